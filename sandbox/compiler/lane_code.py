@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
 
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int
 from sandbox.compiler.lanes import NEVER
 from sandbox.compiler.memory import ELEMENTS, element
+from sandbox.compiler.native import processor_features
 from sandbox.compiler.values import INT, NONE, Array, Value, unpack
 
 _INTS, _REALS, _FLAGS = "<8 x i64>", "<8 x double>", "<8 x i1>"
 
 
-@cache
 def _packs_lanes() -> bool:
     """Whether the processor has an instruction for `keep`."""
-    import llvmlite.binding as llvm
-
-    return bool(llvm.get_host_cpu_features().get("avx512f"))
+    return "+avx512f" in processor_features().split(",")
 
 
 def _spread(cx: Context, llvm: str, value: str, width: int = 8) -> str:

@@ -65,11 +65,32 @@ def load(ir: str, parameters: list[str], hurry: bool = False) -> Native:
 @lru_cache(maxsize=1)
 def _linker(llvm: Any, generation: int) -> Any:
     """A linker keeps 10 KB of each library it ever had, so each serves a few and goes with them."""
-    return llvm.create_lljit_compiler()
+    return llvm.create_lljit_compiler(use_jit_link=_has_jit_link(llvm))
+
+
+@cache
+def _has_jit_link(llvm: Any) -> bool:
+    """JITLink keeps a library in one block of memory. llvmlite lacks it on Windows."""
+    try:
+        llvm.create_lljit_compiler(use_jit_link=True).close()
+    except RuntimeError:
+        return False
+    return True
 
 
 def _unload(tracker: Any, linker: Any) -> None:
     tracker.close()
+
+
+@cache
+def processor_features() -> str:
+    """As "+avx2,-avx512f". Where LLVM cannot list them, the processor's name implies them."""
+    import llvmlite.binding as llvm
+
+    try:
+        return llvm.get_host_cpu_features().flatten()
+    except RuntimeError:
+        return ""
 
 
 def _toolchain() -> tuple[Any, Any, str]:
@@ -83,13 +104,15 @@ def _start_llvm() -> tuple[Any, Any, str]:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    cpu, features = llvm.get_host_cpu_name(), processor_features()
     target = llvm.Target.from_triple(llvm.get_process_triple())
+    # The older linker may put code and constants gigabytes apart, so its code has whole addresses.
+    reloc, model = ("pic", "small") if _has_jit_link(llvm) else ("static", "jitdefault")
     machines = [
-        target.create_target_machine(cpu, features, opt=level, reloc="pic", codemodel="small")
+        target.create_target_machine(cpu, features, opt=level, reloc=reloc, codemodel=model)
         for level in (2, 0)
     ]
-    host = f"{llvm.llvm_version_info} {machines[0].triple} {cpu} {features}\n"
+    host = f"{llvm.llvm_version_info} {machines[0].triple} {cpu} {features} {reloc} {model}\n"
     return llvm, machines, host
 
 
