@@ -35,6 +35,7 @@ Count = Annotated[int, Meta(ge=0, le=MAX_AGENTS)]
 Size = Annotated[list[Annotated[int, Meta(ge=1)]], Meta(min_length=1, max_length=3)]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
+PLACEMENTS = ("count", "fill", "at", "symbols")
 CHOICES = {
     "space": ("grid", "continuous"),
     "edges": ("wrap", "closed"),
