@@ -14,6 +14,8 @@ from typing import Any
 from sandbox.errors import InputError
 from sandbox.experiments.kit import Kit, pack
 from sandbox.experiments.variations import MOST_RUNS
+from sandbox.formats.settings import check_settings
+from sandbox.formats.workspace import find_world
 
 TIERS = ("auto", "interpreted", "compiled")
 
@@ -89,6 +91,7 @@ def make_plan(
     if runs > MOST_RUNS:
         raise InputError(f"this sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}")
     fixed = {key: _plain(key, value) for key, value in settings.items()}
+    check_settings(find_world(world), fixed, vary=values)
     return Plan(
         pack(world, fixed, values, include),
         whole("ticks", ticks, least=0),

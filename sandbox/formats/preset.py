@@ -7,7 +7,8 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.schema import (
     MAX_CELLS,
+    PLACEMENTS,
     SECTIONS,
     VERSION,
     KindSpec,
@@ -38,7 +40,6 @@ __all__ = [
 ]
 
 MAX_BYTES = 4 * MEGABYTE
-PLACEMENTS = ("count", "fill", "at", "symbols")
 MOST_KEY_PARTS = 32  # tomllib's time and memory grow with the square of this
 
 _BARE_POINT = re.compile(r"[=,\[]\s*[-+]?(\.\d|\d+\.(?!\d))")
@@ -69,12 +70,34 @@ def read_preset(
     path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None
 ) -> PresetFile:
     path = Path(path)
-    text = read_text(path, "preset", MAX_BYTES, errors="strict")
+    return parse_preset(read_text(path, "preset", MAX_BYTES, errors="strict"), path, overrides)
+
+
+def parse_preset(text: str, path: Path, overrides: Mapping[str, Any] | None = None) -> PresetFile:
     return _build(parse_toml(text, path), PresetFile(Preset(), path, text), overrides or {})
 
 
 def make_preset(keys: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> PresetFile:
     return _build(dict(keys), PresetFile(Preset()), overrides or {})
+
+
+def key_paths(table: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, tuple[str, ...]]:
+    """What each override means in this preset's table, leaving out those that mean nothing."""
+    table, file, paths = dict(table), PresetFile(Preset()), {}
+    for setting, value in overrides.items():
+        with suppress(InputError):  # an earlier one may add the kind that a later one names
+            paths[setting] = _key_path(table, file, setting)
+            _override(table, file, setting, value)
+    return paths
+
+
+def parse_settings(texts: Iterable[str]) -> dict[str, Any]:
+    """What `--set` was given, as `sandbox.load` takes it."""
+    settings: dict[str, Any] = {}
+    for key, value in map(parse_setting, texts):
+        if repr(settings.setdefault(key, value)) != repr(value):
+            raise InputError(f"--set {key} is given twice, with different values; give one")
+    return settings
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:
