@@ -40,7 +40,7 @@ def find_world(name_or_path: str | os.PathLike[str], near: Path | None = None) -
     given = Path(os.path.expanduser(name_or_path))
     folders = [Path(), Path("worlds"), BUNDLED / "worlds"]
     if near is not None:
-        folders.insert(0, near if near.is_dir() else near.parent)
+        folders[:0] = _beside(near if near.is_dir() else near.parent)
     for folder in folders:
         for path in (folder / given, folder / f"{given}.toml"):
             if os.path.isfile(path) or _is_recording(path):
@@ -61,19 +61,34 @@ def behaviour_folders(preset_path: Path | None) -> list[Path]:
     """Where a preset's behaviours are looked for, in order."""
     folders = [Path("behaviours"), BUNDLED / "behaviours"]
     if preset_path is not None:
-        folders[:0] = [preset_path.parent, preset_path.parent / ".." / "behaviours"]
+        beside = preset_path.parent
+        # Above a bundled preset lie the bundled behaviours, which must not hide the user's copies.
+        above = [] if _place_among_bundled(beside) else [beside / ".." / "behaviours"]
+        folders[:0] = [beside, *above]
     return list(dict.fromkeys(Path(os.path.abspath(folder)) for folder in folders))
 
 
 def find_map(name: str, preset_path: Path | None) -> Path:
     folders = [Path(), Path("worlds"), BUNDLED / "worlds"]
     if preset_path is not None:
-        folders.insert(0, preset_path.parent)
+        folders[:0] = _beside(preset_path.parent)
     for folder in folders:
         if os.path.isfile(path := folder / os.path.expanduser(name)):
             return path
-    hint = did_you_mean(name, os.listdir(folders[0]))
+    hint = did_you_mean(name, os.listdir(preset_path.parent if preset_path else "."))
     raise InputError(f"there is no map {quoted(name, 200)}{hint}")
+
+
+def _beside(folder: Path) -> list[Path]:
+    """Where the files that a preset in `folder` names are looked for first."""
+    place = _place_among_bundled(folder)
+    return [place, folder] if place else [folder]
+
+
+def _place_among_bundled(folder: Path) -> Path | None:
+    """For a folder of bundled presets, the same folder in the workspace."""
+    folder = folder.resolve()
+    return folder.relative_to(BUNDLED) if folder.is_relative_to(BUNDLED / "worlds") else None
 
 
 def list_presets() -> list[tuple[str, str, Path]]:
