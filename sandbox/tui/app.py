@@ -9,10 +9,11 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.screen import Screen
 
 from sandbox.tui.commands import COMMANDS
+from sandbox.tui.ordering import OrderedApp
 from sandbox.tui.screen import LiveScreen
 from sandbox.tui.theme import theme_for
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from sandbox.live.session import Session
 
 
-class SandboxApp(App[None]):
+class SandboxApp(OrderedApp):
     TITLE = "sandbox"
     CSS_PATH = "view.tcss"
 

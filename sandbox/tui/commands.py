@@ -16,8 +16,6 @@ class Command(NamedTuple):
     label: str  # the key as the help spells it; none for one that the line above it explains
     does: str
     run: Callable[[LiveScreen], object]
-    # It opens something to type in, so it must act before the next key is sent anywhere.
-    takes_keys: bool = False
 
 
 def _arrows(prefix: str, label: str, does: str) -> list[Command]:
@@ -38,7 +36,7 @@ GROUPS: dict[str, list[Command]] = {
         Command("p", "p", "step one phase of a tick", lambda s: s.transport.phase()),
         Command("plus,equals_sign", "+", "faster", lambda s: s.transport.change_speed(True)),
         Command("minus", "-", "slower", lambda s: s.transport.change_speed(False)),
-        Command("number_sign", "#", "type a rate", lambda s: s.ask(questions.rate(s.feed)), True),
+        Command("number_sign", "#", "type a rate", lambda s: s.ask(questions.rate(s.feed))),
         Command("left_square_bracket", "[", "scrub back", lambda s: s.transport.jump(-1)),
         Command("right_square_bracket", "]", "scrub forward", lambda s: s.transport.jump(1)),
         Command("home", "home", "go to the earliest tick", lambda s: s.transport.to_end(False)),
@@ -46,11 +44,11 @@ GROUPS: dict[str, list[Command]] = {
         Command("T", "T", "take over from a replay", lambda s: s.feed.do("take_over")),
     ],
     "Code and worlds": [
-        Command("colon", ":", "type in the REPL", lambda s: s.open_repl(), True),
+        Command("colon", ":", "type in the REPL", lambda s: s.open_repl()),
         Command("e", "e", "edit the behaviour here", lambda s: s.edit()),
         Command("E", "E", "edit it in $EDITOR", lambda s: s.edit(outside=True)),
-        Command("o", "o", "open another world", lambda s: s.pick(), True),
-        Command("s", "s", "save the world", lambda s: s.ask(questions.save(s.feed)), True),
+        Command("o", "o", "open another world", lambda s: s.pick()),
+        Command("s", "s", "save the world", lambda s: s.ask(questions.save(s.feed))),
         Command("R", "R", "reset to tick 0", lambda s: s.feed.do("reset")),
         Command("ctrl+c", "ctrl+c", "interrupt running code", lambda s: s.interrupt()),
         Command("q", "q", "quit", lambda s: s.app.exit()),
@@ -96,29 +94,27 @@ GROUPS: dict[str, list[Command]] = {
         ),
         Command("right_curly_bracket", "}", "wider brush", lambda s: s.stage.widen(1)),
         Command("left_curly_bracket", "{", "narrower brush", lambda s: s.stage.widen(-1)),
-        Command("V", "V", "value to paint on layers", lambda s: s.ask_brush_value(), True),
+        Command("V", "V", "value to paint on layers", lambda s: s.ask_brush_value()),
     ],
     "Sound": [
         Command("m", "m", "mute", lambda s: s.transport.mute()),
         Command("right_parenthesis", ")", "louder", lambda s: s.transport.change_volume(0.1)),
         Command("left_parenthesis", "(", "quieter", lambda s: s.transport.change_volume(-0.1)),
-        Command(
-            "B", "B", "tempo in beats a minute", lambda s: s.ask(questions.tempo(s.feed)), True
-        ),
+        Command("B", "B", "tempo in beats a minute", lambda s: s.ask(questions.tempo(s.feed))),
         Command("H", "H", "hold reloads to the bar", lambda s: s.transport.hold()),
     ],
     "Panels": [
-        Command("1", "1", "kinds, tiers and costs", lambda s: s.toggle(s.sidebar.kinds), True),
-        Command("2", "2", "plots", lambda s: s.toggle(s.sidebar.plots), True),
-        Command("3", "3", "parameters", lambda s: s.toggle(s.sidebar.parameters), True),
-        Command("4", "4", "inspector", lambda s: s.toggle(s.sidebar.inspector), True),
+        Command("1", "1", "kinds, tiers and costs", lambda s: s.toggle(s.sidebar.kinds)),
+        Command("2", "2", "plots", lambda s: s.toggle(s.sidebar.plots)),
+        Command("3", "3", "parameters", lambda s: s.toggle(s.sidebar.parameters)),
+        Command("4", "4", "inspector", lambda s: s.toggle(s.sidebar.inspector)),
         Command("5", "5", "hide or show the REPL", lambda s: s.toggle_class("-no-repl")),
         Command(
             "exclamation_mark", "!", "errors in full, or hidden", lambda s: s.toggle_problems()
         ),
         Command("F,f11", "F", "full screen", lambda s: s.toggle_full_screen()),
         Command("escape", "esc", "back to the world", lambda s: s.back()),
-        Command("question_mark,f1", "?", "help", lambda s: s.help(), True),
+        Command("question_mark,f1", "?", "help", lambda s: s.help()),
     ],
 }
 

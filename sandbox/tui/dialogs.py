@@ -12,6 +12,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from sandbox.tui.ordering import OrderedApp
 from sandbox.tui.text import as_text, literal
 from sandbox.tui.theme import BAD, MUTED
 
@@ -37,6 +38,8 @@ def text_field(value: str = "", placeholder: str = "") -> Input:
 class Prompt(Dialog[None]):
     """`submit` acts on the text, or returns an objection: then the text stays, to be mended."""
 
+    app: OrderedApp
+
     def __init__(
         self, title: str, value: str, advice: str, submit: Callable[[str], Awaitable[str | None]]
     ) -> None:
@@ -56,7 +59,7 @@ class Prompt(Dialog[None]):
         self.set_focus(self._field)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.run_worker(self._try(event.value.strip()), exclusive=True)
+        self.app.before_more_input(self._try(event.value.strip()))
 
     async def _try(self, text: str) -> None:
         if objection := await self._submit(text):

@@ -34,19 +34,14 @@ class EditorBox(Widget):
         super().__init__()
         self._session = session
         self.pane: EditorPane | None = None
-        self.opening = False  # letters typed meanwhile were not meant as commands
 
     async def open(self, kind: str, line: int | None) -> None:
         from sandbox.tui.editor_pane import EditorPane
 
-        self.opening = True
-        try:
-            if self.pane is None:
-                self.pane = EditorPane(self._session)
-                await self.mount(self.pane)
-            await self.pane.open(kind, line)
-        finally:
-            self.opening = False
+        if self.pane is None:
+            self.pane = EditorPane(self._session)
+            await self.mount(self.pane)
+        await self.pane.open(kind, line)
 
     async def lend(self, kind: str, line: int | None) -> None:
         from sandbox.tui.editor_pane import edit_outside

@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.timer import Timer
-from textual.widget import AwaitMount, Widget
+from textual.widget import Widget
 
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame, News
@@ -23,6 +23,7 @@ from sandbox.tui.feed import Do, Feed, Say
 from sandbox.tui.help import Help
 from sandbox.tui.inspector import Inspector
 from sandbox.tui.lines import Panel
+from sandbox.tui.ordering import OrderedApp
 from sandbox.tui.panes import EditorBox, ReplBox
 from sandbox.tui.parameters import Parameters
 from sandbox.tui.problems import Problems, own_line, standing
@@ -44,11 +45,12 @@ class LiveScreen(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (ROOMY[0], "-medium"), (160, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (ROOMY[1], "-middling"), (46, "-tall")]
     BINDINGS = [
-        Binding(command.keys, f"command({index})", show=False, priority=command.takes_keys)
+        Binding(command.keys, f"command({index})", show=False)
         for index, command in enumerate(COMMANDS)
     ]
 
     # Declared, since the commands that use them are read before `__init__`.
+    app: OrderedApp
     feed: Feed
     transport: Transport
     stage: Stage
@@ -157,7 +159,8 @@ class LiveScreen(Screen[None]):
 
     def on_hints_clicked(self, message: hints.Hints.Clicked) -> None:
         named = {command.label: command.keys.split(",")[0] for command in COMMANDS}
-        self.app.simulate_key(named.get(message.key, message.key))
+        # Sent from here, the key would climb no further than this screen.
+        self.app.call_later(self.app.simulate_key, named.get(message.key, message.key))
 
     def on_parameters_chosen(self, message: Parameters.Chosen) -> None:
         self.ask(questions.parameter(self.feed, message.parameter))
@@ -179,34 +182,33 @@ class LiveScreen(Screen[None]):
     # Commands.
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        typing = self.repl.has_focus_within or self.editor.has_focus_within or self.editor.opening
+        typing = self.repl.has_focus_within or self.editor.has_focus_within
         if action == "command" and typing and isinstance(index := parameters[0], int):
             return COMMANDS[index].keys == "escape"
         return True
 
-    async def action_command(self, index: int) -> None:
-        if isinstance(opening := COMMANDS[index].run(self), AwaitMount):
-            await opening
+    def action_command(self, index: int) -> None:
+        COMMANDS[index].run(self)
         self.stage.aim()
         self._offer_hints()
 
-    def ask(self, prompt: Prompt) -> AwaitMount:
-        return self.app.push_screen(prompt)
+    def ask(self, prompt: Prompt) -> None:
+        self.app.push_screen(prompt)
 
-    def ask_brush_value(self) -> AwaitMount:
-        return self.ask(questions.brush_value(self.stage.layer_value, self.stage.load_brush))
+    def ask_brush_value(self) -> None:
+        self.ask(questions.brush_value(self.stage.layer_value, self.stage.load_brush))
 
-    def help(self) -> AwaitMount:
-        return self.app.push_screen(Help())
+    def help(self) -> None:
+        self.app.push_screen(Help())
 
-    def pick(self) -> AwaitMount:
+    def pick(self) -> None:
         from sandbox.tui.picker import Picker
 
         def load(path: str | None) -> None:
             if path:
                 self.feed.do("load", path)
 
-        return self.app.push_screen(Picker(self.feed.frame.name), load)
+        self.app.push_screen(Picker(self.feed.frame.name), load)
 
     def _bring_forward(self, widget: Widget) -> None:
         self.remove_class("-full")
@@ -228,7 +230,7 @@ class LiveScreen(Screen[None]):
             self.run_worker(self.editor.lend(kind, line))
         else:
             self.add_class("-editing")
-            self.run_worker(self.editor.open(kind, line))
+            self.app.before_more_input(self.editor.open(kind, line))
 
     def interrupt(self) -> None:
         if self.feed.session.busy:
@@ -265,7 +267,6 @@ class LiveScreen(Screen[None]):
     def back(self) -> None:
         """Undo one level of being somewhere else."""
         camera = self.stage.camera
-        self.editor.opening = False  # the engine may be too busy to hand the file over
         if self.focused is not self.stage:
             self.set_focus(self.stage)
         elif camera.cursor:

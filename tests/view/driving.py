@@ -91,7 +91,8 @@ class View:
         """Without Pilot's wait for an idle process, which a running world never gives."""
         for key in keys:
             self.send(key)
-            await self.pilot.pause(0)
+        await self.pilot.pause(0)
+        await self.until(lambda: not self.app.input_waits)
 
     async def enter(self, text):
         await self.keys(*("space" if char == " " else char for char in text), "enter")

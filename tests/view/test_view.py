@@ -11,7 +11,7 @@ from sandbox.tui.commands import COMMANDS
 async def drag(view, start, end, button=1):
     for kind, (x, y) in ((events.MouseDown, start), (events.MouseMove, end), (events.MouseUp, end)):
         view.app.post_message(kind(None, x, y, 0, 0, button, False, False, False))
-        await view.pilot.pause(0)
+    await view.keys()
 
 
 @in_a_loop
@@ -285,7 +285,8 @@ async def test_every_key_at_every_size_without_colour(monkeypatch):
             for command in COMMANDS:
                 if command.keys not in ("q", "E", "e"):
                     await view.keys(command.keys.split(",")[0])
-                    await view.keys(*["escape"] * command.takes_keys)
+                    if view.app.focused is not view.live.stage:
+                        await view.keys("escape")
         await view.keys(*["escape"] * 5, "F")
         await view.until(lambda: view.live.stage.canvas.size == (80, 24))
         await view.settled()
