@@ -70,7 +70,10 @@ class Agent(AnyAgent):
     def __setattr__(self, name: str, value: Any) -> None:
         kind, row = self._locate()
         if name == "pos":
-            self._engine.hands.move({kind: (np.array([row]), [kind.state.space.place(value)])})
+            place = kind.state.space.place(value)
+            if kind.state.space.grid:
+                kind.state.stage.mistakes.move(self.pos, value)
+            self._engine.hands.move({kind: (np.array([row]), [place])})
         else:
             self._engine.hands.write(
                 kind, slice(row, row + 1), spelt(name), native(self._engine, value)

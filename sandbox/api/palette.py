@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
-RGB = tuple[int, int, int]
+from sandbox.engine.colours import RGB, named
 
 BACKGROUND: RGB = (16, 18, 27)
 WALL: RGB = (92, 99, 122)
@@ -27,21 +26,6 @@ _HEAT = (
     ("#12284f", "#1a4f8f", "#2b86b8", "#7fd0dc"),
     ("#33290f", "#66511b", "#a08430", "#dcc874"),
 )
-
-
-@lru_cache(maxsize=4096)
-def named(name: str) -> RGB | None:
-    """A CSS colour name or "#rrggbb", in any case; None if it is neither."""
-    if len(name) == 7 and name[0] == "#" and set(name[1:]) <= set("0123456789abcdefABCDEF"):
-        red, green, blue = bytes.fromhex(name[1:])
-        return red, green, blue
-    from PIL import ImageColor
-
-    try:
-        red, green, blue = ImageColor.getrgb(name.replace(" ", "").replace("_", ""))[:3]
-    except ValueError:
-        return None
-    return min(red, 255), min(green, 255), min(blue, 255)
 
 
 def _ramp(stops: Sequence[RGB | None]) -> np.ndarray:

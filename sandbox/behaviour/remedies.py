@@ -46,6 +46,7 @@ def remedy(error: BaseException, message: str, frame: FrameType, source: str) ->
         _for_none(message, names, source)
         or _for_place(message, source)
         or _for_many(message, names, source)
+        or _for_colour(message)
         or _for_enum(message, names)
         or _for_vec(message)
         or _for_arguments(message, names)
@@ -109,6 +110,17 @@ def _for_many(message: str, names: Names, source: str) -> str:
     if found and _member(names.get("me"), found[1]):
         return "; that is a list, so loop over it, or pick one with me.choice()"
     return ""
+
+
+def _for_colour(message: str) -> str:
+    """Red, green and blue, from 0 to 255 or from 0.0 to 1.0."""
+    part = r"(\d+\.?\d*)"
+    found = re.search(rf"\.colour is .*, not (?:Vec)?[(\[]{part}, {part}, {part}[^(]*$", message)
+    if not found:
+        return ""
+    parts = [float(each) for each in found.groups()]
+    scale = 255 if max(parts) <= 1 else 1
+    return f"; write '#{bytes(round(min(each * scale, 255)) for each in parts).hex()}'"
 
 
 def _for_enum(message: str, names: Names) -> str:

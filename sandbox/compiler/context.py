@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from sandbox.compiler.records import Scratch
+from sandbox.compiler.records import Scratch, Visits
 from sandbox.compiler.values import NONE, ListOf, Type, Value
 
 if TYPE_CHECKING:
@@ -100,6 +100,7 @@ class Context:
         self.lessons = lessons
         self.intern = intern
         self.needs = Needs([scratch])
+        self.visits = Visits()  # only counts the places; each program makes its own
         self.in_kernel = scratch is None
         self.variables: Variables = {}
         self.frame = Frame(ast.Pass(), frozenset(), None, None, None, user=False, checked=False)

@@ -50,6 +50,11 @@ def compiling() -> bool:
     return False
 
 
+def first_time() -> bool:
+    """Machine code says True only when it first gets here: so a hand-over need be made but once."""
+    return True
+
+
 def release_lists() -> None:
     """In machine code, reuse the memory of every list made so far."""
 

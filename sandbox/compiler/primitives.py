@@ -29,7 +29,7 @@ from sandbox.compiler import (
 )
 from sandbox.compiler.context import Context, Unsupported
 from sandbox.compiler.convert import as_float, as_int, in_registers
-from sandbox.compiler.records import Strings, same
+from sandbox.compiler.records import Strings, Visits, same
 from sandbox.compiler.values import (
     FALSE,
     FLOAT,
@@ -217,6 +217,11 @@ def _refuse(cx: Context, reason: Value) -> Value:
     raise Unsupported(reason.constant)
 
 
+def _first_time(cx: Context) -> Value:
+    cx.visits.places += 1
+    return calls.call(cx, const(Visits.first), [const(cx.visits), const(cx.visits.places - 1)])
+
+
 def _hand_over(cx: Context) -> Value:
     cx.code.require("false")
     return NONE
@@ -253,6 +258,7 @@ _PRIMITIVES: dict[Any, Primitive] = {
     lanes.near: lane_code.near,
     lanes.prefetch: lane_code.prefetch,
     lanes.sort_few: lane_code.sort_few,
+    markers.first_time: _first_time,
     markers.fixed_list: lists.fixed,
     markers.hand_over: _hand_over,
     markers.refuse: _refuse,

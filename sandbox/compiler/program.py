@@ -11,7 +11,7 @@ from sandbox.compiler import calls, flow, lists, native
 from sandbox.compiler.builder import Builder, Module
 from sandbox.compiler.context import Context, Edge, Lessons, Needs, StartAgain, Unsupported
 from sandbox.compiler.convert import as_int
-from sandbox.compiler.records import Record, Scratch, Strings
+from sandbox.compiler.records import Record, Scratch, Strings, Visits
 from sandbox.compiler.values import FLOAT, INT, Pointer, Value, const, holds_iterator
 
 MOST_WALKS = 60
@@ -29,6 +29,7 @@ def translate(
 class Program:
     def __init__(self, ir: str, needs: Needs, loaded: list[native.Native]) -> None:
         self.ir, self.needs = ir, needs
+        needs.links = [Visits(x.places) if isinstance(x, Visits) else x for x in needs.links]
         self.native = loaded  # empty until it is loaded; programs with the same IR may share it
         self.preparations = list(needs.preparations.values())
         self._tables = [table for table in needs.tables.values() if _can_change(table)]

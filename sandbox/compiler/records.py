@@ -129,6 +129,23 @@ class Scratch(Record):
         self.stop = np.zeros(1, np.uint8).data
 
 
+class Visits(Record):
+    """Which of a program's calls to `first_time` it has reached."""
+
+    VOLATILE = ("reached",)
+    reached: memoryview
+
+    def __init__(self, places: int = 0) -> None:
+        super().__init__()
+        self.places, self.reached = places, np.zeros(places, bool).data
+
+    def first(self, place: int) -> bool:
+        if self.reached[place]:
+            return False
+        self.reached[place] = True
+        return True
+
+
 class Handle:
     """An object that is only a class and a row number, so machine code holds it in a register."""
 

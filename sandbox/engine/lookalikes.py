@@ -18,6 +18,7 @@ from sandbox.compiler import sources
 from sandbox.compiler.context import Needs
 from sandbox.compiler.native import Native
 from sandbox.compiler.program import Program
+from sandbox.compiler.records import Visits
 from sandbox.engine.columns import Table
 from sandbox.engine.roster import Kind
 from sandbox.space.vec import Vec
@@ -33,7 +34,7 @@ class _Pattern(NamedTuple):
     """A program with each of its world's records given by its place in `_records`."""
 
     ir: str
-    links: list[int | Native]
+    links: list[int | Native | Visits]
     preparations: list[tuple[Callable[..., None], list[int]]]
     strings: list[str]  # as they stood afterwards, since their codes are in the IR
     channels: list[tuple[Any, ...]]  # likewise
@@ -61,7 +62,7 @@ def program_for(
     program = translate()
     links = [places.get(id(each), each) for each in program.needs.links]
     steps = [(p.func, [places.get(id(each), -1) for each in p.args]) for p in program.preparations]
-    if all(isinstance(each, (int, Native)) for each in links) and all(
+    if all(isinstance(each, (int, Native, Visits)) for each in links) and all(
         -1 not in s[1] for s in steps
     ):
         strings, channels = list(state.strings), _channels(state, places)
@@ -94,6 +95,7 @@ def _records(state: State, version: Version) -> list[Any]:
     return [
         *(worker, worker.scratch, worker.found, worker.search, worker.search.no_costs),
         *(state.space, state.roster, state.clock, state.cells, state.claims, state.directory),
+        state.stage.mistakes,
         *_tables(state),
         *(kind.bins for kind in state.kinds.values()),
         *(column for table in _tables(state) for column in table.columns.values()),

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from sandbox.compiler.markers import unchecked
+from sandbox.compiler.markers import compiling, unchecked
 from sandbox.engine import claims
 from sandbox.engine.agents import Agent, Other
 from sandbox.engine.effects import BLEEP, CLAIM, CLAIMS, DRAWS, LOG, VALUE, WAVES
@@ -40,7 +40,13 @@ class Me(Agent):
 
     def _move(self, place: Any) -> None:
         self._kind.may_move()
-        self._space.write(self._roster.next, self._row, self._space.place(place))
+        self._space.write(self._roster.next, self._row, self._destination(place))
+
+    def _destination(self, given: Any) -> Vec:
+        place = self._space.place(given)
+        if self._space.grid and (compiling() or place is not given):
+            self._stage.mistakes.move(self.pos, given)
+        return place
 
     # Asking
 
@@ -56,7 +62,7 @@ class Me(Agent):
         roster, row, space = self._roster, self._row, self._space
         roster.priority[row] = self._asking(priority)
         self._kind.may_ask()
-        space.write(roster.wish, row, space.place(place))
+        space.write(roster.wish, row, self._destination(place))
         roster.standing[row] = ASKED
 
     @property

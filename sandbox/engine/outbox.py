@@ -10,6 +10,7 @@ from sandbox.engine.agents import Agent
 from sandbox.engine.columns import Table
 from sandbox.engine.containers import freeze
 from sandbox.engine.effects import SPAWN
+from sandbox.engine.mistakes import Mistakes
 from sandbox.engine.roster import Kind
 from sandbox.space.vec import Vec
 
@@ -20,17 +21,19 @@ _LOGGED = (*types.NUMBERS, types.AGENT)
 
 
 class Outbox:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, mistakes: Mistakes) -> None:
         self.state, self.space, self.worker = state, state.space, state.workers[0]
-        self.strings, self.channels = state.strings, state.channels
+        self.strings, self.channels, self.mistakes = state.strings, state.channels, mistakes
 
     def _send(self, verb: str, table: Table, name: str, target: int, value: Any) -> None:
         column = table.columns.get(name)
         if column is None or not column.type.fits(value):
             if compiling():
-                leave_to_python(value)
+                leave_to_python(table, name, value)
                 return
             column, value = table.admit(name, value)
+        if column.type is types.COLOUR and verb != "inherit":
+            self.mistakes.colour(value)
         channel = self.channels.number(verb, table, name)
         if isinstance(column.type, types.Container):
             self.worker.note_object(channel, target, _frozen(value))
@@ -74,9 +77,13 @@ class Outbox:
     def move(self, other: Agent, place: Any) -> None:
         channel, type_ = self.channels.number("place", None, "pos"), self.state.stage.place_type
         self.worker.note_value(channel, other._row, type_, self.space.place(place), self.strings)
+        if self.space.grid:
+            self.mistakes.move(other.pos, place)
 
     def push(self, other: Agent, by: Vec) -> None:
         self.space.place(by)  # refuses what no place could be
+        if self.space.grid and self.mistakes.may_have_fractions(by):
+            self.mistakes.push(by)
         channel = self.channels.number("push", None, "pos")
         self.worker.note_value(
             channel, other._row, types.VECTORS[self.space.dims, True], by, self.strings
@@ -120,7 +127,8 @@ def _frozen(value: Any) -> Any:
     return freeze(value)
 
 
-def leave_to_python(value: Any) -> None:
-    if isinstance(value, (list, dict)) or type(value) is tuple:
+def leave_to_python(table: Table, name: str, value: Any) -> None:
+    is_mistake = isinstance(table, Kind) and name in types.FIXED  # which Python puts in words
+    if not is_mistake and (isinstance(value, (list, dict)) or type(value) is tuple):
         refuse("a list, tuple or dict in a field does not compile; use numbers, a Vec or a layer")
     hand_over()

@@ -67,7 +67,13 @@ class Outlook:
 
     def wrap(self, p: Any) -> Vec:
         """The place that `p` stands for; beyond a closed edge, the nearest one inside."""
-        return self._stage.space.wrap(p)
+        stage = self._stage
+        place = stage.space.wrap(p)
+        if stage.space.grid and stage.mistakes.may_have_fractions(p):
+            row = stage.worker.running[0]
+            if row >= 0:  # it may be rounding that agent's step
+                stage.mistakes.move(stage.space.read(stage.state.roster.next, row), p)
+        return place
 
     def offset(self, a: Any, b: Any) -> Vec:
         """The shortest way from `a` to `b`."""

@@ -31,6 +31,7 @@ def settle(
     newborn: bool = False,
 ) -> None:
     """Carry out the effects and moves of `runs`, then those of their children's `init`."""
+    state.stage.mistakes.settle()
     for _ in range(MOST_GENERATIONS):
         brood = _settle_once(state, batches, runs, newborn)
         if brood is None:

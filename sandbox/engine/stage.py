@@ -17,6 +17,7 @@ from sandbox.engine.columns import Column, Table
 from sandbox.engine.containers import freeze, thaw
 from sandbox.engine.lookups import Group
 from sandbox.engine.me import Me
+from sandbox.engine.mistakes import Mistakes
 from sandbox.engine.outbox import Outbox, leave_to_python
 from sandbox.engine.outlook import Layer, Outlook, Vars
 from sandbox.engine.roster import Kind
@@ -31,7 +32,8 @@ _UNSET = dict.fromkeys(types.FIXED, "")
 class Stage:
     def __init__(self, state: State) -> None:
         self.state, self.space, self.clock = state, state.space, state.clock
-        self.strings, self.outbox = state.strings, Outbox(state)
+        self.strings, self.mistakes = state.strings, Mistakes(state)
+        self.outbox = Outbox(state, self.mistakes)
         self.cells, self.claims, self.directory = state.cells, state.claims, state.directory
         self.layers, self.vars, self.worker = state.layers, state.vars, state.workers[0]
         offsets = itertools.product((-1, 0, 1), repeat=self.space.dims)
@@ -131,7 +133,7 @@ class Stage:
     def create(self, agent: Agent, name: str, value: Any) -> None:
         """Set a field that is new, or too narrow for the value."""
         if compiling():
-            leave_to_python(value)
+            leave_to_python(agent._kind, name, value)
         else:
             setattr(agent, name, agent._kind.admit(name, value)[1])
 
@@ -170,6 +172,10 @@ def _own_access(stage: Stage, kind: Kind, column: Column) -> tuple[Any, Any]:
             column.open()
         write(column.data, (me._row - kind.base) * width, value, strings)
 
+    def set_colour(me: Me, value: Any) -> None:
+        stage.mistakes.colour(value)
+        set_(me, value)
+
     def get_container(me: Me) -> Any:
         fits(None)  # refuses to compile
         key = column, me._row - kind.base
@@ -186,7 +192,9 @@ def _own_access(stage: Stage, kind: Kind, column: Column) -> tuple[Any, Any]:
             column.data[key[1]] = freeze(value)
             stage.borrowed.pop(key, None)
 
-    return (get_container, set_container) if isinstance(type_, types.Container) else (get, set_)
+    if isinstance(type_, types.Container):
+        return get_container, set_container
+    return get, set_colour if type_ is types.COLOUR else set_
 
 
 def _others_access(stage: Stage, kind: Kind, column: Column) -> tuple[Any, Any]:

@@ -84,6 +84,7 @@ def _land_places(state: State, effects: Effects) -> None:
                 np.add.at(
                     pushed, each, effects.values(positions, types.VECTORS[state.space.dims, True])
                 )
+                state.stage.mistakes.pushed(pushed - roster.next_array[rows])
                 roster.next_array[rows] = state.space.places(pushed)
             for number in np.unique(roster.kind_array[rows]).tolist():
                 kinds[number].moved = kinds[number].pushed = True
