@@ -12,6 +12,8 @@ import numpy as np
 
 from sandbox.api.code import set_parameter, use_file
 from sandbox.api.origin import Origin
+from sandbox.api.recipe_basis import note_first_walls
+from sandbox.behaviour.runtime import SEMANTICS
 from sandbox.engine import placing, ticking
 from sandbox.engine.effects import Overcrowded
 from sandbox.engine.engine import MOST_DEPTH, Engine
@@ -47,6 +49,7 @@ def build(
     threads: int | None,
     above: tuple[Engine, ...] = (),
     seed: int | None = None,
+    semantics: int = SEMANTICS,
 ) -> Engine:
     """`seed` is for a preset that has none. `above` are the worlds this one is being nested in."""
     file, preset = origin.file, origin.file.preset
@@ -69,6 +72,7 @@ def build(
         preset.max_agents,
     )
     engine.name, engine.rate, engine.origin = origin.name, preset.rate, origin.as_json()
+    engine.state.semantics = semantics
     wrap(engine)
     if preset.rules:
         with blaming(file, "rules"):
@@ -161,6 +165,7 @@ def populate(
     )
     for role in roles:
         engine.reloader.insist_on_tier(role)
+    note_first_walls(engine)
     engine.record_readings()
 
 
@@ -226,7 +231,6 @@ def nest_world(engine: Engine, file: PresetFile, name: str, above: tuple[Engine,
             raise InputError(f"{spec.at} lies outside the world")
         seed = draw(engine.seed, Occasion.NESTING, engine.space.number_of(at))
         assert engine.make_world
-        child = build(
-            origin, engine.make_world, engine.runner.tier, engine.runner.threads, above, seed
-        )
+        tier, threads, semantics = engine.runner.tier, engine.runner.threads, engine.state.semantics
+        child = build(origin, engine.make_world, tier, threads, above, seed, semantics)
         engine.nest(child, at)

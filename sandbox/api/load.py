@@ -10,7 +10,9 @@ from sandbox.api.building import build
 from sandbox.api.origin import Origin
 from sandbox.api.refusals import BadType
 from sandbox.api.world import World, world_of
+from sandbox.behaviour.runtime import SEMANTICS
 from sandbox.errors import InputError
+from sandbox.formats.settings import check_settings
 from sandbox.formats.workspace import find_world, sniff
 
 
@@ -26,16 +28,31 @@ def load(
 
     `tier` is "auto", "interpreted" or "compiled". `set` overrides keys, as `--set` does.
     """
+    return load_under(SEMANTICS, world, seed, tier=tier, threads=threads, set=set)
+
+
+def load_under(
+    semantics: int,
+    world: str | os.PathLike[str],
+    seed: int | None = None,
+    *,
+    tier: str = "auto",
+    threads: int | None = None,
+    set: Mapping[str, Any] | None = None,
+) -> World:
+    """As `load`, under the rules of that format. A snapshot has its own."""
     if not isinstance(world, (str, os.PathLike)):
         raise BadType(f"load takes a name or a path, such as 'runaway', not {world!r}")
     if not (set is None or isinstance(set, Mapping) and all(isinstance(key, str) for key in set)):
         raise BadType(f"set is a dict, such as {{'size': [64, 64]}}, not {set!r}")
     path, overrides = find_world(world), dict(set or {})
+    check_settings(path, overrides, seed)
     if seed is not None:
         overrides["seed"] = seed
     if sniff(path) == "snapshot":
         return _resume(path, tier, threads, overrides)
-    return world_of(build(Origin.read(path, overrides), world_of, tier, threads))
+    origin = Origin.read(path, overrides)
+    return world_of(build(origin, world_of, tier, threads, semantics=semantics))
 
 
 def _resume(path: Any, tier: str, threads: int | None, overrides: dict[str, Any]) -> World:

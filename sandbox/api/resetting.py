@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sandbox.api import amending, building
 from sandbox.api.origin import Origin
+from sandbox.api.recipe_basis import note_edit
 from sandbox.engine.capture import Capture, Meta
 from sandbox.engine.engine import Engine
 from sandbox.errors import BehaviourError, InputError, Problem, SandboxError
@@ -66,6 +67,7 @@ def reload_preset(engine: Engine) -> None:
         if new.file.text != old.file.text:
             with engine.state.journal:
                 waiting = amending.apply_changes(engine, old.file, new.file)
+            note_edit(engine, old.file.text, new.file.text)
             engine.origin = engine.origin | new.as_json()
             engine.edited()
             later = "".join(f"; {way} {', '.join(keys)}" for way, keys in waiting.items() if keys)

@@ -97,7 +97,8 @@ class World(Questions):
 
     def reset(self) -> None:
         """Start again from the preset and the same seed, under today's code and parameters."""
-        resetting.reset(self._engine)
+        with self._engine.outermost.around_reset():
+            resetting.reset(self._engine)
 
     def stop(self, reason: str = "stopped") -> None:
         """End the run, after the tick under way."""

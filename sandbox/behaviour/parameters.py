@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import ast
 import copy
-import sys
 from functools import cached_property
 from typing import Any
-
-import numpy as np
 
 from sandbox.behaviour import reading
 from sandbox.behaviour.following import Step, following, steps_of
 from sandbox.behaviour.rewrite import rewritten
 from sandbox.behaviour.runtime import seeded
+from sandbox.behaviour.shaping import shaped_like
 from sandbox.compiler import sources
 from sandbox.compiler.records import Cell
 from sandbox.errors import InputError, did_you_mean
-from sandbox.space.vec import Vec
 
 _PLAIN = (bool, int, float, str, tuple, list, dict, set, type(None))
 
@@ -53,7 +50,7 @@ class Parameters:
             )
             raise InputError(f"{self._file} has no parameter {name!r}{hint}")
         try:
-            value = copy.deepcopy(_shaped_like(self.in_file[name], value, name))
+            value = copy.deepcopy(shaped_like(self.in_file[name], value, name))
         except (TypeError, ValueError) as error:
             raise InputError(f"{name} cannot be {value!r}: {error}") from None
         self.override(self.overrides | {name: value})
@@ -120,36 +117,6 @@ class Parameters:
             for name, value in self.overrides.items()
             if repr(newer.in_file.get(name, ...)) == repr(self.in_file[name])
         }
-
-
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, dict):
-        return all(map(_is_plain, value.items()))
-    if isinstance(value, (tuple, list, set)):
-        return all(map(_is_plain, value))
-    return isinstance(value, (*_PLAIN, np.number, np.bool_))
-
-
-def _shaped_like(default: Any, value: Any, name: str) -> Any:
-    """TOML and sliders have fewer types than Python, so a value takes the form of the file's."""
-    if isinstance(value, (np.generic, np.ndarray)):
-        value = value.tolist()
-    if not _is_plain(value):
-        raise InputError(f"{name} can be a number, a string or a collection of them, not {value!r}")
-    if isinstance(default, (int, float)) and isinstance(value, str):
-        raise InputError(f"{name} is a number ({default!r}), so it cannot be {value!r}")
-    if type(default) is float and type(value) is int:
-        if abs(value) > sys.float_info.max:
-            raise InputError(f"{name} is a float, and this number is too large for one")
-        return float(value)
-    if isinstance(value, (list, tuple)) and isinstance(default, (tuple, list, set)):
-        example = next(iter(default), None)
-        nested = isinstance(example, (tuple, list))
-        items = [_shaped_like(example, item, name) if nested else item for item in value]
-        own_form = type(default) in (Vec, list) or isinstance(default, set)
-        form: Any = type(default) if own_form else tuple
-        return form(items)
-    return value
 
 
 def _as_written(statement: ast.stmt) -> list[str]:

@@ -14,6 +14,9 @@ import numpy as np
 from sandbox.compiler import prelude
 from sandbox.compiler.records import same
 
+# Which format's rules of chance and order a run follows. A stored run goes on under its own.
+SEMANTICS = 2
+
 
 class Shared:
     """Seen by many agents at once, so `+=` on it is an addition to make later, not a store."""

@@ -18,7 +18,7 @@ from sandbox.behaviour import reading
 from sandbox.behaviour.parameters import Parameters
 from sandbox.behaviour.rewrite import rewritten
 from sandbox.behaviour.runtime import make_builtins
-from sandbox.behaviour.source import Source, is_on_disk, read_python
+from sandbox.behaviour.source import Source, read_python
 from sandbox.compiler import sources
 from sandbox.errors import BehaviourError
 
@@ -37,8 +37,7 @@ class Version:
         self.functions: dict[str, Any] = {}
         self.programs: dict[str, Any] = {}  # the engine's machine code for each function
         self.sought: set[str] = set()  # files that would have satisfied an import
-        beside = [Path(source.file).parent] if is_on_disk(source.file) else []
-        self.folders = list(dict.fromkeys([*beside, *folders]))
+        self.folders = list(dict.fromkeys(folders))
         self._modules: dict[str, ModuleType] = {}
         self._builtins = make_builtins(self._import)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,7 @@ class Engine:
         self.parent: tuple[Engine, Vec] | None = None
         self.errors: list[Problem] = []
         self.listeners: list[Callable[[TickReport], None]] = []
+        self.around_reset: Callable[[], AbstractContextManager[object]] = nullcontext  # for undo
         self.series: deque[tuple[int, dict[str, int], dict[str, Any]]] = deque(maxlen=READINGS_KEPT)
         self.owed_layers: dict[str, list[Any]] = {}  # that today's code has, and a rewind took away
         self.seconds = 0.0  # spent ticking, without compiling
@@ -120,6 +121,10 @@ class Engine:
             root = root.parent[0]
         assert root.make_world, "only a world that has a public face can run setup and update"
         return self.world or root.make_world(self)
+
+    @property
+    def outermost(self) -> Engine:
+        return self.parent[0].outermost if self.parent else self
 
     def family(self) -> Iterator[Engine]:
         """This world and all within it."""

@@ -46,7 +46,9 @@ class Reloader:
 
     def load(self, role: Role, source: Source, folders: Sequence[Path] | None = None) -> Version:
         if folders is None:
-            folders = [*([Path(role.file).parent] if role.file else []), *self.folders]
+            # The last folder, of bundled code, stays last: a user's copy of a module hides it.
+            own = [Path(role.file).parent] if role.file else []
+            folders = [*(each for each in own if each not in self.folders[-1:]), *self.folders]
         version = Version(source, folders)
         self.guard.timeout = self.engine.timeout
         outer = self.guard.enter(source.file, role.name, "import", per_agent=False)

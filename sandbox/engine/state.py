@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from typing import Any, NamedTuple
 
+from sandbox.behaviour.runtime import SEMANTICS
 from sandbox.compiler.records import Record, Strings
 from sandbox.engine.claims import Claims
 from sandbox.engine.columns import Column, Table
@@ -45,6 +46,7 @@ class Clock(Record):
 class State:
     def __init__(self, space: Space, seed: int, max_agents: int) -> None:
         self.space, self.seed, self.max_agents = space, seed, max_agents
+        self.semantics = SEMANTICS
         self.clock = Clock()
         self.next_id = 0
         self.stopped: Any = None
