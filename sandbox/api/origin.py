@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,15 +12,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from sandbox.api import life
 from sandbox.engine.containers import freeze, thaw
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
+from sandbox.formats.patterns import Pattern, read_pattern
 from sandbox.formats.preset import PresetFile, make_preset, read_preset
-from sandbox.formats.schema import MAX_AGENTS
-from sandbox.formats.workspace import find_world, sniff
-
-# Life patterns open as this preset, and set this field of this kind.
-LIFE, LIFE_KIND, LIFE_FIELD = "life", "cell", "alive"
+from sandbox.formats.text import unpacked_name
+from sandbox.formats.workspace import sniff
 
 
 @dataclass
@@ -27,14 +28,16 @@ class Origin:
     name: str = "world"
     overrides: dict[str, Any] = field(default_factory=dict)
     pattern: Path | None = None
+    cells: str | None = None  # the pattern as it was opened: a bit for each cell of the world
 
     @classmethod
     def read(cls, path: Path, overrides: Mapping[str, Any]) -> Origin:
         sort, path = sniff(path), path.absolute()
+        name = unpacked_name(path).stem
         if sort == "preset":
-            return cls(read_preset(path, overrides), path.stem, dict(overrides))
+            return cls(read_preset(path, overrides), name, dict(overrides))
         if sort == "map":
-            return cls(make_preset({"map": str(path)}, overrides), path.stem, dict(overrides))
+            return cls(make_preset({"map": str(path)}, overrides), name, dict(overrides))
         if sort != "pattern":
             how = (
                 "`sandbox replay` plays it"
@@ -42,42 +45,30 @@ class Origin:
                 else "only a preset can be nested"
             )
             raise InputError(f"this is a {sort}; {how}", path)
-        from sandbox.formats.patterns import MARGIN, read_pattern
-
         pattern = read_pattern(path)
-        size = list(pattern.torus or [side + 2 * MARGIN for side in pattern.extent])
-        own: dict[str, Any] = {
-            "size": size,
-            f"{LIFE_KIND}.BORN": pattern.born,
-            f"{LIFE_KIND}.SURVIVE": pattern.survive,
-        }
-        own |= {"about": f"{path.name}, as a Life pattern.", **overrides}
-        file = read_preset(find_world(LIFE).absolute(), own)
-        size, most = file.preset.size or [], file.preset.max_agents
-        if len(size) != 2 or any(
-            side > room for side, room in zip(pattern.extent, size, strict=True)
-        ):
-            raise InputError(
-                f"this pattern is {list(pattern.extent)}, and does not fit in {size}", path
-            )
-        if size[0] * size[1] > most:
-            cells = size[0] * size[1]
-            way = f"allow them with --set max_agents={cells}"
-            way = way if cells <= MAX_AGENTS else "no world holds that many agents"
-            raise InputError(f"this pattern needs {cells:,} cells; {way}", path)
-        return cls(file, path.stem, own, path)
+        file, own = life.preset_for(pattern, path, overrides)
+        return cls(file, name, own, path, _packed(_laid_out(pattern, file.preset.size)))
 
     def draw_pattern(self, engine: Engine) -> None:
+        """As its file is now; or as it was opened, if that has gone or no longer fits."""
         if self.pattern is None:
             return
-        from sandbox.formats.patterns import read_pattern
-
-        pattern, size = read_pattern(self.pattern), np.array(engine.space.size)
-        alive = np.zeros(engine.space.size, bool)
-        alive[tuple((pattern.cells + (size - pattern.extent) // 2).T)] = True
-        kind = engine.state.kind(LIFE_KIND)
+        size = engine.space.size
+        try:
+            pattern = read_pattern(self.pattern)
+            if not life.fits(pattern, size):
+                raise InputError("the pattern has outgrown this world", self.pattern)
+            alive = _laid_out(pattern, size)
+        except InputError as error:
+            if self.cells is None:
+                raise
+            alive = _unpacked(self.cells, size)
+            engine.state.notify(f"{error}; so it starts as it was when opened")
+        kind = engine.state.kind(life.LIFE_KIND)
         places = engine.state.roster.pos_array[kind.rows].astype(int)
-        engine.hands.write_each(kind, np.arange(kind.count), LIFE_FIELD, alive[tuple(places.T)])
+        rows = np.arange(kind.count)
+        engine.hands.write_each(kind, rows, life.LIFE_FIELD, alive[tuple(places.T)])
+        life.stop_if_at_seam(engine)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -88,6 +79,7 @@ class Origin:
             "preset": freeze(_plain(self.file.preset)),
             "overrides": freeze(_plain(self.overrides)),
             "pattern": self.pattern and str(self.pattern),
+            "cells": self.cells,
         }
 
     @classmethod
@@ -95,7 +87,23 @@ class Origin:
         held = engine.origin
         path, pattern = (held[key] and Path(held[key]) for key in ("path", "pattern"))
         file = PresetFile(make_preset(thaw(held["preset"])).preset, path, held["text"])
-        return cls(file, held["name"], thaw(held["overrides"]), pattern)
+        return cls(file, held["name"], thaw(held["overrides"]), pattern, held.get("cells"))
+
+
+def _laid_out(pattern: Pattern, size: Any) -> np.ndarray:
+    alive = np.zeros(size, bool)
+    alive[tuple((pattern.cells + life.corner_in(pattern, size)).T)] = True
+    return alive
+
+
+def _packed(alive: np.ndarray) -> str:
+    return base64.b64encode(zlib.compress(np.packbits(alive).tobytes())).decode()
+
+
+def _unpacked(cells: str, size: Any) -> np.ndarray:
+    count = size[0] * size[1]
+    bits = zlib.decompressobj().decompress(base64.b64decode(cells), count // 8 + 1)
+    return np.unpackbits(np.frombuffer(bits, np.uint8), count=count).reshape(size).astype(bool)
 
 
 def _plain(value: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.api import palette
+from sandbox.api import life, palette
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,7 +25,8 @@ class Camera:
     """Draws one world in at most `width` by `height` pixels, again and again.
 
     A 3D world is seen along z, with the lowest z in front. A 1D world is drawn as space against
-    time: each `expose` adds a row below the last, and the oldest rows scroll away.
+    time: each `expose` adds a row below the last, and the oldest rows scroll away. A pattern on the
+    endless plane is drawn without its margin, in pictures that all have the size of the first.
     """
 
     def __init__(
@@ -39,11 +40,21 @@ class Camera:
     ) -> None:
         self._engine = engine
         self._layers = layers
-        space = engine.space
-        self._size = np.array([*space.size, 1][:2], dtype=float)
-        zoom = min(
-            width / self._size[0], height / self._size[1], largest_cell if space.grid else math.inf
+        self._room, self._largest_cell = (width, height), largest_cell
+        self._framed = False  # whether a pattern has fixed the size of the pictures
+        whole = np.array([*engine.space.size, 1][:2])
+        self._look_at(np.zeros(2, int), whole, self._zoom_for(whole))
+        self._trail: deque[np.ndarray] = deque(
+            maxlen=max(min(ticks + 1, height // self.enlargement), 1)
         )
+
+    def _zoom_for(self, size: np.ndarray) -> float:
+        largest = self._largest_cell if self._engine.space.grid else math.inf
+        return float(min(*(self._room / size), largest))
+
+    def _look_at(self, corner: np.ndarray, size: np.ndarray, zoom: float) -> None:
+        space = self._engine.space
+        self._corner, self._size = corner, size.astype(float)
         # Cells of a grid are drawn one to a pixel and enlarged afterwards, so they stay square.
         self.enlargement = max(int(zoom), 1) if space.grid else 1
         self._zoom = min(zoom, 1.0) if space.grid else zoom
@@ -51,13 +62,29 @@ class Camera:
         self._dot = (
             1
             if space.grid
-            else max(min(int(zoom * 0.8), largest_cell), SMALLEST_DOT * width // SIDE, 1)
+            else max(
+                min(int(zoom * 0.8), self._largest_cell), SMALLEST_DOT * self._room[0] // SIDE, 1
+            )
         )
         if space.dims == 1:
             self._rows = 1
-        self._trail: deque[np.ndarray] = deque(
-            maxlen=max(min(ticks + 1, height // self.enlargement), 1)
-        )
+
+    def _keep_pattern_in_sight(self) -> None:
+        """The camera moves only when the pattern leaves the picture, so that a film is steady."""
+        box = life.occupied(self._engine)
+        if box is None:
+            return
+        world = np.array(self._engine.space.size)
+        if not self._framed:
+            low, high = life.with_border(box, world, 0.1)
+            self._look_at(low, high - low, self._zoom_for(high - low))
+            self._room = self._columns * self.enlargement, self._rows * self.enlargement
+            self._framed = True
+        elif (box[0] < self._corner).any() or (box[1] > self._corner + self._size).any():
+            low, high = life.with_border(box, world, 0.25)
+            zoom = min(self._zoom_for(high - low), self._zoom * self.enlargement)
+            size = np.ceil(np.divide(self._room, int(zoom) or zoom)).astype(int)
+            self._look_at((low + high - size) // 2, size, zoom)
 
     def expose(self) -> None:
         """Note this tick, if the picture is one of space against time."""
@@ -67,6 +94,7 @@ class Camera:
     def pixels(self) -> np.ndarray:
         """(rows, columns, 3) uint8, before enlargement."""
         if not self._trail:
+            self._keep_pattern_in_sight()
             return self._draw()
         assert self._trail.maxlen
         strip = np.full((self._trail.maxlen, self._columns, 3), palette.BACKGROUND, np.uint8)
@@ -82,7 +110,8 @@ class Camera:
             few = image.getcolors(256) is not None  # then the slower median cut is exact
             image = image.quantize(method=Image.Quantize(0 if few else 2))
         width, height = (side * self.enlargement for side in image.size)
-        return image.resize((width, max(height, LARGEST_CELL // 2)), Image.Resampling.NEAREST)
+        image = image.resize((width, max(height, LARGEST_CELL // 2)), Image.Resampling.NEAREST)
+        return image.crop((0, 0, *self._room)) if self._framed else image
 
     def _draw(self) -> np.ndarray:
         engine = self._engine
@@ -100,13 +129,19 @@ class Camera:
         """A layer [x, y, z] as (rows, columns): its value under the middle of each pixel."""
         flat: np.ndarray = layer.reshape(layer.shape + (1,) * (3 - layer.ndim))
         columns, rows = (
-            ((np.arange(pixels) + 0.5) * cells / pixels).astype(np.intp)
-            for pixels, cells in ((self._columns, flat.shape[0]), (self._rows, flat.shape[1]))
+            (first + ((np.arange(pixels) + 0.5) * cells / pixels).astype(np.intp)) % side
+            for pixels, first, cells, side in zip(
+                (self._columns, self._rows), self._corner, self._size, flat.shape, strict=False
+            )
         )
         return flat[np.ix_(columns, rows)].max(axis=2).T
 
     def _draw_agents(self, canvas: np.ndarray) -> None:
         places, colours = self._visible_agents()
+        if self._framed:
+            places = places - self._corner
+            within = ((places >= 0) & (places < self._size)).all(axis=1)
+            places, colours = places[within], colours[within]
         if not len(places):
             return
         limits = np.array([self._columns, self._rows])

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.api.origin import LIFE_FIELD
+from sandbox.api.life import LIFE_FIELD, corner_in, endless_axes, fits, stop_if_at_seam
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
 from sandbox.formats.life_rules import Rule
@@ -22,12 +22,13 @@ def stamp(world: World, path: str | os.PathLike[str], at: Any = None) -> None:
     """Bring the cells under the pattern's live ones to life. `at` is its top left corner."""
     kind, engine = _life_kind(world), engine_of(world)
     pattern, size = read_pattern(find_world(path)), np.array(world.size)
-    if (size < pattern.extent).any():
+    if not fits(pattern, size):
         message = f"this pattern is {list(pattern.extent)}, and does not fit in {size.tolist()}"
         raise InputError(message, path)
-    corner = (size - pattern.extent) // 2 if at is None else _cell(world, at)
+    corner = corner_in(pattern, size) if at is None else _cell(world, at)
     places = pattern.cells + corner
-    if not engine.space.wraps and (places >= size).any():
+    ending = endless_axes(engine) if engine.space.wraps else [0, 1]
+    if (places >= size)[:, ending].any():
         raise InputError(f"at {tuple(corner.tolist())} this pattern would cross the edge", path)
 
     cells = world.agents(kind)
@@ -39,6 +40,7 @@ def stamp(world: World, path: str | os.PathLike[str], at: Any = None) -> None:
             like = living[0].colour if len(living) else None
             under.colour = "" if like is None else like
         setattr(under, LIFE_FIELD, True)
+        stop_if_at_seam(engine)
     rule, own = _rule(world, kind), Rule(pattern.born, pattern.survive)
     if rule is not None and rule != own:
         engine.state.notify(f"{Path(path).name} is a pattern of {own}, and this world runs {rule}")
@@ -49,10 +51,21 @@ def save_pattern(world: World, path: Path) -> None:
     rule = _rule(world, kind)
     if rule is None:
         raise InputError(f"RLE needs a rule: give {kind} BORN and SURVIVE, each counts from 0 to 8")
-    cells, (width, height) = world.agents(kind), world.size
+    engine, cells = engine_of(world), world.agents(kind)
     places = np.asarray(cells.pos, np.int64)[np.asarray(getattr(cells, LIFE_FIELD), bool)]
-    torus = (width, height) if engine_of(world).space.wraps else None
-    write_rle(path, Pattern(places, (width, height), rule.born, rule.survive, torus))
+    extent, grid = list(world.size), list(world.size)
+    for axis in endless_axes(engine):  # the margin is no part of the pattern
+        along = places[:, axis]
+        if 0 in rule.born and (along == 0).any():
+            raise InputError(
+                f"under {rule} all of empty space is alive at this tick, which RLE cannot hold; "
+                "save a snapshot (.npz)"
+            )
+        places[:, axis] = along - along.min(initial=grid[axis])
+        extent[axis], grid[axis] = int(places[:, axis].max(initial=-1)) + 1, 0
+    sides = (grid[0], grid[1]) if any(grid) else None
+    torus, plane = (sides, None) if engine.space.wraps else (None, sides)
+    write_rle(path, Pattern(places, (extent[0], extent[1]), rule.born, rule.survive, torus, plane))
 
 
 def _life_kind(world: World) -> str:

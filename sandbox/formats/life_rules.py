@@ -12,11 +12,13 @@ from sandbox.formats.text import quoted
 class Rule(NamedTuple):
     born: tuple[int, ...] = (3,)
     survive: tuple[int, ...] = (2, 3)
-    torus: tuple[int, int] | None = None  # a side of 0 is unbounded
+    torus: tuple[int, int] | None = None  # a side of 0 is endless
+    plane: tuple[int, int] | None = None  # a bounded one, in place of a torus
 
     def __str__(self) -> str:
         born, survive = ("".join(map(str, counts)) for counts in (self.born, self.survive))
-        return f"B{born}/S{survive}" + (":T{},{}".format(*self.torus) if self.torus else "")
+        sides, letter = (self.plane, "P") if self.plane else (self.torus, "T")
+        return f"B{born}/S{survive}" + (f":{letter}{sides[0]},{sides[1]}" if sides else "")
 
 
 _NAMED = {
@@ -58,7 +60,7 @@ _OTHER_FAMILIES = [
     (r"map.+|[bs/]?\d[bs\d/_ceaiknjqrytwzompxh-]*|b/s\d.*", "is a non-totalistic rule"),
 ]
 
-_OTHER_GRIDS = {"p": "bounded plane", "k": "Klein bottle", "c": "cross-surface", "s": "sphere"}
+_OTHER_GRIDS = {"k": "Klein bottle", "c": "cross-surface", "s": "sphere"}
 
 
 def parse_rule(written: str) -> Rule:
@@ -69,7 +71,9 @@ def parse_rule(written: str) -> Rule:
     two_state = name.rpartition("/")[0] if re.fullmatch(r".*/.*/[cg]?2", name) else name
     for spelling in _SPELLINGS:
         if found := re.fullmatch(spelling, two_state):
-            return Rule(_counts(found["born"]), _counts(found["survive"]), _torus(grid, written))
+            sides = _sides(grid, written)
+            torus, plane = (None, sides) if grid.startswith("p") else (sides, None)
+            return Rule(_counts(found["born"]), _counts(found["survive"]), torus, plane)
     if re.fullmatch(r"[bs\d/]*9[bs\d/]*", name) and name.count("/") < 2:
         cause = "counts 9 neighbours, and a cell has 8"
     else:
@@ -84,15 +88,15 @@ def _counts(digits: str | None) -> tuple[int, ...]:
     return tuple(sorted({int(digit) for digit in digits or ""}))
 
 
-def _torus(grid: str, written: str) -> tuple[int, int] | None:
+def _sides(grid: str, written: str) -> tuple[int, int] | None:
     if not grid:
         return None
-    if found := re.fullmatch(r"t(\d{1,18})(?:[,x](\d{1,18}))?", grid):
+    if found := re.fullmatch(r"[tp](\d{1,18})(?:[,x](\d{1,18}))?", grid):
         sides = int(found[1]), int(found[2] or found[1])
         return sides if any(sides) else None
     shifted = grid[0] == "t" and re.search(r"[+-]", grid)
     shape = "shifted torus" if shifted else _OTHER_GRIDS.get(grid[0], "grid that is not understood")
     raise InputError(
-        f"the rule {quoted(written)} asks for a {shape}; only a plain torus, "
-        "such as :T48,48, can be opened"
+        f"the rule {quoted(written)} asks for a {shape}; only a plain torus or a bounded plane, "
+        "such as :T48,48 or :P48,48, can be opened"
     )

@@ -20,12 +20,13 @@ MAX_BYTES = 16 * MEGABYTE
 MAX_SIDE = 1_000_000
 MAX_ALIVE = 20_000_000
 MAX_LINES = 2_000_000  # more than 16 MB of real coordinates have
-MARGIN = 20  # cells on each side of a pattern that brings no torus of its own
+MARGIN = 20  # cells, at the least, on each side of a pattern where its grid has no end
 
 _HEADER = re.compile(r"x\s*=\s*(-?\d+)[\s,;]*y\s*=\s*(-?\d+)(.*)", re.I)
 _HEADER_RULE = re.compile(r"\brules?\s*[=:](.*)", re.I)
 _COMMENT_RULE = re.compile(r"#r(?!ule)(?=[\sbs\d/])(.*)|(?:#[CD]?|!)\s*rule\s*[\s=:](.*)", re.I)
 _COORDINATES = re.compile(r"([-+]?\d{1,18})[\s,;]+([-+]?\d{1,18})")
+_POSITION = re.compile(r"#CXRLE\b.*?\bPos\s*=\s*(-?\d{1,18})\s*,\s*(-?\d{1,18})", re.I)
 _RUN = re.compile(r"([0-9]*)([^0-9])")
 _TEXT_RUN = re.compile(r"([Oo*Xx@]+)|[^. _-]")
 
@@ -38,7 +39,17 @@ class Pattern:
     extent: tuple[int, int]  # as the file draws it, dead borders included
     born: tuple[int, ...] = (3,)
     survive: tuple[int, ...] = (2, 3)
-    torus: tuple[int, int] | None = None
+    torus: tuple[int, int] | None = None  # a side of 0 is endless
+    plane: tuple[int, int] | None = None  # a bounded one, in place of a torus
+    corner: tuple[int, ...] | None = None  # where the top left of `extent` lies on that plane
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return self.torus or self.plane or (0, 0)
+
+    def size(self, margin: int = MARGIN) -> list[int]:
+        """Of its grid, with a margin on either side of the pattern where that has no end."""
+        return [own or side + 2 * margin for own, side in zip(self.grid, self.extent, strict=True)]
 
 
 class _Drawing:
@@ -48,6 +59,8 @@ class _Drawing:
         self.path = path
         self.line: int | None = None  # being read
         self.rule = Rule()
+        self.stated: tuple[int, int] | None = None  # the header's x and y
+        self.position: tuple[int, int] | None = None
         self.runs = array("q")  # x, y, length, x, y, length…
         self.alive = 0
         self.width = self.height = 0
@@ -125,6 +138,8 @@ def read_pattern(path: str | os.PathLike[str]) -> Pattern:
 def _read_comments(drawing: _Drawing, comments: Lines) -> None:
     """A rule may come as `#R 23/3`, `#r B3/S23` or `!Rule: B3/S23`; `#R 4 -2` is a position."""
     for comment in drawing.reading(comments):
+        if position := _POSITION.match(comment):
+            drawing.position = int(position[1]), int(position[2])
         found = _COMMENT_RULE.fullmatch(comment)
         written = (found[1] or found[2] or "").lstrip(" \t=:") if found else ""
         if not found or not written or _COORDINATES.fullmatch(written):
@@ -140,6 +155,7 @@ def _read_comments(drawing: _Drawing, comments: Lines) -> None:
 def _read_header(drawing: _Drawing, found: re.Match[str]) -> str:
     """Returns any cells that follow on the same line, as they do when pasted from a web page."""
     drawing.reach(*(drawing.number(side.lstrip("-")) for side in found.group(1, 2)))
+    drawing.stated = drawing.width, drawing.height
     rest, cells = found[3], ""
     words = rest.split()
     for index, word in enumerate(words):
@@ -234,29 +250,43 @@ def _read_life(drawing: _Drawing, lines: Lines) -> np.ndarray:
 
 
 def _finish(drawing: _Drawing, cells: np.ndarray) -> Pattern:
-    born, survive, torus = drawing.rule
-    width, height = drawing.width, drawing.height
-    if torus is not None:
-        torus = (torus[0] or width + 2 * MARGIN, torus[1] or height + 2 * MARGIN)
-        if max(torus) > MAX_SIDE:
-            raise drawing.refuse(f"a torus's side may be {MAX_SIDE:,} cells at most")
-        if (cells >= torus).any():
-            cells = cells - cells.min(axis=0)
-        if (cells >= torus).any():
-            raise drawing.refuse(
-                f"the pattern, {width} by {height}, is larger than its torus, "
-                f"{torus[0]} by {torus[1]}"
-            )
-        width, height = min(width, torus[0]), min(height, torus[1])
-    return Pattern(cells, (width, height), born, survive, torus)
+    rule, extent = drawing.rule, np.array([drawing.width, drawing.height])
+    grid, corner = np.array(rule.torus or rule.plane or (0, 0)), None
+    shape = "plane" if rule.plane else "torus"
+    if grid.max() > MAX_SIDE:
+        raise drawing.refuse(f"a {shape}'s side may be {MAX_SIDE:,} cells at most")
+    room = np.where(grid, grid, extent)
+    if rule.plane and 0 in rule.born and not grid.all():
+        raise drawing.refuse("under a rule with B0, a plane needs both of its sides")
+    if rule.plane:  # Golly centres the grid on 0, 0, and the pattern too unless it has a position
+        stated = np.array(drawing.stated or extent)
+        centred = ((stated > 0) & (stated <= room)).all() and (stated >= extent).all()
+        corner = np.where(grid, grid // 2 + (drawing.position or -(stated // 2)), 0)
+        corner *= bool(centred or drawing.position)  # with no size to go by, it is the top left
+        if drawing.position and ((cells + corner < 0) | (cells + corner >= room)).any():
+            raise drawing.refuse("at the position that #CXRLE gives, cells lie beyond the plane")
+        if (corner < 0).any() or (corner + extent > room).any():  # its dead borders jut out
+            cells, corner, extent = cells + corner, corner * 0, np.maximum(extent, room)
+    if grid.any() and (cells >= room).any():
+        cells = cells - np.where(grid, cells.min(axis=0), 0)
+    if grid.any() and (cells >= room).any():
+        raise drawing.refuse(
+            f"the pattern, {drawing.width} by {drawing.height}, is larger than its {shape}, "
+            f"{room[0]} by {room[1]}"
+        )
+    width, height = np.minimum(extent, room).tolist()
+    return Pattern(
+        cells, (width, height), *rule, None if corner is None else tuple(corner.tolist())
+    )
 
 
 def write_rle(path: str | os.PathLike[str], pattern: Pattern, comments: Iterable[str] = ()) -> None:
     width, height = pattern.extent
     lines = [f"#C {line}" for comment in comments for line in comment.splitlines()]
-    if pattern.torus:  # Golly centres a torus on 0, 0
-        lines.insert(0, f"#CXRLE Pos={-(pattern.torus[0] // 2)},{-(pattern.torus[1] // 2)}")
-    rule = Rule(pattern.born, pattern.survive, pattern.torus)
+    if any(pattern.grid):  # Golly centres a grid on 0, 0
+        x, y = np.subtract(pattern.corner or 0, np.floor_divide(pattern.grid, 2)).tolist()
+        lines.insert(0, f"#CXRLE Pos={x},{y}")
+    rule = Rule(pattern.born, pattern.survive, pattern.torus, pattern.plane)
     lines += [f"x = {width}, y = {height}, rule = {rule}", ""]
     for run in _runs(pattern):
         if len(lines[-1]) + len(run) > 70:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gzip
+import zlib
 from pathlib import Path
 
 from sandbox.errors import InputError
@@ -9,16 +11,30 @@ from sandbox.errors import InputError
 MEGABYTE = 2**20
 
 
-def read_text(path: Path, what: str, limit: int, errors: str = "replace") -> str:
-    """The text of a `what` ("pattern", "map") of at most `limit` bytes, its lines ending in \\n."""
+def unpacked_name(path: Path) -> Path:
+    """`gun.rle` for `gun.rle.gz`; any other path as it is."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def read_start(path: Path, what: str, length: int, errors: str = "replace") -> str:
+    """At most `length` characters, so a `.gz` is unpacked no further than that."""
+    opener = open if unpacked_name(path) == path else gzip.open
     try:
-        with path.open(encoding="utf-8-sig", errors=errors) as file:
-            text = file.read(limit + 1)
+        with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
+            return file.read(length)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        message = "this is not a whole gzip file; if it is text already, take .gz off its name"
+        raise InputError(message, path) from None
     except OSError as error:
         raise InputError(f"cannot read this {what}: {error.strerror}", path) from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"this is not UTF-8 text; save the {what} as UTF-8", path, line) from None
+
+
+def read_text(path: Path, what: str, limit: int, errors: str = "replace") -> str:
+    """The text of a `what` ("pattern", "map") of at most `limit` bytes, its lines ending in \\n."""
+    text = read_start(path, what, limit + 1, errors)
     if len(text) > limit:
         raise InputError(f"a {what} may be {limit // MEGABYTE} MB at most", path)
     if "\0" in text:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from sandbox.errors import InputError, did_you_mean
-from sandbox.formats.text import quoted
+from sandbox.formats.text import quoted, read_start, unpacked_name
 
 Sort = Literal["preset", "snapshot", "pattern", "map", "recording"]
 
@@ -28,6 +28,7 @@ SUFFIXES: dict[str, Sort] = {
     ".maze": "map",
     ".reel": "recording",
 }
+_MAY_BE_PACKED = ("pattern", "map")
 
 _PATTERN_SIGNS = re.compile(
     r"^[ \t]*(#Life\b|#CXRLE|!Name:|x\s*=\s*\d+\s*,?\s*y\s*=|[\dbo]*\$[\dbo$]*!)", re.I | re.M
@@ -107,19 +108,26 @@ def list_presets() -> list[tuple[str, str, Path]]:
     return presets
 
 
+def sort_by_name(path: Path) -> Sort | None:
+    """What a file's suffix says it holds. Patterns and maps may have `.gz` after theirs."""
+    sort = SUFFIXES.get(unpacked_name(path).suffix.lower())
+    return sort if unpacked_name(path) == path or sort in _MAY_BE_PACKED else None
+
+
 def sniff(path: Path) -> Sort:
     """What a file holds: by its suffix where that is known, else by how it begins."""
     if _is_recording(path):
         return "recording"
-    if sort := SUFFIXES.get(path.suffix.lower()):
-        return sort
-    if path.suffix.lower() == ".py":
+    if unpacked_name(path).suffix.lower() == ".py":
         raise InputError("this is a behaviour, not a world; name it in a preset's kinds", path)
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            start = file.read(65536)
-    except OSError as error:
-        raise InputError(f"cannot read this file: {error.strerror}", path) from None
+    sort = SUFFIXES.get(unpacked_name(path).suffix.lower()) or _sort_by_contents(path)
+    if unpacked_name(path) != path and sort not in _MAY_BE_PACKED:
+        raise InputError(f"unpack this {sort} first; only patterns and maps open as .gz", path)
+    return sort
+
+
+def _sort_by_contents(path: Path) -> Sort:
+    start = read_start(path, "file", 65536)
     if start.startswith("PK\x03\x04"):
         return "snapshot"
     if "\0" in start:

@@ -15,6 +15,7 @@ from sandbox.live.raster_marks import Marks
 from sandbox.live.raster_memory import Memory
 from sandbox.live.raster_plane import Plane
 from sandbox.live.raster_sheet import WHITE, Sheet
+from sandbox.live.raster_sight import sight_of
 from sandbox.live.raster_solid import Solid
 from sandbox.space.vec import Vec
 
@@ -131,7 +132,10 @@ def _projection(
         return Line(engine, camera, memory.past)
     if engine.space.dims == 3 and camera.slice is None:
         return Solid(engine, camera)
-    return Plane(engine, camera, crowd)
+    # While the user steers, the sight stays as it was, and is found afresh when they let go.
+    if camera.scale is None or memory.sight is None:
+        memory.sight = sight_of(engine, camera, memory.sight)
+    return Plane(engine, camera, crowd, memory.sight)
 
 
 def _cell(engine: Engine, place: list[float] | list[int]) -> tuple[int, ...]:

@@ -23,7 +23,7 @@ class Camera:
     rows: int = 24
     colours: str = "true"  # or "256", or "none"
     style: str = "auto"
-    scale: float | None = None  # pixels to a cell; None fits the world
+    scale: float | None = None  # pixels to a cell; None fits the world, or the pattern in it
     centre: list[float] | None = None
     layer: str | None = None  # None shows them all, and "" none
     trails: bool = False

@@ -61,6 +61,8 @@ def legend(engine: Engine) -> list[dict[str, Any]]:
         some = slice(None, None, len(looks.ids) // 200 + 1)
         codes = looks.colour[some]
         codes = codes[codes != palette.INVISIBLE]
+        if not len(codes):  # the few that show have slipped through the sample
+            codes = looks.colour[looks.colour != palette.INVISIBLE][:200]
         usual = np.sort(codes)[len(codes) // 2 :][:1] if len(codes) else np.array([palette.UNSET])
         glyph = int(looks.glyph[some].max(initial=0))
         entries.append(

@@ -14,6 +14,7 @@ from sandbox.live.raster_ground import Ground
 from sandbox.live.raster_line import Past
 from sandbox.live.raster_series import Series
 from sandbox.live.raster_sheet import BACKGROUND, mix
+from sandbox.live.raster_sight import Sight
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
@@ -30,6 +31,7 @@ class Memory:
         self.past = Past(engine) if engine.space.dims == 1 else None
         self.series = Series(engine)
         self.style = ""
+        self.sight: Sight | None = None
         self._trail: deque[tuple[int, Crowd]] = deque(maxlen=TRAIL_FRAMES)
         self._bleeps: deque[tuple[float, int, np.ndarray]] = deque(maxlen=8)
         self.after_tick(engine, Camera())

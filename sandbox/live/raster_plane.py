@@ -12,22 +12,24 @@ from sandbox.live.raster_camera import Axis, Camera, fitting_scale
 from sandbox.live.raster_crowd import Crowd
 from sandbox.live.raster_ground import Ground
 from sandbox.live.raster_sheet import BACKGROUND, VOID, WALL, WHITE, Sheet, mix
+from sandbox.live.raster_sight import Sight
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
 
 
 class Plane:
-    def __init__(self, engine: Engine, camera: Camera, crowd: Crowd) -> None:
+    def __init__(self, engine: Engine, camera: Camera, crowd: Crowd, sight: Sight | None) -> None:
         self.engine, self.camera, self.space = engine, camera, engine.space
         size, grid = self.space.size, self.space.grid
         self.z = None if len(size) == 2 else min(max(camera.slice or 0, 0), size[2] - 1)
         self.marked = camera.colours == "none" and bool(crowd.kind.any())
         self.glyphs = self.marked or bool(crowd.glyph.any())
         pixels = camera.columns, camera.rows * 2
-        self.fit = fitting_scale(pixels, size, grid, self.glyphs)
-        self.scale = max(camera.scale or 0, self.fit)
-        centre = camera.centre or (None, None)
+        self.whole = fitting_scale(pixels, size, grid, self.glyphs)
+        self.fit = max(sight.scale, self.whole) if sight else self.whole
+        self.scale = max(camera.scale or self.fit, self.whole)
+        centre = camera.centre or (sight.centre if sight else (None, None))
         self.x, self.y = (
             Axis.across(pixels[i], size[i], self.scale, centre[i], grid, self.space.wraps)
             for i in range(2)
@@ -35,7 +37,7 @@ class Plane:
         self.style = "blocks"
 
     def lens(self) -> dict[str, Any]:
-        return {"axes": [asdict(self.x), asdict(self.y)], "slice": self.z}
+        return {"axes": [asdict(self.x), asdict(self.y)], "slice": self.z, "whole": self.whole}
 
     def locate(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixel positions; far off the sheet for what is in another slice."""

@@ -40,6 +40,16 @@ class Steering:
     def _pixels(self) -> tuple[int, int]:
         return self.camera.columns, self.camera.rows * 2
 
+    @property
+    def _whole(self) -> float:
+        """The scale that shows the whole world. A pattern is fitted at a larger one."""
+        return self.picture.get("whole", self.picture["fit"])
+
+    def _take_over(self) -> None:
+        """Hold the picture where it is, if it was keeping a pattern in sight."""
+        if self.picture and self.camera.scale is None and self.picture["fit"] > self._whole:
+            self.camera.scale, self.camera.centre = self.picture["fit"], self._centre()
+
     def start_afresh(self, inside: list[list[int]]) -> None:
         """Another world is in sight: forget what was about this one."""
         camera = self.camera
@@ -62,6 +72,7 @@ class Steering:
         self.camera.centre = centre
 
     def pan(self, columns: float, rows: float) -> None:
+        self._take_over()
         if self.projected:
             self.spinning = False
             self.camera.yaw -= columns * 0.03
@@ -77,7 +88,9 @@ class Steering:
             return
         fit, centre = self.picture["fit"], self._centre()
         before = self.camera.scale or fit
-        self.camera.scale = zoomed(before, fit, closer)
+        self.camera.scale = zoomed(before, self._whole, closer)
+        if self.camera.scale is None and fit > self._whole:
+            self.camera.scale = self._whole
         if self.camera.scale is None:
             self.camera.centre = None
             return
@@ -157,6 +170,7 @@ class Steering:
         if self.projected:
             self.toggle_slices()
         if self.size and not self.camera.cursor:
+            self._take_over()
             ats = self.camera.centre or [size // 2 for size in self.size]
             self.camera.cursor = [round(at) % size for at, size in zip(ats, self.size, strict=True)]
             if self.camera.slice is not None:
@@ -165,6 +179,7 @@ class Steering:
     def move_cursor(self, across: int, down: int) -> None:
         cursor = self.camera.cursor
         assert cursor is not None
+        self._take_over()
         scale, centre = self.camera.scale or self.picture["fit"], self._centre()
         stride = max(int(0.5 / scale), 1)  # never less than a dot
         for i, by in enumerate((across, down)[: len(cursor)]):

@@ -104,9 +104,27 @@ def test_rules_outside_the_header(read, text, born, survive):
     assert (pattern.born, pattern.survive) == (born, survive)
 
 
-@pytest.mark.parametrize("grid, torus", [("T8,6", (8, 6)), ("t8", (8, 8)), ("T0,6", (43, 6))])
+@pytest.mark.parametrize("grid, torus", [("T8,6", (8, 6)), ("t8", (8, 8)), ("T0,6", (0, 6))])
 def test_a_torus(read, grid, torus):
     assert read(f"x = 3, y = 3, rule = B3/S23:{grid}\nbo$2bo$3o!").torus == torus
+
+
+@pytest.mark.parametrize(
+    "above, header, plane, first",
+    [
+        ("", "x = 3, y = 3, rule = B3/S23:P8,7", (8, 7), [4, 2]),
+        ("", "x = 3, y = 3, rule = b3/s23:p8", (8, 8), [4, 3]),
+        ("#CXRLE Pos=-4,-1 Gen=3", "x = 3, y = 3, rule = B3/S23:P8,7", (8, 7), [1, 2]),
+        ("#CXRLE Pos=1,1", "x = 30, y = 30, rule = B3/S23:P8,7", (8, 7), [6, 4]),
+        ("", "x = 30, y = 30, rule = B3/S23:P8,7", (8, 7), [1, 0]),
+        ("", "x = 0, y = 0, rule = B3/S23:P8,7", (8, 7), [1, 0]),
+        ("#CXRLE Pos=500,-3", "x = 3, y = 3, rule = B3/S23:P0,7", (0, 7), [1, 0]),
+    ],
+)
+def test_a_pattern_lies_on_its_plane_where_golly_puts_it(read, above, header, plane, first):
+    pattern = read(f"{above}\n{header}\nbo$2bo$3o!")
+    assert (pattern.plane, pattern.torus) == (plane, None)
+    assert (pattern.cells[0] + pattern.corner).tolist() == first
 
 
 @pytest.mark.parametrize(
@@ -154,6 +172,9 @@ def test_other_rules_are_refused_by_name(read, rule, cause):
         ("x = 3, y = 3", 1, "cut short"),
         ("x = 3, y = 3, B36/S23\no!", 1, "expected rule"),
         ("x = 3, y = 3, rule = B3/S23:T2,2\n3o!", None, "larger than its torus"),
+        ("x = 3, y = 3, rule = B3/S23:P2,2\n3o!", None, "larger than its plane"),
+        ("#CXRLE Pos=3,0\nx = 3, y = 1, rule = B3/S23:P8,8\n3o!", None, "beyond the plane"),
+        ("x = 3, y = 1, rule = B03/S23:P0,8\n3o!", None, "both of its sides"),
         ("!Name: x\n.O\n.Q", 3, "'Q' is not a cell"),
         ("[M2] (golly 3.3)\n$$..*$", 1, "macrocell"),
         ("#C only a comment\n", None, "no pattern"),

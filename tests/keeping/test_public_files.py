@@ -10,6 +10,7 @@ import pytest
 
 import sandbox
 from sandbox.errors import InputError
+from sandbox.formats.patterns import read_pattern
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
@@ -28,7 +29,10 @@ def test_patterns_give_their_populations(path, expected):
             sandbox.load(path)
         assert expected["rule"] in str(refusal.value)
         return
-    world = sandbox.load(path, tier="compiled")
+    # The populations are those of a torus: the file's own, or one with 20 cells to spare.
+    assert read_pattern(path).size() == expected["world"]
+    settings = {} if expected["own_torus"] else {"size": expected["world"]}
+    world = sandbox.load(path, tier="compiled", set=settings)
     assert list(world.size) == expected["world"]
     for tick, population in expected["population"].items():
         world.step(int(tick) - world.tick)

@@ -1,6 +1,8 @@
 """Pictures of real worlds, against drawings worked out by hand."""
 
 import itertools
+from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from sandbox.api import palette
 from sandbox.api.world import engine_of
 from sandbox.live.raster import Raster
 from sandbox.live.raster_brush import paint
+from sandbox.tui.steering import Steering
 
 
 def things(size, at, **keys):
@@ -248,3 +251,38 @@ def test_painting_life_draws_a_blinker_that_shows_at_once_and_then_blinks():
     assert drawn(world, 6, 3) == ["      ", " ▀▀▀  ", "      "]
     world.step()
     assert drawn(world, 6, 3) == ["  ▄   ", "  █   ", "      "]
+
+
+def gliding():
+    Path("glider.rle").write_text("x = 3, y = 3\nbo$2bo$3o!\n")
+    return sandbox.load("glider.rle", set={"max_agents": 40_000})
+
+
+def test_a_pattern_on_the_endless_plane_is_kept_in_sight():
+    world = gliding()
+    look, corners = watching(world), set()
+    for _ in range(30):
+        picture = look(24, 8, colours="none")
+        halves = "".join(lines(picture))
+        assert sum(" ▀▄█".index(each).bit_count() for each in halves) == 5
+        corners.add(picture["axes"][1]["origin"])
+        world.step(4)
+    assert 1 < len(corners) < 8  # the picture moves, but only now and then
+
+
+def test_from_a_pattern_one_can_pan_zoom_out_to_the_whole_and_come_back():
+    steering, look = Steering("none"), watching(gliding())
+
+    def seen():
+        steering.picture = look(**asdict(steering.camera))
+        return steering.axes[0].origin, steering.picture["scale"]
+
+    left, scale = seen()
+    steering.pan(6 * scale, 0)
+    assert seen() == (left + 6, scale)
+    for _ in range(12):
+        steering.zoom(False)
+        seen()
+    assert steering.picture["scale"] == 48 / 199
+    steering.fit()
+    assert seen() == (left, scale)
