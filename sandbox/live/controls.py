@@ -10,15 +10,12 @@ from typing import Any
 
 from sandbox import parsing
 from sandbox.api.world import history_of
-from sandbox.engine.roles import Role
-from sandbox.errors import BehaviourError, InputError, did_you_mean
-from sandbox.files import write_text
+from sandbox.errors import InputError, did_you_mean
 from sandbox.live import raster_brush, sources
+from sandbox.live.kind_files import KindFile
 from sandbox.live.lifeline import Lifeline
 from sandbox.live.stage import Stage
 from sandbox.space.vec import Vec
-
-NEW_BEHAVIOUR = "def init(me, world):\n    pass\n\n\ndef act(me, world):\n    pass\n"
 
 
 class Controls:
@@ -82,6 +79,7 @@ class Controls:
     def set_rate(self, rate: float) -> None:
         """Ticks a second; math.inf is as fast as can be."""
         self._stage.world.rate = rate
+        self._stage.record_rate()
 
     def set_tempo(
         self, bpm: float, ticks_per_beat: int | None = None, beats_per_bar: int | None = None
@@ -116,7 +114,16 @@ class Controls:
         self, world: str | None = None, seed: int | None = None, set: dict[str, Any] | None = None
     ) -> None:
         """Switch to a preset, snapshot, pattern, map or recording; or to an empty world."""
-        self._stage.open(None if world is None else os.fspath(world), seed, set or {})
+        with self._stage.undo.keeping("load"):
+            self._stage.open(None if world is None else os.fspath(world), seed, set or {})
+
+    def undo(self) -> None:
+        """Go back to the world as it was before the last reset or change of world."""
+        self._stage.undo.undo()
+
+    def redo(self) -> None:
+        """Return to the world that `undo` left."""
+        self._stage.undo.redo()
 
     def take_over(self) -> None:
         """Leave the recording that is playing, and go on live from this tick."""
@@ -135,33 +142,9 @@ class Controls:
         self._stage.tell("notice", f"wrote {name} = {text[:60]} to {file.name}")
 
     def editable(self, kind: str) -> str:
-        """The path of a kind's file. A bundled one is first copied into ./behaviours."""
-        stage = self._stage
-        role = stage.engine.role(kind)
-        if role.file and not sources.is_bundled(Path(role.file)):
-            return role.file
-        with stage.editing("reload", f"{kind} follows a file in the workspace"):
-            path = self._copy(role) if role.file else self._first_file(role)
-            roles = stage.engine.roles.values()
-            for each in [each for each in roles if each.file == role.file] if role.file else [role]:
-                try:
-                    stage.world.set_behaviour(each.name, path)
-                except BehaviourError as error:  # the user's own file, and all the more in need
-                    each.file = str(path)
-                    stage.tell("error", str(error))
-        return str(path)
-
-    def _copy(self, role: Role) -> Path:
-        assert role.file
-        helpers = [Path(file) for file in role.version.source.helpers] if role.version else []
-        return sources.workspace_copy(Path(role.file), [*filter(sources.is_bundled, helpers)])
-
-    def _first_file(self, role: Role) -> Path:
-        path = (sources.WORKSPACE / f"{Path(role.name).name}.py").absolute()
-        if not path.exists():
-            path.parent.mkdir(exist_ok=True)
-            write_text(path, role.version.source.text if role.version else NEW_BEHAVIOUR)
-        return path
+        """The path of a file with a kind's running code. One is written if there is none."""
+        engine = self._stage.engine
+        return KindFile(self._stage, engine, engine.role(kind)).path()
 
 
 class Commands(Controls):
@@ -172,7 +155,44 @@ class Commands(Controls):
     def reset(self) -> None:
         with self._stage.editing("edit", "reset"):
             self._stage.world.reset()
-        self._stage.marks.clear()
+
+    def step_back(self, ticks: int) -> None:
+        """What came before tick 0 is the world that was reset."""
+        stage = self._stage
+        if stage.engine.tick == 0 and not stage.phase and stage.undo.follows_a_reset:
+            self.undo()
+            self.pause()
+        else:
+            first = stage.replay.span[0] if stage.replay else 0
+            self.seek(max(stage.engine.tick - ticks, first))
+
+    def _file_of(self, kind: str, inside: Any) -> KindFile:
+        """`inside` is the way to a nested world; None finds the kind of that name at fault."""
+        engine = self._stage.engine
+        if inside is None:
+            found = [each for each in engine.family() if kind in each.roles]
+            engine = max(found, key=lambda each: bool(each.roles[kind].problems), default=engine)
+        for place in inside or ():
+            if Vec(*place) not in engine.inner:
+                raise InputError(f"there is no world at {tuple(place)}")
+            engine = engine.inner[Vec(*place)]
+        return KindFile(self._stage, engine, engine.role(kind))
+
+    def file_to_edit(self, kind: str, inside: Any = ()) -> str:
+        return self._file_of(kind, inside).path()
+
+    def file_to_show(self, kind: str, inside: Any = ()) -> str:
+        """As `file_to_edit`, but typed code stays out of the kind's own file until it is saved."""
+        file = self._file_of(kind, inside)
+        return file.role.file if file.role.file and file.typed_text() else file.path()
+
+    def typed_over(self, path: str) -> str | None:
+        """The running text, if it is this file's with functions typed over it."""
+        for engine in self._stage.engine.family():
+            for role in engine.roles.values():
+                if role.file == path and (text := KindFile(self._stage, engine, role).typed_text()):
+                    return text
+        return None
 
     def save(self, path: str) -> None:
         self._stage.abandon_phases()

@@ -51,6 +51,8 @@ def frame_of(stage: Stage, camera: dict[str, Any] | None, held: bool) -> Frame:
         parameters=_parameters(stage),
         span=history_of(world).span(),
         marks=list(stage.marks),
+        can_undo=bool(stage.undo.earlier),
+        can_redo=bool(stage.undo.later),
         recording=str(recorder.path) if recorder else None,
         replay=stage.replaying,
     )

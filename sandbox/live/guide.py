@@ -16,6 +16,7 @@ whole or not at all; Ctrl-C cancels it.
   world.behaviour("bug").act = act   a function typed here; .save() writes the file
   world.pause(); world.step(); world.rewind(50); world.resume(); world.errors
   live.load("boids"); live.set_tempo(120); world.save("today.npz")
+  live.undo(); live.redo()           around a reset or a change of world
 
 help(world), help(live) and help(world.add) say more."""
 

@@ -6,7 +6,8 @@ import gc
 import math
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -24,6 +25,10 @@ from sandbox.live.trail import Doing
 FRAME_SECONDS = 1 / 60
 IDLE_SECONDS = 0.5
 CLEAR_OF_THE_BEAT = 0.03  # seconds that adopting may take, and a sounding world cannot spare
+
+LARGE_EDITS = {"evaluate", "load", "reset", "undo", "redo"}
+SMALL_EDITS = {"paint", "set_field", "set_parameter", "type_parameter", "fade"}
+FILE_EDITS = {"editable", "file_to_edit", "file_to_show", "write_parameter"}
 
 
 class Loop:
@@ -65,12 +70,15 @@ class Loop:
     def begin(self, death: Death | None) -> None:
         """Get a world, or raise SandboxError."""
         stage = self.stage
-        problem = death and recover(stage, death)
+        problem = death and recover(stage, death, self._requests.commands.named)
         if death and death.lines and not problem:
             self._wait_for_mending(problem := death.problem(stage.engine.timeout, {}))
         elif not problem:
             self._open()
-        stage.keep_recording()
+            if death:
+                stage.tell("error", "the engine ended and left no checkpoint; the world is new")
+        with self._carrying_on():
+            stage.keep_recording()
         stage.catch_up()
         self._checkpoints.write()
         self._checkpoints.keep_up()
@@ -86,7 +94,10 @@ class Loop:
         stage, launch = self.stage, self.stage.launch
         stage.trail.doing = Doing.REQUEST
         try:
-            stage.open(launch.world, launch.seed, launch.settings)
+            # Something may have been built in the empty world that stood in.
+            with stage.undo.keeping("load") if stage.engine.roles else nullcontext():
+                stage.open(launch.world, launch.seed, launch.settings)
+            stage.undo.begin("load")
             stage.world.paused = launch.paused or launch.replay_to is not None
             if (replay := stage.replay) and (tick := launch.replay_to) is not None:
                 stage.follow_replay(lambda: replay.seek(tick))
@@ -130,6 +141,14 @@ class Loop:
                 time.sleep(0.05)
         self.stage.stop_recording()
 
+    @contextmanager
+    def _carrying_on(self) -> Iterator[None]:
+        """Around what the world can do without, so that a fault there does not even pause it."""
+        try:
+            yield
+        except Exception:
+            self._report_our_fault()
+
     def _report_our_fault(self) -> None:
         fault = traceback.format_exc()
         if fault != self._last_fault:
@@ -156,8 +175,10 @@ class Loop:
         elif not stage.running:
             stage.clock.rest()
         self._checkpoints.keep_up()
-        self._show()
-        self._do_chores()
+        with self._carrying_on():
+            self._show()
+        with self._carrying_on():
+            self._do_chores()
 
     def _collect(self) -> list[Request]:
         """Sleep until something is due, and return the requests that have come."""
@@ -175,17 +196,21 @@ class Loop:
 
     def _serve(self, request: Request) -> None:
         stage = self.stage
-        if request.name in ("evaluate", "load", "reset", "editable"):
+        if request.name in LARGE_EDITS | SMALL_EDITS | FILE_EDITS:
             stage.abandon_phases()
             self._checkpoints.keep_edits()
+        epoch = stage.epoch
         reply = self._requests.answer(request)
         if reply is None:
             return
         try:
             self._after_a_change()
             self._stale |= request.name != "complete"
-            if request.name in ("evaluate", "load", "reset"):
-                self._checkpoints.keep_edits()  # what has been answered for is never lost
+            # What has been answered for is never lost.
+            if request.name in SMALL_EDITS and not reply.error:
+                self._checkpoints.keep_command(request)
+            elif request.name in LARGE_EDITS | FILE_EDITS or stage.epoch != epoch:
+                self._checkpoints.keep_edits()
             self._checkpoints.keep_up()
         finally:
             stage.send(reply)
@@ -194,9 +219,11 @@ class Loop:
         stage = self.stage
         if stage.replay and stage.replay.disturbed:
             stage.take_over()
-        stage.keep_recording()
+        with self._carrying_on():
+            stage.keep_recording()
         stage.catch_up()
-        self._reloads.follow_the_world()
+        with self._carrying_on():
+            self._reloads.follow_the_world()
 
     def _may_adopt(self) -> bool:
         stage, now = self.stage, time.monotonic()
@@ -262,6 +289,9 @@ class Loop:
             self._checkpoints.write()
         if now >= self._next_chores and not stage.phase:
             self._next_chores = now + IDLE_SECONDS
-            self._reloads.follow_the_world()  # a function may have imported a module since
+            self._checkpoints.mend()
             if stage.recorder:
                 stage.recorder.flush()
+            if stage.engine.notices:  # a paused world has no tick to bring them
+                stage.catch_up()
+            self._reloads.follow_the_world()  # a function may have imported a module since

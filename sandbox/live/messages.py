@@ -83,6 +83,8 @@ class Frame(Struct, tag=True):
     parameters: list[Parameter] = []
     span: tuple[int, int] = (0, 0)  # the ticks that `seek` can reach
     marks: list[int] = []  # ticks at which code changed
+    can_undo: bool = False  # a reset or a change of world
+    can_redo: bool = False
     recording: str | None = None
     replay: Replaying | None = None
 
@@ -101,6 +103,7 @@ class News(Struct, tag=True):
     level: Level
     text: str
     tick: int = 0
+    passing: bool = False  # soon to give way to what the world is about
 
 
 class Bleeps(Struct, tag=True):

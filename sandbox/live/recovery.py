@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import linecache
+import os
 import signal
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +15,8 @@ from typing import Any
 from sandbox.api.world import history_of, world_of
 from sandbox.engine.engine import Engine
 from sandbox.engine.roles import Role
-from sandbox.errors import BehaviourError, Problem
+from sandbox.errors import BehaviourError, Problem, SandboxError
+from sandbox.live.messages import Request
 from sandbox.live.stacks import users_lines
 from sandbox.live.stage import Stage
 from sandbox.live.trail import Doing, Trail
@@ -22,12 +26,16 @@ TICKS_SHARE, EDITS_SHARE = 0.01, 0.1  # of the time that checkpoints may take
 
 
 class Checkpoints:
-    """Ticks can be had again from the seed, so only an edit makes a checkpoint urgent."""
+    """Ticks can be had again from the seed, and a command by giving it again.
+
+    So only another sort of edit makes a checkpoint urgent.
+    """
 
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._saved: tuple[int, int] | None = None  # epoch and edits
-        self._tick = 0
+        self._tick: int | None = 0  # None once a command has followed the checkpoint
+        self._stamp = 0  # tells its commands from those of the checkpoint before
         self._written, self._cost = -EVERY, 0.0
         self._settings: dict[str, Any] = {}
         self._failing = False
@@ -36,6 +44,8 @@ class Checkpoints:
         stage = self._stage
         if stage.phase:
             return None
+        if self._failing:
+            return self._written + max(EVERY, self._cost / EDITS_SHARE)
         if self._saved != (stage.epoch, stage.engine.edits):
             return self._written + self._cost / EDITS_SHARE
         if self._tick != stage.engine.tick:
@@ -45,6 +55,25 @@ class Checkpoints:
     def keep_edits(self) -> None:
         """Before anything that might kill the process."""
         if self._saved != (self._stage.epoch, self._stage.engine.edits):
+            self.write()
+
+    def keep_command(self, request: Request) -> None:
+        """After a small edit, such as a brush stroke, that came straight after `keep_edits`."""
+        stage = self._stage
+        if self._failing:
+            return
+        try:
+            edit = [self._stamp, stage.engine.tick, request.name, request.args, request.keywords]
+            stage.trail.add_edit(edit)
+        except (OSError, TypeError):
+            self.write()
+        else:
+            self._saved, self._tick = (stage.epoch, stage.engine.edits), None
+
+    def mend(self) -> None:
+        """A cleaner of temporary files may have been by."""
+        trail = self._stage.trail  # its folder is the front's to put back
+        if not (trail.mend() or self._failing) and os.path.isdir(trail.folder):
             self.write()
 
     def keep_up(self) -> None:
@@ -69,20 +98,27 @@ class Checkpoints:
         stage, began = self._stage, time.monotonic()
         if stage.phase:
             return
-        self._saved, self._tick = (stage.epoch, stage.engine.edits), stage.engine.tick
         problems = {
             name: [*map(asdict, role.problems)] for name, role in stage.engine.roles.items()
         }
         beside = {"problems": problems, "marks": list(stage.marks), "epoch": stage.epoch}
         beside["unopened"] = [str(path) for path in stage.unopened]
+        beside["passed_over"] = stage.passed_over
+        beside["stamp"] = self._stamp = time.monotonic_ns()
         try:
+            stage.trail.mend()
             stage.trail.write_checkpoint(stage.engine.capture(), beside)
-        except OSError as error:
+        except Exception as error:  # whatever it is, the world can go on without
             if not self._failing:
-                stage.tell("notice", f"a crash would now lose work: {stage.trail.folder}: {error}")
-            self._failing = True
+                why = getattr(error, "strerror", None) or repr(error)
+                stage.tell("notice", f"a crash would now lose work: {stage.trail.folder}: {why}")
+            self._failing, self._saved = True, None
         else:
+            if self._failing:
+                stage.tell("notice", "checkpoints are being written again")
+            self._saved, self._tick = (stage.epoch, stage.engine.edits), stage.engine.tick
             self._failing, stage.trail.tick = False, stage.engine.tick
+            stage.trail.note("settings", self._settings or None)
             stage.trail.note("adopted", None)
         self._written = time.monotonic()
         self._cost = self._written - began
@@ -94,7 +130,9 @@ class Death:
     def __init__(self, trail: Trail, status: int) -> None:
         self.status, self.doing, self.tick = status, Doing(trail.doing), trail.tick
         crash = trail.folder / "crash"
-        dump = crash.read_text(errors="replace") if crash.exists() else ""
+        dump = ""
+        with suppress(OSError):
+            dump = crash.read_text(errors="replace")
         self.lines = users_lines(dump)
         if not self.lines and self.doing == Doing.TRACED_TICK and trail.traced_line:
             self.lines = [trail.traced()]
@@ -128,7 +166,7 @@ class Death:
         return Problem(what, file, line, tick=self.tick, source=source)
 
 
-def recover(stage: Stage, death: Death) -> Problem | None:
+def recover(stage: Stage, death: Death, command: Callable[[str], Any]) -> Problem | None:
     """Put the dead process's world on stage. Returns None if it never had one."""
     if (found := stage.trail.read_checkpoint()) is None:
         return None
@@ -144,6 +182,11 @@ def recover(stage: Stage, death: Death) -> Problem | None:
         engine.reloader.report(engine.roles[name], [Problem(**each) for each in problems])
     try:
         if death.doing != Doing.CATCHING_UP:
+            for stamp, tick, name, args, keywords in stage.trail.read_edits():
+                if stamp == beside["stamp"]:
+                    world.step(max(0, tick - engine.tick))
+                    with suppress(SandboxError):
+                        command(name)(*args, **keywords)
             world.step(max(0, death.tick - engine.tick))
     except BehaviourError:
         pass  # code that reads the clock need not do the same twice; the next tick will report it
@@ -155,12 +198,15 @@ def recover(stage: Stage, death: Death) -> Problem | None:
             for setting, value in settings[name].items():
                 setattr(owner, setting, value)
     problem = _set_aside(stage, death)
+    stage.passed_over = beside["passed_over"]
+    if any(map(stage.passes_over, stage.passed_over)):  # a snapshot's own code goes on
+        stage.take_files_as_they_are()
     if death.settings and death.settings["recording"]:
         stage.keep_recording(resume=Path(death.settings["recording"]))
     stage.tell(
         "notice",
         f"the engine was restarted at tick {engine.tick}, with every agent; "
-        "variables made in the REPL and earlier history are gone",
+        "variables made in the REPL, earlier history and worlds to undo to are gone",
     )
     return problem
 

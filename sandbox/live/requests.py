@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from sandbox import parsing
-from sandbox.api.world import World, engine_of, history_of
+from sandbox.api.world import World, engine_of
 from sandbox.engine.me import Me
 from sandbox.errors import BehaviourError, Problem, SandboxError, located
 from sandbox.live.completion import complete
@@ -24,6 +24,7 @@ from sandbox.live.printing import clipped
 from sandbox.live.prompting import without_effect
 from sandbox.live.stage import Stage
 from sandbox.live.trail import Doing
+from sandbox.live.undo import WayBack
 from sandbox.space.vec import Vec
 
 QUIET = {"complete", "fade"}  # whoever asked will report a failure, or not care
@@ -32,7 +33,7 @@ QUIET = {"complete", "fade"}  # whoever asked will report a failure, or not care
 class Requests:
     def __init__(self, stage: Stage, lifeline: Lifeline) -> None:
         self._stage, self._lifeline = stage, lifeline
-        self._commands = Commands(stage, lifeline)
+        self.commands = Commands(stage, lifeline)
         names: dict[str, Any] = {"Vec": Vec, "np": np, "math": math, "help": Help()}
         names["sandbox"] = sys.modules[
             "sandbox"
@@ -86,7 +87,7 @@ class Requests:
         stage = self._stage
         try:
             command = (
-                self._complete if request.name == "complete" else self._commands.named(request.name)
+                self._complete if request.name == "complete" else self.commands.named(request.name)
             )
             return Reply(
                 value=self._lifeline.exposed(lambda: command(*request.args, **request.keywords))
@@ -151,49 +152,29 @@ class Requests:
         if named is stage.world:
             return
         if isinstance(named, World) and engine_of(named).parent is None:
-            stage.put_on(named)
-            stage.files_as_they_are = True
+            with stage.undo.keeping("assignment"):
+                stage.put_on(named)
+            stage.take_files_as_they_are()
         else:
             stage.tell("notice", "`world` goes on being the running world; use another name")
 
     def _way_back(self) -> Callable[[], None]:
-        stage = self._stage
-        world, engine, clock, replay = stage.world, stage.engine, stage.clock, stage.replay
-        capture, moment = engine.capture(), _moment(world)
-        restore_history = history_of(world).way_back()
-        problems = {name: role.problems for name, role in engine.roles.items()}
-        errors, marks, heard = list(engine.errors), list(stage.marks), len(engine.notices)
-        settings = [
-            (owner, name, getattr(owner, name))
-            for owner, names in (
-                (world, ("paused", "rate", "volume")),
-                (stage, ("hold", "muted", "replaying", "loose")),
-                (clock, ("ticks_per_beat", "beats_per_bar")),
-            )
-            for name in names
-        ]
+        stage, engine = self._stage, self._stage.engine
+        way_back, restore_undo = WayBack(stage), stage.undo.way_back()
+        errors, heard, volume = list(engine.errors), len(engine.notices), stage.world.volume
+        settings = {
+            name: getattr(stage, name) for name in ("hold", "muted", "loose", "passed_over")
+        }
 
         def undo() -> None:
-            stage.abandon_phases()
-            if stage.world is not world:
-                stage.put_on(world, replay=replay)
-            if _moment(world) != moment:
-                engine.restore(capture)
-            restore_history()
-            for name, role in engine.roles.items():
-                role.problems = problems.get(name, [])
+            left = stage.engine is not engine
+            way_back.take()
+            restore_undo()
             while len(engine.notices) > heard:
                 engine.notices.pop()
-            engine.errors[:] = errors
-            stage.marks.clear()
-            stage.marks += marks
-            for owner, name, value in settings:
-                setattr(owner, name, value)
+            engine.errors[:], stage.world.volume = errors, volume
+            stage.files_as_they_are |= left and bool(settings["passed_over"])
+            for name, value in settings.items():
+                setattr(stage, name, value)
 
         return undo
-
-
-def _moment(world: World) -> tuple[int, int]:
-    """Differs after any change to the world."""
-    history_of(world).notice_writes()
-    return world.tick, engine_of(world).edits

@@ -7,11 +7,14 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Pipe
+from pathlib import Path
+from traceback import format_exc
 from typing import Any
 
 from msgspec.structs import replace
@@ -36,6 +39,7 @@ from sandbox.live.wire import Wire
 
 DEAF_AFTER = 3.0  # seconds that a cancelled request may go on before its process is replaced
 FALSE_STARTS = 4  # engine processes in a row that may die before they have a world
+MEND_EVERY = 0.5  # seconds between looks at the folder
 
 
 class Session(Link):
@@ -56,16 +60,25 @@ class Session(Link):
         self._refusal: Refused | None = None
         self._started = threading.Event()
         self._supervisor = threading.Thread(target=self._supervise, name="session", daemon=True)
+        self._mender = threading.Thread(target=self._keep_mending, name="folder", daemon=True)
+        self._closed = threading.Event()
+        self._doors: list[Door] = []  # guests stay with the one they came in by
+        self._last_fault = ""
 
     def __enter__(self) -> Session:
-        self._folder = rendezvous.make_folder()
         try:
-            self._door = Door(self._folder, self)
+            self._folder = rendezvous.make_folder()
+            self._doors.append(Door(self._folder, self))
+        except OSError as trouble:
+            self._folder = Path(tempfile.mkdtemp(prefix="sandbox-"))  # wherever there is room
+            self.tell(News("notice", f"attach and send cannot reach this sandbox: {trouble}"))
+        try:
             self._spawn(self.launch)
         except BaseException:
             shutil.rmtree(self._folder)
             raise
         self._supervisor.start()
+        self._mender.start()
         try:
             self._meanwhile()
             self._started.wait()
@@ -88,10 +101,13 @@ class Session(Link):
             if self._closing:
                 return
             self._closing = True
+        self._closed.set()
+        self._mender.join(timeout=2)
         self._engine.hang_up()
         self._reap()
         self._supervisor.join(timeout=2)
-        self._door.close()
+        for door in self._doors:
+            door.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     @property
@@ -131,10 +147,28 @@ class Session(Link):
         if self._wire:
             self._wire.send(Look(self._camera, at_once))
 
+    def _keep_mending(self) -> None:
+        while not self._closed.wait(MEND_EVERY):
+            self._mend_folder()
+
+    def _mend_folder(self) -> None:
+        """Put back what a cleaner of temporary files has removed. The engine does its own part."""
+        folder = self._folder
+        with self._lock, suppress(OSError, SandboxError):
+            if not folder.exists():
+                rendezvous.make_folder().rename(folder)  # made as privately as the first
+            if self._doors and not ((folder / "socket").exists() and (folder / "key").exists()):
+                (folder / "socket").unlink(missing_ok=True)
+                self._doors.append(Door(folder, self))
+
     def _spawn(self, launch: Launch) -> None:
+        self._mend_folder()
         ours, theirs = Pipe()
         worker = ["-P", "-m", "sandbox.live.worker", str(theirs.fileno()), str(self._folder)]
-        with theirs, (self._folder / "stderr").open("wb") as stderr:
+        with theirs, ExitStack() as opened:
+            stderr: Any = subprocess.DEVNULL
+            with suppress(OSError):
+                stderr = opened.enter_context((self._folder / "stderr").open("wb"))
             self._process = subprocess.Popen(
                 [sys.executable, *worker],
                 pass_fds=[theirs.fileno()],
@@ -163,7 +197,8 @@ class Session(Link):
         try:
             while True:
                 for message in self._engine:
-                    self._receive(message)
+                    with self._carrying_on():
+                        self._receive(message)
                 status = self._reap()
                 with self._lock:
                     false_starts = 0 if self._wire else false_starts + 1
@@ -174,12 +209,24 @@ class Session(Link):
                         reason = f"the engine cannot start: {self._last_words()}"
                         break
                     self._spawn(replace(self.launch, died=status))
-                self._show_busy("restarting the engine")
+                with self._carrying_on():
+                    self._show_busy("restarting the engine")
             self.tell(News("error", reason))
             self._show_busy(reason)
         finally:
             self._end(reason)
             self._started.set()
+
+    @contextmanager
+    def _carrying_on(self) -> Iterator[None]:
+        """Around calls to listeners, such as the speakers: the world does not end with one."""
+        try:
+            yield
+        except Exception as error:
+            if repr(error) != self._last_fault:
+                self._last_fault = repr(error)
+                with suppress(Exception):
+                    self.tell(News("error", f"a fault in sandbox itself:\n{format_exc()}"))
 
     def _last_words(self) -> str:
         if self._refusal:

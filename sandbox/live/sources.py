@@ -1,4 +1,4 @@
-"""Changing behaviour files on the user's behalf: a workspace copy, or one constant's value."""
+"""Changing behaviour files on the user's behalf: a copy, or one constant's value."""
 
 from __future__ import annotations
 
@@ -6,10 +6,12 @@ import ast
 import io
 import tokenize
 from functools import lru_cache
+from itertools import count
 from pathlib import Path
 
 from sandbox import parsing
-from sandbox.errors import InputError
+from sandbox.behaviour.source import read_python
+from sandbox.errors import BehaviourError, InputError
 from sandbox.files import replacing
 from sandbox.formats.workspace import BUNDLED
 
@@ -20,6 +22,26 @@ def is_bundled(file: Path) -> bool:
     """In a checkout the bundled folder is the workspace too, and its files are the user's."""
     folder = file.resolve().parent
     return folder == (BUNDLED / "behaviours").resolve() and folder != WORKSPACE.resolve()
+
+
+def text_of(file: str | Path) -> str | None:
+    """None only if writing there would lose nothing: the file is missing or blank."""
+    try:
+        text = read_python(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, BehaviourError):
+        return "?"
+    return text if text.strip() else None
+
+
+def keep_copy(file: Path) -> Path:
+    """Before it is overwritten: walker.py is kept as walker.py.1~, or the next free number."""
+    data, names = file.read_bytes(), (file.with_name(f"{file.name}.{n}~") for n in count(1))
+    copy = next(each for each in names if not each.exists() or each.read_bytes() == data)
+    with replacing(copy) as kept:
+        kept.write(data)
+    return copy
 
 
 def workspace_copy(file: Path, helpers: list[Path]) -> Path:

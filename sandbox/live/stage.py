@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, cast
 
@@ -22,7 +22,9 @@ from sandbox.live.clock import Clock
 from sandbox.live.messages import Bleeps, Launch, Level, Message, News, Replaying
 from sandbox.live.printing import Printer, clipped
 from sandbox.live.raster import Raster
+from sandbox.live.sources import text_of
 from sandbox.live.trail import Doing, Trail
+from sandbox.live.undo import Undo
 
 EMPTY_SIZE = [64, 32]
 MOST_BLEEPS = 1024  # of one tick that are sent; the mixer has room for far fewer
@@ -48,6 +50,8 @@ class Stage:
         self.loose_is_old = False
         self.unopened: list[Path] = []  # files to be mended before the launch's world can open
         self.files_as_they_are = False  # differences from the disk are not saves
+        self.passed_over: dict[str, str | None] = {}  # those differences, as text by file
+        self.undo = Undo(self)
         self.suspect_tick = False  # a process died in the next tick, and left no stack
         self._last_bleep = -np.inf
         self.on_tick: Callable[[Any], None] = lambda report: None
@@ -55,6 +59,9 @@ class Stage:
         self._phases: Generator[str, None, None] | None = None
         self._halted_at: int | None = None  # `engine.edits` when a failure paused the world
         self._level = 1.0
+        self._rate = self.engine.rate  # as a replay of the recording will have it
+        self._edit = ExitStack()  # the recorder's, while one is under way
+        self._editing: str | None = None
         self._workspace = f"{Path.cwd()}/"
 
     def tell(self, level: Level, text: str, tick: int | None = None) -> None:
@@ -81,7 +88,8 @@ class Stage:
             self.replaying = Replaying(str(path), *replay.span)
         elif path:
             self.put_on(load(path, seed, tier=tier, threads=threads, set=settings), str(name))
-            self.files_as_they_are = sniff(path) == "snapshot"
+            if sniff(path) == "snapshot":
+                self.take_files_as_they_are()
         elif settings:
             empty = {"size": EMPTY_SIZE} | ({} if seed is None else {"seed": seed}) | settings
             self.put_on(World(tier=tier, threads=threads, **empty))
@@ -93,9 +101,11 @@ class Stage:
         self.blame(None)
         if self.on_tick in self.engine.listeners:
             self.engine.listeners.remove(self.on_tick)
+        self.engine.around_reset = nullcontext
         world.volume = self.world.volume
         self.world, self.engine = world, engine_of(world)
         self.engine.background = self.engine.hearing = True
+        self.engine.around_reset = self._resetting
         self.raster.watch(self.engine)
         self.engine.listeners.append(self.on_tick)
         self.epoch += 1
@@ -103,9 +113,24 @@ class Stage:
         self.clock.rest()
         self.replay, self.replaying = replay, self.replaying if replay else None
         self.unopened, self.files_as_they_are, self._halted_at = [], False, None
+        self.passed_over, self._rate = {}, self.engine.rate
         if self.recorder:
             self.recorder.follow(world, text)
         self.on_world(world)
+
+    def _resetting(self) -> AbstractContextManager[object]:
+        refused = self.engine.state.journal.recording  # from inside a tick
+        return nullcontext() if refused else self.undo.keeping("reset")
+
+    def take_files_as_they_are(self) -> None:
+        """The world goes on with its own copy of any file that differs, until that is saved."""
+        changed = (file for each in self.engine.family() for file in each.reloader.changed_files())
+        self.files_as_they_are, self.passed_over = True, {file: text_of(file) for file in changed}
+
+    def passes_over(self, file: str) -> bool:
+        """Whether this file has text that the world has not read, and is not about to."""
+        changed = any(file in each.reloader.changed_files() for each in self.engine.family())
+        return changed and (self.replay is not None or self.passed_over.get(file) == text_of(file))
 
     def keep_recording(self, resume: Path | None = None) -> None:
         if self.launch.record and not (self.recorder or self.replay or self.unopened):
@@ -122,7 +147,7 @@ class Stage:
         if self.replay:
             self.replay.take_over()
             self.replay = self.replaying = None
-            self.files_as_they_are = True
+            self.take_files_as_they_are()
             self.tell(
                 "notice", f"you have taken over from the recording at tick {self.engine.tick}"
             )
@@ -131,8 +156,36 @@ class Stage:
     def editing(self, what: str, text: str = "") -> Iterator[None]:
         """Around whatever may change the world between ticks."""
         self.abandon_phases()
-        with self.recorder.edit(what, text) if self.recorder else nullcontext():
+        if self._editing is not None or not self.recorder:
             yield
+            return
+        self.record_rate()
+        with self._edit:
+            self._edit.enter_context(self.recorder.edit(what, text))
+            self._editing = what
+            try:
+                yield
+            finally:
+                self._editing = None
+                self.record_rate()
+
+    def record_rate(self) -> None:
+        """The engine does not count a new rate as an edit, so the recorder must be shown it."""
+        engine, rate = self.engine, self.engine.rate
+        if self._phases:  # there is no state to record until the tick is over
+            return
+        was, self._rate = self._rate, rate
+        if not self.recorder or rate == was:
+            return
+        try:
+            engine.rate = was
+            self._edit.close()  # an entry may go on to run ticks, which must come after this
+            with self.recorder.edit("rate", f"{rate:g} ticks a second"):
+                engine.rate = rate
+        finally:
+            engine.rate = rate
+        if self._editing is not None:
+            self._edit.enter_context(self.recorder.edit(self._editing, "continued"))
 
     # Time
 
@@ -147,6 +200,7 @@ class Stage:
     def tick(self, due: float) -> bool:
         """Finish one tick. Returns False, with the world paused, if that cannot be done."""
         before = self.engine, self.engine.tick
+        self.record_rate()
         with self._ticking():
             if self._phases:
                 while self._next_phase():
@@ -155,6 +209,7 @@ class Stage:
                 self._play_a_tick(self.replay)
             else:
                 self.world.step(1)
+                self._rate = self.engine.rate  # `update` will set it in a replay too
         if self.engine is not before[0] or self.engine.tick != before[1] + 1:
             return self.replay is not None and not self.replay.finished and self.running
         self._sound(due)
@@ -165,6 +220,7 @@ class Stage:
         if self.engine.stopped is not None:
             return
         before = self.engine.tick
+        self.record_rate()
         with self._ticking():
             if self._phases is None:
                 history_of(self.world).before_tick()
@@ -222,10 +278,10 @@ class Stage:
 
     def follow_replay(self, advance: Callable[[], list[Cue]]) -> None:
         assert self.replay and self.replaying
-        engine, code = self.engine, sources_of(self.engine)
+        code = sources_of(self.engine)
         cues = advance()
         if self.replay.world is not self.world:
-            self.replay.world.paused, self.replay.world.rate = self.world.paused, engine.rate
+            self.replay.world.paused = self.world.paused
             self.put_on(self.replay.world, replay=self.replay)
             self.replaying.first, self.replaying.last = self.replay.span
         for cue in cues:
@@ -259,6 +315,9 @@ class Stage:
 
     def catch_up(self) -> None:
         """Act on whatever a tick, a save or a request has just done."""
+        if news := self.undo.news:
+            self.undo.news = None
+            self.send(news)
         notices = [each.notices.popleft() for each in self.engine.family() for _ in [*each.notices]]
         for notice in notices:
             self.tell(cast(Level, notice.level), notice.text, notice.tick)

@@ -55,10 +55,27 @@ class Trail:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        with (folder / "progress").open("a+b") as file:
-            file.truncate(_PAGE)
-            self._map = mmap.mmap(file.fileno(), _PAGE)
-        self.numbers = memoryview(self._map)[:_NUMBERS].cast("q")
+        self._use(mmap.mmap(-1, _PAGE))  # until there is a file; the world can run without
+        with suppress(OSError, ValueError):
+            self._map_progress()
+        self.mend()
+
+    def _use(self, memory: mmap.mmap) -> None:
+        self._map, self.numbers = memory, memoryview(memory)[:_NUMBERS].cast("q")
+
+    def _map_progress(self) -> None:
+        with (self.folder / "progress").open("r+b") as file:
+            self._use(mmap.mmap(file.fileno(), _PAGE))
+
+    def mend(self) -> bool:
+        """Put back what a cleaner has removed. Returns whether there is still a checkpoint."""
+        with suppress(OSError):
+            if not (self.folder / "progress").exists():
+                # Written out: on a full disk, a store into a hole in a file ends the process.
+                with replacing(self.folder / "progress", durable=False) as file:
+                    file.write(self._map[:])
+                self._map_progress()
+        return os.path.exists(self.folder / "checkpoint")
 
     def note(self, name: str, value: Any) -> None:
         """Keep a small value; None forgets it."""
@@ -70,8 +87,8 @@ class Trail:
                 file.write(json.dumps(value).encode())
 
     def noted(self, name: str) -> Any:
-        path = self.folder / name
-        return json.loads(path.read_bytes()) if path.exists() else None
+        with suppress(OSError):
+            return json.loads((self.folder / name).read_bytes())
 
     def write_checkpoint(self, capture: Capture, beside: dict[str, Any]) -> None:
         # Not a snapshot, whose compression would hold up the beat.
@@ -79,9 +96,21 @@ class Trail:
             file.write(json.dumps([capture.meta, list(capture.arrays), beside]).encode() + b"\n")
             for array in capture.arrays.values():
                 np.save(file, array, allow_pickle=False)
+        (self.folder / "edits").unlink(missing_ok=True)
+
+    def add_edit(self, edit: list[Any]) -> None:
+        """One that was made since the checkpoint."""
+        with (self.folder / "edits").open("ab") as file:
+            file.write(json.dumps(edit).encode() + b"\n")
+
+    def read_edits(self) -> list[Any]:
+        with suppress(OSError):
+            *whole, _ = (self.folder / "edits").read_bytes().split(b"\n")
+            return [json.loads(line) for line in whole]
+        return []
 
     def read_checkpoint(self) -> tuple[Capture, dict[str, Any]] | None:
-        with suppress(FileNotFoundError), (self.folder / "checkpoint").open("rb") as file:
+        with suppress(OSError), (self.folder / "checkpoint").open("rb") as file:
             meta, names, beside = json.loads(file.readline())
             return Capture(meta, {name: np.load(file) for name in names}), beside
         return None

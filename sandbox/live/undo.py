@@ -1,0 +1,225 @@
+"""Going back: from an entry that failed, and from a reset or a change of world."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from sandbox.api.world import World, engine_of, history_of, world_of
+from sandbox.engine.engine import Engine
+from sandbox.errors import InputError
+from sandbox.live.messages import News
+from sandbox.live.printing import clipped
+
+if TYPE_CHECKING:
+    from sandbox.live.stage import Stage
+
+MOST_WORLDS = 16
+MOST_BYTES = 512 * 2**20  # for them all, with their histories; one is kept whatever its size
+
+How = Literal["reset", "load", "assignment"]
+
+
+class WayBack:
+    """The world on stage as it is now, with its code, history and marks."""
+
+    def __init__(self, stage: Stage) -> None:
+        world, engine, clock = stage.world, stage.engine, stage.clock
+        self._stage, self._world = stage, world
+        self._capture, self._moment = engine.capture(), _moment(world)
+        self._restore_history = history_of(world).way_back()
+        self._problems = {name: role.problems for name, role in engine.roles.items()}
+        self._errors = [each for each in engine.errors if each is not stage.loose]
+        self._marks, self._series = list(stage.marks), list(engine.series)
+        self._events = engine.state.events.batches.copy(), list(engine.state.events.unreported)
+        self._replay, self._replaying = stage.replay, stage.replaying
+        self._unopened = stage.unopened
+        self._pace = world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar
+
+    def bytes(self) -> int:
+        """The capture, the world that it was taken of, and that world's history and events."""
+        arrays = sum(array.nbytes for array in self._capture.arrays.values())
+        events = sum(batch.weight for batch in self._events[0])
+        return 2 * arrays + history_of(self._world).used + events
+
+    def take(self, text: str = "") -> None:
+        """With a `text` to record it by, it is put on stage afresh even if it never left."""
+        stage, world = self._stage, self._world
+        stage.abandon_phases()
+        if self._replay:
+            stage.stop_recording()
+        if engine_of(world).parent:  # it has been nested in another since
+            tier, threads = stage.launch.tier, stage.launch.threads
+            world = world_of(Engine.from_capture(self._capture, tier, threads))
+        else:
+            self._restore()
+        engine, clock = engine_of(world), stage.clock
+        world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar = self._pace
+        if text or stage.world is not world:
+            stage.put_on(world, text, self._replay)
+        for name, role in engine.roles.items():
+            role.problems = self._problems.get(name, [])
+        engine.errors[:] = self._errors
+        stage.replaying, stage.unopened = self._replaying, self._unopened
+        stage.marks.clear()
+        stage.marks += self._marks
+
+    def _restore(self) -> None:
+        engine, history = engine_of(self._world), history_of(self._world)
+        if _moment(self._world) != self._moment:
+            engine.restore(self._capture)
+            history.notice_writes()
+            events = engine.state.events
+            events.batches, events.unreported = self._events
+            events.forget_after(engine.tick)
+            engine.series.clear()
+            engine.series += self._series
+        self._restore_history()
+        self._restore_history = history.way_back()  # each is good for one use
+
+
+class _Beginning(NamedTuple):
+    """How the world on stage came to be there."""
+
+    how: How
+    moment: tuple[int, int]
+    request: int
+
+
+class _Kept(NamedTuple):
+    way_back: WayBack
+    beginning: _Beginning | None
+    title: str
+    edited: bool  # or else its seed and its ticks would make it again
+    ticks: int
+    own_code: bool  # it ran text that was in no file
+    bytes: int
+    number: int
+
+
+class Undo:
+    """The worlds that resets and loads have replaced, and those that undoing has replaced."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self.earlier: list[_Kept] = []  # the nearest last, in both
+        self.later: list[_Kept] = []
+        self.news: News | None = None  # held until the request has succeeded
+        self._beginning: _Beginning | None = None
+        self._numbers = count()
+
+    @property
+    def follows_a_reset(self) -> bool:
+        return bool(self.earlier and self._beginning and self._beginning.how == "reset")
+
+    def way_back(self) -> Callable[[], None]:
+        """What to call to have the same worlds to go to as now."""
+        kept = list(self.earlier), list(self.later), self.news, self._beginning
+
+        def go_back() -> None:
+            self.earlier, self.later, self.news, self._beginning = kept
+
+        return go_back
+
+    def begin(self, how: How) -> None:
+        stage = self._stage
+        self._beginning = _Beginning(how, _moment(stage.world), stage.trail.request)
+
+    @contextmanager
+    def keeping(self, how: How) -> Iterator[None]:
+        """Around what replaces the world. If that fails, nothing is kept."""
+        stage, began = self._stage, self._beginning
+        kept = self._keep()
+        repeated = began is not None and (began.how, began.moment) == (how, _moment(stage.world))
+        yield
+        if how == "reset" and stage.engine.tick:  # it was a nested world's
+            self._beginning = None
+        else:
+            stage.marks.clear()
+            self.begin(how)
+        if not (repeated and how == "reset"):
+            last = self.earlier[-1].beginning if self.earlier else None
+            if last and began and last.request == began.request == stage.trail.request:
+                self.earlier.pop()  # or one loop at the prompt would crowd out all the rest
+            self.earlier.append(kept)
+        lost = self._make_room()
+        if self.earlier:
+            done = "reset" if how == "reset" else f"opened {stage.engine.name}"
+            text = f"{done}; u or live.undo() goes back to {self.earlier[-1].title}{lost}"
+            self._tell(text, passing=how != "reset")
+
+    def undo(self) -> None:
+        if not self.earlier:
+            raise InputError("there is no reset or change of world to undo")
+        title = self._swap(self.earlier, self.later, "undo")
+        lost = self._make_room()
+        further = ", u goes further back" if self.earlier else ""
+        self._tell(f"back at {title}; U or live.redo() returns{further}{lost}")
+
+    def redo(self) -> None:
+        if not self.later:
+            raise InputError("no reset or change of world has been undone")
+        title = self._swap(self.later, self.earlier, "redo")
+        self._tell(f"at {title} again; u or live.undo() goes back{self._make_room()}")
+
+    def _swap(self, source: list[_Kept], target: list[_Kept], text: str) -> str:
+        stage, leaving, wanted = self._stage, self._keep(), source[-1]
+        try:
+            wanted.way_back.take(text)
+        except BaseException:  # its code may no longer load
+            leaving.way_back.take()
+            raise
+        source.pop()
+        target.append(leaving)
+        self._beginning = wanted.beginning
+        if wanted.own_code:  # otherwise it takes up what was saved while it was away
+            stage.take_files_as_they_are()
+            for name in (Path(file).name for file in stage.passed_over):
+                advice = "this world runs its own copy until the next save or world.reload()"
+                stage.engine.state.notify(f"{name} has changed; {advice}")
+        return wanted.title
+
+    def _keep(self) -> _Kept:
+        stage, began = self._stage, self._beginning
+        stage.abandon_phases()
+        engine, way_back = stage.engine, WayBack(stage)
+        tick, edits = _moment(stage.world)
+        edited = began is None or began.how == "assignment" or began.moment[1] != edits
+        roles = [role for each in engine.family() for role in each.roles.values()]
+        typed = any(role.version and role.version.source.file != role.file for role in roles)
+        return _Kept(
+            way_back,
+            began,
+            title=f"tick {tick:,} of {engine.name}",
+            edited=edited,
+            ticks=tick - began.moment[0] if began else tick,
+            own_code=typed or any(map(stage.passes_over, stage.passed_over)),
+            bytes=way_back.bytes(),
+            number=next(self._numbers),
+        )
+
+    def _make_room(self) -> str:
+        """Unedited worlds go first, by the shortest run; then the oldest, which the text names."""
+        lost = ""
+        while len(kept := self.earlier + self.later) > 1:
+            if sum(each.bytes for each in kept) <= MOST_BYTES:
+                if len(kept) <= MOST_WORLDS:
+                    break
+                kept.remove(max(kept, key=lambda each: each.number))
+            gone = min(kept, key=lambda e: (e.edited, 0 if e.edited else e.ticks, e.number))
+            (self.earlier if gone in self.earlier else self.later).remove(gone)
+            if gone.edited:
+                lost += f"; {gone.title} is dropped, to make room"
+        return lost
+
+    def _tell(self, text: str, passing: bool = False) -> None:
+        self.news = News("notice", clipped(text), self._stage.engine.tick, passing)
+
+
+def _moment(world: World) -> tuple[int, int]:
+    """Differs after any change to the world."""
+    history_of(world).notice_writes()
+    return world.tick, engine_of(world).edits

@@ -1,0 +1,92 @@
+"""Editing a kind loses neither its running code nor any file."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from live.living import ask, do, runs, see, until, walker
+
+from sandbox.formats.workspace import BUNDLED
+
+TYPE = "def act(me, world):\n    me.mark = 7\nworld.behaviour({!r}).act = act"
+
+
+@pytest.fixture(autouse=True)
+def bare(file):
+    for each in set(file.parent.iterdir()) - {file}:
+        shutil.rmtree(each) if each.is_dir() else each.unlink()
+
+
+def source(session, kind="walker"):
+    return ask(session, f"world.behaviour({kind!r}).source")
+
+
+def test_typed_code_goes_into_the_kinds_file_whose_text_is_kept(session, file):
+    ask(session, TYPE.format("walker") + "\nworld.params('walker').STRIDE = 4")
+    running = source(session)
+    assert do(session, "file_to_show", "walker") == str(file) and file.read_text() == walker()
+    do(session, "write_parameter", "walker", "STRIDE")
+    assert file.read_text() == running.replace("STRIDE = 1", "STRIDE = 4")
+    assert Path(f"{file}.1~").read_text() == walker()
+    see(session, lambda frame: frame.parameters[0].in_file == "4")
+    runs(session, 7)
+
+
+def test_typed_code_with_no_file_does_not_take_a_file_that_is_in_the_way(session, file):
+    ask(session, "world.add_kind('wisp')\n" + TYPE.format("wisp"))
+    running, other = source(session, "wisp"), file.with_name("wisp.py")
+    other.write_text("MINE = 1\n")
+    path = Path(do(session, "editable", "wisp"))
+    assert (path.name, path.read_text(), other.read_text()) == ("wisp_2.py", running, "MINE = 1\n")
+    assert source(session, "wisp") == running
+    assert do(session, "editable", "wisp") == str(path)
+
+
+def test_typed_code_over_a_shared_or_bundled_file_gets_one_of_its_own(session, file):
+    ask(session, "world.add_kind('twin', 'walker'); world.add_kind('scout', 'runaway')")
+    for kind, name in (("twin", "twin.py"), ("scout", "runaway.py")):
+        ask(session, TYPE.format(kind))
+        running, path = source(session, kind), Path(do(session, "editable", kind))
+        assert (path, path.read_text()) == (file.with_name(name), running)
+    assert file.read_text() == source(session) == walker()
+    assert "me.mark" not in (BUNDLED / "behaviours/runaway.py").read_text()
+
+
+def test_a_save_that_was_set_aside_is_what_is_opened(session, file):
+    ask(session, TYPE.format("walker"))
+    file.write_text(walker("= ="))
+    see(session, lambda frame: frame.errors)
+    assert do(session, "editable", "walker") == str(file) and file.read_text() == walker("= =")
+
+
+def snapshot_with_a_helper(session, file):
+    file.with_name("aid.py").write_text("MARK = 3\n")
+    file.write_text(text := "import aid\n" + walker("aid.MARK"))
+    runs(session, 3)
+    ask(session, "world.save('old.npz'); live.load()")
+    return text
+
+
+def test_a_snapshot_whose_files_are_gone_offers_its_own_code(session, file):
+    text = snapshot_with_a_helper(session, file)
+    shutil.rmtree(file.parent)
+    do(session, "load", "old.npz")
+    assert do(session, "editable", "walker") == str(file)
+    assert (file.read_text(), file.with_name("aid.py").read_text()) == (text, "MARK = 3\n")
+    file.with_name("aid.py").write_text("MARK = 4\n")
+    runs(session, 4)
+
+
+@pytest.mark.parametrize(
+    ("changed", "expected"), [("walker.py", "walker_2.py"), ("aid.py", "walker_2/walker.py")]
+)
+def test_an_old_snapshots_code_goes_beside_the_newer_files(session, file, changed, expected):
+    text = snapshot_with_a_helper(session, file)
+    newer = file.with_name(changed)
+    newer.write_text(newer_text := newer.read_text() + "MARK = 9\n")
+    do(session, "load", "old.npz")
+    path = Path(do(session, "editable", "walker"))
+    assert (path, path.read_text(), newer.read_text()) == (file.parent / expected, text, newer_text)
+    until(lambda: any(expected in news.text for news in session.news))
+    path.write_text(text.replace("aid.MARK", "aid.MARK + 2"))
+    runs(session, 5)
