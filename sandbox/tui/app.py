@@ -5,27 +5,37 @@ from __future__ import annotations
 import gc
 import os
 import sys
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from textual.app import SystemCommand
 from textual.screen import Screen
 
+from sandbox.live.messages import News
 from sandbox.tui.commands import COMMANDS
+from sandbox.tui.drafts import Drafts
+from sandbox.tui.faults import described
 from sandbox.tui.ordering import OrderedApp
 from sandbox.tui.screen import LiveScreen
+from sandbox.tui.text import literal
 from sandbox.tui.theme import theme_for
 
 if TYPE_CHECKING:
     from sandbox.live.session import Session
+
+MOST_FAILURES = 3  # of the whole view, in quick succession
 
 
 class SandboxApp(OrderedApp):
     TITLE = "sandbox"
     CSS_PATH = "view.tcss"
 
-    def __init__(self, session: Session, picker: bool = False) -> None:
+    def __init__(
+        self, session: Session, picker: bool = False, drafts: Drafts | None = None
+    ) -> None:
         # Textual turns NO_COLOR into shades of grey unless it is told to use ANSI colours.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.animation_level = "none"
@@ -34,14 +44,25 @@ class SandboxApp(OrderedApp):
         self.register_theme(theme_for(colours))
         self.theme = "sandbox"
         self._session, self._colours, self._picker = session, colours, picker
+        self._drafts = drafts or Drafts()
+        self.fault: Exception | None = None  # what closed it, if the user did not
 
     def get_default_screen(self) -> LiveScreen:
-        self.live = LiveScreen(self._session, self._colours)
+        self.live = LiveScreen(self._session, self._colours, self._drafts)
         return self.live
 
     def on_mount(self) -> None:
         if self._picker:
             self.live.pick()
+
+    async def action_quit(self) -> None:
+        self.live.quit()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual closes the app after any exception that gets this far. `run` opens another."""
+        self.fault = self.fault or error
+        super()._handle_exception(error)
+        self._exit_renderables.clear()  # its traceback, with every local variable
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for index, command in enumerate(COMMANDS):
@@ -52,8 +73,25 @@ class SandboxApp(OrderedApp):
 
 def run(session: Session, picker: bool = False) -> int:
     """Show `session` until the user quits, and give an exit status."""
-    app = SandboxApp(session, picker)
+    drafts, failures = Drafts(), 0
     gc.freeze()  # or each full collection would walk every imported module, and drop a frame
     sys.setswitchinterval(0.001)  # keys and frames come by threads, which wait while this paints
-    app.run()
-    return app.return_code or 0
+    try:
+        while failures < MOST_FAILURES:
+            app, began = SandboxApp(session, picker, drafts), time.monotonic()
+            app.run()
+            if app.fault is None:
+                return app.return_code or 0
+            with suppress(AttributeError):  # it may have failed before it had a screen
+                app.live.feed.close()
+            session.tell(News("error", described(app.fault), session.frame.tick))
+            picker, failures = False, failures + 1 if time.monotonic() - began < 10 else 1
+    finally:
+        with suppress(OSError):  # the terminal may have gone
+            for words in drafts.parting_words():
+                print("\n".join(map(literal, words.split("\n"))), file=sys.stderr)
+    from sandbox.repl import terminal
+
+    session.tell(News("notice", "The view keeps failing. The world goes on, at this prompt."))
+    terminal.run(session)
+    return 1

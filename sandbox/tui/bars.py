@@ -12,6 +12,7 @@ from sandbox.tui.text import Row, cut, first_that_fits, number, spread, width_of
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 
 FRESH_SECONDS = 4
+PASSING_SECONDS = 10
 
 
 def _state(frame: Frame) -> tuple[str, str]:
@@ -84,7 +85,14 @@ class Ticker(Lines):
         if self._fading is not None:
             self._fading.stop()
         self._fading = self.set_timer(FRESH_SECONDS, lambda: self.remove_class("-fresh"))
+        if news.passing:
+            self.set_timer(PASSING_SECONDS, lambda: self._drop(news))
         self.redraw()
+
+    def _drop(self, news: News) -> None:
+        if self.news is news:
+            self.news = None
+            self.redraw()
 
     def show(self, frame: Frame) -> None:
         if frame.epoch != self.frame.epoch and not self.has_class("-fresh"):

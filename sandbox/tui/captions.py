@@ -81,7 +81,8 @@ def kinds_in_sight(frame: Frame) -> list[tuple[dict[str, Any], KindRow | None]]:
     """Each kind's legend entry, with the state of its code if it has any."""
     if not frame.picture:
         return []
-    rows = {} if frame.picture["inside"] else {row.name: row for row in frame.kinds if row.file}
+    coded = [row for row in frame.kinds if row.file or row.version]
+    rows = {} if frame.picture["inside"] else {row.name: row for row in coded}
     return [(kind, rows.get(kind["name"])) for kind in frame.picture["kinds"]]
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from sandbox.tui import questions
+from sandbox.tui.lines import Panel
+from sandbox.tui.parameters import Parameters
 
 if TYPE_CHECKING:
     from sandbox.tui.screen import LiveScreen
@@ -16,6 +18,8 @@ class Command(NamedTuple):
     label: str  # the key as the help spells it; none for one that the line above it explains
     does: str
     run: Callable[[LiveScreen], object]
+    # Where it would be a costly slip: R is near r, q is near w, and a list invites backspace.
+    not_in: type[Panel] | None = None
 
 
 def _arrows(prefix: str, label: str, does: str) -> list[Command]:
@@ -41,7 +45,7 @@ GROUPS: dict[str, list[Command]] = {
         Command("right_square_bracket", "]", "scrub forward", lambda s: s.transport.jump(1)),
         Command("home", "home", "go to the earliest tick", lambda s: s.transport.to_end(False)),
         Command("end", "end", "go to the latest tick", lambda s: s.transport.to_end(True)),
-        Command("T", "T", "take over from a replay", lambda s: s.feed.do("take_over")),
+        Command("T", "T", "take over from a replay", lambda s: s.feed.do("take_over"), Parameters),
     ],
     "Code and worlds": [
         Command("colon", ":", "type in the REPL", lambda s: s.open_repl()),
@@ -49,9 +53,11 @@ GROUPS: dict[str, list[Command]] = {
         Command("E", "E", "edit it in $EDITOR", lambda s: s.edit(outside=True)),
         Command("o", "o", "open another world", lambda s: s.pick()),
         Command("s", "s", "save the world", lambda s: s.ask(questions.save(s.feed))),
-        Command("R", "R", "reset to tick 0", lambda s: s.feed.do("reset")),
+        Command("R", "R", "reset to tick 0", lambda s: s.feed.do("reset"), Panel),
+        Command("u", "u", "undo a reset or world change", lambda s: s.feed.do("undo"), Panel),
+        Command("U", "U", "redo what u undid", lambda s: s.feed.do("redo"), Panel),
         Command("ctrl+c", "ctrl+c", "interrupt running code", lambda s: s.interrupt()),
-        Command("q", "q", "quit", lambda s: s.app.exit()),
+        Command("q", "q", "quit", lambda s: s.quit(), Parameters),
     ],
     "Look": [
         Command("z", "z", "zoom in", lambda s: s.stage.steering.zoom(True)),
@@ -90,7 +96,11 @@ GROUPS: dict[str, list[Command]] = {
         Command("c", "c", "show the cursor", lambda s: s.stage.toggle_cursor()),
         Command("enter", "enter", "paint or inspect at the cursor", lambda s: s.stage.press()),
         Command(
-            "delete,backspace", "delete", "erase at the cursor", lambda s: s.stage.press(erase=True)
+            "delete,backspace",
+            "delete",
+            "erase at the cursor",
+            lambda s: s.stage.press(erase=True),
+            Panel,
         ),
         Command("right_curly_bracket", "}", "wider brush", lambda s: s.stage.widen(1)),
         Command("left_curly_bracket", "{", "narrower brush", lambda s: s.stage.widen(-1)),

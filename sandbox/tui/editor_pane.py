@@ -7,6 +7,8 @@ import os
 import shlex
 import subprocess
 import tokenize
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,23 +24,31 @@ from textual.widgets import Static, TextArea
 from sandbox.files import replacing
 from sandbox.live.link import Link
 from sandbox.live.messages import News
+from sandbox.live.sources import keep_copy
 from sandbox.repl.entry import next_indent
 from sandbox.repl.showing import literal, python
+from sandbox.tui.drafts import Draft, Drafts, fingerprint
 
 _TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx", "joe"}
 _EDITING_KEYS = {each.key: each.action for each in Binding.make_bindings(TextArea.BINDINGS)}
+_UNREADABLE = (OSError, SyntaxError, UnicodeError)
+
+Inside = (
+    Sequence[Sequence[int]] | None
+)  # the way to a nested world; None is wherever it is at fault
 
 
-async def _editable(link: Link, kind: str) -> Path | None:
-    """The kind's file, copied into the workspace if it was bundled. A failure arrives as news."""
-    reply = await asyncio.wrap_future(link.do("editable", kind))
-    return None if reply.error else Path(reply.value)
+async def _ask(link: Link, command: str, *args: Any) -> str | None:
+    """A failure arrives as news."""
+    # Shielded, since a link's futures are never cancelled.
+    return (await asyncio.shield(asyncio.wrap_future(link.do(command, *args)))).value
 
 
-async def edit_outside(app: App[Any], link: Link, kind: str, line: int | None = None) -> None:
+async def edit_outside(
+    app: App[Any], link: Link, kind: str, line: int | None = None, inside: Inside = ()
+) -> None:
     """Lend the terminal to $VISUAL or $EDITOR. The world goes on, and takes each save."""
-    path = await _editable(link, kind)
-    if path is None:
+    if (file := await _ask(link, "file_to_edit", kind, inside)) is None:
         return
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     trouble: Exception | None = None
@@ -48,7 +58,7 @@ async def edit_outside(app: App[Any], link: Link, kind: str, line: int | None = 
             command.append(f"+{line}")
         with app.suspend():
             try:  # an exception that left this block would leave the view suspended
-                subprocess.run([*command, str(path.absolute())], check=False)
+                subprocess.run([*command, file], check=False)
             except (OSError, KeyboardInterrupt) as error:
                 trouble = error if isinstance(error, OSError) else None
     except (ValueError, IndexError, SuspendNotSupported) as error:
@@ -119,7 +129,7 @@ class EditorPane(Vertical):
     EditorPane > #editor-outcome.hint { color: $text-muted; }
     EditorPane > TextArea { height: 1fr; scrollbar-size: 0 1; }
     """
-    BINDINGS = [Binding("ctrl+s", "save", "Save")]
+    BINDINGS = [Binding("ctrl+s", "save", "Save"), Binding("ctrl+r", "revert", "Revert")]
 
     class Closed(Message):
         """The user is done here. Unsaved text is kept for their return."""
@@ -129,12 +139,14 @@ class EditorPane(Vertical):
             super().__init__()
             self.news = news
 
-    def __init__(self, link: Link, **options: Any) -> None:
+    def __init__(self, link: Link, drafts: Drafts | None = None, **options: Any) -> None:
         super().__init__(**options)
         self.path: Path | None = None
-        self._link = link
+        self._link, self._drafts = link, drafts or Drafts()
         self._disk = _OnDisk("", "utf-8", "\n")
-        self._drafts: dict[Path, tuple[str, _OnDisk]] = {}
+        self._typed: str | None = None  # what runs, where functions were typed over the file's
+        self._begun_from = ""  # the fingerprint of the code that is being edited
+        self._warned_of = ""  # and of other code, which the next save may overwrite
         self._heading = Static()
         self._source = _Source.code_editor(theme="css", soft_wrap=True, compact=True)
         self._source.cursor_blink = False
@@ -155,53 +167,100 @@ class EditorPane(Vertical):
     def unsaved(self) -> bool:
         return self._source.text != self._disk.text
 
-    async def open(self, kind: str, line: int | None = None) -> None:
-        path = await _editable(self._link, kind)
-        if path is None:
+    @property
+    def _edited(self) -> bool:
+        return self.unsaved and fingerprint(self._source.text) != self._begun_from
+
+    @property
+    def _latest(self) -> str:
+        return self._typed or self._disk.text
+
+    async def open(self, kind: str, line: int | None = None, inside: Inside = ()) -> None:
+        if (file := await _ask(self._link, "file_to_show", kind, inside)) is None:
             self.post_message(self.Closed())
             return
-        if self.path and self.unsaved:
-            self._drafts[self.path] = self._source.text, self._disk
+        path, typed = Path(file), await _ask(self._link, "typed_over", file)
+        self._keep_draft()
         try:
-            disk = _OnDisk.read(path)
-        except (OSError, SyntaxError, UnicodeError) as error:
+            disk, draft = _OnDisk.read(path), self._drafts.get(path)
+        except _UNREADABLE as error:
             self._link.tell(News("error", f"{path}: cannot be edited here: {error}"))
             self.post_message(self.Closed())
             return
-        text, self._disk = self._drafts.pop(path, (disk.text, disk))
+        self._disk, self._typed = disk, typed
+        text, self._begun_from = draft or (self._latest, fingerprint(self._latest))
         if (path, text) != (self.path, self._source.text):
             self._source.load_text(text)
         self.path = path
         if line:
             self._source.move_cursor((line - 1, 0), center=True)
-        self._say("Ctrl-S saves, Escape closes", "hint")
+        if self._edited and self._begun_from != fingerprint(self._latest):
+            self._say("Your unsaved text. The code has changed since; Ctrl-R shows it.", "notice")
+        elif self._edited:
+            self._say("Your unsaved text. Ctrl-S saves it, Ctrl-R drops it.", "notice")
+        elif typed:
+            self._say("With the code that was typed. Ctrl-S puts it in the file.", "notice")
+        else:
+            self._say("Ctrl-S saves, Escape closes", "hint")
         self._show_heading()
-        self._source.focus()
+        self.screen.set_focus(self._source)
+
+    def _keep_draft(self) -> None:
+        if self.path and self._edited:
+            self._drafts.keep(self.path, Draft(self._source.text, self._begun_from))
+            if why := self._drafts.unwritten.get(self.path):
+                self._say(f"This text cannot be kept on disk: {why}", "error")
+        elif self.path:
+            self._drafts.forget(self.path)
 
     def action_save(self) -> None:
         if self.path is None:
             return
         text = self._source.text
         try:
-            if (now := self._on_disk()) and now.text not in (self._disk.text, text):
-                self._disk = now
-                self._say("The file has changed on disk. Ctrl-S again overwrites it.", "notice")
+            self._read_again()
+            latest = fingerprint(self._latest)
+            if latest not in (self._begun_from, fingerprint(text), self._warned_of):
+                self._warned_of = latest
+                what = (
+                    "Code has been typed since" if self._typed else "The file has changed on disk"
+                )
+                self._say(f"{what}. Ctrl-S again overwrites it; Ctrl-R shows it.", "notice")
                 return
             data = text.replace("\n", self._disk.newline).encode(self._disk.encoding)
+            unseen = self._disk.text != text and fingerprint(self._disk.text) != self._begun_from
+            kept = keep_copy(self.path) if unseen and self.path.exists() else None
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(self.path) as file:
                 file.write(data)
-        except (OSError, SyntaxError, UnicodeError) as error:
+        except _UNREADABLE as error:
             self._say(f"not saved: {error}", "error")
             return
-        self._disk.text = text
+        self._disk.text, self._typed, self._begun_from = text, None, fingerprint(text)
+        self._keep_draft()
         self._say("saved", "hint")
         self._show_heading()
+        if kept:
+            self._link.tell(News("notice", f"what {self.path.name} had is kept as {kept.name}"))
 
-    def _on_disk(self) -> _OnDisk | None:
-        return _OnDisk.read(self.path) if self.path and self.path.exists() else None
+    def action_revert(self) -> None:
+        with suppress(*_UNREADABLE):
+            self._read_again()
+        cursor, self._begun_from = self._source.cursor_location, fingerprint(self._latest)
+        self._source.history.checkpoint()
+        self._source.replace(self._latest, (0, 0), self._source.document.end)
+        self._source.move_cursor(cursor)
+        self._say("The code as it is now. Ctrl-Z brings your text back.", "hint")
+
+    def _read_again(self) -> None:
+        if self.path and self.path.exists():
+            known, self._disk = self._disk.text, _OnDisk.read(self.path)
+            if self._disk.text != known:  # a save takes the place of typed code
+                self._typed = None
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         event.stop()
+        self._keep_draft()
         self._show_heading()
 
     def _hear(self, news: News) -> None:
@@ -212,18 +271,25 @@ class EditorPane(Vertical):
         if self.path is None:
             return
         self._say(message.news.text, message.news.level)
-        if message.news.level == "reload" and not self.unsaved:
-            self._follow_the_file()
+        if message.news.level == "reload":
+            self.run_worker(self._follow_the_code(self.path), exclusive=True)
 
-    def _follow_the_file(self) -> None:
+    async def _follow_the_code(self, path: Path) -> None:
+        begun_from = self._begun_from
+        typed = await _ask(self._link, "typed_over", str(path))
+        if (path, begun_from) != (self.path, self._begun_from):
+            return  # another file has been opened meanwhile, or this one saved
+        edited = self._edited
         try:
-            now = self._on_disk()
-        except (OSError, SyntaxError, UnicodeError):
+            self._read_again()
+        except _UNREADABLE:
             return  # saving will say what is wrong
-        if now and now.text != self._disk.text:
-            cursor, self._disk = self._source.cursor_location, now
-            self._source.load_text(now.text)
+        self._typed = typed
+        if not edited and self._latest != self._source.text:
+            cursor, self._begun_from = self._source.cursor_location, fingerprint(self._latest)
+            self._source.load_text(self._latest)
             self._source.move_cursor(cursor)
+        self._show_heading()
 
     def _say(self, text: str, level: str) -> None:
         self._outcome.set_classes(level).update(Text(literal(text)))

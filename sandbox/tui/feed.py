@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from textual.message import Message
 
 from sandbox.live.messages import Frame, Level, News, Reply
+from sandbox.tui.faults import Faults
 
 if TYPE_CHECKING:
     from textual.message_pump import MessagePump
@@ -49,6 +50,7 @@ class Feed:
         self._taken = 0.0
         self._due: asyncio.TimerHandle | None = None
         self._open = False
+        self.faults = Faults(lambda text: session.tell(News("error", text, self.frame.tick)))
 
     def open(self, pump: MessagePump) -> None:
         self._loop, self._pump = asyncio.get_running_loop(), pump
@@ -57,7 +59,8 @@ class Feed:
         self.session.on_news.append(self._on_news)
         for news in list(self.session.news):
             self._tell(news)
-        self._take()
+        with self.faults.survived():
+            self._take()
 
     def close(self) -> None:
         if self._open:
@@ -70,7 +73,8 @@ class Feed:
 
         def if_open() -> None:
             if self._open:
-                call(*args)
+                with self.faults.survived():
+                    call(*args)
 
         if self._open:
             self._pump.call_later(if_open)

@@ -16,7 +16,11 @@ from sandbox.tui.theme import ACCENT, MUTED
 Hint = tuple[str, str]  # a key, and what it does
 BACK = ("esc", "back to the world")
 IN_REPL = (("enter", "run"), ("tab", "complete"), ("↑", "history"), ("ctrl+c", "cancel"), BACK)
-IN_EDITOR = (("ctrl+s", "save, and the world changes"), ("esc", "close"))
+IN_EDITOR = (
+    ("ctrl+s", "save, and the world changes"),
+    ("ctrl+r", "drop changes"),
+    ("esc", "close"),
+)
 
 
 def on_stage(stage: Stage, frame: Frame) -> tuple[Hint, ...]:
@@ -28,6 +32,7 @@ def on_stage(stage: Stage, frame: Frame) -> tuple[Hint, ...]:
     elif camera.cursor:
         hints += [("←↑↓→", "move"), ("enter", "inspect"), ("b", "brush"), ("esc", "done")]
     else:
+        hints += [("u", "undo")] * frame.can_undo + [("U", "redo")] * frame.can_redo
         hints += [("T", "take over")] * bool(frame.replay)
         hints += [("N", "go back out")] * bool(camera.inside)
         hints += [("n", "go inside")] * bool(picture.get("nests"))

@@ -14,20 +14,28 @@ class Kinds(Panel):
     BORDER_TITLE = "¹kinds"
     HINTS = (("↑↓", "choose"), ("enter", "edit its code"), ("E", "in $EDITOR"))
 
+    _chosen = False
+
     class Chosen(Message):
         pass
 
     @property
     def kind(self) -> str | None:
-        """The kind under the cursor, or else the first that has code."""
-        kinds = kinds_in_sight(self.frame)
-        rows = [row for _, row in kinds[self.cursor : self.cursor + 1] + kinds if row]
-        return next((row.name for row in rows + self.frame.kinds if row.file), None)
+        """The kind under the cursor; until one has been chosen, the first that has code."""
+        kinds = [(kind["name"], bool(row)) for kind, row in kinds_in_sight(self.frame)]
+        if not self.frame.picture:
+            kinds = [(row.name, bool(row.version)) for row in self.frame.kinds]
+        if self._chosen:
+            kinds = kinds[self.cursor : self.cursor + 1] or kinds
+        return max(kinds, key=lambda each: each[1])[0] if kinds else None
+
+    def on_focus(self) -> None:
+        self._chosen = True
 
     def point_at(self, name: str) -> None:
         names = [kind["name"] for kind, _ in kinds_in_sight(self.frame)]
         if name in names:
-            self.cursor = names.index(name)
+            self.cursor, self._chosen = names.index(name), True
 
     def action_choose(self) -> None:
         self.post_message(self.Chosen())

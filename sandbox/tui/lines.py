@@ -13,7 +13,10 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from sandbox.live.messages import Frame
+from sandbox.tui.faults import Faults
+from sandbox.tui.feed import Say
 from sandbox.tui.text import Row, literal
+from sandbox.tui.theme import BAD
 
 
 @lru_cache(maxsize=2048)
@@ -32,9 +35,15 @@ class Lines(Widget):
         self.top = 0  # the first row in sight
         self._rows: list[Row] = []
         self._base, self._width = Style(), 0
+        self._faults = Faults(lambda text: self.post_message(Say(text, "error")))
 
     def rows(self, width: int) -> list[Row]:
         raise NotImplementedError
+
+    def _rows_or_apology(self, width: int) -> list[Row]:
+        with self._faults.survived():
+            return self.rows(width)
+        return [[("This cannot be drawn.", BAD)]]
 
     def show(self, frame: Frame) -> None:
         self.frame = frame
@@ -43,7 +52,7 @@ class Lines(Widget):
     def redraw(self) -> None:
         if not self.size.width:
             return
-        rows = self.rows(self.size.width)
+        rows = self._rows_or_apology(self.size.width)
         before, self._rows = self._rows, rows
         if len(rows) != len(before):
             self.scroll_rows(0)
@@ -74,11 +83,13 @@ class Lines(Widget):
         self.scroll_rows(-1)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return max(len(self.rows(width)), 1)
+        return max(len(self._rows_or_apology(width)), 1)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._base, self._width = self.rich_style, self.size.width  # too slow to ask for each row
-        return super().render_lines(crop)
+        with self._faults.survived():
+            return super().render_lines(crop)
+        return [Strip.blank(crop.width, self._base)] * crop.height
 
     def render_line(self, y: int) -> Strip:
         base, at = self._base, y + self.top

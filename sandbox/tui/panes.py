@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.widget import Widget
 
+from sandbox.tui.drafts import Drafts
 from sandbox.tui.repl_pane import ReplPane
 
 if TYPE_CHECKING:
     from sandbox.live.session import Session
-    from sandbox.tui.editor_pane import EditorPane
+    from sandbox.tui.editor_pane import EditorPane, Inside
 
 
 class ReplBox(Widget):
@@ -30,20 +31,20 @@ class EditorBox(Widget):
 
     BORDER_TITLE = "editor"
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, drafts: Drafts) -> None:
         super().__init__()
-        self._session = session
+        self._session, self.drafts = session, drafts
         self.pane: EditorPane | None = None
 
-    async def open(self, kind: str, line: int | None) -> None:
+    async def open(self, kind: str, line: int | None, inside: Inside) -> None:
         from sandbox.tui.editor_pane import EditorPane
 
         if self.pane is None:
-            self.pane = EditorPane(self._session)
+            self.pane = EditorPane(self._session, self.drafts)
             await self.mount(self.pane)
-        await self.pane.open(kind, line)
+        await self.pane.open(kind, line, inside)
 
-    async def lend(self, kind: str, line: int | None) -> None:
+    async def lend(self, kind: str, line: int | None, inside: Inside) -> None:
         from sandbox.tui.editor_pane import edit_outside
 
-        await edit_outside(self.app, self._session, kind, line)
+        await edit_outside(self.app, self._session, kind, line, inside)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from datetime import datetime
+from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,22 +33,25 @@ class Choice(NamedTuple):
 
 def choices() -> list[Choice]:
     """The presets, then the files in this folder and in worlds/, newest first."""
-    listed = list_presets()
+    listed, files = [], []
+    with suppress(OSError):  # a path can still be typed
+        listed = list_presets()
     presets = [Choice(name, about, str(path), "presets") for name, about, path in listed]
-    seen = {path.absolute() for _, _, path in listed}
-    files = [
-        (path.stat().st_mtime, path)
-        for folder in (Path(), Path("worlds"))
-        for path in folder.glob("[!.]*")
-        if SUFFIXES.get(path.suffix.lower(), "recording") != "recording"
-        and path.absolute() not in seen
-        and path.name != "pyproject.toml"
-        and path.is_file()
-    ]
+    seen = {os.path.abspath(path) for _, _, path in listed}
+    for path in (Path(each) for folder in ("", "worlds/") for each in glob(f"{folder}*")):
+        sort = SUFFIXES.get(path.suffix.lower(), "recording")
+        if (
+            sort != "recording"
+            and os.path.abspath(path) not in seen
+            and path.name != "pyproject.toml"
+        ):
+            with suppress(OSError, ValueError, OverflowError):  # gone, forbidden or absurdly dated
+                if path.is_file():
+                    files.append((datetime.fromtimestamp(path.stat().st_mtime), path))
     return presets + [
         Choice(
             str(path),
-            f"A {SUFFIXES[path.suffix.lower()]}, saved {datetime.fromtimestamp(saved):%d %b %H:%M}",
+            f"A {SUFFIXES[path.suffix.lower()]}, saved {saved:%d %b %H:%M}",
             str(path),
             "saved",
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
@@ -19,6 +20,7 @@ from sandbox.tui.bars import StatusBar, Ticker
 from sandbox.tui.changes import Changes
 from sandbox.tui.commands import COMMANDS
 from sandbox.tui.dialogs import Prompt
+from sandbox.tui.drafts import Drafts
 from sandbox.tui.feed import Do, Feed, Say
 from sandbox.tui.help import Help
 from sandbox.tui.inspector import Inspector
@@ -45,8 +47,7 @@ class LiveScreen(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (ROOMY[0], "-medium"), (160, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (ROOMY[1], "-middling"), (46, "-tall")]
     BINDINGS = [
-        Binding(command.keys, f"command({index})", show=False)
-        for index, command in enumerate(COMMANDS)
+        Binding(command.keys, f"key({index})", show=False) for index, command in enumerate(COMMANDS)
     ]
 
     # Declared, since the commands that use them are read before `__init__`.
@@ -56,17 +57,19 @@ class LiveScreen(Screen[None]):
     stage: Stage
     sidebar: Sidebar
 
-    def __init__(self, session: Session, colours: str) -> None:
+    def __init__(self, session: Session, colours: str, drafts: Drafts) -> None:
         super().__init__()
         self.feed = Feed(session, self.show, self.tell)
         self.transport = Transport(self.feed)
         self.status, self.timeline, self.ticker = StatusBar(), Timeline(), Ticker()
         self.stage, self.sidebar, self.hints = Stage(colours, self._look), Sidebar(), hints.Hints()
         self.problems, self.changes = Problems(), Changes()
-        self.repl, self.editor = ReplBox(session), EditorBox(session)
+        self.repl, self.editor = ReplBox(session), EditorBox(session, drafts)
         self.stage.camera.plot_points = PLOT_POINTS
         self._dismissed: list[Problem] = []
         self._selected: int | None = None
+        self._epoch: int | None = None
+        self._warned_of_quitting = False
         self._panels_shown = 0.0
         self._panels_due: Timer | None = None
 
@@ -95,16 +98,26 @@ class LiveScreen(Screen[None]):
     # From the world to the regions.
 
     def show(self, frame: Frame) -> None:
-        self.stage.show(frame)
+        with self.feed.faults.survived():
+            self.stage.show(frame)
         self.status.show(frame)
         self.timeline.show(frame)
         self.ticker.busy = self.feed.session.busy
         self.ticker.show(frame)
+        if frame.epoch != self._epoch:
+            self._epoch = frame.epoch
+            self._mention_drafts(frame)
         wait = self._panels_shown + PANEL_SECONDS - time.monotonic()
         if wait <= 0 or frame.paused:
             self._show_panels()
         elif self._panels_due is None:
-            self._panels_due = self.set_timer(wait, self._show_panels)
+            self._panels_due = self.set_timer(wait, lambda: self.feed.soon(self._show_panels))
+
+    def _mention_drafts(self, frame: Frame) -> None:
+        drafts = self.editor.drafts
+        for row in frame.kinds:
+            if row.file and (file := Path(row.file)) not in drafts.held and drafts.exists(file):
+                self.say(f"{file.name} has unsaved text from earlier; e on {row.name} shows it.")
 
     def _show_panels(self) -> None:
         if self._panels_due is not None:
@@ -146,7 +159,8 @@ class LiveScreen(Screen[None]):
         self.feed.do(message.command, *message.args)
 
     def on_say(self, message: Say) -> None:
-        self.say(message.text)
+        news = News(message.level, message.text, self.feed.frame.tick)
+        (self.feed.session.tell if message.level == "error" else self.tell)(news)
 
     def _look(self, camera: dict[str, Any]) -> None:
         self.feed.look(camera)
@@ -183,14 +197,31 @@ class LiveScreen(Screen[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         typing = self.repl.has_focus_within or self.editor.has_focus_within
-        if action == "command" and typing and isinstance(index := parameters[0], int):
+        if action == "key" and typing and isinstance(index := parameters[0], int):
             return COMMANDS[index].keys == "escape"
         return True
 
+    def action_key(self, index: int) -> None:
+        command = COMMANDS[index]
+        if command.not_in and isinstance(self.focused, command.not_in):
+            self.say(f"{command.label} ({command.does}) is off in this panel; esc leaves it.")
+        else:
+            self.action_command(index)
+
     def action_command(self, index: int) -> None:
-        COMMANDS[index].run(self)
-        self.stage.aim()
-        self._offer_hints()
+        with self.feed.faults.survived():
+            COMMANDS[index].run(self)
+            self.stage.aim()
+            self._offer_hints()
+
+    def quit(self) -> None:
+        """Unsaved text is on disk already, unless that failed."""
+        unwritten = self.editor.drafts.unwritten
+        if unwritten and not self._warned_of_quitting:
+            self._warned_of_quitting, names = True, ", ".join(file.name for file in unwritten)
+            self.say(f"The unsaved text of {names} cannot be kept on disk. Quit again to print it.")
+        else:
+            self.app.exit()
 
     def ask(self, prompt: Prompt) -> None:
         self.app.push_screen(prompt)
@@ -222,15 +253,16 @@ class LiveScreen(Screen[None]):
         """The line at fault, if there is one; else the chosen kind."""
         faults = [each for each in standing(self.feed.frame) if each.kind]
         kind, line = self.sidebar.kinds.kind, None
+        inside: list[list[int]] | None = self.stage.steering.picture.get("inside", [])
         if faults and not self.sidebar.kinds.has_focus:
-            kind, line = faults[0].kind, own_line(faults[0], self.feed.frame)
+            kind, line, inside = faults[0].kind, own_line(faults[0], self.feed.frame), None
         if kind is None:
-            self.say("No kind has a behaviour yet.")
+            self.say('There is no kind yet. In the REPL: world.add_kind("bug")')
         elif outside:
-            self.run_worker(self.editor.lend(kind, line))
+            self.run_worker(self.editor.lend(kind, line, inside))
         else:
             self.add_class("-editing")
-            self.app.before_more_input(self.editor.open(kind, line))
+            self.app.before_more_input(self.editor.open(kind, line, inside))
 
     def interrupt(self) -> None:
         if self.feed.session.busy:

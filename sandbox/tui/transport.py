@@ -16,6 +16,7 @@ class Transport:
         self.feed = feed
         self._seeking = False
         self._wanted: int | None = None
+        self._steps_back = 0  # asked for while a seek was under way
 
     def toggle(self) -> None:
         paused = not self.feed.frame.paused
@@ -44,13 +45,20 @@ class Transport:
             reply = self.feed.do("seek", tick, paused=True, tick=tick)
             reply.add_done_callback(lambda _: self.feed.soon(self._arrived, tick))
 
-    def _arrived(self, tick: int) -> None:
+    def _arrived(self, tick: int | None) -> None:
         self._seeking = False
         if self._wanted is not None and self._wanted != tick:
             self.seek(self._wanted)
+        elif self._steps_back:
+            self.back(0)
 
-    def back(self) -> None:
-        self._seek_by(-1)
+    def back(self, ticks: int = 1) -> None:
+        """Counted from the engine's tick, since the one on screen may be from before a reset."""
+        self._steps_back += ticks
+        if not self._seeking:
+            self._seeking, self._wanted = True, None
+            reply, self._steps_back = self.feed.do("step_back", self._steps_back, paused=True), 0
+            reply.add_done_callback(lambda _: self.feed.soon(self._arrived, None))
 
     def jump(self, direction: int) -> None:
         first, last = reach(self.feed.frame)

@@ -145,10 +145,11 @@ class View:
 
 
 @contextlib.asynccontextmanager
-async def viewing(world="field", size=(140, 44), picker=False, **launch):
+async def viewing(world="field", size=(140, 44), picker=False, faults=False, **launch):
     launch = {"record": False, "paused": True, "tier": "interpreted", **launch}
     with Session(Launch(world, **launch)) as session:
         async with SandboxApp(session, picker).run_test(size=size) as pilot:
             view = View(pilot, session)
             await view.settled()
             yield view
+            assert faults or not [news.text for news in session.news if "a fault in" in news.text]
