@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -21,11 +22,13 @@ _BAD_CALL = re.compile(r"\b(\w+)\.(\w+)\(\) (?:takes|missing|got) ")
 _UNCALLED = re.compile(r"\b(\w+)\.(\w+)\b(?!\s*\()")
 _CALLED = re.compile(r"\b(\w+)\.(\w+)\(")
 _SPAWNED = re.compile(r"\b(\w+) *= *me\.spawn\(")
+_PART_SET = re.compile(r"([\w.]+)(?:\.([xyz])|\[([012])\]) *([-+*/%]?)=(?!=)([^#;]+)")
 _FOR_NAME = {
     "self": "; the agent is called `me`",
     "random": "; an agent has me.random(), me.randint() and me.choice(); `update` has world.rng",
     "np": "; add `import numpy as np` at the top",
     "numpy": "; add `import numpy` at the top",
+    "sandbox": "; add `import sandbox` at the top",
     "me": "; init, sense and act are given `me`; elsewhere pass it on, or use world.agent(id)",
     "world": "; a behaviour's own functions are given `world`; pass it on to a helper",
 }
@@ -37,7 +40,7 @@ def remedy(error: BaseException, message: str, frame: FrameType, source: str) ->
     if isinstance(error, UnboundLocalError):
         return _for_unbound(message, frame, names)
     if isinstance(error, NameError) and error.name:
-        return _for_name(error.name, names, frame)
+        return _for_name(error.name, names, frame, source)
     if isinstance(error, ImportError) and error.name == "sandbox":
         return f"; it has {', '.join(sandbox.__all__)}"
     if not isinstance(error, (AttributeError, TypeError, ValueError)):
@@ -48,7 +51,7 @@ def remedy(error: BaseException, message: str, frame: FrameType, source: str) ->
         or _for_many(message, names, source)
         or _for_colour(message)
         or _for_enum(message, names)
-        or _for_vec(message)
+        or _for_vec(message, names, source)
         or _for_arguments(message, names)
         or _for_brackets(message, names, source)
     )
@@ -61,7 +64,7 @@ def _for_unbound(message: str, frame: FrameType, names: Names) -> str:
     return f"; a field is written me.{name}" if _member(names.get("me"), name) else ""
 
 
-def _for_name(name: str, names: Names, frame: FrameType) -> str:
+def _for_name(name: str, names: Names, frame: FrameType, source: str) -> str:
     if name in _FOR_NAME:
         return _FOR_NAME[name]
     for owner in ("me", "world"):
@@ -70,17 +73,25 @@ def _for_name(name: str, names: Names, frame: FrameType) -> str:
     if name in sandbox.__all__:
         return f"; add `from sandbox import {name}` at the top"
     close = did_you_mean(name, [*names, *frame.f_builtins])
-    if name == "math" or (name in sys.stdlib_module_names and not close):
+    if name in sys.stdlib_module_names and f"{name}." in source and (name == "math" or not close):
         return f"; add `import {name}` at the top"
+    used_as_math = name in ("pi", "tau", "inf") or f"{name}(" in source
+    if used_as_math and name in vars(math):
+        return f"; add `from math import {name}` at the top"
     return close
 
 
 def _for_none(message: str, names: Names, source: str) -> str:
+    code = str(names.get("__source__", ""))
     if "'NoneType' object has no attribute" in message:
-        children = _SPAWNED.findall(str(names.get("__source__", "")))
+        children = _SPAWNED.findall(code)
         if any(f"{child}." in source and names.get(child, 0) is None for child in children):
             return "; spawn() gives nothing back, so pass it the child's fields by keyword"
         return "; a query gives None when it finds nobody, so test for that first"
+    if re.search(r"iterable, not NoneType|'NoneType' object is not iterable", message):
+        return (
+            "; world.path() gives None when there is no way, so test it" if ".path(" in code else ""
+        )
     if "None is not a place" in message:
         if ".intended" in source:
             return "; me.intended is None until me.intend() in sense(), so test me.granted first"
@@ -89,8 +100,10 @@ def _for_none(message: str, names: Names, source: str) -> str:
 
 
 def _for_place(message: str, source: str) -> str:
-    if "not slice" in message and re.search(r"\bworld\.\w+\[[^]]*:", source):
+    if re.search(r"not slice|\(slice\(", message) and re.search(r"\bworld\.\w+\[[^]]*:", source):
         return "; an agent reads a layer cell by cell, so loop over world.surrounding(me.pos)"
+    if ".claim(" in source and re.search(r": [\[({](Vec|\(|<|\[|[])]).* is not a place", message):
+        return "; to claim each of several, write me.claim(*things)"
     if re.search(r": <\w+ \d+ at .*> is not a place", message):
         return "; an agent's place is its .pos"
     if re.search(r": -?[\d.]+ is not a place in", message):
@@ -108,7 +121,7 @@ def _for_many(message: str, names: Names, source: str) -> str:
         return f"; an agent uses one cell, as in {cell}, and update(world) the whole layer"
     found = re.search(r"'list' object has no attribute '(\w+)'", message)
     if found and _member(names.get("me"), found[1]):
-        return "; that is a list, so loop over it, or pick one with me.choice()"
+        return "; that is a list, so loop over it, or if it has any pick one with me.choice()"
     return ""
 
 
@@ -126,20 +139,46 @@ def _for_colour(message: str) -> str:
 def _for_enum(message: str, names: Names) -> str:
     found = re.search(r"a (\w+) cannot be stored", message)
     if found and isinstance(names.get(found[1]), EnumMeta):
-        return f"; make {found[1]} an IntEnum, or store its .value"
+        values = [member.value for member in names[found[1]]]
+        way = f"make {found[1]} an IntEnum"
+        if all(isinstance(each, str) for each in values):
+            way = f"make {found[1]} a StrEnum"
+        elif not all(isinstance(each, int) for each in values):
+            way += " with whole numbers as its values"
+        return f"; {way}, and compare it with ==, since a field gives back the plain value"
     return ""
 
 
-def _for_vec(message: str) -> str:
+def _for_vec(message: str, names: Names, source: str) -> str:
     if "Vec doesn't define __round__" in message:
-        return "; round each part, as in Vec(round(v.x), round(v.y))"
+        return "; round each part, as in Vec(round(x) for x in v)"
     if re.search(r"'Vec' object (has no setter|does not support item assignment)", message):
-        return "; a Vec does not change, so make a new one, as in me.pos += (1, 0)"
+        return f"; a Vec does not change, so make a new one, as in {_remade(names, source)}"
     if found := re.search(r"'Vec' object has no attribute '(\w+)'", message):
         return did_you_mean(found[1], _VEC_HAS) or f"; it has {', '.join(_VEC_HAS)}"
     if "not supported between" in message and "'Vec'" in message:
         return "; compare its .x, .y or .length"
     return ""
+
+
+def _remade(names: Names, source: str) -> str:
+    """A line that sets one part of a Vec, written to set the whole."""
+    found = _PART_SET.search(source)
+    if not found:
+        return "v = Vec(1, v.y)"
+    vec, part, operator, value = found[1], found[2] or found[3], found[4], found[5].strip()
+    axis = int(part) if part.isdigit() else "xyz".index(part)
+    dims = getattr(names.get("world"), "dims", 2)
+    parts = [f"{vec}.{each}" for each in "xyz"[: max(dims, axis + 1)]]
+    if operator in ("+", "-"):
+        step = ", ".join(value if i == axis else "0" for i in range(len(parts)))
+        return f"{vec} {operator}= ({step})"
+    parts[axis] = f"{parts[axis]} {operator} ({value})" if operator else value
+    return (
+        f"{vec} = ({', '.join(parts)})"
+        if vec.endswith(".pos")
+        else f"{vec} = Vec({', '.join(parts)})"
+    )
 
 
 def _for_arguments(message: str, names: Names) -> str:

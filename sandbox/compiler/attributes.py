@@ -8,6 +8,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from sandbox.compiler import (
+    advice,
     calls,
     flow,
     hashed,
@@ -126,8 +127,8 @@ def _of_instance(cx: Context, owner: Value, cls: type, name: str) -> Value | Non
 def _of_builtin(cx: Context, owner: Value, cls: type, name: str) -> Value:
     family = next((base for base in (tuple, set) if issubclass(cls, base)), cls)
     if family not in (bool, int, float, str, list, tuple, dict, set, range, type(None)):
-        advice = calls.advice_for(cls) or "use plain functions, tuples and Vecs"
-        raise Unsupported(f"{cls.__name__}.{name} does not compile; {advice}")
+        way = advice.instead_of(cls) or "use plain functions, tuples and Vecs"
+        raise Unsupported(f"{cls.__name__}.{name} does not compile; {way}")
     if not hasattr(family, name):
         cx.fault()
     if owner.known and family in (list, dict, set) and name in _CHANGING:
@@ -139,7 +140,9 @@ def _of_builtin(cx: Context, owner: Value, cls: type, name: str) -> Value:
     if owner.known and (family is str or (family is dict and name in ("keys", "values", "items"))):
         return pack(Deferred("folded", name), [owner])
     if family is str:
-        raise Unsupported(f".{name}() compiles only on fixed strings; compare with == or `in`")
+        raise Unsupported(
+            f".{name}() compiles only on fixed strings; compare with ==, or `in` a tuple"
+        )
     raise Unsupported(
         f"{family.__name__}.{name} does not compile; write it out with a loop or `if`"
     )
@@ -152,7 +155,10 @@ def has(cx: Context, owner: Value, name: str) -> Value:
         return calls.call(cx, const(asked), [owner, const(name)])
     if cls is not object and not hasattr(cls, "__getattr__"):
         return const(hasattr(owner.constant if owner.known else cls, name))
-    raise Unsupported("hasattr() compiles on agents; give this a value in setup() instead")
+    raise Unsupported(
+        "hasattr() and a default for getattr() compile on agents; "
+        "give this a first value in setup(world), and just read it"
+    )
 
 
 def _store(cx: Context, store: Value, owner: Value, name: str, value: Value) -> Value:
@@ -168,5 +174,7 @@ def put(cx: Context, owner: Value, name: str, value: Value) -> Value:
         flow.split(cx, value, lambda one: _store(cx, store, owner, name, one))
         return NONE
     if owner.known and not operators.is_plain(owner):
-        raise Unsupported("only an agent's fields and world.vars can be set in compiled code")
+        raise Unsupported(
+            "setting this does not compile; keep it in an agent's field or world.vars"
+        )
     cx.fault()

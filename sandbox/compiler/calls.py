@@ -10,6 +10,7 @@ from types import FunctionType, MethodType
 from typing import Any, cast
 
 from sandbox.compiler import (
+    advice,
     expressions,
     flow,
     hashed,
@@ -21,6 +22,7 @@ from sandbox.compiler import (
     scopes,
     sequences,
     sources,
+    starred,
     statements,
 )
 from sandbox.compiler.context import Context, Frame, Unsupported
@@ -29,26 +31,6 @@ from sandbox.compiler.records import Handle
 from sandbox.compiler.values import NONE, Deferred, Union, Value, class_of, const, pack, unpack
 
 Keywords = dict[str, Value]
-_ADVICE = {  # by a function's name, or else by its module
-    "shuffle": "use sorted(items, key=lambda _: me.random())",
-    "sample": "use sorted(items, key=lambda _: me.random())[:k]",
-    "random": "use me.random(), me.uniform(), me.randint() or me.choice()",
-    "numpy": "use math, Vec and lists in agent code, and numpy in update(world)",
-    "print": "remove it when you have seen enough, or use me.log()",
-    "str": "choose among fixed strings",
-    "bin": "take bits with n >> i & 1",
-    "format": "choose among fixed strings, or take bits with n >> i & 1",
-    "hash": "use me.id, or arithmetic of your own",
-    "fsum": "use sum()",
-    "complex": "use a Vec",
-    "chr": 'index a fixed string, as in "0123456789"[n]',
-    "collections": "use a plain list or dict",
-    "heapq": "keep a list and take its min(), or use world.path()",
-    "statistics": "use sum() and len()",
-    "time": "use world.tick",
-    "functools": "use a plain function, without the decorator",
-    "copy": "use list() or .copy()",
-}
 
 
 def call(
@@ -59,10 +41,8 @@ def call(
         return flow.split(cx, callee, lambda one: call(cx, one, arguments, keywords))
     if callee.plays("method"):
         return call(cx, const(callee.tag.what), [*unpack(callee), *arguments], keywords)
-    if arguments and arguments[-1].plays("starred") and not _takes_any_number(callee, arguments):
-        if callee.known and _is_vector(callee.constant):
-            return call(cx, callee, unpack(arguments[-1]), keywords)
-        raise Unsupported("`*` on a list does not compile here; pass the list itself")
+    if arguments and arguments[-1].plays("starred"):
+        return starred.call(cx, callee, arguments, keywords)
     if callee.plays("folded"):
         return _fold_method(cx, callee, arguments, keywords)
     if callee.plays("closure"):
@@ -84,46 +64,18 @@ def call(
     if isinstance(function, type):
         return _construct(cx, function, arguments, keywords)
     if isinstance(function, FunctionType):
-        return _call_function(cx, function, arguments, keywords)
-    raise _refusal(function)
+        return call_function(cx, function, arguments, keywords)
+    raise advice.refusal(function)
 
 
-def _takes_any_number(callee: Value, arguments: Sequence[Value]) -> bool:
-    """Whether a starred list, the last argument, is just what a library method's `*items` gets."""
-    function = callee.constant if callee.known else None
-    if not isinstance(function, FunctionType) or not sources.is_library(function):
-        return False
-    node = sources.tree_of(function)
-    return bool(node and node.args.vararg and len(_positional(node)) == len(arguments) - 1 == 1)
-
-
-def _is_vector(cls: Any) -> bool:
+def is_vector(cls: Any) -> bool:
     return isinstance(cls, type) and issubclass(cls, tuple) and sources.is_library(cls)
 
 
 def collects(callee: Value) -> bool:
     """Whether a call with one argument only takes that argument's items."""
     cls = callee.constant if callee.known else None
-    return cls is tuple or _is_vector(cls) or (isinstance(cls, type) and issubclass(cls, set))
-
-
-def advice_for(thing: Any) -> str | None:
-    """What to use in place of a function or class."""
-    maker = type(getattr(thing, "__self__", thing)).__module__
-    homes = [part.lstrip("_") for part in f"{maker}.{getattr(thing, '__module__', '')}".split(".")]
-    known = [name for name in _ADVICE if name in homes]
-    return _ADVICE.get(_name_of(thing)) or (_ADVICE[known[0]] if known else None)
-
-
-def _name_of(function: Any) -> str:
-    return getattr(function, "__name__", type(function).__name__)
-
-
-def _refusal(function: Any) -> Unsupported:
-    general = "use a namedtuple" if isinstance(function, type) else "write a plain function for it"
-    return Unsupported(
-        f"{_name_of(function)}() does not compile; {advice_for(function) or general}"
-    )
+    return cls is tuple or is_vector(cls) or (isinstance(cls, type) and issubclass(cls, set))
 
 
 def _fold_method(
@@ -131,7 +83,9 @@ def _fold_method(
 ) -> Value:
     name, owner = callee.tag.what, unpack(callee)[0]
     if keywords or not all(argument.known for argument in arguments):
-        raise Unsupported(f".{name}() compiles only on fixed values; choose among fixed strings")
+        raise Unsupported(
+            f".{name}() compiles only on fixed values; choose among those, or use a fixed dict"
+        )
     key = (cx.frame, cx.node, owner.type, *(argument.type for argument in arguments))
     if key not in cx.lessons.constants:
         result = operators.fold(cx, getattr(owner.constant, name), *arguments).constant
@@ -154,7 +108,7 @@ def _construct(cx: Context, cls: type, arguments: Sequence[Value], keywords: Key
         if set(given) != set(cls._fields):
             cx.fault()
         return pack(cls, [given[name] for name in cls._fields])
-    if _is_vector(cls):
+    if is_vector(cls):
         make, arguments = const(cls.__new__), [operators.demoted(each) for each in arguments]
         if len(arguments) == 1 and _has_items(arguments[0]):
             fixed = iteration.fixed_items(cx, arguments[0])
@@ -165,10 +119,10 @@ def _construct(cx: Context, cls: type, arguments: Sequence[Value], keywords: Key
         return call(cx, make, [const(cls), *arguments], keywords)
     if cls is dict or (issubclass(cls, set) and sources.is_library(cls) and not keywords):
         return call(cx, const(hashed.new), [const(cls), *arguments], keywords)
-    raise _refusal(cls)
+    raise advice.refusal(cls)
 
 
-def _call_function(
+def call_function(
     cx: Context, function: Any, arguments: Sequence[Value], keywords: Keywords
 ) -> Value:
     mark = mark_of(function)
@@ -186,9 +140,9 @@ def _call_function(
         return NONE
     node = sources.tree_of(function)
     if node is None:
-        raise _refusal(function)
+        raise advice.refusal(function)
     defaults = dict(
-        zip(reversed(_positional(node)), reversed(function.__defaults__ or ()), strict=False)
+        zip(reversed(positional(node)), reversed(function.__defaults__ or ()), strict=False)
     )
     defaults |= function.__kwdefaults__ or {}
     library = sources.is_library(function)
@@ -209,13 +163,13 @@ def _call_function(
     return inline(cx, node, function, None, bound)
 
 
-def _positional(node: sources.Function) -> list[str]:
+def positional(node: sources.Function) -> list[str]:
     return [argument.arg for argument in (*node.args.posonlyargs, *node.args.args)]
 
 
 def defaulted(node: sources.Function) -> dict[str, ast.expr]:
     """The expression for each parameter that has a default."""
-    found = dict(zip(reversed(_positional(node)), reversed(node.args.defaults), strict=False))
+    found = dict(zip(reversed(positional(node)), reversed(node.args.defaults), strict=False))
     named = zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
     return dict(reversed(found.items())) | {a.arg: default for a, default in named if default}
 
@@ -227,11 +181,11 @@ def _bind(
     keywords: Keywords,
     defaults: Keywords,
 ) -> Keywords:
-    spec, positional = node.args, _positional(node)
-    names = [*positional, *(argument.arg for argument in spec.kwonlyargs)]
+    spec, ordered = node.args, positional(node)
+    names = [*ordered, *(argument.arg for argument in spec.kwonlyargs)]
     by_name = names[len(spec.posonlyargs) :]
-    bound = dict(zip(positional, arguments, strict=False))
-    spare = arguments[len(positional) :]
+    bound = dict(zip(ordered, arguments, strict=False))
+    spare = arguments[len(ordered) :]
     unknown = {name: value for name, value in keywords.items() if name not in by_name}
     twice = any(name in bound for name in keywords if name in by_name)
     bound = defaults | {name: keywords[name] for name in by_name if name in keywords} | bound
@@ -244,8 +198,8 @@ def _bind(
         cx.fault()
     bound = {name: bound[name] for name in names}
     if spec.vararg:
-        starred = spare and spare[0].plays("starred")
-        bound[spec.vararg.arg] = unpack(spare[0])[0] if starred else pack(tuple, spare)
+        listed = spare and spare[0].plays("starred")
+        bound[spec.vararg.arg] = unpack(spare[0])[0] if listed else pack(tuple, spare)
     if spec.kwarg:
         bound[spec.kwarg.arg] = pack(Deferred("keywords", tuple(unknown)), list(unknown.values()))
     return bound

@@ -16,6 +16,7 @@ from sandbox.compiler import (
     scopes,
     sequences,
     sources,
+    starred,
     statements,
 )
 from sandbox.compiler.context import Context, Unsupported
@@ -27,7 +28,6 @@ from sandbox.compiler.values import (
     TRUE,
     Deferred,
     Value,
-    class_of,
     const,
     pack,
     unpack,
@@ -145,10 +145,11 @@ def _evaluate(cx: Context, node: ast.expr) -> Value:
 def public(cx: Context, node: ast.AST, name: str) -> str:
     """Keeps users' code from the library's private parts, where nothing checks bounds."""
     if cx.frame.user and name.startswith("_") and not getattr(node, "generated", False):
-        special = name.startswith("__") and name.endswith("__")
-        way = (
-            "use its operator, in a lambda if need be" if special else "drop the leading underscore"
-        )
+        way = "if it is your own, rename it without the leading underscore"
+        if name in ("_replace", "_make", "_asdict", "_fields"):
+            way = "call the namedtuple's class, or read its fields one by one"
+        elif name.startswith("__") and name.endswith("__"):
+            way = "use its operator, in a lambda if need be, or .kind for an agent's class"
         raise Unsupported(f"{name!r} does not compile; {way}")
     return name
 
@@ -226,32 +227,36 @@ def _chain(cx: Context, left: Value, ops: Sequence[ast.cmpop], nodes: Sequence[a
 
 
 def _spread(cx: Context, nodes: Sequence[ast.expr], in_call: bool = False) -> list[Value]:
-    values = []
-    for node in nodes:
+    values: list[Value] = []
+    for i, node in enumerate(nodes):
         if isinstance(node, ast.Starred):
-            starred = _items(cx, node.value)
-            items = iteration.fixed_items(cx, starred)
-            if items is None and in_call and len(nodes) == 1 and class_of(starred) is list:
-                return [pack(Deferred("starred", None), [starred])]
+            given = _items(cx, node.value)
+            items = iteration.fixed_items(cx, given)
+            if items is None and in_call:
+                return [*values, starred.rest(_list(cx, node, nodes[i:], first=given))]
             if items is None:
-                raise Unsupported("`*` compiles here only on a tuple or Vec; pass the list itself")
+                raise Unsupported("a tuple's length must be fixed to compile; use a list: [*items]")
             values += items
         else:
             values.append(evaluate(cx, node))
     return values
 
 
-def _list(cx: Context, node: ast.List, nodes: Sequence[ast.expr]) -> Value:
+def _list(
+    cx: Context, node: ast.expr, nodes: Sequence[ast.expr], first: Value | None = None
+) -> Value:
+    """`first` is what the first of the nodes stars, if that has been evaluated."""
     cx.node = node
     result = lists.new(cx, str(len(nodes) or 8))
-    starred = any(isinstance(each, ast.Starred) for each in nodes)
+    grows = any(isinstance(each, ast.Starred) for each in nodes)
 
     def add(item: Value) -> None:
-        lists.append(cx, result, item, has_room=not starred)
+        lists.append(cx, result, item, has_room=not grows)
 
     for each in nodes:
         if isinstance(each, ast.Starred):
-            iteration.each(cx, evaluate(cx, each.value), add)
+            items = first if first and each is nodes[0] else evaluate(cx, each.value)
+            iteration.each(cx, items, add)
         else:
             add(evaluate(cx, each))
     return result

@@ -237,7 +237,7 @@ def repeat(cx: Context, site: Hashable, body: Callable[[], None]) -> None:
             _close(cx, top, [before, *back], {k: at_top[k] for k in carried if k in at_top})
             return
         cx.code.discard_after(blocks)
-    raise Unsupported("a variable in this loop keeps changing type; give each type its own name")
+    raise Unsupported("a variable in this loop keeps changing type; grow a list, not a tuple")
 
 
 def _widen(cx: Context, carried: dict[Variable, Type], top: Variables, bottom: Variables) -> bool:

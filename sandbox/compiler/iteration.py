@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Any
 
 from sandbox.compiler import (
+    advice,
     arithmetic,
     calls,
     expressions,
@@ -54,6 +55,8 @@ def is_iterator(value: Value) -> bool:
 
 def fixed_items(cx: Context, value: Value) -> list[Value] | None:
     """The items, where their number is known while compiling."""
+    if value.known and isinstance(value.constant, EnumType):
+        value = const(tuple(value.constant))
     if value.known and isinstance(value.constant, (*sequences.TABLES, dict)):
         return unpack(value) if len(value.constant) <= MOST_FIXED else None
     if is_tuple(value):
@@ -131,8 +134,9 @@ def _each_in_sequence(cx: Context, value: Value, visit: Visit) -> None:
 
         flow.count(cx, more, lambda index: visit(sequences.item_at(cx, value, index)))
     else:
-        advice = calls.advice_for(class_of(value)) or "use a list, tuple, dict, set or range"
-        reason = f"a loop over this {class_of(value).__name__} does not compile; {advice}"
+        way = advice.instead_of(class_of(value)) or "use a list, tuple, dict, set or range"
+        way = sequences.FOR_A_STRING if class_of(value) is str else way
+        reason = f"a loop over this {class_of(value).__name__} does not compile; {way}"
         operators.give_up(cx, iter, reason, value)
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from types import FunctionType
 from typing import Any, NoReturn
 
-from sandbox.compiler import arithmetic, calls, flow, iteration, prelude, sequences
+from sandbox.compiler import advice, arithmetic, calls, flow, iteration, prelude, sequences
 from sandbox.compiler.context import Context, Unsupported
 from sandbox.compiler.convert import in_registers, option
 from sandbox.compiler.values import (
@@ -37,6 +37,7 @@ from sandbox.compiler.values import (
 
 _EXAMPLES: dict[type, Any] = {bool: True, int: 1, float: 1.0, str: "a", list: [], tuple: ()}
 _PLAIN = (bool, int, float, str, type(None))
+_FOR_SETS = "compare len(), and the items with all(x in b for x in a)"
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
@@ -103,7 +104,7 @@ def truth(cx: Context, value: Value) -> Value:
     if is_tuple(value) or is_hashed(value) or class_of(value) in (list, range):
         return truth(cx, sequences.length(cx, value))
     if iteration.is_iterator(value):
-        raise Unsupported("the truth of an iterator does not compile; use any(), or make it a list")
+        raise Unsupported("the truth of an iterator does not compile; make it a list")
     return TRUE
 
 
@@ -123,7 +124,7 @@ def unary(cx: Context, op: str, value: Value) -> Value:
         return arithmetic.unary(cx, op, value)
     if method := special_method(value, op):
         return calls.call(cx, method, [value])
-    give_up(cx, function, "this operator compiles only on numbers and Vecs", value)
+    give_up(cx, function, "this operator compiles only on numbers and Vecs; use those", value)
 
 
 def _as_float_beside(value: Value, other: Value) -> Value:
@@ -147,7 +148,10 @@ def binary(cx: Context, op: str, a: Value, b: Value) -> Value:
         return fold(cx, function, a, b)
     if is_number(a) and is_number(b):
         return arithmetic.binary(cx, op, a, b)
-    if all(issubclass(class_of(each), (set, frozenset, dict)) for each in (a, b)):
+    if all(
+        issubclass(class_of(each), (set, frozenset, dict)) or iteration.is_iterator(each)
+        for each in (a, b)
+    ):
         raise Unsupported("combining sets or dicts does not compile; use a comprehension")
     if method := special_method(a, op):
         return calls.call(cx, method, [a, b])
@@ -164,7 +168,8 @@ def binary(cx: Context, op: str, a: Value, b: Value) -> Value:
         return pack(tuple, unpack(a) * b.constant)
     if str in (class_of(a), class_of(b)):
         give_up(cx, function, "building a string does not compile; choose among fixed ones", a, b)
-    give_up(cx, function, "this operator compiles only on numbers, Vecs and lists", a, b)
+    way = advice.instead_of(class_of(a)) or advice.instead_of(class_of(b)) or "use those"
+    give_up(cx, function, f"this operator compiles only on numbers, Vecs and lists; {way}", a, b)
 
 
 def _could_be_vast(op: str, a: Value, b: Value) -> bool:
@@ -195,7 +200,12 @@ def compare(cx: Context, op: str, a: Value, b: Value) -> Value:
     if method := special_method(b, _MIRRORED[op]):
         return calls.call(cx, method, [b, a])
     reason = "only numbers, tuples and agents can be put in order, as sorting and walking a set do"
-    give_up(cx, function, f"{reason}; number the strings, or keep them in a list or dict", a, b)
+    way = "number the strings, or walk a list or dict of them unsorted"
+    if class_of(a) is list:
+        way = "use tuples of a fixed length, or compare the items in a loop"
+    elif issubclass(class_of(a), (set, frozenset)):
+        way = _FOR_SETS
+    give_up(cx, function, f"{reason}; {way}", a, b)
 
 
 def _equal(cx: Context, a: Value, b: Value) -> Value:
@@ -210,7 +220,8 @@ def _equal(cx: Context, a: Value, b: Value) -> Value:
         is_tuple(x) or class_of(x) in _EXAMPLES or issubclass(class_of(x), Enum) for x in (a, b)
     ):
         return FALSE
-    raise Unsupported("this comparison does not compile; compare numbers, strings or tuples")
+    way = _FOR_SETS if is_hashed(a) or is_hashed(b) else "compare numbers, strings, tuples or lists"
+    raise Unsupported(f"this comparison does not compile; {way}")
 
 
 def same_item(cx: Context, a: Value, b: Value) -> Value:

@@ -6,7 +6,7 @@ import ast
 import inspect
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -49,7 +49,7 @@ from sandbox.compiler.values import (
 
 Primitive = Callable[..., Value]
 _LIBM = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp expm1 exp2 cbrt log2 log10"
-_WRITTEN_OUT = prelude.FUNCTIONS | numeric.FUNCTIONS
+WRITTEN_OUT = prelude.FUNCTIONS | numeric.FUNCTIONS
 _FOLDED = {abs, bool, chr, divmod, float, int, len, max, min, ord, range, round, str, bin, format}
 
 
@@ -66,13 +66,15 @@ def call(
     )
     if pure and not keywords and all(map(operators.is_plain, arguments)):
         return operators.fold(cx, function, *arguments)
-    if function in _WRITTEN_OUT:
+    if function in WRITTEN_OUT:
         return _through_prelude(cx, function, arguments, keywords)
     primitive = _PRIMITIVES.get(function)
     if primitive is None:
         return None
     if keywords or len(arguments) not in _arity(primitive):
-        raise Unsupported(f"{function.__name__}() does not compile with these arguments")
+        name, plain = function.__name__, max(1, _arity(primitive).start)
+        way = "use a fixed dict" if function is int else f"give it {plain}, without keywords"
+        raise Unsupported(f"{name}() does not compile with these arguments; {way}")
     if function in _TAKE_UNIONS:
         return primitive(cx, *arguments)
     return flow.split_all(cx, arguments, partial(primitive, cx))
@@ -82,13 +84,13 @@ def _through_prelude(
     cx: Context, function: Any, arguments: Sequence[Value], keywords: calls.Keywords
 ) -> Value:
     if function is next and not (arguments and _can_be_advanced(arguments[0])):
-        raise Unsupported("next() compiles on a generator or iter(); for a list, use [0]")
+        raise Unsupported("next() compiles on one generator or iter(); use list(items)[0]")
     if function in (zip, reversed) and not all(map(_can_be_indexed, arguments)):
         advice = "wrap the others in list()"
         raise Unsupported(f"{function.__name__}() compiles on tuples, lists and ranges; {advice}")
     if function is map and len(arguments) > 2:
         raise Unsupported("map() compiles over one sequence; use a comprehension and zip()")
-    return calls.call(cx, const(_WRITTEN_OUT[function]), arguments, keywords)
+    return calls.call(cx, const(WRITTEN_OUT[function]), arguments, keywords)
 
 
 def _can_be_advanced(value: Value) -> bool:
@@ -101,6 +103,12 @@ def _can_be_indexed(value: Value) -> bool:
         iteration.is_iterator(each) or issubclass(class_of(each), (dict, set, frozenset))
         for each in options
     )
+
+
+def arity_of(function: Any) -> range | None:
+    """How many arguments a built-in compiles with."""
+    primitive = _PRIMITIVES.get(function) if isinstance(function, Hashable) else None
+    return _arity(primitive) if primitive else None
 
 
 @cache
@@ -164,13 +172,14 @@ def _tuple(cx: Context, cls: Value, items: Value) -> Value:
 
 def _known(value: Value, what: str) -> Any:
     if not value.known:
-        raise Unsupported(f"{what} must be fixed for this to compile")
+        raise Unsupported(f"{what} must be fixed for this to compile; choose with `if`")
     return value.constant
 
 
 def _class(cx: Context, value: Value) -> Value:
     if cx.frame.user and (is_handle(value) or class_of(value) is object):
-        raise Unsupported("asking for this type does not compile; compare .kind instead")
+        way = "compare .kind instead" if is_handle(value) else "keep a number that tells which"
+        raise Unsupported(f"asking for this type does not compile; {way}")
     return const(class_of(value))
 
 

@@ -123,7 +123,7 @@ def _translate(
             code.finish(f"i64 @entry({head})")
             code.module.definitions += lists.width_definitions(cx)
             return code.module.text(), cx.needs
-    raise Unsupported("the types here never settle; give each type its own variable or list")
+    raise Unsupported("the types here never settle; keep a list flat, with no list put into itself")
 
 
 def _walk(cx: Context, function: Any, arguments: list[Value]) -> None:

@@ -106,7 +106,10 @@ def read(cx: Context, name: str) -> Value:
     value = _read_local(cx, frame, name)
     if frame.user:  # an iterator has no state here, so a second loop would start it afresh
         if SPENT.type in options_of(value.type):
-            raise Unsupported(f"the iterator {name!r} compiles only if used once; make it a list")
+            raise Unsupported(
+                f"the iterator {name!r} compiles only if used once; "
+                "make it a list, and use .pop(0) for next()"
+            )
         if holds_iterator(value.type):
             cx.variables[frame, name] = SPENT
     return value

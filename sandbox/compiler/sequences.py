@@ -7,7 +7,7 @@ from enum import EnumType
 from functools import partial, reduce
 from typing import Any, NoReturn
 
-from sandbox.compiler import calls, flow, hashed, lists, memory, operators, prelude
+from sandbox.compiler import advice, calls, flow, hashed, lists, memory, operators, prelude
 from sandbox.compiler.context import Context, StartAgain, Unsupported
 from sandbox.compiler.convert import as_int, convert, in_registers
 from sandbox.compiler.records import Handles, RecordTable, Strings
@@ -35,6 +35,9 @@ from sandbox.compiler.values import (
 
 TABLES = (tuple, list, str, range)
 MOST_CHOICES = 512  # entries that a lookup may test one by one
+FOR_A_STRING = (
+    "keep its parts in fields of their own, or look the string up in a fixed dict of answers"
+)
 
 
 def refuse_change(cx: Context, table: Value) -> NoReturn:
@@ -43,7 +46,7 @@ def refuse_change(cx: Context, table: Value) -> NoReturn:
         raise StartAgain
     raise Unsupported(
         f"a {class_of(table).__name__} from outside the function compiles only while nothing "
-        "changes it; use a local one, a field or a layer"
+        "changes it; use a local one, and keep lasting numbers in fields, layers or world.vars"
     )
 
 
@@ -62,7 +65,8 @@ def length(cx: Context, value: Value) -> Value:
         return calls.call(cx, const(hashed.length), [value])
     if value.tag is range:
         return calls.call(cx, const(prelude.range_length), unpack(value))
-    operators.give_up(cx, len, "len() compiles on tuples, lists and fixed strings", value)
+    way = FOR_A_STRING if class_of(value) is str else "make it a list"
+    operators.give_up(cx, len, f"len() of this does not compile; {way}", value)
 
 
 def get_item(cx: Context, owner: Value, key: Value) -> Value:
@@ -77,6 +81,8 @@ def get_item(cx: Context, owner: Value, key: Value) -> Value:
         return pack(owner.constant.cls, [Value(INT, (as_int(cx, key),))])
     if cls is Strings:
         return memory.string_for(cx, key)
+    if owner.known and isinstance(owner.constant, EnumType):
+        return look_up(cx, dict(owner.constant.__members__), key, cx.fault)
     if method := operators.special_method(owner, "getitem"):
         return calls.call(cx, method, [owner, key])
     if owner.tag is dict:
@@ -84,8 +90,8 @@ def get_item(cx: Context, owner: Value, key: Value) -> Value:
     if owner.known and cls is dict:
         return look_up(cx, owner.constant, key, cx.fault)
     if not issubclass(cls, TABLES) or (cls is str and not owner.known):
-        advice = calls.advice_for(cls) if cls is not str else "use a tuple, or a fixed string"
-        reason = f"indexing this {cls.__name__} does not compile; {advice or 'use a list or dict'}"
+        way = FOR_A_STRING if cls is str else advice.instead_of(cls)
+        reason = f"indexing this {cls.__name__} does not compile; {way or 'use a list or dict'}"
         operators.give_up(cx, operator.getitem, reason, owner, const(0))
     if class_of(key) not in (int, bool):
         cx.fault()
@@ -136,7 +142,8 @@ def item_at(cx: Context, owner: Value, index: str) -> Value:
     element = at_run_time(reduce(join, (item.type for item in items)))
     if len(options_of(element)) > 64:
         raise Unsupported(
-            "a table of over 64 lists compiles only as table[i][j], with rows of one length"
+            "a table of over 64 lists compiles only as table[i][j], with rows of one length; "
+            "pad them, or use tuples of one length"
         )
     rows = [convert(cx, item, element).parts for item in items]
     columns = zip(element.layout, zip(*rows, strict=True), strict=True)
@@ -168,7 +175,10 @@ def look_up(cx: Context, table: dict[Any, Any], key: Value, missing: flow.Arm) -
         found = operators.fold(cx, table.__contains__, key).constant
         return const(table[key.constant]) if found else missing()
     if len(table) > MOST_CHOICES:
-        raise Unsupported(f"a dict of over {MOST_CHOICES} entries does not compile; use a list")
+        raise Unsupported(
+            f"a dict of over {MOST_CHOICES} entries does not compile; "
+            "number its keys and index a list"
+        )
     cases = [
         (partial(operators.same_item, cx, key, const(each)), partial(const, value))
         for each, value in table.items()
@@ -195,7 +205,7 @@ def set_item(cx: Context, owner: Value, key: Value, value: Value) -> Value:
     elif method := operators.special_method(owner, "setitem"):
         flow.split(cx, value, lambda v: calls.call(cx, method, [owner, key, operators.demoted(v)]))
     elif owner.known and not operators.is_plain(owner):
-        raise Unsupported("only local lists and layers can be written by index in compiled code")
+        raise Unsupported("writing to this by index does not compile; use a local list or a layer")
     else:
         cx.fault()
     return NONE
@@ -212,7 +222,12 @@ def get_slice(cx: Context, owner: Value, start: Value, stop: Value, step: Value)
             items = unpack(owner)
             kept = operators.fold(cx, lambda *at: range(len(items))[slice(*at)], *bounds)
             return pack(tuple, [items[i] for i in kept.constant])
-    raise Unsupported("this slice does not compile; slice a list, or use fixed bounds")
+    way = "slice list() of it, or use fixed bounds"
+    if class_of(owner) is str and not owner.known:
+        way = FOR_A_STRING
+    elif not issubclass(class_of(owner), TABLES):
+        way = advice.instead_of(class_of(owner)) or "take the items one by one, in a loop"
+    raise Unsupported(f"this slice does not compile; {way}")
 
 
 def contains(cx: Context, owner: Value, item: Value) -> Value:
@@ -236,7 +251,9 @@ def contains(cx: Context, owner: Value, item: Value) -> Value:
             cx.fault()
         return contains(cx, const(tuple(sorted(owner.constant, key=repr))), item)
     if cls is str:
-        raise Unsupported("`in` compiles on a string only if that is fixed; compare with ==")
+        raise Unsupported(
+            "`in` compiles on a string only if that is fixed; compare with ==, or `in` a tuple"
+        )
     if is_tuple(owner) and (not owner.known or len(owner.constant) <= 8):
         tests = [partial(operators.same_item, cx, item, each) for each in unpack(owner)]
         return flow.first_of(cx, [(test, lambda: TRUE) for test in tests], lambda: FALSE)
@@ -245,5 +262,7 @@ def contains(cx: Context, owner: Value, item: Value) -> Value:
 
 def _substrings(text: str) -> tuple[str, ...]:
     if len(text) > 64:
-        raise Unsupported("`in` on a long string does not compile; use a tuple of strings")
+        raise Unsupported(
+            "`in` on a long string does not compile; use a tuple of the strings that you seek"
+        )
     return tuple(sorted({text[i:j] for j in range(len(text) + 1) for i in range(j + 1)}))

@@ -33,11 +33,13 @@ from sandbox.compiler.values import (
 
 _REFUSALS: dict[type, str] = {
     ast.Try: "`try` does not compile; test with `if` instead",
+    ast.TryStar: "`try` does not compile; test with `if` instead",
     ast.With: "`with` does not compile; move it to update(world)",
     ast.Import: "an import inside a function does not compile; move it to the top of the file",
     ast.ImportFrom: "an import inside a function does not compile; move it to the top of the file",
-    ast.ClassDef: "a class does not compile; use tuples and plain functions",
-    ast.Delete: "`del` compiles only on one item of a list or dict; assign a new value instead",
+    ast.ClassDef: "a class does not compile; use a namedtuple, made at the top of the file",
+    ast.Delete: "`del` compiles only on one item of a list or dict; "
+    "give each item its own `del`, or assign a new value",
     ast.FunctionDef: "a decorator inside a function does not compile; call it as a plain helper",
 }
 

@@ -11,7 +11,7 @@ _ON_AN_AGENT = _spread(
     {axis: f"its place is .pos.{axis}" for axis in "xyz"}
     | {
         "position": "its place is .pos",
-        "move move_to forward": "to move, set its pos, as in me.pos += (1, 0)",
+        "move move_to forward": "to move, set its pos, as in me.pos += me.random_direction()",
         "turn rotate": "keep a heading, and set me.heading = me.heading.turned(90)",
         "kill remove destroy": "an agent ends with die()",
         "hatch reproduce clone": "an agent breeds with me.spawn()",

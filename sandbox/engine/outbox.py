@@ -53,7 +53,10 @@ class Outbox:
         elif isinstance(value, (int, float)) and (column is None or column.type in types.NUMBERS):
             self._send("add", table, name, target, -value if negated else +value)
         else:
-            refuse("+= on another's field compiles only for numbers and Vecs; use = instead")
+            if column is not None and column.type is types.COLOUR:
+                refuse("+= on another's colour does not compile; add to a field that gives it")
+            elif column is not None and column.type not in types.NUMBERS:
+                refuse("+= on a shared string or container does not compile; count with a number")
             self._add_in_python(table, name, target, value, negated)
 
     @interpreted

@@ -213,7 +213,8 @@ class Layer(Shared):
 
     def __getattr__(self, name: str) -> Any:
         refuse(
-            "a whole layer does not compile; work it out in update(world) and keep it in world.vars"
+            "a whole layer does not compile; "
+            "work it out in setup(world) and update(world), and keep it in world.vars"
         )
         if name.startswith("_"):
             raise AttributeError(name)

@@ -39,6 +39,7 @@ ERRORS = {
     "me.distance(me.nearest())": "gives None",
     "me.nearest().die()": "gives None",
     "child = me.spawn(); child.energy = 1": "spawn() gives nothing back",
+    "max(*(None and world.path(me.pos, me.pos)))": "world.path() gives None",
     "me.move(1, 0)": "me.pos +=",
     "me.tick": "world.tick",
     "me.bleep('C4')": "sandbox.note('C4')",
@@ -58,6 +59,52 @@ ERRORS = {
     "me.neighbours().energy": "loop over it",
     "me.within(3).die()": "loop over it",
 }
+# A mistake, the words of its advice, and what a user then writes.
+FOLLOWED = [
+    ("me.pos.x += 1", "me.pos += (1, 0, 0)", None),
+    ("me.heading.z = 2", "me.heading = Vec(me.heading.x, me.heading.y, 2)", None),
+    ("me.pos[1] *= 2 + 1", "me.pos = (me.pos.x, me.pos.y * (2 + 1), me.pos.z)", None),
+    ("me.move(1)", "me.pos += me.random_direction()", None),
+    ("v = me.pos / 2; round(v)", "Vec(round(x) for x in v)", "v = me.pos / 2; me.pos = {}"),
+    ("x = sqrt(me.id)", "from math import sqrt", "x = sqrt(me.id)\n{}"),
+    ("x = pi", "from math import pi", "x = pi\n{}"),
+    ("x = math.pi", "import math", "x = math.pi\n{}"),
+    ("me.bleep('C4')", "sandbox.note('C4')", "me.bleep({})\nimport sandbox"),
+    ("me.bleep(sandbox.note(60))", "import sandbox", "me.bleep(sandbox.note(60))\n{}"),
+    ("me.bleep(note('C4'))", "from sandbox import note", "me.bleep(note('C4'))\n{}"),
+    ("TOTAL += 1", "world.vars.total", "{} += 1"),
+    ("energy -= 1", "me.energy", "{} -= 1"),
+    ("x = random.randint(1, 2)", "me.randint(", "x = {}1, 2)"),
+    ("c = me.spawn(); c.energy = 1", "by keyword", "me.spawn(energy=1)"),
+    ("me.neighbours().die()", "me.choice(", "if me.neighbours(): {}me.neighbours()).die()"),
+    (
+        "me.pos = me.intended",
+        "me.granted",
+        "if {}: me.pos = me.intended\ndef sense(me, world): me.intend(me.pos)",
+    ),
+    ("me.pos = me", ".pos", "me.pos = me{}"),
+    ("x = world.wall > 0", "world.wall[me.pos]", "x = {} > 0"),
+    ("x = world.wall[0:2, 0:2]", "world.surrounding(me.pos)", "x = [world.wall[p] for p in {}]"),
+    ("me.colour = (255, 0, 0)", "'#ff0000'", "me.colour = {}"),
+    (
+        "pass\ndef sense(me, world): me.claim(world.adjacent(me.pos))",
+        "me.claim(*things)",
+        "pass\ndef sense(me, world): things = world.adjacent(me.pos); {}",
+    ),
+    *(
+        (
+            f"me.mood = Mood.CALM\nimport enum; Mood = enum.Enum('Mood', dict(CALM={given}))",
+            words,
+            f"me.mood = Mood.CALM; assert me.mood == Mood.CALM\n"
+            f"import enum; Mood = enum.{{}}('Mood', dict(CALM={value}))",
+        )
+        for given, words, value in [
+            (1, "IntEnum", 1),
+            ("'c'", "StrEnum", "'c'"),
+            ((), "IntEnum", 1),
+        ]
+    ),
+]
 NOTICES = {
     "me.die": "called with ()",
     "me.heading.turned(90)": "me.heading = me.heading.turned",
@@ -91,6 +138,22 @@ def test_an_error_says_what_to_write(mistake, tier):
     error = failure(world_with(BUG.format(mistake), count=1, tier=tier))
     assert error.line == LINE
     assert ERRORS[mistake] in error.message
+
+
+@pytest.mark.parametrize(("mistake", "words", "mended"), FOLLOWED)
+def test_following_the_advice_gives_code_that_runs_compiled(mistake, words, mended):
+    def world_of(line, tier):
+        code = BUG.format(line) + "from sandbox import Vec"
+        return world_with(code, count=2, size=[5, 5, 5], tier=tier)
+
+    assert words in failure(world_of(mistake, "interpreted")).message
+    world = world_of((mended or "{}").format(words), "compiled")
+    world.step(2)
+    assert (world.errors, world.notices) == ([], [])
+
+
+def test_a_missing_variable_is_not_taken_for_a_module_of_that_name():
+    assert "import" not in failure(world_with(BUG.format("me.energy = signal"), count=1)).message
 
 
 @pytest.mark.parametrize("mistake", NOTICES)
