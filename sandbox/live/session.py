@@ -66,12 +66,7 @@ class Session(Link):
         self._last_fault = ""
 
     def __enter__(self) -> Session:
-        try:
-            self._folder = rendezvous.make_folder()
-            self._doors.append(Door(self._folder, self))
-        except OSError as trouble:
-            self._folder = Path(tempfile.mkdtemp(prefix="sandbox-"))  # wherever there is room
-            self.tell(News("notice", f"attach and send cannot reach this sandbox: {trouble}"))
+        self._make_folder()
         try:
             self._spawn(self.launch)
         except BaseException:
@@ -146,6 +141,15 @@ class Session(Link):
         self._asked = True
         if self._wire:
             self._wire.send(Look(self._camera, at_once))
+
+    def _make_folder(self) -> None:
+        folder = None
+        try:
+            folder = rendezvous.make_folder()
+            self._doors.append(Door(folder, self))
+        except OSError as error:
+            self.tell(News("notice", f"attach and send cannot reach this sandbox: {error}"))
+        self._folder = folder or Path(tempfile.mkdtemp(prefix="sandbox-"))  # wherever there is room
 
     def _keep_mending(self) -> None:
         while not self._closed.wait(MEND_EVERY):

@@ -16,11 +16,14 @@ from textual import events
 from textual.app import App
 from textual.dom import DOMNode
 from textual.errors import NoWidget
+from textual.scroll_view import ScrollView
+from textual.widgets import Input
 
 from sandbox.tui.repl_pane import ReplPane
 
 PATIENCE = 1.0  # seconds after which a key that cancels waits no longer
 _CANCELS = ("escape", "ctrl+c", "ctrl+q")
+_ARROWS = ("left", "right", "up", "down")
 
 
 class OrderedApp(App[None]):
@@ -59,9 +62,18 @@ class OrderedApp(App[None]):
 
     def _may_redirect(self, event: events.Event) -> bool:
         """Whether it can change what later input means."""
-        if isinstance(event, events.Key):  # the REPL keeps its own keys in order
-            return event.key == "escape" or not isinstance(self.focused, ReplPane)
-        return isinstance(event, events.MouseDown | events.MouseUp)
+        if not isinstance(event, events.Key):
+            return isinstance(event, events.MouseDown | events.MouseUp)
+        if isinstance(self.focused, ReplPane):  # it keeps its own keys in order
+            return event.key == "escape"
+        # Waiting lets the screen be painted, which pasted text and a held arrow must not wait for.
+        if not (self._input and isinstance(following := self._input[0], events.Key)):
+            return True
+        if isinstance(self.focused, Input):
+            return not (event.is_printable and following.is_printable)
+        if isinstance(self.focused, ScrollView):  # the editor
+            return not all(key.is_printable or key.key == "enter" for key in (event, following))
+        return not (event.key == following.key and event.key.endswith(_ARROWS))
 
     def _target(self, event: events.Event) -> DOMNode:
         if isinstance(event, events.MouseEvent):

@@ -87,3 +87,14 @@ def test_a_world_starts_when_the_usual_folder_cannot_be_made(workspace, monkeypa
     with Session(Launch("walk", record=False, tier="interpreted")) as session:
         assert see(session, lambda frame: frame.tick > 1)
         assert "attach and send cannot reach" in session.news[0].text
+
+
+def test_a_world_outlasts_its_workspace(own, workspace, tmp_path_factory):
+    session, _ = own
+    shutil.rmtree(workspace)
+    ask(session, "world.add('walker', count=3); world.resume()")
+    do(session, "reset")
+    do(session, "undo")
+    assert session.do("editable", "walker").result(30).error
+    assert see(session, lambda frame: frame.tick > 5).kinds[0].count == 23
+    do(session, "save", str(tmp_path_factory.mktemp("elsewhere") / "saved.npz"))

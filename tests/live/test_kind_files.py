@@ -7,6 +7,8 @@ import pytest
 from live.living import ask, do, runs, see, until, walker
 
 from sandbox.formats.workspace import BUNDLED
+from sandbox.live.messages import Launch
+from sandbox.live.session import Session
 
 TYPE = "def act(me, world):\n    me.mark = 7\nworld.behaviour({!r}).act = act"
 
@@ -90,3 +92,25 @@ def test_an_old_snapshots_code_goes_beside_the_newer_files(session, file, change
     until(lambda: any(expected in news.text for news in session.news))
     path.write_text(text.replace("aid.MARK", "aid.MARK + 2"))
     runs(session, 5)
+
+
+def test_a_nested_worlds_kind_opens_its_own_file(session, file):
+    file.with_name("other.py").write_text(walker(6))
+    ask(session, "inner = sandbox.load('walk'); inner.set_behaviour('walker', 'other')")
+    ask(session, "world.nest(inner, (1, 1))")
+    assert do(session, "file_to_edit", "walker", [[1, 1]]) == str(file.with_name("other.py"))
+    file.with_name("other.py").write_text(walker("= ="))
+    see(session, lambda frame: frame.errors)
+    assert do(session, "file_to_edit", "walker", None) == str(file.with_name("other.py"))
+    assert do(session, "file_to_edit", "walker", []) == str(file)
+
+
+def test_a_replays_code_goes_beside_the_newer_file(workspace):
+    file = workspace / "behaviours/walker.py"
+    with Session(Launch("walk", record_as="gig", paused=True, tier="interpreted")) as session:
+        do(session, "step", 3)
+        file.write_text(walker(8))
+        see(session, lambda frame: frame.kinds[0].version == 2)
+        ask(session, "live.load('sessions/gig'); live.seek(1)")
+        path = Path(do(session, "editable", "walker"))
+    assert (path.name, path.read_text(), file.read_text()) == ("walker_2.py", walker(), walker(8))
