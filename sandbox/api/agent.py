@@ -72,7 +72,7 @@ class Agent(AnyAgent):
         if name == "pos":
             place = kind.state.space.place(value)
             if kind.state.space.grid:
-                kind.state.stage.mistakes.move(self.pos, value)
+                kind.state.stage.mistakes.move(self.pos, value, place)
             self._engine.hands.move({kind: (np.array([row]), [place])})
         else:
             self._engine.hands.write(

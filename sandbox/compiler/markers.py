@@ -50,9 +50,9 @@ def compiling() -> bool:
     return False
 
 
-def first_time() -> bool:
-    """Machine code says True only when it first gets here: so a hand-over need be made but once."""
-    return True
+def first_time(condition: bool = True) -> bool:
+    """The condition, but in machine code true only once here: so that it hands over but once."""
+    return condition
 
 
 def release_lists() -> None:

@@ -226,9 +226,9 @@ def _refuse(cx: Context, reason: Value) -> Value:
     raise Unsupported(reason.constant)
 
 
-def _first_time(cx: Context) -> Value:
-    cx.visits.places += 1
-    return calls.call(cx, const(Visits.first), [const(cx.visits), const(cx.visits.places - 1)])
+def _first_time(cx: Context, condition: Value = TRUE) -> Value:
+    place, cx.visits.places = cx.visits.places, cx.visits.places + 1
+    return calls.call(cx, const(Visits.first), [const(cx.visits), const(place), condition])
 
 
 def _hand_over(cx: Context) -> Value:

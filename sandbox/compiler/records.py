@@ -139,8 +139,8 @@ class Visits(Record):
         super().__init__()
         self.places, self.reached = places, np.zeros(places, bool).data
 
-    def first(self, place: int) -> bool:
-        if self.reached[place]:
+    def first(self, place: int, condition: bool) -> bool:
+        if self.reached[place] or not condition:  # in this order, the processor foresees both
             return False
         self.reached[place] = True
         return True

@@ -45,7 +45,7 @@ class Me(Agent):
     def _destination(self, given: Any) -> Vec:
         place = self._space.place(given)
         if self._space.grid and (compiling() or place is not given):
-            self._stage.mistakes.move(self.pos, given)
+            self._stage.mistakes.move(self.pos, given, place)
         return place
 
     # Asking

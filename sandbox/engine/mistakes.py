@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from sandbox.engine.state import State
 
 PATIENCE = 2  # further ticks in which a step of random length may yet move somebody
+_ENOUGH = 16
 _NOISE = 1e-9  # as is left of cos(90°)
 _NOT_USERS = {*sys.stdlib_module_names, "sandbox", "numpy"}
 
@@ -44,6 +45,7 @@ class Mistakes(Record):
         self.unknown = np.zeros(0, bool).data
         self._settled: set[Hashable] = set()  # what has had its notice, or needs none
         self._by_chance: dict[Line, tuple[int, Vec]] = {}  # the tick and length of a lost step
+        self._made = 0  # steps that Python has looked at in this tick
         self._pushes: dict[Line, Vec] = {}  # each too short alone
 
     def _say(self, line: Line, text: str) -> None:
@@ -98,15 +100,16 @@ class Mistakes(Record):
 
     # Steps
 
-    def move(self, here: Vec, to: Any) -> None:
-        """`to` is a place on a grid, as it was given."""
+    def move(self, here: Vec, to: Any, cell: Vec) -> None:
+        """`to` is a place on a grid as it was given, and `cell` as it was rounded."""
+        if not compiling() and cell != here and self._made > _ENOUGH and not self._by_chance:
+            return  # looking at the stack for every step would halve the interpreter's speed
         if self.may_have_fractions(to):
             step = -(here - to)
-            if not is_lost(step):
-                if any(abs(each) > _NOISE for each in step) and first_time():
-                    self._made_step()
-            elif first_time():
+            if first_time(is_lost(step)):
                 self.lost_step(step)
+            if first_time(_leaves_cell(step)):
+                self._made_step()
 
     def may_have_fractions(self, to: Any) -> bool:
         if isinstance(to, (tuple, list)):
@@ -116,7 +119,7 @@ class Mistakes(Record):
 
     @interpreted
     def _made_step(self) -> None:
-        line = _running()[0]
+        line, self._made = _running()[0], self._made + 1
         if line.number and step_lines(line.source).get(line.number):
             self._settled.add(("step", line))
 
@@ -137,7 +140,7 @@ class Mistakes(Record):
                 self.lost_step(Vec(steps[lost][0]))
 
     def push(self, step: Vec) -> None:
-        if is_lost(step) and first_time():
+        if first_time(is_lost(step)):
             self._short_push(step)
 
     @interpreted
@@ -152,6 +155,7 @@ class Mistakes(Record):
             self._pushes = {}
 
     def settle(self) -> None:
+        self._made = 0
         for line, (tick, step) in list(self._by_chance.items()):
             if self.state.clock.tick >= tick + PATIENCE:
                 self._say_step(line, step)
@@ -169,7 +173,18 @@ class Mistakes(Record):
 
 
 def is_lost(step: Vec) -> bool:
-    return all(-0.5 <= each < 0.5 for each in step) and any(abs(each) > _NOISE for each in step)
+    """Without branches, since nothing foretells an agent's heading."""
+    meant = False
+    for each in step:
+        meant |= abs(each) > _NOISE
+    return meant & (not _leaves_cell(step))
+
+
+def _leaves_cell(step: Vec) -> bool:
+    leaves = False
+    for each in step:
+        leaves |= (each < -0.5) | (each >= 0.5)
+    return leaves
 
 
 def _are_lost(steps: np.ndarray) -> Any:

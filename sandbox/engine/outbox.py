@@ -79,9 +79,10 @@ class Outbox:
 
     def move(self, other: Agent, place: Any) -> None:
         channel, type_ = self.channels.number("place", None, "pos"), self.state.stage.place_type
-        self.worker.note_value(channel, other._row, type_, self.space.place(place), self.strings)
+        cell = self.space.place(place)
+        self.worker.note_value(channel, other._row, type_, cell, self.strings)
         if self.space.grid:
-            self.mistakes.move(other.pos, place)
+            self.mistakes.move(other.pos, place, cell)
 
     def push(self, other: Agent, by: Vec) -> None:
         self.space.place(by)  # refuses what no place could be

@@ -72,7 +72,7 @@ class Outlook:
         if stage.space.grid and stage.mistakes.may_have_fractions(p):
             row = stage.worker.running[0]
             if row >= 0:  # it may be rounding that agent's step
-                stage.mistakes.move(stage.space.read(stage.state.roster.next, row), p)
+                stage.mistakes.move(stage.space.read(stage.state.roster.next, row), p, place)
         return place
 
     def offset(self, a: Any, b: Any) -> Vec:

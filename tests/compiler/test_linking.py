@@ -31,8 +31,9 @@ def scaled_sine(factor):
 scaled_sine(1)
 APART, GAPS = 8 << 30, 16
 start = reserve(APART * GAPS)
-while reserve(mmap.PAGESIZE) > start + APART * GAPS:
-    pass
+for _ in range(200_000):  # Linux fills the gaps above it first
+    if reserve(mmap.PAGESIZE) < start:
+        break
 for gap in range(1, GAPS):
     libc.munmap(ctypes.c_void_p(start + gap * APART), mmap.PAGESIZE)
 for factor in (1001, 2001, 3001):
