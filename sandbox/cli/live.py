@@ -28,6 +28,20 @@ if TYPE_CHECKING:
 FIRST_WORLD = "boids"  # runs behind the picker
 
 
+def prepare_for_live() -> None:
+    """Refuse a system that cannot run a live command, before anything is imported for one."""
+    if sys.platform == "win32" or not hasattr(os, "getuid"):
+        raise InputError(
+            "The view, repl, attach, send and replay in the view need Linux, macOS or another "
+            "Unix; on Windows, use WSL. run, sweep, check, list, new, replay --json and the Python "
+            "API need no Unix, but have never been tried on Windows."
+        )
+    # After `>&-`, the next socket would take the place of standard output.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+
+
 def _flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help)
 
@@ -64,6 +78,7 @@ def _opening(front: Callable[..., None]) -> Callable[..., None]:
             str | None, _text("--osc-in", "[HOST:]PORT", "Let OSC messages set parameters.")
         ] = None,
     ) -> None:
+        prepare_for_live()
         from sandbox.live.messages import Launch
 
         if record and no_record:
@@ -169,6 +184,7 @@ def open_view(
 
 def attach() -> None:
     """Open a REPL on the sandbox that is running in this folder."""
+    prepare_for_live()
     from sandbox.live.door import Attached
     from sandbox.repl.terminal import run
 
@@ -182,6 +198,7 @@ def send(
     ] = None,
 ) -> None:
     """Run code in the sandbox that is running in this folder, and print the result."""
+    prepare_for_live()
     from sandbox.cli.terminal import say, tell
     from sandbox.live.door import Attached
     from sandbox.live.link import LONGEST_ENTRY

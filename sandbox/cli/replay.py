@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from sandbox.cli.live import open_view, prepare_for_live
 from sandbox.cli.options import ThreadsOption, Tier, TierOption, file_option
 from sandbox.cli.stopping import INTERRUPTED, stopping_tidily
 from sandbox.cli.terminal import print_json, tell
@@ -32,13 +33,15 @@ def replay(
     midi: Annotated[Path | None, file_option("Play it headless, into a file of notes.")] = None,
 ) -> None:
     """Play a recording from sessions/ exactly, showing the code as it changed."""
+    files = {name: file for name, file in {"save": save, "wav": wav, "midi": midi}.items() if file}
+    in_the_view = not as_json and not files
+    if in_the_view:
+        prepare_for_live()
+
     from sandbox.formats.reels import find_recording
 
     path = find_recording(session)
-    files = {name: file for name, file in {"save": save, "wav": wav, "midi": midi}.items() if file}
-    if not as_json and not files:
-        from sandbox.cli.live import open_view
-
+    if in_the_view:
         open_view(str(path), tier=tier.value, threads=threads, replay_to=to)
         return
 
