@@ -33,20 +33,27 @@ def complete(line: str, names: dict[str, Any], words: dict[str, str]) -> tuple[i
         typed = string[1]
         if line[: string.start(1) - 1].endswith("load("):
             words = {name: about for name, about, _ in list_presets()}
-        return len(typed), [each for each in sorted(words.items()) if each[0].startswith(typed)]
+        choices = [(clipped(word), clipped(note)) for word, note in sorted(words.items())]
+        return len(typed), [each for each in choices if each[0].startswith(typed)]
     typed = re.split(r"\W", line)[-1]
     before = line[: len(line) - len(typed)]
     if not before.endswith("."):
         known = _starting(typed, [*names, *dir(builtins), *keyword.kwlist])
         return len(typed), [(name, "") for name in known]
-    with suppress(Exception):  # the user's own objects may do anything when looked at
+    # The user's own objects may do anything when looked at.
+    try:
         subject = _look_up(_last_expression(before[:-1]), names)
         known = _starting(typed, dir(subject))
-        return len(typed), [(name, _note(subject, name) or words.get(name, "")) for name in known]
-    return 0, []
+        notes = [clipped(_note(subject, name) or words.get(name, "")) for name in known]
+    except KeyboardInterrupt:
+        raise
+    except BaseException:
+        return 0, []
+    return len(typed), list(zip(known, notes, strict=True))
 
 
 def _starting(typed: str, names: list[str]) -> list[str]:
+    names = [name for name in names if isinstance(name, str) and name.isidentifier()]
     wanted = {name for name in names if name.startswith(typed) and (typed or name[0] != "_")}
     return sorted(wanted)[:MOST]
 

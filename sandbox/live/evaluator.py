@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import linecache
 import reprlib
-import textwrap
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +14,7 @@ from sandbox import parsing
 from sandbox.behaviour.remedies import remedy
 from sandbox.engine.engine import Engine
 from sandbox.errors import Problem, SandboxError
+from sandbox.live.logical_lines import dedent
 from sandbox.live.printing import clipped
 from sandbox.live.prompting import for_missing_name
 from sandbox.live.stacks import is_users
@@ -71,7 +71,7 @@ class Evaluator:
         """Number an entry and keep its text, where tracebacks and `inspect` will look for it."""
         self.entries += 1
         text = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        text = textwrap.dedent(text).rstrip() + "\n"
+        text = dedent(text).rstrip() + "\n"
         lines = [line + "\n" for line in text.split("\n")[:-1]]
         linecache.cache[self.file] = (len(text), None, lines, self.file)
         return text

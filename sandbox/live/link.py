@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -84,7 +85,8 @@ class Link:
         """Pass news to every listener."""
         self.news.append(news)
         for listener in list(self.on_news):
-            listener(news)
+            with suppress(Exception):  # it would end the link's thread, and the world with it
+                listener(news)
 
     def _end(self, reason: str) -> None:
         with self._lock:

@@ -1,37 +1,43 @@
-"""The prompt itself, the same in the view's pane and alone: keys, colours, history, completion."""
+"""The prompt itself, the same in the view's pane and alone. It takes keys while entries run."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterable
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any
 
-import platformdirs
 from prompt_toolkit import PromptSession
-from prompt_toolkit.application import get_app
-from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
-from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.auto_suggest import AutoSuggestFromHistory, Suggestion
+from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, has_focus
-from prompt_toolkit.history import FileHistory, History, InMemoryHistory
-from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.key_binding import KeyPressEvent
+from prompt_toolkit.keys import Keys
 from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 from pygments.lexers.python import PythonLexer
+from rich.text import Text
 
 from sandbox.live.link import Link
-from sandbox.repl.entry import INDENT, is_whole, next_indent
-from sandbox.repl.showing import CONTINUATION, PROMPT, literal
+from sandbox.live.messages import News, Reply
+from sandbox.repl.completer import LiveCompleter
+from sandbox.repl.entry import asks_to_leave
+from sandbox.repl.history import KeptHistory
+from sandbox.repl.keys import Typing
+from sandbox.repl.showing import CONTINUATION, PROMPT, show_entry, show_news, show_reply
 
 BANNER = "`world` is the running world. Tab completes, and help() says more."
-COMPLETE_WITHIN = 3.0  # seconds
 
 # The terminal's own colours, as in the transcript, so that any background suits.
 STYLE = Style.from_dict(
     {
         "prompt": "bold ansigreen",
         "prompt-continuation": "bold ansigreen",
+        "running": "ansibrightblack",
         "auto-suggestion": "ansibrightblack",
         "completion-menu": "bg:#303446 #d8dee9",
         "completion-menu.completion.current": "noreverse bg:#8caaee #11111b",
@@ -50,85 +56,130 @@ STYLE = Style.from_dict(
 )
 
 
-class LiveCompleter(Completer):
-    """Asks the running world what could come next."""
+class Prompt:
+    """Entries run one after another, and each is shown when its turn comes.
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    Run `app` in an event loop. `show` is given lines for the transcript, and `leave` is called
+    for `exit` or Ctrl-D once the entries before it have been answered; both from that loop.
+    """
 
-    def get_completions(self, document: Document, event: CompleteEvent) -> Iterable[Completion]:
-        return ()  # prompt_toolkit calls the asynchronous form
+    def __init__(
+        self,
+        link: Link,
+        show: Callable[[list[Text]], None],
+        leave: Callable[[], None],
+        **options: Any,
+    ) -> None:
+        self._link, self._show, self._leave = link, show, leave
+        self._running: Future[Reply] | None = None
+        self._waiting: deque[str | None] = deque()  # None is Ctrl-D
+        self._faults: set[str] = set()
+        completer = LiveCompleter(link, self.report)
+        session: PromptSession[str] = PromptSession(
+            self._message,
+            prompt_continuation=CONTINUATION,
+            multiline=True,
+            lexer=_Lexer(self),
+            style=STYLE,
+            include_default_pygments_style=False,
+            completer=completer,
+            complete_while_typing=False,
+            history=KeptHistory(self._say),
+            auto_suggest=_Suggestions(self),
+            **options,
+        )
+        self.app, self.buffer = session.app, session.default_buffer
+        self.buffer.accept_handler = self._accept
+        self._typing = Typing(self.buffer, completer, self._say)
+        session.key_bindings = keys = self._typing.bindings()
 
-    async def get_completions_async(
-        self, document: Document, event: CompleteEvent
-    ) -> AsyncGenerator[Completion, None]:
-        asked = self._link.do("complete", document.current_line_before_cursor)
-        with suppress(TimeoutError):
-            reply = await asyncio.wait_for(asyncio.wrap_future(asked), COMPLETE_WITHIN)
-            typed, choices = reply.value or (0, [])
-            for word, note in choices:
-                yield Completion(word, -typed, display_meta=literal(note))
+        @keys.add("c-c", filter=has_focus(self.buffer))
+        @keys.add(Keys.SIGINT)
+        def cancel(event: KeyPressEvent) -> None:
+            self._cancel()
+
+        @keys.add("c-d", filter=has_focus(self.buffer) & Condition(lambda: not self.buffer.text))
+        def end(event: KeyPressEvent) -> None:
+            self._queue(None)
+
+    @contextmanager
+    def carrying_on(self, what: str) -> Iterator[None]:
+        """A fault in what only helps with typing is said once, and costs nothing else."""
+        try:
+            yield
+        except Exception as error:
+            self.report(what, error)
+
+    def report(self, what: str, error: BaseException) -> None:
+        if what not in self._faults:
+            self._faults.add(what)
+            self._say(f"{what} failed, and the world carries on: {type(error).__name__}: {error}")
+
+    def _say(self, text: str) -> None:
+        self._show(show_news(News("notice", text)))
+
+    def _message(self) -> StyleAndTextTuples:
+        if self._running and not self.buffer.text:
+            return [("class:running", "running; Ctrl-C cancels ")]
+        return [("class:prompt", PROMPT)]
+
+    def _accept(self, buffer: Buffer) -> bool:
+        self._queue(buffer.text)
+        return False  # the buffer is cleared
+
+    def _queue(self, code: str | None) -> None:
+        self._waiting.append(code)
+        self._go_on()
+
+    def _go_on(self) -> None:
+        while self._waiting and not self._running:
+            code = self._waiting.popleft()
+            if code is not None:
+                self._show(show_entry(code))
+            if code is None or asks_to_leave(code):
+                self._waiting.clear()
+                self._leave()
+            elif code.strip():
+                self._running = self._link.evaluate(code)
+                asyncio.wrap_future(self._running).add_done_callback(self._answered)
+        self.app.invalidate()
+
+    def _answered(self, reply: asyncio.Future[Reply]) -> None:
+        self._running = None
+        self._show(show_reply(reply.result()))
+        self._go_on()
+
+    def _cancel(self) -> None:
+        if not self._running:
+            self._typing.clear()
+            return
+        if any(code and code.strip() for code in self._waiting):
+            self._say("the entries that were waiting have not run; ↑ has them")
+        self._waiting.clear()
+        self._link.cancel(self._running)
 
 
-def _history() -> History:
-    try:
-        path = platformdirs.user_state_path("sandbox", ensure_exists=True) / "history"
-        path.touch(mode=0o600)
-    except OSError:  # a read-only home should not cost the prompt
-        return InMemoryHistory()
-    return FileHistory(path)
+class _Lexer(PygmentsLexer):
+    def __init__(self, prompt: Prompt) -> None:
+        super().__init__(PythonLexer)
+        self._prompt = prompt
+
+    def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
+        coloured = super().lex_document(document)
+
+        def line(row: int) -> StyleAndTextTuples:
+            with self._prompt.carrying_on("highlighting"):
+                return coloured(row)
+            return [("", "".join(document.lines[row : row + 1]))]
+
+        return line
 
 
-def _editing_keys() -> KeyBindings:
-    keys = KeyBindings()
-    typing = has_focus("DEFAULT_BUFFER")
+class _Suggestions(AutoSuggestFromHistory):
+    def __init__(self, prompt: Prompt) -> None:
+        self._prompt = prompt
 
-    @Condition
-    def in_indent() -> bool:
-
-        document = get_app().current_buffer.document
-        return document.cursor_position > 0 and not document.current_line_before_cursor.strip()
-
-    @keys.add("enter", filter=typing)
-    def run_or_continue(event: KeyPressEvent) -> None:
-        buffer, document = event.current_buffer, event.current_buffer.document
-        if buffer.complete_state and buffer.complete_state.current_completion:
-            buffer.complete_state = None
-        elif "\n" not in document.text_after_cursor.rstrip() and is_whole(buffer.text):
-            buffer.text = buffer.text.rstrip()
-            buffer.validate_and_handle()
-        else:
-            buffer.insert_text("\n" + next_indent(document.current_line_before_cursor))
-
-    @keys.add("tab", filter=typing & in_indent)
-    def indent(event: KeyPressEvent) -> None:
-        event.current_buffer.insert_text(INDENT)
-
-    @keys.add("backspace", filter=typing & in_indent)
-    def dedent(event: KeyPressEvent) -> None:
-        column = event.current_buffer.document.cursor_position_col
-        event.current_buffer.delete_before_cursor((column - 1) % len(INDENT) + 1 if column else 1)
-
-    @keys.add("c-o", filter=typing)
-    def open_line(event: KeyPressEvent) -> None:
-        buffer = event.current_buffer
-        buffer.insert_text("\n" + next_indent(buffer.document.current_line_before_cursor))
-
-    return keys
-
-
-def make_prompt(link: Link, **options: Any) -> PromptSession[str]:
-    return PromptSession(
-        [("class:prompt", PROMPT)],
-        prompt_continuation=CONTINUATION,
-        multiline=True,
-        lexer=PygmentsLexer(PythonLexer),
-        style=STYLE,
-        include_default_pygments_style=False,
-        completer=LiveCompleter(link),
-        complete_while_typing=False,
-        history=_history(),
-        auto_suggest=AutoSuggestFromHistory(),
-        key_bindings=_editing_keys(),
-        **options,
-    )
+    def get_suggestion(self, buffer: Buffer, document: Document) -> Suggestion | None:
+        with self._prompt.carrying_on("the suggestion"):
+            return super().get_suggestion(buffer, document)
+        return None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from rich.highlighter import ReprHighlighter
 from rich.syntax import Syntax
 from rich.text import Text
@@ -23,11 +25,13 @@ def literal(text: str) -> str:
 
 
 def python(code: str) -> Text:
-    return Syntax("", "python", theme="ansi_dark", tab_size=1).highlight(code)
+    with suppress(Exception):  # colours are not worth a world
+        return Syntax("", "python", theme="ansi_dark", tab_size=1).highlight(code)
+    return Text(code)
 
 
 def show_entry(code: str) -> list[Text]:
-    lines = python(literal(code.rstrip())).split("\n") or [Text()]
+    lines = python(literal(code.rstrip()).expandtabs(4)).split("\n") or [Text()]
     return [
         Text.assemble((CONTINUATION if row else PROMPT, "bold green"), line)
         for row, line in enumerate(lines)
@@ -40,7 +44,10 @@ def show_reply(reply: Reply) -> list[Text]:
         parts.append(Text(literal(reply.output.removesuffix("\n"))))
     if reply.value is not None:
         value = Text(literal(reply.value))
-        parts.append(ReprHighlighter()(value) if len(value) < HIGHLIGHT_UP_TO else value)
+        if len(value) < HIGHLIGHT_UP_TO:
+            with suppress(Exception):
+                value = ReprHighlighter()(value)
+        parts.append(value)
     if reply.error:
         parts.append(Text(literal(reply.error), "red"))
     return parts

@@ -7,12 +7,10 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import lru_cache
 from typing import Any
 
 from prompt_toolkit.application import create_app_session
-from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.data_structures import Size
 from prompt_toolkit.input import DummyInput
 from prompt_toolkit.key_binding import KeyPress
@@ -27,10 +25,9 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from sandbox.live.link import Link
-from sandbox.live.messages import News, Reply
-from sandbox.repl.entry import asks_to_leave
-from sandbox.repl.prompt import BANNER, STYLE, make_prompt
-from sandbox.repl.showing import show_entry, show_news, show_reply
+from sandbox.live.messages import News
+from sandbox.repl.prompt import BANNER, STYLE, Prompt
+from sandbox.repl.showing import show_news
 
 SCROLLBACK = 3000  # lines
 _LEFT_TO_THE_APP = {"escape", "ctrl+q", "ctrl+p", "ctrl+z", "ctrl+backslash"}
@@ -82,21 +79,20 @@ class ReplPane(Widget, can_focus=True):
     class Arrived(Message, bubble=False):
         """Lines for the transcript, from the link's thread."""
 
-        def __init__(self, lines: list[Text], answers: Future[Reply] | None = None) -> None:
+        def __init__(self, lines: list[Text]) -> None:
             super().__init__()
             self.lines = lines
-            self.answers = answers
 
     def __init__(self, link: Link, **options: Any) -> None:
         super().__init__(**options)
         self._link = link
         self._transcript: deque[Text] = deque([Text(BANNER, "dim")], maxlen=SCROLLBACK)
         self._scrolled = 0  # lines of transcript below the pane
-        self._entries: list[Future[Reply]] = []  # sent, and not yet answered
         self._rows: list[Strip] | None = None  # what is showing, until something changes
         self._early: list[KeyPress] = []  # pressed before the prompt was running
-        self._prompt = make_prompt(link, input=_NoInput(), output=_OffScreen(self))
-        self._prompt.default_buffer.accept_handler = self._accept
+        self._prompt = Prompt(
+            link, self._add, self._say_how_to_leave, input=_NoInput(), output=_OffScreen(self)
+        )
         self._prompt.app.terminal_size_polling_interval = None
         self._prompt.app.after_render += lambda _: self._redraw()
 
@@ -134,7 +130,8 @@ class ReplPane(Widget, can_focus=True):
     def _in_prompt(self, action: Callable[[], object]) -> None:
         app = self._prompt.app
         if app.is_running and app.context:
-            app.context.copy().run(action)
+            with self._prompt.carrying_on("a key"):
+                app.context.copy().run(action)
             app.invalidate()
 
     def _feed(self, *presses: KeyPress) -> None:
@@ -146,24 +143,20 @@ class ReplPane(Widget, can_focus=True):
         self._in_prompt(app.key_processor.process_keys)
 
     def on_key(self, event: events.Key) -> None:
-        buffer = self._prompt.default_buffer
+        buffer = self._prompt.buffer
         name = event.key.replace("ctrl+", "c-").replace("shift+", "s-")
         key = _PROMPT_KEYS.get(_NAMED_KEYS.get(name, name))
         if event.key in ("pageup", "pagedown"):
             self._scroll((self.size.height - 1) * (1 if event.key == "pageup" else -1))
         elif event.key == "escape" and buffer.complete_state:
             self._in_prompt(buffer.cancel_completion)
-        elif event.key == "ctrl+c" and self._prompt.app.current_buffer is buffer:
-            self._cancel()
         elif event.key == "ctrl+l":
             self._transcript.clear()
             self._redraw()
-        elif event.key == "ctrl+d" and not buffer.text:
-            self._say_how_to_leave()
         elif event.key.startswith("alt+") and (len(event.key) == 5 or event.key == "alt+enter"):
             second = Keys.ControlM if event.key == "alt+enter" else event.key[-1]
             self._feed(KeyPress(Keys.Escape), KeyPress(second))
-        elif event.is_printable and event.character:
+        elif event.character and (event.is_printable or event.character >= "\xa0"):
             self._scrolled = 0
             self._feed(KeyPress(event.character))
         elif key and event.key not in _LEFT_TO_THE_APP:
@@ -196,24 +189,6 @@ class ReplPane(Widget, can_focus=True):
     def on_blur(self) -> None:
         self._redraw()
 
-    def _accept(self, buffer: Buffer) -> bool:
-        self._add(show_entry(buffer.text))
-        if asks_to_leave(buffer.text):
-            self._say_how_to_leave()
-        elif buffer.text.strip():
-            entry = self._link.evaluate(buffer.text)
-            self._entries.append(entry)
-            entry.add_done_callback(
-                lambda done: self.post_message(self.Arrived(show_reply(done.result()), done))
-            )
-        return False  # the buffer is cleared
-
-    def _cancel(self) -> None:
-        for entry in reversed(self._entries):
-            self._link.cancel(entry)
-        if not self._entries:
-            self._in_prompt(self._prompt.default_buffer.reset)
-
     def _say_how_to_leave(self) -> None:
         self._add([Text("Escape leaves the prompt, and Ctrl-Q the sandbox.", "dim")])
 
@@ -221,8 +196,6 @@ class ReplPane(Widget, can_focus=True):
         self.post_message(self.Arrived(show_news(news)))
 
     def on_repl_pane_arrived(self, message: Arrived) -> None:
-        if message.answers:
-            self._entries.remove(message.answers)
         self._add(message.lines)
 
     def _add(self, texts: list[Text]) -> None:
@@ -273,6 +246,4 @@ class ReplPane(Widget, can_focus=True):
             rows.append(Strip(Segment.simplify(segments)))
         while len(rows) > cursor.y + 1 and not rows[-1].text.strip():
             rows.pop()
-        if self._entries and not self._prompt.default_buffer.text:
-            return [Strip([Segment("running; Ctrl-C cancels", Style(dim=True))])]
         return rows

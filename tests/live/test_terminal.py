@@ -13,7 +13,7 @@ from multiprocessing.connection import Client
 from pathlib import Path
 
 import pytest
-from live.living import SANDBOX, Terminal, alive, ask, command, runs, until, walker
+from live.living import SANDBOX, Terminal, alive, ask, command, furnish, runs, until, walker
 
 from sandbox.live.door import Attached
 from sandbox.live.rendezvous import find_folders
@@ -50,6 +50,76 @@ def test_attach_takes_entries_from_a_pipe(session):
     script = "def twice(x):\n    y = x\n\n    return 2 * y\ntwice(4)\n1 / 0\ntwice(\n5)\n"
     lines = command("attach", input=script).stdout.splitlines()
     assert (lines[0], lines[-1]) == ("8", "10")
+
+
+def test_a_pipe_may_have_any_line_ends_and_bad_bytes(session):
+    script = b"\xef\xbb\xbf  def f():\r    a = 1\r\n# b\r\r    return a\r  '\xff'\n  f()"
+    done = subprocess.run([*SANDBOX, "attach"], input=script, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"") and done.stdout.endswith(b"\n1\n")
+
+
+PASTE = """\
+def act(me, world):
+\tif me.age < 0:\t# never
+\t\tworld.clear()
+
+\t\tworld.clear()
+\tme.mark = {mark}
+
+
+world.behaviour('walker').act = act
+"""
+
+
+def test_a_plain_paste_in_the_pane_and_in_attach(workspace):
+    def paste(terminal, mark, *options):
+        text = "import time; time.sleep(0.2)\n" + PASTE.format(mark=mark)  # it comes meanwhile
+        terminal.tmux("set-buffer", text.replace("\t", "    ") if options else text)
+        terminal.tmux("paste-buffer", *options)
+        runs(guest, mark)
+
+    with Terminal("walk", "--silent") as view:
+        view.shows("walker")
+        view.press(":")
+        view.shows("tab complete")
+        with Attached() as guest, Terminal("attach") as attached:
+            attached.shows(">>>")
+            paste(view, 1)
+            paste(attached, 2)
+            paste(view, 3, "-r")  # with LF
+            paste(attached, 4, "-r")
+            view.press("6", "C-z", "*7", "Enter")
+            view.shows(">>> 6*7")
+            assert ask(guest, "world.count(), len(world.errors)") == (20, 0)
+
+
+def test_ctrl_z_suspends_and_fg_brings_the_prompt_back(workspace, monkeypatch):
+    furnish(workspace, timeout=60)
+    monkeypatch.setattr("live.living.SANDBOX", ["bash"])
+    with Terminal("--norc", "-i", HISTFILE=os.devnull) as terminal:
+        terminal.type(shlex.join([*SANDBOX, "repl", "walk", "--silent"]))
+        terminal.shows(">>>")
+        terminal.type(
+            "import os, time; kept = os.getpid(); open('pid', 'w').write(str(os.getppid()))"
+        )
+        terminal.type("while not os.path.exists('go'): open('begun', 'w'); time.sleep(0.01)", "")
+        until((workspace / "begun").exists)
+        terminal.press("kept ==", "C-z")
+        terminal.shows("Stopped")
+        (workspace / "go").touch()
+        terminal.type("fg")
+        until(lambda: terminal.screen.rstrip().endswith(">>> kept =="))
+        terminal.type(" os.getpid(), world.count()")
+        terminal.shows("(True, 20)")
+
+        os.kill(int((workspace / "pid").read_text()), signal.SIGSTOP)
+        until(lambda: terminal.screen.count("Stopped") == 2)
+        terminal.type("fg")
+        until(lambda: terminal.screen.rstrip().endswith(">>>"))
+        terminal.press("wor", "Tab")
+        terminal.shows(">>> world")
+        terminal.press("C-c", "C-d")
+        until(lambda: not find_folders(workspace))
 
 
 def test_the_socket_is_private(session):
