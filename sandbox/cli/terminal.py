@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import re
 import shutil
 import sys
@@ -13,6 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from sandbox.files import naming
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -26,8 +29,20 @@ def harmless(text: str) -> str:
     return _CONTROL_CODES.sub(lambda code: repr(code[0])[1:-1], text)
 
 
+@contextmanager
+def printing() -> Iterator[None]:
+    """Standard output may be a file on a full disk."""
+    try:
+        with naming("standard output"):
+            yield
+    except OSError:  # or Python would try again as it exits, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 def say(text: str) -> None:
-    print(harmless(text), flush=True)
+    with printing():
+        print(harmless(text), flush=True)
 
 
 def tell(text: str) -> None:
@@ -36,7 +51,7 @@ def tell(text: str) -> None:
 
 
 def print_json(result: dict[str, Any]) -> None:
-    print(json.dumps(_finite(result)), flush=True)
+    say(json.dumps(_finite(result)))
 
 
 def _finite(value: Any) -> Any:
@@ -72,14 +87,15 @@ def spooled(path: Path | None) -> Iterator[Path | None]:
 def _pour(spool: Path, path: Path) -> None:
     with spool.open("rb") as source:
         if not is_standard_output(path):
-            with path.open("wb") as target:
+            with naming(path), path.open("wb") as target:
                 shutil.copyfileobj(source, target)
         elif sys.stdout.isatty():
             for line in source:
                 say(line.decode().rstrip("\r\n"))
         else:
-            shutil.copyfileobj(source, sys.stdout.buffer)
-            sys.stdout.flush()
+            with printing():
+                shutil.copyfileobj(source, sys.stdout.buffer)
+                sys.stdout.flush()
 
 
 class ProgressBar:

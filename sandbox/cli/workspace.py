@@ -1,7 +1,6 @@
 """`sandbox list` and `sandbox new`: the presets there are, and a folder of them to edit."""
 
 import shlex
-import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ import typer
 
 from sandbox.cli.terminal import say
 from sandbox.errors import InputError
+from sandbox.files import replacing
 
 
 def list_worlds() -> None:
@@ -43,7 +43,8 @@ def new(
     (folder / "sessions").mkdir(parents=True, exist_ok=True)
     for path in missing:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(BUNDLED / path, folder / path)  # not its mode: a package may be read-only
+        with replacing(folder / path, durable=False) as copy:  # half a file would be kept for ever
+            copy.write((BUNDLED / path).read_bytes())
     kept = len(originals) - len(missing)
     say(
         f"Copied {len(missing)} files to {folder}"

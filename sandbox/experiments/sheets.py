@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sandbox.files import replacing
+from sandbox.files import append, replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _BATCH = 4096  # rows a write
@@ -58,7 +58,7 @@ class Sheet:
             self._columns = dict.fromkeys(next(self._read(), [])) | self._columns
         else:
             self._path.write_bytes(b"")
-        self._file = self._path.open("ab")
+        self._file = self._path.open("ab", buffering=0)
         self._rewrite(keep)
 
     def __contains__(self, column: str) -> bool:
@@ -76,8 +76,7 @@ class Sheet:
         count = len(next(iter(columns.values())))
         blank = [None] * count
         cells = (map(cell, columns.get(name, blank)) for name in self._columns)
-        self._file.writelines(_encoded(zip(*cells, strict=True)))
-        self._file.flush()
+        append(self._file, _encoded(zip(*cells, strict=True)))
         self._rows += count
 
     def close(self) -> None:
@@ -98,4 +97,4 @@ class Sheet:
             file.writelines(_encoded([self._columns]))
             file.writelines(_encoded(row + [""] * (width - len(row)) for row in rows))
         self._rows_at_rewrite = self._rows
-        self._file = self._path.open("ab")
+        self._file = self._path.open("ab", buffering=0)
