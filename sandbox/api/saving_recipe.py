@@ -3,54 +3,104 @@
 from __future__ import annotations
 
 import os
+import tomllib
+import weakref
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from sandbox.api.life import PLANE
 from sandbox.api.origin import Origin
-from sandbox.behaviour.runtime import rank
+from sandbox.api.recipe_basis import edited_keys, first_walls, note_first_walls, walls_of
+from sandbox.api.recipe_merge import merge_recipe
+from sandbox.api.recipe_values import fields_of, identical, parameters_of
+from sandbox.api.recipe_walls import painting
 from sandbox.behaviour.source import find_behaviour, is_on_disk
-from sandbox.engine.containers import plain
 from sandbox.engine.engine import Engine
 from sandbox.engine.roles import Role
 from sandbox.errors import InputError
-from sandbox.formats.preset import KindSpec, LayerSpec, NestSpec, Preset, read_preset
-from sandbox.formats.recipe import write_recipe
+from sandbox.files import write_beside
+from sandbox.formats.preset import KindSpec, LayerSpec, NestSpec, Preset, parse_preset
+from sandbox.formats.recipe import preset_at, write_recipe
 from sandbox.formats.workspace import BUNDLED, find_map, find_world
+
+# Which world last saved each recipe, and what it wrote: its next save merges with edits to that.
+_saved: dict[Path, tuple[weakref.ref[Engine], str]] = {}
 
 
 def save_recipe(engine: Engine, path: Path) -> None:
     origin, path = Origin.of(engine), path.absolute()
     preset, source = origin.file.preset, origin.file.path
-    in_place = source is not None and source == path.resolve()
+    there = preset_at(path)
+    in_place = source is not None and source.resolve() == path.resolve() and not origin.pattern
     namer = _Namer(path, in_place)
     preset.rate, preset.timeout = float(engine.rate), engine.timeout
     preset.max_agents = engine.state.max_agents
-    if preset.seed is not None or not path.exists():  # a file that asks for fresh seeds still does
+    # A file that asks for fresh seeds still does.
+    if (
+        preset.seed is not None
+        or there is None
+        or (not in_place and "seed" in tomllib.loads(there))
+    ):
         preset.seed = engine.seed
+    _update_roles(engine, preset, namer)
+    walls = painting(engine, preset, source)
     if preset.map is not None:
         preset.map = namer.file(preset.map, find_map, source)
     for nest in preset.worlds.values():
         nest.preset = namer.file(nest.preset, find_world, source)
-    _update_roles(engine, preset, namer)
     _add_layers(engine, preset)
-    left_out = _add_worlds(engine, preset, namer)
-    write_recipe(path, preset, "" if origin.pattern else origin.file.text)
+    left_out = _code_left_out(engine) + walls.left_out + _add_worlds(engine, preset, namer)
+    if origin.pattern:
+        left_out.append("the pattern's cells, which .rle holds")
+        preset.kinds.pop(PLANE, None)  # it would stop any other cells at once
+        if preset.rules == PLANE:
+            preset.rules, preset.params = None, {}
+    left_out += _state_left_out(engine)
 
-    left_out += [
-        f"the code typed for {role.name} (world.behaviour({role.name!r}).save() keeps it)"
-        for role in engine.roles.values()
-        if role.version and not is_on_disk(role.version.source.file)
-    ]
-    left_out += ["the pattern's cells"] if origin.pattern else []
+    with ExitStack() as on_failure:
+        if walls.map:
+            file, new = write_beside(path, ".walls.map", walls.map.encode())
+            if new:
+                on_failure.callback(file.unlink)
+            if preset.edges is None and preset.map is None:  # or a map would close them
+                preset.edges = "wrap"
+            preset.map, preset.walls = file.name, walls.wall
+        own = _write(engine, path, preset, origin, in_place)
+        on_failure.pop_all()
+
+    if walls.map:
+        engine.state.notify(f"the painted walls are kept in {preset.map}, beside {path.name}")
     if left_out:
-        engine.state.notify(f"{path.name} is without {' and '.join(left_out)}; .npz holds it all")
-    if in_place:  # or the watcher would take this save for the user's
-        saved = replace(origin, file=read_preset(path, origin.overrides))
+        engine.state.notify(
+            f"{path.name} starts from tick 0, without {'; '.join(left_out)}. "
+            "A snapshot (.npz) holds it all"
+        )
+    if in_place:  # so that the watcher sees only the user's edits, and not this save
+        saved = replace(origin, file=parse_preset(own, path, origin.overrides))
         engine.origin = engine.origin | saved.as_json()
+        if walls.map:
+            note_first_walls(engine)
         engine.edited()
+
+
+def _write(engine: Engine, path: Path, preset: Preset, origin: Origin, in_place: bool) -> str:
+    """Returns the recipe as it would be without the edits that it was merged with."""
+    saver, last = _saved.pop(path.resolve(), (None, ""))
+    try:
+        if in_place:
+            return merge_recipe(engine, path, preset, origin.file.text, edited_keys(engine))
+        if saver and saver() is engine and path.exists():
+            last = merge_recipe(engine, path, preset, last, [])
+        else:
+            if copy := write_recipe(path, preset, "" if origin.pattern else origin.file.text):
+                engine.state.notify(f"{path.name} was another preset, now kept as {copy.name}")
+            saver, last = weakref.ref(engine), preset_at(path) or ""
+        return last
+    finally:
+        if saver and not in_place:
+            _saved[path.resolve()] = saver, last
 
 
 class _Namer:
@@ -91,12 +141,22 @@ class _Namer:
 
 
 def _update_roles(engine: Engine, preset: Preset, namer: _Namer) -> None:
+    edited = edited_keys(engine)
+
+    def parameters(role: Role, written: dict[str, object], *keys: str) -> dict[str, object]:
+        found = parameters_of(role, written)
+        for key in found.keys() - written.keys():
+            assert role.version
+            held = role.version.parameters
+            # To take a parameter out of the preset is to set it back to the behaviour's value.
+            if (*keys, key) in edited and identical(held.overrides[key], held.in_file[key]):
+                del found[key]
+        return found
+
     for name, role in engine.roles.items():
-        overrides = role.version.parameters.overrides if role.version else {}
-        params = {key: _as_toml(value, f"{name}.{key}") for key, value in overrides.items()}
         if role.kind is None:
             preset.rules = namer.behaviour(preset.rules or name, role.file) or None
-            preset.params = params if preset.rules else {}
+            preset.params = parameters(role, preset.params, "params") if preset.rules else {}
             continue
         if name not in preset.kinds:
             count = None if _placed_by_code(engine, role) else role.kind.count or None
@@ -105,8 +165,8 @@ def _update_roles(engine: Engine, preset: Preset, namer: _Namer) -> None:
         behaviour = namer.behaviour(kind.behaviour or name, role.file)
         if behaviour != name or kind.behaviour is not None:
             kind.behaviour = behaviour
-        kind.params = params if role.file else {}
-        kind.fields = {key: _as_toml(value, f"{name}.{key}") for key, value in kind.fields.items()}
+        kind.params = parameters(role, kind.params, "kinds", name, "params") if role.file else {}
+        kind.fields = fields_of(role, kind.fields)
 
 
 def _placed_by_code(engine: Engine, role: Role) -> bool:
@@ -125,7 +185,7 @@ def _add_layers(engine: Engine, preset: Preset) -> None:
 
 
 def _add_worlds(engine: Engine, preset: Preset, namer: _Namer) -> list[str]:
-    """Returns those that no preset file describes."""
+    """Returns what no preset file describes."""
     known = {tuple(nest.at) for nest in preset.worlds.values()}
     nests_by_code = any(
         role.version and role.function("setup") and ".nest(" in role.version.source.text
@@ -133,24 +193,55 @@ def _add_worlds(engine: Engine, preset: Preset, namer: _Namer) -> list[str]:
     )
     left_out = []
     for at, child in engine.inner.items():
-        if tuple(at) in known or nests_by_code:
-            continue
-        if file := child.origin.get("pattern") or child.origin.get("path"):
+        origin = Origin.of(child)
+        if tuple(at) not in known and not nests_by_code:
+            if not (file := origin.pattern or origin.file.path):
+                left_out.append(f"the world nested at {tuple(at)}")
+                continue
             name = "-".join([child.name, *map(str, at)])
             preset.worlds[name] = NestSpec(namer.relative(Path(file)), list(at))
-        else:
-            left_out.append(f"the world nested at {tuple(at)}")
+        if any(map(_has_changes, child.family())):
+            left_out.append(f"the settings, code or walls given to the world at {tuple(at)}")
     return left_out
 
 
-def _as_toml(value: Any, name: str) -> Any:
-    value = plain(value)
-    if isinstance(value, set | frozenset):
-        value = sorted(value, key=rank)
-    if isinstance(value, list | tuple):
-        return [_as_toml(item, name) for item in value]
-    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: _as_toml(item, name) for key, item in value.items()}
-    if isinstance(value, bool | int | float | str):
-        return value
-    raise InputError(f"{name} holds {value!r:.60}, which TOML cannot; save a snapshot (.npz)")
+def _has_changes(engine: Engine) -> bool:
+    """Whether a nested world differs from its preset in more than its state."""
+    origin, first, walls = Origin.of(engine), first_walls(engine), walls_of(engine)
+    if origin.overrides and not origin.pattern or _code_left_out(engine):
+        return True
+    if first is not None and (first.any() if walls is None else (walls != first).any()):
+        return True
+    preset = origin.file.preset
+    for name, role in engine.roles.items():
+        written = (preset.kinds.get(name, KindSpec()) if role.kind else preset).params
+        try:
+            if parameters_of(role, written) != written and not origin.pattern:
+                return True
+        except InputError:
+            return True
+    return False
+
+
+def _code_left_out(engine: Engine) -> list[str]:
+    return [
+        f"the code typed for {role.name} (world.behaviour({role.name!r}).save() keeps it)"
+        if not is_on_disk(role.version.source.file)
+        else f"the code of {role.name}, whose file is gone (world.behaviour({role.name!r}).save())"
+        for role in engine.roles.values()
+        if role.version
+        and not (is_on_disk(role.version.source.file) and os.path.isfile(role.file or ""))
+    ]
+
+
+def _state_left_out(engine: Engine) -> list[str]:
+    """Whether by hand or by the model: which of them made a change is not recorded."""
+    state, layers = engine.state, engine.state.layers
+    names = [
+        f"world.{name}"
+        for name, column in layers.columns.items()
+        if name != "wall" and (column.values != layers.initial.get(name, 0)).any()
+    ]
+    names += [f"world.vars.{name}" for name in state.vars.columns]
+    left_out = ["the agents' present number, places and fields"] if state.next_id else []
+    return left_out + ([f"the present values of {', '.join(names)}"] if names else [])

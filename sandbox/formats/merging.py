@@ -91,4 +91,9 @@ def tied(a: Keys, b: Keys) -> bool:
         pair = {a[2], b[2]}
         files = {"behaviour", "behavior"}
         return pair <= set(PLACEMENTS) or bool(pair & files and pair <= {*files, "params"})
-    return {a[0], b[0]} in ({"rules", "params"}, {"map", "walls"})
+    return {a[0], b[0]} in (
+        {"rules", "params"},
+        {"map", "walls"},
+        {"map", "size"},
+        {"walls", "size"},
+    )

@@ -197,7 +197,7 @@ def _key_path(table: dict[str, Any], file: PresetFile, setting: str) -> tuple[st
             raise refuse(f"there is no {head}.{rest[0]}{hint}")
         return (head, *rest)
     if rest and head in names("kinds"):
-        own_key = rest[0] in KindSpec.__struct_fields__
+        own_key = rest[0] in (*KindSpec.__struct_fields__, "behavior")
         return ("kinds", head, *rest) if own_key else ("kinds", head, "params", *rest)
     if rest and head in (rules, "rules"):
         return ("params", *rest)

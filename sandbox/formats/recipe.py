@@ -14,42 +14,79 @@ from msgspec import Struct
 from tomlkit.items import InlineTable
 
 from sandbox.errors import InputError
-from sandbox.files import write_text
+from sandbox.files import write_beside, write_text
+from sandbox.formats.merging import ABSENT, Keys, Table, differences, is_value, same, value_at
 from sandbox.formats.preset import MAX_BYTES, parse_toml
-from sandbox.formats.schema import SECTIONS, Preset
+from sandbox.formats.schema import CHOICES, SECTIONS, Preset
 from sandbox.formats.text import read_text
 from sandbox.formats.toml_lines import comments
 
 
-def write_recipe(path: Path, preset: Preset, template: str = "") -> None:
-    """The comments and layout are those of the file at `path`, or else of `template`."""
-    newline = "\n"
-    if path.exists():
-        template = read_text(path, "preset", MAX_BYTES, errors="strict")
-        newline = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
+def write_recipe(path: Path, preset: Preset, template: str = "") -> Path | None:
+    """The comments and layout are those of the file at `path`, or else of `template`.
+
+    If that file has a value which the recipe has not, it is kept as a copy, which is returned.
+    """
+    there = preset_at(path)
+    template = template if there is None else there
+    old = tomllib.loads(template)
+    new = as_table(preset, old)
+    text, copy = laid_out(template, new, path), None
+    if there and any(value_at(old, keys) is not ABSENT for keys in differences(old, new)):
+        copy, _ = write_beside(path, ".toml.bak", path.read_bytes())
+    write_preset(path, text)
+    return copy
+
+
+def preset_at(path: Path) -> str | None:
+    """The text that a recipe would be written into, if there is any."""
+    if not path.exists():
+        return None
+    text = read_text(path, "preset", MAX_BYTES, errors="strict")
     try:
-        old = parse_toml(template, path)
+        old = parse_toml(text, path)
     except InputError as error:
-        message = f"not overwritten, or its comments would be lost: {error.message}"
+        message = f"not overwritten; mend this line, or save under another name: {error.message}"
         raise InputError(message, path, error.line) from None
     if old and not old.keys() & set(Preset.__struct_fields__):
         raise InputError("not overwritten: this TOML file is not a preset", path)
+    return text
 
-    new = _table(preset, old) | {"version": preset.version}
+
+def as_table(preset: Preset, old: Table) -> Table:
+    """Spelt as `old` is, wherever the two mean the same."""
+    return _table(preset, old) | {"version": preset.version}
+
+
+def laid_out(template: str, new: Table, path: Path) -> str:
     document = tomlkit.parse(template)
-    _merge(document, old, new, depth=0, inline=False)
+    _update(document, tomllib.loads(template), new, (), inline=False)
     text = tomlkit.dumps(document)
     if not _reads_as(text, new):
         # tomlkit can misplace a key among dotted keys or split tables: lay the file out afresh.
         document = tomlkit.document()
-        _merge(document, {}, new, depth=0, inline=False)
+        _update(document, {}, new, (), inline=False)
         text = tomlkit.dumps(document)
     # A comment whose key has gone moves to the top.
     homeless = Counter(comments(template)) - Counter(comments(text))
     text = "".join(f"{comment}\n" for comment in homeless.elements()) + text
     if len(text) > MAX_BYTES:
         raise InputError("this world lists too many places for a preset; save it as .npz", path)
+    return text
+
+
+def write_preset(path: Path, text: str) -> None:
+    """With the line ends that the file has."""
+    newline = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
     write_text(path, text.replace("\n", newline))
+
+
+def as_line(table: Table, keys: Keys) -> str:
+    """One key and its value, for a message or a comment."""
+    name, value = tomlkit.key(list(keys)).as_string(), value_at(table, keys)
+    if value is ABSENT:
+        return f"no {name}"
+    return f"{name} = {tomlkit.item(_item(value, len(keys), inline=True)).as_string()}"
 
 
 def _table(spec: Struct, old: Any) -> dict[str, Any]:
@@ -63,10 +100,12 @@ def _table(spec: Struct, old: Any) -> dict[str, Any]:
         if key in SECTIONS:
             section = old[key] if isinstance(old.get(key), Mapping) else {}
             value = {name: _table(inner, section.get(name)) for name, inner in value.items()}
-        default = value == {} or _same(value, field.default)
+        default = value == {} or same(value, field.default)
+        default |= key != "initial" and _same_number(value, field.default)
         if value is not None and (key in old or not default):
             whole = key != "initial" and key in old and _same_number(value, old[key])
-            table[key] = old[key] if whole else value
+            chosen = key in CHOICES and str(old.get(key)).strip().lower() == value
+            table[key] = old[key] if whole or chosen else value
     if isinstance(spec, Preset) and "rate" in table and float(table["rate"]).is_integer():
         table["rate"] = int(table["rate"])
     return table
@@ -76,41 +115,31 @@ def _same_number(a: Any, b: Any) -> bool:
     return type(a) in (int, float) and type(b) in (int, float) and a == b
 
 
-def _same(a: Any, b: Any) -> bool:
-    """Equal, and of the same types: 1, 1.0 and true make different worlds."""
-    if isinstance(a, dict) and isinstance(b, dict):
-        return a.keys() == b.keys() and all(_same(a[key], b[key]) for key in a)
-    if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(map(_same, a, b))
-    return repr(a) == repr(b)
-
-
 def _reads_as(text: str, table: dict[str, Any]) -> bool:
     try:
         read = tomllib.loads(text)
     except tomllib.TOMLDecodeError:
         return False
     # The order of kinds decides their agents' ids.
-    return _same(read, table) and list(read.get("kinds", ())) == list(table.get("kinds", ()))
+    return same(read, table) and list(read.get("kinds", ())) == list(table.get("kinds", ()))
 
 
-def _merge(
-    target: MutableMapping[str, Any],
-    old: dict[str, Any],
-    new: dict[str, Any],
-    depth: int,
-    inline: bool,
+def _update(
+    target: MutableMapping[str, Any], old: Table, new: Table, above: Keys, inline: bool
 ) -> None:
     for key in old.keys() - new.keys():
         del target[key]
     for key, value in new.items():
-        if key in old and _same(old[key], value):
+        keys, was = (*above, key), old.get(key, ABSENT)
+        ordered = any(is_value(keys[:end]) for end in range(2, len(keys) + 1))  # a dict's keys are
+        if repr(was) == repr(value):
             continue
-        if isinstance(value, dict) and isinstance(old.get(key), dict):
+        both = isinstance(value, dict) and isinstance(was, dict)
+        if both and not (ordered and list(was) != list(value)[: len(was)]):
             within = inline or isinstance(target[key], InlineTable) or key in ("params", "fields")
-            _merge(target[key], old[key], value, depth + 1, within)
+            _update(target[key], was, value, keys, within)
         else:
-            target[key] = _item(value, depth, inline or (depth == 0 and key not in SECTIONS))
+            target[key] = _item(value, len(above), inline or (not above and key not in SECTIONS))
 
 
 def _item(value: Any, depth: int, inline: bool) -> Any:
