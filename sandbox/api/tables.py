@@ -6,10 +6,16 @@ import importlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from sandbox.behaviour.foreseeing import fields_of_init
+from sandbox.engine import field_types
+from sandbox.engine.roster import BUILT_IN, Kind
 from sandbox.errors import InputError
 
 if TYPE_CHECKING:
     from sandbox.api.agents import Agents
+    from sandbox.engine.engine import Engine
 
 LIBRARIES = ("dict", "pandas", "polars")
 
@@ -47,8 +53,9 @@ def table(source: Any, what: str, library: str) -> Any:
 
     if library not in LIBRARIES:
         raise InputError(f"a table's library is one of {', '.join(LIBRARIES)}, not {library!r}")
+    dtypes: dict[str, np.dtype] = {}
     if what == "agents":
-        columns = agent_columns(source if isinstance(source, Agents) else source.agents())
+        columns = agent_columns(source if isinstance(source, Agents) else source.agents(), dtypes)
     elif what == "measures":
         headings = Headings("tick")
         rows = ({"tick": t} | headings.readings(*read) for t, *read in source._engine.series)
@@ -59,39 +66,61 @@ def table(source: Any, what: str, library: str) -> Any:
         is_kind = what in source._engine.state.kinds
         hint = f"; use world.agents({what!r}).table()" if is_kind else ""
         raise InputError(f'a table is of "agents", "measures" or "events", not {what!r}{hint}')
-    return columns if library == "dict" else _frame(columns, library)
+    return columns if library == "dict" else _frame(columns, library, dtypes)
 
 
-def agent_columns(agents: Agents) -> Columns:
-    """A row for each agent, in id order. A Vec has a column an axis, and an agent is its id."""
-    count, headings = len(agents), Headings()
+def agent_columns(agents: Agents, dtypes: dict[str, np.dtype] | None = None) -> Columns:
+    """A row for each agent, in id order. A Vec has a column an axis, and an agent is its id.
+
+    A kind has its columns even with no rows. `dtypes` is given those that are known, by heading.
+    """
+    count, headings, engine = len(agents), Headings(), agents._engine
     columns: Columns = {}
+    dtypes = {} if dtypes is None else dtypes
 
-    def put(group: str, name: str, values: list[Any], at: Any) -> None:
-        heading = headings.of(group, name)
+    def put(group: str, name: str, array: np.ndarray, at: Any) -> None:
+        if array.ndim == 2:
+            for axis, along in zip("xyz", array.T, strict=False):
+                put(group, f"{name}.{axis}" if name else axis, along, at)
+            return
+        heading, values = headings.of(group, name), array.tolist()
+        values = plain_data(values) if array.dtype == object else values
+        dtypes.setdefault(heading, array.dtype)
         if len(values) == count:
             columns[heading] = values
             return
         if heading not in columns:
             columns[heading] = [None] * count
-        for row, value in zip(at.tolist(), values, strict=True):
+        for row, value in zip(at.tolist() if values else (), values, strict=True):
             columns[heading][row] = value
 
-    put("own", "id", agents.id.tolist(), None)
-    put("own", "kind", agents.kind.tolist(), None)
-    for axis, values in zip("xyz", agents.pos.T.tolist(), strict=False):
-        put("own", axis, values, None)
-    for kind, rows, at in agents._parts():
-        for name in kind.columns if len(rows) else ():
+    put("own", "id", np.asarray(agents.id), None)
+    put("own", "kind", np.asarray(agents.kind) if count else np.zeros(0, str), None)
+    put("own", "", np.asarray(agents.pos, engine.space.dtype), None)
+    none = np.zeros(0, int)
+    parts = agents._parts() or [(kind, none, none) for kind in engine.state.kinds.values()]
+    for kind, rows, at in parts:
+        for name, column in kind.columns.items():
             array = agents._read(kind, rows, name, isinstance(at, slice))
             assert array is not None
-            if array.ndim == 2:
-                for axis, values in zip("xyz", array.T.tolist(), strict=False):
-                    put("field", f"{name}.{axis}", values, at)
-            else:
-                values = array.tolist()
-                put("field", name, plain_data(values) if array.dtype == object else values, at)
+            is_text = not len(rows) and column.type is field_types.TEXT
+            put("field", name, np.zeros(0, str) if is_text else array, at)
+        for name, axes in {} if kind.count else _fields_to_come(engine, kind).items():
+            put("field", name, np.zeros((0, axes) if axes else 0, float if axes else object), at)
     return columns
+
+
+def _fields_to_come(engine: Engine, kind: Kind) -> dict[str, int]:
+    """Those that no `init` has made yet, with their axes. Running it might change the world."""
+    from sandbox.api.agent import spelt
+
+    version = engine.roles[kind.name].version
+    fields = fields_of_init(version, engine.space.dims) if version else {}
+    return {
+        spelt(name): 0 if spelt(name) in field_types.FIXED else axes
+        for name, axes in fields.items()
+        if spelt(name) not in (*kind.columns, *BUILT_IN)
+    }
 
 
 def plain_data(value: Any) -> Any:
@@ -122,11 +151,16 @@ def _columns_of(rows: Iterable[Mapping[str, Any]], first: list[str]) -> Columns:
     return columns
 
 
-def _frame(columns: Columns, library: str) -> Any:
+def _frame(columns: Columns, library: str, dtypes: dict[str, np.dtype]) -> Any:
     try:
         frames = importlib.import_module(library)
     except ImportError:
         raise InputError(f"{library} is not installed: pip install {library}") from None
+    if dtypes and not any(columns.values()):  # no values to tell their types by
+        empty = {name: np.zeros(0, dtypes[name]) for name in columns}
+        if library == "polars":  # whose Null, unlike its Object, can be joined with any type
+            return frames.DataFrame({n: [] if a.dtype == object else a for n, a in empty.items()})
+        return frames.DataFrame(empty)
     if library == "pandas":
         return frames.DataFrame(columns)
     return frames.DataFrame([_polars_series(frames, *column) for column in columns.items()])
