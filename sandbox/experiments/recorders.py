@@ -10,6 +10,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -21,6 +22,7 @@ from sandbox.errors import InputError
 from sandbox.experiments.readings import CHART_POINTS, Readings
 from sandbox.experiments.sheets import Sheet
 from sandbox.experiments.summary import counts_of
+from sandbox.files import append, replacing
 
 if TYPE_CHECKING:
     from sandbox.sound.offline import Writer
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 Observer = Callable[[], None]
 
 _AGENTS_AT_ONCE = 100_000
+_EVENTS_AT_ONCE = 4096
 
 
 @contextmanager
@@ -82,17 +85,21 @@ def counts_and_measures(world: World, path: str, every: int, resumed: bool) -> I
 def fields(world: World, path: str, every: int, resumed: bool) -> Iterator[Observer]:
     engine, headings = engine_of(world), Headings("tick")
 
+    def add(agents: Agents) -> None:
+        columns = agent_columns(agents)
+        named = {headings.of("field", name): values for name, values in columns.items()}
+        sheet.add_columns({"tick": [engine.tick] * len(columns["id"])} | named)
+
     def write() -> None:
         for agents in _batches(world):
-            columns = agent_columns(agents)
-            named = {headings.of("field", name): values for name, values in columns.items()}
-            sheet.add_columns({"tick": [engine.tick] * len(columns["id"])} | named)
+            add(agents)
 
-    with (
-        closing(_sheet(world, path, resumed)) as sheet,
-        _at_intervals(world, every, write, resumed) as observe,
-    ):
-        yield observe
+    with closing(_sheet(world, path, resumed)) as sheet:
+        try:
+            with _at_intervals(world, every, write, resumed) as observe:
+                yield observe
+        finally:  # a kind that had no rows has its columns all the same
+            add(world.agents()[:0])
 
 
 def _batches(world: World) -> Iterator[Agents]:
@@ -116,10 +123,11 @@ def events(world: World, path: str, resumed: bool) -> Iterator[Observer]:
 
     def observe() -> None:
         while waiting:
-            file.writelines(map(_as_line, waiting.pop(0)))
-        file.flush()
+            lines = map(_as_line, waiting.pop(0))
+            while batch := b"".join(islice(lines, _EVENTS_AT_ONCE)):
+                append(file, [batch])
 
-    with open(path, "ab" if resumed else "wb") as file:
+    with open(path, "ab" if resumed else "wb", buffering=0) as file:
         try:
             yield observe
         finally:
@@ -169,7 +177,6 @@ def chart(world: World, path: str) -> Iterator[Observer]:
 @contextmanager
 def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
     from sandbox.api.picture import Camera
-    from sandbox.files import replacing
 
     camera = Camera(engine_of(world), ticks=ticks)
     try:
@@ -183,15 +190,34 @@ def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
 def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Observer]:
     from sandbox.api.picture import Camera
     from sandbox.experiments.film import Film
+    from sandbox.sound.offline import ticks_a_second
 
-    camera = Camera(engine_of(world), ticks=ticks // every + 1)
+    engine = engine_of(world)
+    camera = Camera(engine, ticks=ticks // every + 1)
+    seconds, tick, skipped = 0.0, engine.tick, False
 
     def write() -> None:
+        nonlocal skipped
         camera.expose()
-        film.add(camera.image(indexed=True))
+        if not (skipped := not film.has_room(seconds)):
+            add()
 
-    with closing(Film(path, world.rate)) as film, _at_intervals(world, every, write) as observe:
-        yield observe
+    def add() -> None:
+        film.add(camera.image(indexed=True), seconds, 1 / ticks_a_second(engine.rate))
+
+    def observe() -> None:
+        nonlocal seconds, tick
+        seconds += (engine.tick - tick) / ticks_a_second(engine.rate)
+        tick = engine.tick
+        at_intervals()
+
+    with closing(Film(path)) as film:
+        try:
+            with _at_intervals(world, every, write) as at_intervals:
+                yield observe
+        finally:
+            if skipped:  # the end is always shown
+                add()
 
 
 @contextmanager
@@ -202,12 +228,19 @@ def sound(world: World, writer: Writer, notice: Callable[[str], None]) -> Iterat
     engine.listeners.append(waiting.append)
 
     def observe() -> None:
+        writer.rate = engine.rate
         while waiting:
             writer(waiting.pop(0))
 
     with writer:
         yield observe
     say_if_silent(writer, notice)
+
+
+def may_set_rate(world: World) -> bool:
+    """If so, how long the run will last cannot be told beforehand."""
+    versions = (role.version for role in engine_of(world).roles.values() if role.version)
+    return any(".rate" in text for each in versions for text in each.source.texts.values())
 
 
 def sound_writers(files: dict[str, str], rate: float, ticks: int | None = None) -> Iterator[Writer]:

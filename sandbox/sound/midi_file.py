@@ -26,12 +26,24 @@ class MidiWriter(Writer):
         self._file = file
         self._keyboard = Keyboard()
         self._pulse = 0
-        # A beat is a power of two ticks, so that ticks fall on a sequencer's grid.
-        doublings = math.log2(60 * self._ticks_a_second() / _SLOWEST_TEMPO)
-        self._beat = 60 / (_SLOWEST_TEMPO * 2 ** (doublings % 1))  # seconds
+        self._beat = 0.5  # seconds, as the format has it until a tempo is given
+        self._tempo_began = 0.0, 0  # in seconds, and in pulses
         file.write(struct.pack(">4sIHHH4sI", b"MThd", 6, 0, 1, _PULSES, b"MTrk", 0))
         self._track_start = file.tell()
-        self._write([(0.0, _SET_TEMPO + round(self._beat * 1e6).to_bytes(3))])
+
+    def _change_rate(self, at: float) -> None:
+        """A beat is a power of two ticks, so that ticks fall on a sequencer's grid."""
+        doublings = math.log2(60 * self._ticks_a_second() / _SLOWEST_TEMPO)
+        beat = 60 / (_SLOWEST_TEMPO * 2 ** (doublings % 1))
+        tempo = _SET_TEMPO + round(beat * 1e6).to_bytes(3)
+        self._write([*self._keyboard.release(at), (at, tempo)])
+        # What rounding to a pulse gained or lost is made up for at the new tempo.
+        ahead = (self._pulse - self._pulses_at(at)) * self._beat / _PULSES
+        self._tempo_began, self._beat = (at + ahead, self._pulse), beat
+
+    def _pulses_at(self, seconds: float) -> float:
+        began, pulses = self._tempo_began
+        return pulses + (seconds - began) / self._beat * _PULSES
 
     def _add(self, bleeps: np.ndarray, at: float) -> None:
         self._write(self._keyboard.press(bleeps, at))
@@ -47,7 +59,7 @@ class MidiWriter(Writer):
 
     def _write(self, messages: list[Timed]) -> None:
         for seconds, message in messages:
-            delta = max(round(seconds / self._beat * _PULSES) - self._pulse, 0)
+            delta = max(round(self._pulses_at(seconds)) - self._pulse, 0)
             self._file.write(_variable_length(delta) + message)
             self._pulse += delta
 

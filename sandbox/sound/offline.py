@@ -19,6 +19,11 @@ from sandbox.sound.bleeps import Gate
 _FLAT_OUT_RATE = 30.0  # stands in for the rate of a world that runs as fast as it can
 
 
+def ticks_a_second(rate: float | None) -> float:
+    """The rate at which a run is written to a file."""
+    return rate if rate and 0 < rate < math.inf else _FLAT_OUT_RATE
+
+
 class Report(Protocol):
     @property
     def bleeps(self) -> np.ndarray: ...
@@ -41,6 +46,7 @@ class Writer(ABC):
         self.seconds = 0.0
         self.bleeps = 0
         self._gate = Gate()
+        self._written_rate: float | None = None
         self._draft = ExitStack()
         self._discarded = False
         self._check_length((ticks or 0) / self._ticks_a_second())
@@ -56,6 +62,10 @@ class Writer(ABC):
         at, until = self.seconds, self.seconds + 1 / self._ticks_a_second()
         self._check_length(until)
         self.seconds = until
+        if self._ticks_a_second() != self._written_rate:
+            self._written_rate = self._ticks_a_second()
+            with self._writing():
+                self._change_rate(at)
         if len(report.bleeps):
             self.bleeps += len(report.bleeps)
             with self._writing():
@@ -70,6 +80,9 @@ class Writer(ABC):
 
     @abstractmethod
     def _begin(self, file: BinaryIO) -> None: ...
+
+    def _change_rate(self, at: float) -> None:  # noqa: B027
+        """Called for the first tick too."""
 
     @abstractmethod
     def _add(self, bleeps: np.ndarray, at: float) -> None: ...
@@ -92,7 +105,7 @@ class Writer(ABC):
                 raise InputError(f"cannot write: {error.strerror}", self.path) from error
 
     def _ticks_a_second(self) -> float:
-        return self.rate if self.rate and 0 < self.rate < math.inf else _FLAT_OUT_RATE
+        return ticks_a_second(self.rate)
 
     def _check_length(self, seconds: float) -> None:
         if seconds > self.MOST_HOURS * 3600 + 1:  # a second's grace for rounding
