@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from sandbox.api.replay import Replay
 from sandbox.api.world import engine_of
+from sandbox.experiments.destinations import check_apart
 from sandbox.experiments.recorders import say_if_silent, sound_writers
 from sandbox.experiments.summary import summary
 from sandbox.experiments.ward import Ward
@@ -15,11 +17,17 @@ from sandbox.experiments.ward import Ward
 if TYPE_CHECKING:
     from sandbox.sound.offline import Writer
 
+_SILENCE = SimpleNamespace(bleeps=())
+
 
 def play(
     ward: Ward, path: str, to: int | None, files: dict[str, str], **how: Any
 ) -> dict[str, Any]:
-    replay = Replay(Path(path), history=False, **how)
+    recording = Path(path)
+    check_apart({f"--{name}": file for name, file in files.items()}, [path, *recording.glob("*")])
+    replay = Replay(recording, history=False, **how)
+    told: set[str] = set()
+    _pass_on_news(ward, replay, told)
     if to is not None:
         replay.check_reaches(to)
     with ExitStack() as stack:
@@ -27,6 +35,7 @@ def play(
         while not (replay.finished or ward.stopping or (to is not None and replay.is_at(to))):
             try:
                 _step(ward, replay, writers)
+                _pass_on_news(ward, replay, told)
             except KeyboardInterrupt:
                 if not ward.stopping:
                     raise
@@ -34,7 +43,17 @@ def play(
         say_if_silent(writer, ward.notice)
     if "save" in files:
         replay.world.save(files["save"])
+        _pass_on_news(ward, replay, told)
     return {"summary": summary(replay.world, replay.seconds), "interrupted": ward.stopping}
+
+
+def _pass_on_news(ward: Ward, replay: Replay, told: set[str]) -> None:
+    """Each notice once, though every world that the recording loads may give it."""
+    notices = engine_of(replay.world).notices
+    while notices:
+        if (notice := notices.popleft()).level == "notice" and notice.text not in told:
+            told.add(notice.text)
+            ward.notice(notice.text)
 
 
 def _step(ward: Ward, replay: Replay, writers: list[Writer]) -> None:
@@ -46,6 +65,8 @@ def _step(ward: Ward, replay: Replay, writers: list[Writer]) -> None:
     try:
         for cue in replay.step():
             ward.notice(str(cue))
+            if cue.what == "fallback":  # such a tick is stored whole, and still takes its time
+                reports += [_SILENCE] * (engine.tick - cue.tick)
     finally:
         engine.listeners.remove(reports.append)
     for writer in writers:

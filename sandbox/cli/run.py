@@ -20,7 +20,15 @@ from sandbox.cli.options import (
     file_option,
 )
 from sandbox.cli.stopping import INTERRUPTED, stopping_tidily
-from sandbox.cli.terminal import ProgressBar, is_standard_output, print_json, say, spooled, tell
+from sandbox.cli.terminal import (
+    ProgressBar,
+    is_standard_output,
+    print_json,
+    printing,
+    say,
+    spooled,
+    tell,
+)
 from sandbox.errors import InputError
 
 
@@ -60,6 +68,12 @@ def run(
 
     if resume and checkpoint is None:
         raise InputError("--resume needs --checkpoint FILE")
+    if checkpoint and checkpoint.is_file() and not resume:
+        raise InputError(
+            "this checkpoint is already there. Add --resume to go on from it; to start again, "
+            "delete it or give --checkpoint another name",
+            checkpoint,
+        )
     streams = {"csv": csv, "fields": fields, "events": events}
     piped = [f"--{name}" for name, path in streams.items() if is_standard_output(path)]
     piped += ["--json"] if as_json else []
@@ -88,7 +102,8 @@ def run(
             )
 
     if show:
-        print(outcome["picture"], file=sys.stderr if piped else sys.stdout)
+        with printing():
+            print(outcome["picture"], file=sys.stderr if piped else sys.stdout, flush=True)
     if as_json:
         print_json(outcome["summary"])
     elif not piped:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sandbox.api.load import load
+from sandbox.api.load import load_under
 from sandbox.api.world import World, engine_of
+from sandbox.behaviour.runtime import SEMANTICS
 from sandbox.formats.preset import read_preset
 from sandbox.formats.workspace import find_world, sniff
 
@@ -16,10 +17,16 @@ if TYPE_CHECKING:
 
 
 def load_watched(
-    ward: Ward, world: str, seed: int | None, settings: dict[str, Any], tier: str, threads: Any
+    ward: Ward,
+    world: str,
+    seed: int | None,
+    settings: dict[str, Any],
+    tier: str,
+    threads: Any,
+    semantics: int = SEMANTICS,
 ) -> World:
     expect_timeout_of(ward, find_world(world), settings)
-    loaded = load(world, seed=seed, set=settings, tier=tier, threads=threads)
+    loaded = load_under(semantics, world, seed, set=settings, tier=tier, threads=threads)
     ward.watch(engine_of(loaded))
     return loaded
 
@@ -30,10 +37,11 @@ def expect_timeout_of(ward: Ward, path: Path, settings: dict[str, Any]) -> None:
         ward.expect(read_preset(path, settings).preset.timeout)
 
 
-def pass_on_notices(ward: Ward, world: World) -> None:
+def pass_on_notices(ward: Ward, world: World, errors: bool = True) -> None:
     notices = engine_of(world).notices
+    unsaid = ("reload",) if errors else ("reload", "error")
     while notices:
-        if (notice := notices.popleft()).level != "reload":
+        if (notice := notices.popleft()).level not in unsaid:
             ward.notice(notice.text)
 
 

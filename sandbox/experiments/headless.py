@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
-from sandbox.experiments import recorders
-from sandbox.experiments.driving import drive, expect_timeout_of, load_watched
+from sandbox.experiments import recorders, resuming
+from sandbox.experiments.driving import drive, expect_timeout_of, load_watched, pass_on_notices
 from sandbox.experiments.summary import summary
-from sandbox.formats.preset import parse_setting
+from sandbox.formats.preset import parse_settings
 from sandbox.formats.workspace import find_world, sniff
 
 if TYPE_CHECKING:
@@ -33,12 +33,16 @@ def run(
 ) -> dict[str, Any]:
     # Absolute, in case a behaviour changes the current folder.
     files = {name: os.path.abspath(path) for name, path in files.items()}
-    source = source | {"settings": dict(map(parse_setting, settings))}
+    source = source | {"settings": parse_settings(settings)}
+    _check_apart(source, files)
     resumed = resume and os.path.exists(files["checkpoint"])
     if resumed:
-        world, ticks = _resume(ward, source, files["checkpoint"], ticks)
+        world, ticks = resuming.resume(ward, source, files["checkpoint"], ticks)
+        files = resuming.files_for_the_rest(ward, files, world.tick, ticks)
     else:
         world = load_watched(ward, **source)
+        if "checkpoint" in files:
+            resuming.note_beginning(world, source)
     engine = engine_of(world)
     if ward.stopping:  # while loading: older files are worth more than a record of nothing
         files = {}
@@ -46,6 +50,8 @@ def run(
         ward.notice(f"{source['world']}: this world has already stopped: {engine.stopped}")
 
     with ExitStack() as stack:
+        # Those of saving, which comes last. An error that ends the run is reported by itself.
+        stack.callback(pass_on_notices, ward, world, errors=False)
         wanted = _recorders(ward, world, files, ticks, every, resumed)
         observers = [stack.enter_context(recorder) for recorder in wanted]
         if "checkpoint" in files:  # last, so that the other files are never behind it
@@ -66,48 +72,32 @@ def run(
     }
 
 
-def _resume(ward: Ward, source: dict[str, Any], checkpoint: str, ticks: int) -> tuple[World, int]:
-    """The checkpoint's world, and the ticks left until the unbroken run would have ended."""
+def _check_apart(source: dict[str, Any], files: dict[str, str]) -> None:
+    existing = {f"--{name}": path for name, path in files.items() if os.path.isfile(path)}
+    if not existing:
+        return
+    from sandbox.experiments.kit import pack
+
     start = find_world(source["world"])
-    first_tick, name = 0, start.stem
-    if sniff(start) == "snapshot":
-        if start.samefile(checkpoint):
-            raise InputError("--resume needs a checkpoint apart from the world it began as", start)
-        beginning = engine_of(load_watched(ward, **source))
-        first_tick, name = beginning.tick, beginning.name
-    world = load_watched(ward, checkpoint, None, {}, source["tier"], source["threads"])
-    engine = engine_of(world)
-    if engine.name != name or source["seed"] not in (None, engine.seed):
-        raise InputError(
-            f"this checkpoint is of another run: {engine.name} with seed {engine.seed}", checkpoint
-        )
-    if sniff(start) != "snapshot":
-        _check_same_settings(world, source["settings"], checkpoint)
-    ward.notice(f"resuming at tick {engine.tick:,}")
-    return world, max(first_tick + ticks - engine.tick, 0)
-
-
-def _check_same_settings(world: World, settings: dict[str, Any], checkpoint: str) -> None:
-    from sandbox.api.origin import Origin
-
-    then = Origin.of(engine_of(world)).overrides
-    for key, value in settings.items():
-        if then.get(key) != value:
-            raise InputError(f"--set {key}: this checkpoint's run began without that", checkpoint)
+    kit = pack(start, source["settings"], {}, [])
+    if sniff(start) in ("preset", "snapshot") and start.samefile(existing.get("--save", os.curdir)):
+        del existing["--save"]  # a recipe is merged into its preset, and a snapshot brought on
+    kit.check_apart(existing, source["settings"].values())
 
 
 def _recorders(
     ward: Ward, world: World, files: dict[str, str], ticks: int, every: int, resumed: bool
 ) -> Iterator[AbstractContextManager[recorders.Observer]]:
-    # Sound comes first: it may refuse a run as too long, before any other file is touched.
-    for writer in recorders.sound_writers(files, world.rate, ticks):
+    # Sound and events come first: they may refuse the run, before any other file is touched.
+    known = None if recorders.may_set_rate(world) else ticks
+    for writer in recorders.sound_writers(files, world.rate, known):
         yield recorders.sound(world, writer, ward.notice)
+    if path := files.get("events"):
+        yield recorders.events(world, path, resumed)
     if path := files.get("csv"):
         yield recorders.counts_and_measures(world, path, every, resumed)
     if path := files.get("fields"):
         yield recorders.fields(world, path, every, resumed)
-    if path := files.get("events"):
-        yield recorders.events(world, path, resumed)
     if path := files.get("plot"):
         yield recorders.chart(world, path)
     if path := files.get("png"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import hashlib
 import os
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -15,8 +16,11 @@ from typing import Any
 from sandbox import parsing
 from sandbox.behaviour.source import find_behaviour, read_python
 from sandbox.errors import BehaviourError, InputError, SandboxError
+from sandbox.experiments.destinations import Destinations, check_apart
 from sandbox.formats.preset import read_preset
 from sandbox.formats.workspace import BUNDLED, behaviour_folders, find_map, find_world, sniff
+
+_QUOTED = re.compile(r"""(?<=["'])[^"'\n\0]{1,250}\.\w{1,8}(?=["'])""")  # like a file's name
 
 
 @dataclass
@@ -46,6 +50,20 @@ class Kit:
                         file,
                     )
                 self.stamps[file] = stamp
+
+    def check_apart(self, outputs: Destinations, values: Iterable[Any]) -> None:
+        """Refuse an output that is one of these files, or data that their text or `values` name.
+
+        Behaviours name the snapshots that they save, too, so those are not taken for data.
+        """
+        check_apart(outputs, self.files)
+        data = [*_texts_in(list(values))]
+        for file, content in self.files.items():
+            if file.endswith((".py", ".toml")):
+                for name in _QUOTED.findall(content.decode(errors="replace")):
+                    data += [name, os.path.join(os.path.dirname(file), name)]
+        saves = ("--save", "--checkpoint")
+        check_apart({key: path for key, path in outputs.items() if key not in saves}, data)
 
     def unpack(self, root: str) -> Copy:
         return Copy(self, Path(root))
@@ -172,11 +190,16 @@ def _add_references(kit: Kit, path: Path, overrides: Mapping[str, Any]) -> None:
 
 def _add_code(kit: Kit, behaviour: Path, named: str, preset: Path) -> None:
     """A behaviour, and the user's modules that it may import, found without running it."""
-    folders = [behaviour.parent, *behaviour_folders(preset)]
+    folders = behaviour_folders(preset)
+    if behaviour.parent != folders[-1]:  # the bundled ones stay last
+        folders.insert(0, behaviour.parent)
     unread = [behaviour] if kit.add(behaviour, named) else []
     while unread:
         for module in _imported_by(unread.pop()):
             stems = [folder.joinpath(*module) for folder in folders]
+            stems += [
+                each.joinpath(*module[1:]) for each in folders if module[:-1][:1] == [each.name]
+            ]
             files = (file for stem in stems for file in (Path(f"{stem}.py"), stem / "__init__.py"))
             if (helper := next(filter(Path.is_file, files), None)) and kit.add(helper):
                 unread.append(helper)
@@ -194,6 +217,14 @@ def _imported_by(file: Path) -> Iterator[list[str]]:
             for alias in node.names:
                 parts = f"{getattr(node, 'module', '') or ''}.{alias.name}".strip(".").split(".")
                 yield from (parts[: end + 1] for end in range(len(parts)))
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
 
 
 def _stamp(file: str) -> tuple[int, int]:

@@ -1,0 +1,121 @@
+"""Going on from a checkpoint, provided that it is of the run that was asked for."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from sandbox.api.origin import Origin
+from sandbox.api.world import World, engine_of
+from sandbox.engine.engine import Engine
+from sandbox.errors import InputError
+from sandbox.experiments.driving import load_watched
+from sandbox.formats.merging import differences
+from sandbox.formats.preset import Preset
+from sandbox.formats.settings import check_settings
+from sandbox.formats.workspace import find_map, find_world, sniff
+
+if TYPE_CHECKING:
+    from sandbox.experiments.ward import Ward
+
+_BEGAN = "run began as"
+_LIMITS = ("timeout", "max_agents")  # they change no tick, and a failed run may need them raised
+
+
+def note_beginning(world: World, source: dict[str, Any]) -> None:
+    """For its checkpoints to carry: what the run began from, beyond its preset."""
+    engine, start = engine_of(world), find_world(source["world"])
+    began = _of_snapshot(engine) if sniff(start) == "snapshot" else _of_drawing(Origin.of(engine))
+    engine.origin = engine.origin | {_BEGAN: began}
+
+
+def resume(ward: Ward, source: dict[str, Any], checkpoint: str, ticks: int) -> tuple[World, int]:
+    """The checkpoint's world, and the ticks left until the unbroken run would have ended."""
+    start, settings = find_world(source["world"]), source["settings"]
+    world = load_watched(ward, checkpoint, None, {}, source["tier"], source["threads"])
+    engine = engine_of(world)
+    if sniff(start) == "snapshot":
+        beginning = engine_of(load_watched(ward, **source))
+        ward.watch(engine)
+        asked, began, first_tick = Origin.of(beginning), _of_snapshot(beginning), beginning.tick
+        seed: int | None = beginning.seed
+        limits = beginning.timeout, beginning.state.max_agents
+    else:
+        check_settings(start, settings, source["seed"])
+        asked = Origin.read(start, settings)
+        preset, began, first_tick = asked.file.preset, _of_drawing(asked), 0
+        seed = preset.seed if source["seed"] is None else source["seed"]
+        limits = preset.timeout, preset.max_agents
+
+    if engine.name != asked.name or seed not in (None, engine.seed):
+        difference = f"{engine.name} with seed {engine.seed}"
+    elif keys := _other_settings(engine, asked, settings):
+        difference = f"it began with another value of {', '.join(keys)}"
+    elif engine.origin.get(_BEGAN, began) != began or engine.tick < first_tick:
+        difference = "it began from another map, pattern or snapshot, or with other settings"
+    else:
+        engine.timeout, engine.state.max_agents = limits
+        ward.notice(f"resuming at tick {engine.tick:,}")
+        return world, max(first_tick + ticks - engine.tick, 0)
+    raise InputError(
+        f"this checkpoint is of another run: {difference}. To go on with it, give the command "
+        "that made it, or run the checkpoint itself as the world; to start this run, give "
+        "--checkpoint another name",
+        checkpoint,
+    )
+
+
+def files_for_the_rest(ward: Ward, files: dict[str, str], tick: int, ticks: int) -> dict[str, str]:
+    """Tables and events are carried on. Other records of the earlier ticks must not be replaced."""
+    files = dict(files)
+    for name, path in [(name, Path(path)) for name, path in files.items()]:
+        if name in ("csv", "fields", "events") and not path.exists() and tick:
+            ward.notice(f"--{name} begins at tick {tick:,}: there is no earlier file to carry on")
+        elif name in ("gif", "wav", "midi", "plot") and path.exists() and tick:
+            if not ticks:
+                del files[name]
+                continue
+            stems = (f"{path.stem}.from-{tick}{f'-{n}' if n > 1 else ''}" for n in count(1))
+            files[name] = next(str(p) for p in map(path.with_stem, stems) if not os.path.lexists(p))
+            ward.notice(f"{path.name} is kept as it is, and the rest goes to {files[name]}")
+    return files
+
+
+def _other_settings(engine: Engine, now: Origin, settings: dict[str, Any]) -> list[str]:
+    then = Origin.of(engine)
+    ignored = {"version", "about", "seed", *_LIMITS}
+    if now.pattern and "size" not in settings and engine.state.semantics == 1:
+        ignored |= {"size", "rules", "params"}  # a pattern was once given less room
+
+    def table(preset: Preset) -> dict[str, Any]:
+        keys = json.loads(msgspec.json.encode(preset), parse_float=_whole_if_it_is)
+        for key in ("map", "rules"):  # the folder may have moved
+            keys[key] = keys[key] and Path(keys[key]).name
+        return {key: value for key, value in keys.items() if key not in ignored}
+
+    return [".".join(keys) for keys in differences(table(then.file.preset), table(now.file.preset))]
+
+
+def _whole_if_it_is(text: str) -> float:
+    return int(number) if (number := float(text)).is_integer() else number
+
+
+def _of_snapshot(engine: Engine) -> str:
+    return _hash(repr([engine.digest(), engine.parameters(), float(engine.rate)]).encode())
+
+
+def _of_drawing(origin: Origin) -> str:
+    """The map or pattern. The code is not counted: a checkpoint runs its own."""
+    drawn = origin.file.preset.map
+    file = origin.pattern or (drawn and find_map(drawn, origin.file.path))
+    return _hash(file.read_bytes()) if file else ""
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

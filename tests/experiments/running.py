@@ -1,0 +1,25 @@
+"""A headless run's work in this process, where a test need not wait for two to start."""
+
+from sandbox.experiments import headless
+
+
+class Listener:
+    stopping, progress = False, None
+
+    def __init__(self):
+        self.notices = []
+        self.notice = self.notices.append
+
+    def watch(self, engine):
+        pass
+
+    def expect(self, timeout):
+        pass
+
+
+def run(world, ticks, *settings, seed=None, every=1, resume=False, **files):
+    """Its summary, with the notices that it gave."""
+    ward = Listener()
+    source = {"world": world, "seed": seed, "tier": "interpreted", "threads": None}
+    outcome = headless.run(ward, source, list(settings), ticks, files, every, 1000, resume, None)
+    return outcome["summary"] | {"notices": "\n".join(ward.notices)}
