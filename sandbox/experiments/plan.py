@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any
 
 from sandbox.errors import InputError
+from sandbox.experiments.journal import VERSION
 from sandbox.experiments.kit import Kit, pack
 from sandbox.experiments.variations import MOST_RUNS
 from sandbox.formats.settings import check_settings
@@ -31,6 +32,7 @@ class Plan:
     settings: dict[str, Any]
     tier: str
     threads: int
+    semantics: int = VERSION  # the format whose rules the runs follow
 
     @property
     def combinations(self) -> int:
@@ -59,6 +61,7 @@ class Plan:
             "tier": self.tier,
             "threads": self.threads,
             "ticks": self.ticks,
+            "semantics": self.semantics,
         }
 
 

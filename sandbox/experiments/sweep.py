@@ -9,14 +9,14 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.experiments.crew import Runner, Task, local_runner
 from sandbox.experiments.destinations import check_destinations, require_extra
-from sandbox.experiments.journal import Journal
+from sandbox.experiments.journal import VERSION, Journal, version_of
 from sandbox.experiments.plan import Plan, make_plan, whole
 from sandbox.experiments.results import Results
 from sandbox.experiments.spread import SpreadChart
@@ -80,7 +80,9 @@ def carry_out(
     notify: Callable[[str], None],
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Results:
-    check_destinations({"--csv": outputs.csv, "--series": outputs.series, "--plot": outputs.plot})
+    files = {"--csv": outputs.csv, "--series": outputs.series, "--plot": outputs.plot}
+    check_destinations(files | {"--csv's journal": outputs.csv and _journal_of(outputs.csv)})
+    plan.kit.check_apart(files, [plan.settings, plan.vary])
     chart = SpreadChart(plan, outputs.measures, outputs.against) if outputs.plot else None
     if not chart and (outputs.measures or outputs.against):
         raise InputError("--measure and --against describe a chart; add --plot FILE")
@@ -89,16 +91,25 @@ def carry_out(
         sampling = {"every": outputs.every, "thinned": not outputs.series}
 
     with ExitStack() as stack:
+        path, fingerprint = _journal_path(outputs.csv, stack), _fingerprint(plan, sampling)
+        plan = replace(plan, semantics=version_of(path, fingerprint))
         run_all = stack.enter_context(_runner(plan, jobs, scheduler, notify))
         _rehearse(plan, run_all)
-        path = _journal_path(outputs.csv, stack)
-        journal = Journal(path, _fingerprint(plan, sampling))
+        journal = Journal(path, fingerprint)
         finished = False
         stack.callback(lambda: journal.close(keep=not finished))
-        if journal.replaced_another:
-            notify(f"{outputs.csv}: starting afresh; the unfinished sweep there was another one")
-        elif len(journal):
+        if journal.moved_another:
+            notify(
+                f"{outputs.csv}: {'' if len(journal) else 'starting afresh; '}the unfinished sweep "
+                f"there was another one, and waits for its own command in {journal.moved_another}"
+            )
+        if len(journal):
             notify(f"{outputs.csv}: resuming after {len(journal):,} of {len(plan):,} runs")
+        if plan.semantics < VERSION:
+            notify(
+                f"{path} is of format {plan.semantics}, so the remaining runs follow the rules of "
+                "then; delete it to run them all under today's"
+            )
 
         results = Results(plan, journal, outputs.csv, outputs.series, outputs.on_row)
         with closing(results):
@@ -160,6 +171,10 @@ def _tasks(plan: Plan, journal: Journal, sampling: dict[str, Any] | None) -> Ite
 def _journal_path(csv: PathLike | None, stack: ExitStack) -> Path:
     if csv is None:
         return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sandbox-")), "journal")
+    return _journal_of(csv)
+
+
+def _journal_of(csv: PathLike) -> Path:
     return Path(f"{os.fspath(csv)}.resume")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sandbox.api.world import engine_of
@@ -10,6 +11,8 @@ from sandbox.errors import BehaviourError
 from sandbox.experiments.driving import drive, load_watched
 from sandbox.experiments.readings import CHART_POINTS, Readings
 from sandbox.experiments.summary import counts_of
+from sandbox.formats.patterns import read_pattern
+from sandbox.formats.workspace import find_world, sniff
 
 if TYPE_CHECKING:
     from sandbox.experiments.ward import Ward
@@ -19,6 +22,8 @@ def run(
     ward: Ward, folder: str, ticks: int, sampling: dict[str, Any] | None = None, **source: Any
 ) -> dict[str, Any]:
     os.chdir(folder)
+    if source["semantics"] == 1:
+        source["settings"] = _on_its_old_torus(find_world(source["world"])) | source["settings"]
     world = load_watched(ward, **source)
     engine = engine_of(world)
     sampling = sampling or {}
@@ -41,3 +46,8 @@ def run(
         read(last=True)
         outcome["series"] = {key: getattr(readings, key) for key in ("ticks", "counts", "measures")}
     return outcome
+
+
+def _on_its_old_torus(world: Path) -> dict[str, Any]:
+    """In format 1 a Life pattern with no grid of its own wrapped round, and never stopped."""
+    return {"size": read_pattern(world).size()} if sniff(world) == "pattern" else {}

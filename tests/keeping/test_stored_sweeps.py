@@ -1,0 +1,54 @@
+"""Sweeps that version 1 left after their first run, beside the tables that it gave unbroken."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import sandbox
+from sandbox.errors import InputError
+from sandbox.experiments.plan import make_plan
+from sandbox.experiments.sweep import Outputs, carry_out
+
+STORED = Path(__file__).parent / "stored" / "resume-1"
+SIDES = {"die.SIDES": [6, 20]}
+
+
+@pytest.fixture(autouse=True)
+def _copies(_in_a_workspace):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+
+
+def one_more_run(csv, ticks=2):
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    plan = make_plan("dice.toml", ticks, 2, SIDES, {}, "auto", 1, [])
+    with pytest.raises(KeyboardInterrupt):
+        carry_out(plan, Outputs(csv), 1, None, print, interrupt)
+    return json.loads(Path(f"{csv}.resume").read_text().splitlines()[0])["version"]
+
+
+def test_it_ends_as_it_would_have_whatever_comes_between(capsys):
+    assert one_more_run("dice.csv") == 1
+    assert one_more_run("dice.csv", ticks=3) == 2  # a slip of the hand
+    assert "starting afresh" in capsys.readouterr().out
+    sandbox.sweep("dice.toml", 2, 2, SIDES, csv="dice.csv", jobs=1)
+    said = capsys.readouterr().err
+    assert "resuming after 2 of 4" in said and said.count("format 1") == 1
+    assert Path("dice.csv").read_text() == Path("dice-whole.csv").read_text()
+
+
+def test_a_pattern_stays_on_its_torus(capsys):
+    sandbox.sweep("glider.rle", 100, 2, csv="glider.csv", jobs=1)
+    assert "resuming after 1 of 2" in capsys.readouterr().err
+    assert Path("glider.csv").read_text() == Path("glider-whole.csv").read_text()
+
+
+def test_one_of_a_newer_format_is_left_alone():
+    newer = Path("dice.csv.resume").read_text().replace('"version":1', '"version":3')
+    Path("dice.csv.resume").write_text(newer)
+    with pytest.raises(InputError, match="format 3.*upgrade"):
+        sandbox.sweep("dice.toml", 2, 2, SIDES, csv="dice.csv", jobs=1)
+    assert Path("dice.csv.resume").read_text() == newer
