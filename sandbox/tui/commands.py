@@ -62,7 +62,7 @@ GROUPS: dict[str, list[Command]] = {
     "Look": [
         Command("z", "z", "zoom in", lambda s: s.stage.steering.zoom(True)),
         Command("x", "x", "zoom out", lambda s: s.stage.steering.zoom(False)),
-        Command("0", "0", "fit the whole world", lambda s: s.stage.steering.fit()),
+        Command("0", "0", "fit the world, or its pattern", lambda s: s.stage.steering.fit()),
         *_arrows("", "←↑↓→", "pan, turn, or move the cursor"),
         *_arrows("shift+", "shift+←", "the same, further"),
         Command("i", "i", "inspect the next agent", lambda s: s.stage.steering.select_next(1)),

@@ -15,7 +15,7 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Input
 
-from sandbox.formats.workspace import SUFFIXES, list_presets
+from sandbox.formats.workspace import list_presets, sort_by_name
 from sandbox.tui.dialogs import Dialog, text_field
 from sandbox.tui.lines import Lines, Panel
 from sandbox.tui.text import Row, cut, fitted, wrapped
@@ -39,7 +39,7 @@ def choices() -> list[Choice]:
     presets = [Choice(name, about, str(path), "presets") for name, about, path in listed]
     seen = {os.path.abspath(path) for _, _, path in listed}
     for path in (Path(each) for folder in ("", "worlds/") for each in glob(f"{folder}*")):
-        sort = SUFFIXES.get(path.suffix.lower(), "recording")
+        sort = sort_by_name(path) or "recording"
         if (
             sort != "recording"
             and os.path.abspath(path) not in seen
@@ -51,7 +51,7 @@ def choices() -> list[Choice]:
     return presets + [
         Choice(
             str(path),
-            f"A {SUFFIXES[path.suffix.lower()]}, saved {saved:%d %b %H:%M}",
+            f"A {sort_by_name(path)}, saved {saved:%d %b %H:%M}",
             str(path),
             "saved",
         )

@@ -125,7 +125,7 @@ async def test_the_picker_opens_among_files_that_cannot_be_read():
     Path("loop.npz").symlink_to("loop.npz")
     Path("worlds/lost.toml").symlink_to("nowhere")
     Path("worlds/bytes.toml").write_bytes(b"\xff\xfe\0")
-    Path(os.fsdecode(b"odd\xff.rle")).touch()
+    Path(os.fsdecode(b"odd\xff.rle.gz")).touch()
     async with viewing(picker=True) as view:
         await view.keys(*"odd")
         await view.sees("open a world", "A pattern")
