@@ -90,8 +90,8 @@ def files_for_the_rest(ward: Ward, files: dict[str, str], tick: int, ticks: int)
 def _other_settings(engine: Engine, now: Origin, settings: dict[str, Any]) -> list[str]:
     then = Origin.of(engine)
     ignored = {"version", "about", "seed", *_LIMITS}
-    if now.pattern and "size" not in settings and engine.state.semantics == 1:
-        ignored |= {"size", "rules", "params"}  # a pattern was once given less room
+    if now.pattern and "size" not in settings and _BEGAN not in engine.origin:
+        ignored |= {"size", "edges", "rules", "params"}  # older checkpoints gave it less room
 
     def table(preset: Preset) -> dict[str, Any]:
         keys = json.loads(msgspec.json.encode(preset), parse_float=_whole_if_it_is)
