@@ -53,7 +53,7 @@ class _Draft:
     way: Literal["unknown", "by hand", "as written"] = "unknown"
     offered: Document | None = None  # the buffer just after an indent was offered
     offered_body: bool = False  # that indent was for a block's first line
-    other_lines: tuple[str, str] = ("", "")  # as these keys left them; any difference is an edit
+    other_lines: tuple[str, str] | None = None  # as these keys left them; else it was edited
     began_after: float = 0.0  # seconds without a key
     in_pieces: bool = False
     after_block: bool = False
@@ -84,8 +84,11 @@ class Typing:
             return document.cursor_position > 0 and not document.current_line_before_cursor.strip()
 
         @keys.add(Keys.Any, filter=inserting, save_before=lambda event: not event.is_repeat)
-        def text(event: KeyPressEvent) -> None:
-            self._press(self._text, event.data * event.arg)
+        def characters(event: KeyPressEvent) -> None:
+            text, waiting = event.data * event.arg, event.key_processor.input_queue
+            while waiting and len(waiting[0].key) == 1:  # each key by itself makes a paste slow
+                text += waiting.popleft().data
+            self._press(self._text, text)
 
         @keys.add(Keys.BracketedPaste, filter=inserting)
         def paste(event: KeyPressEvent) -> None:
@@ -97,6 +100,11 @@ class Typing:
             pressed = [press.key for press in event.previous_key_sequence + event.key_sequence]
             if pressed != [Keys.ControlM, Keys.ControlJ]:  # one line end
                 self._press(self._enter)
+
+        @keys.add("c-d", filter=typing & Condition(self._only_awaits_quiet))
+        def end(event: KeyPressEvent) -> None:
+            self._send(len(self._buffer.text))
+            event.key_processor.feed(event.key_sequence[0], first=True)
 
         @keys.add("c-o", filter=typing)
         def open_line(event: KeyPressEvent) -> None:
@@ -117,7 +125,7 @@ class Typing:
 
     def clear(self) -> None:
         self._buffer.reset()
-        self._sent = self._tabs = None
+        self._draft, self._sent, self._tabs = _Draft(), None, None
 
     def _press(self, action: Callable[..., None], *text: str) -> None:
         buffer, now = self._buffer, asyncio.get_running_loop().time()
@@ -127,7 +135,7 @@ class Typing:
         if not buffer.text:
             self._draft, self._text_at = _Draft(began_after=self._gap), now
         elif self._other_lines() != self._draft.other_lines:
-            self._draft.way = "by hand"
+            self._draft = _Draft("by hand")
         if self._tabs and not self._tab_was_text():
             self._tabs = None
         elif self._tabs and action != self._tab:
@@ -135,7 +143,7 @@ class Typing:
             self._completer.wanted, buffer.complete_state = False, None
             buffer.insert_text("\t" * count)
         action(*text)
-        self._draft.other_lines = self._other_lines()
+        self._draft.other_lines = self._other_lines() if buffer.text else None
         if self._draft.way != "by hand" and "\n" in buffer.text:
             self._wait(QUIET)
 
@@ -271,13 +279,17 @@ class Typing:
 
         self._quiet = asyncio.get_running_loop().call_later(seconds, go_on)
 
+    def _only_awaits_quiet(self) -> bool:
+        entered, _, begun = self._buffer.text.rpartition("\n")
+        blank = not (entered.rpartition("\n")[2] + begun).strip()
+        at_the_end = self._draft.way != "by hand" and self._buffer.document.is_cursor_at_the_end
+        return at_the_end and blank and bool(logical_lines(entered)) and entry.is_whole(entered)
+
     def _when_quiet(self, waited: float) -> None:
         self._send_what_has_ended(line_is_whole=False)
-        entered, _, begun = self._buffer.text.rpartition("\n")
-        lines = logical_lines(entered)
-        blank = not (entered.rpartition("\n")[2] + begun).strip()
-        if not (lines and blank and entry.is_whole(entered)):
+        if not self._only_awaits_quiet():
             return
+        entered = self._buffer.text.rpartition("\n")[0]
         safe = not self._as_written or self._ended_by_hand() or self._is_repeatable(entered)
         if waited >= LONG_QUIET or safe and entry.syntax_of(entered) != "unfinished":
             self._send(len(self._buffer.text), may_go_on=True)
@@ -309,7 +321,7 @@ class Typing:
             buffer.validate_and_handle()
         buffer.insert_text(rest)
         self._draft = _Draft("as written" if rest[:1].isspace() else "unknown")
-        self._draft.other_lines = self._other_lines()
+        self._draft.other_lines = self._other_lines() if rest else None
 
     def _join_what_was_sent(self) -> None:
         """Put the start of a block back, if the buffer turns out to hold more of it."""

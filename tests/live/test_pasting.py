@@ -187,3 +187,13 @@ def test_a_paste_into_a_block_begun_by_hand():
 def test_a_paste_can_be_edited_before_it_runs():
     script = ["def f():\r  a\r  c", 1, "\x1b[A", 1, *typed("\rb"), "\x1b\r", 1]
     assert Keyboard().press(*script).entries == ["def f():\n  a\n  b\n  c"]
+
+
+def test_an_indented_line_from_history_is_not_joined_to_a_function():
+    script = ["  b()\r", 1, "def f():\r  a()\r\r", 1, 100, "\x1b[A" * 3, 1, "\r", 1]
+    assert Keyboard().press(*script).entries == ["  b()", "def f():\n  a()", "  b()"]
+
+
+def test_ctrl_d_straight_after_a_block_runs_it_and_leaves():
+    keyboard = Keyboard().press("for a in b:\r  c()\r\r\x04")
+    assert (keyboard.entries, keyboard.left) == (["for a in b:\n  c()"], True)
