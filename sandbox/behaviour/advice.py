@@ -7,12 +7,11 @@ import difflib
 import sys
 from collections.abc import Iterator
 
-from sandbox.behaviour.reading import AGENT_FUNCTIONS, FUNCTIONS, altered, names_bound, names_read
+from sandbox.behaviour.reading import AGENT_FUNCTIONS, FUNCTIONS, names_read
 
 Advice = Iterator[tuple[int, str]]  # the line, and what to say
 _OTHER_TOOLKITS = dict.fromkeys(("step", "go", "tick", "run", "main", "move", "advance"), "act")
 _OTHER_TOOLKITS |= {"__init__": "init", "initialise": "init", "initialize": "init", "start": "init"}
-_CONTAINERS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 _MERE_VALUES = (ast.BinOp, ast.Tuple, ast.Name, ast.Attribute, ast.Dict, ast.List)
 _QUESTIONS = ("chance", "won", "neighbours", "within", "nearest")
 _LIBRARIES = {*sys.stdlib_module_names, "sandbox", "numpy"}
@@ -21,7 +20,6 @@ _LIBRARIES = {*sys.stdlib_module_names, "sandbox", "numpy"}
 def advice_on(tree: ast.Module, has_agents: bool) -> Advice:
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     yield from _near_misses(tree, functions)
-    yield from _state_in_the_module(tree, functions)
     yield from _without_effect(tree)
     yield from _never_moving(tree)
     yield from _never_asking(tree)
@@ -125,19 +123,3 @@ def _returning(tree: ast.Module, functions: list[ast.FunctionDef]) -> Advice:
         # A call may be there for what it does, as in `return me.die()`.
         if isinstance(last, ast.Return) and isinstance(last.value, _MERE_VALUES):
             yield last.lineno, f"nothing uses what {function.name}() returns; set me.pos or a field"
-
-
-def _state_in_the_module(tree: ast.Module, functions: list[ast.FunctionDef]) -> Advice:
-    """This is `global` by another road. It is not refused, since a mere cache does no harm."""
-    containers = {
-        name
-        for each in tree.body
-        if isinstance(each, (ast.Assign, ast.AnnAssign)) and isinstance(each.value, _CONTAINERS)
-        for name in names_bound(each)
-    }
-    for function in (each for each in functions if each.name in FUNCTIONS):
-        local = {name for statement in function.body for name in names_bound(statement)}
-        for name, line in altered(function).items():
-            if name in containers - local:
-                risk = f"changes to {name} are not saved, undone or kept over a reload"
-                yield line, f"{risk}; lasting state goes in a field or world.vars"

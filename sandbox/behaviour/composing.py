@@ -16,7 +16,7 @@ from typing import Any
 
 from sandbox import parsing
 from sandbox.behaviour import reading
-from sandbox.behaviour.source import Source
+from sandbox.behaviour.source import Source, text_hash
 from sandbox.compiler import sources
 from sandbox.space.vec import Vec
 
@@ -27,7 +27,8 @@ def with_function(old: Source, file: str, name: str, function: Any) -> Source:
         draft.define(name, "")
     else:
         draft.include(name, function, typed_in=getattr(function, "__globals__", None))
-    return Source(file, draft.text.strip("\n") + "\n", dict(old.helpers), draft.lent)
+    made_from = old.made_from or text_hash(old.text)
+    return Source(file, draft.text.strip("\n") + "\n", dict(old.helpers), draft.lent, made_from)
 
 
 class _Draft:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Container, Set
 from dataclasses import dataclass
 
 from sandbox.behaviour.reading import altered, names_bound, names_read
@@ -33,13 +34,13 @@ def _step(statement: ast.stmt) -> Step:
     return Step(statement, reads, binds, alters, calls, set())
 
 
-def following(steps: list[Step], changed: set[str]) -> list[Step]:
+def following(steps: list[Step], changed: Set[str], also: Container[ast.stmt] = ()) -> list[Step]:
     """Those that give these names their values, and all whose own values follow from them."""
     stale, functions, known = set(changed), set[str](), -1
 
     def is_stale(step: Step) -> bool:
         direct = (step.reads | step.binds) & stale
-        return bool(direct or (step.calls and step.reads & functions))
+        return bool(direct or step.statement in also or (step.calls and step.reads & functions))
 
     while known != len(stale) + len(functions):
         known = len(stale) + len(functions)

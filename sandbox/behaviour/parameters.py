@@ -4,45 +4,68 @@ from __future__ import annotations
 
 import ast
 import copy
+from collections.abc import Callable, Container, Set
+from contextlib import nullcontext
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sandbox.behaviour import reading
+from sandbox.behaviour.contents import are_scalars
 from sandbox.behaviour.following import Step, following, steps_of
 from sandbox.behaviour.rewrite import rewritten
-from sandbox.behaviour.runtime import seeded
+from sandbox.behaviour.runtime import in_order
+from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.shaping import shaped_like
 from sandbox.compiler import sources
 from sandbox.compiler.records import Cell
 from sandbox.errors import InputError, did_you_mean
 
+if TYPE_CHECKING:
+    from sandbox.behaviour.version import Version
+
 _PLAIN = (bool, int, float, str, tuple, list, dict, set, type(None))
 
 
+class Settings(NamedTuple):
+    """What stands in place of the file's values. No dict here is changed once it is made."""
+
+    by_user: dict[str, Any] = {}  # the preset, --set, a program, the REPL or the view
+    by_model: dict[str, Any] = {}  # `setup` or `update`. These are state, and come first.
+    times_set: dict[str, int] = {}  # by the user, which tells whose value is the newer
+
+    def in_force(self) -> dict[str, Any]:
+        return self.by_user | self.by_model
+
+    def only(self, names: Container[str]) -> Settings:
+        return Settings(*({k: v for k, v in each.items() if k in names} for each in self))
+
+
 class Parameters:
-    def __init__(
-        self, namespace: dict[str, Any], tree: ast.Module, file: str, functions: dict[str, Any]
-    ) -> None:
-        """`functions` are the version's own, which are kept up with any that are defined again."""
-        self._namespace, self._tree, self._file, self._functions = namespace, tree, file, functions
-        assignments = (each for each in tree.body if isinstance(each, (ast.Assign, ast.AnnAssign)))
+    def __init__(self, version: Version) -> None:
+        self._version, self._file = version, version.source.file
+        self._namespace = namespace = vars(version.module)
+        body = version.tree.body
+        assignments = (each for each in body if isinstance(each, (ast.Assign, ast.AnnAssign)))
         bound = (name for each in assignments for name in _as_written(each))
         self.in_file = {
-            name: namespace[name]
+            name: _copied(namespace[name])
             for name in bound
             if name.isupper() and name[0] != "_" and isinstance(namespace.get(name, ...), _PLAIN)
         }
-        self.overrides: dict[str, Any] = {}
+        self.settings = Settings()
         self.stamp = 0  # rises when a value that is built into machine code changes
         self._cells: dict[str, Cell] = {}
         namespace[sources.CELLS] = self._cells
         for name in self.in_file:
-            self._publish(name)
+            self.publish(name)
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        return self.settings.by_user
 
     def values(self) -> dict[str, Any]:
         return {name: self._namespace[name] for name in self.in_file}
 
-    def set(self, name: str, value: Any) -> None:
+    def set(self, name: str, value: Any, by_model: bool = False) -> None:
         if name not in self.in_file:
             hint = (
                 did_you_mean(name.upper(), self.in_file)
@@ -50,55 +73,92 @@ class Parameters:
             )
             raise InputError(f"{self._file} has no parameter {name!r}{hint}")
         try:
-            value = copy.deepcopy(shaped_like(self.in_file[name], value, name))
+            value = _copied(in_order(shaped_like(self.in_file[name], value, name)))
         except (TypeError, ValueError) as error:
             raise InputError(f"{name} cannot be {value!r}: {error}") from None
-        self.override(self.overrides | {name: value})
+        user, model, times = self.settings
+        if by_model:
+            self.apply(Settings(user, model | {name: value}, times))
+        else:
+            model = {key: each for key, each in model.items() if key != name}
+            self.apply(
+                Settings(user | {name: value}, model, times | {name: times.get(name, 0) + 1})
+            )
+        if repr(self._namespace[name]) != repr(value):  # code had changed the last one in place
+            self._namespace[name] = _copied(value)
+            self._version.top_level.survey("", self._version.module, [name])
+            self.publish(name)
 
-    def override(self, overrides: dict[str, Any]) -> None:
+    def apply(self, settings: Settings) -> None:
         """Put these in place of the file's values, and work out again what follows from them."""
-        overrides = {name: value for name, value in overrides.items() if name in self.in_file}
-        names = {*overrides, *self.overrides}
-        changed = {
-            n for n in names if repr(overrides.get(n, ...)) != repr(self.overrides.get(n, ...))
-        }
-        if not changed:
-            return
-        namespace, before = self._namespace, dict(self._namespace)
-        try:
-            for step in following(self._steps, changed):
-                given = step.binds & overrides.keys()
-                if not (given and given == step.binds) and not step.alters & overrides.keys():
+        settings = settings.only(self.in_file)
+        old, new = self.settings.in_force(), settings.in_force()
+        changed = {n for n in {*old, *new} if repr(new.get(n, ...)) != repr(old.get(n, ...))}
+        if changed:
+            undo = self.way_back()
+            try:
+                self._follow(changed, new)
+            except BaseException:
+                undo()
+                raise
+        self.settings = settings
+
+    def way_back(self) -> Callable[[], None]:
+        """What would undo the settings made from now on, without running any of the file."""
+        settings, before = self.settings, dict(self._namespace)
+        unsurvey = self._version.top_level.surveyed()
+
+        def undo() -> None:
+            now, self.settings = dict(self._namespace), settings
+            self._namespace |= before
+            unsurvey()
+            self._publish_changes(now)
+
+        return undo
+
+    def _follow(self, changed: Set[str], values: dict[str, Any]) -> None:
+        version, namespace, before = self._version, self._namespace, dict(self._namespace)
+        steps = following(self._steps, changed)
+        calls = any(step.calls for step in steps)
+        if calls and version.semantics > 1:
+            # Each draw depends on those before it, so the file's draws are all made again.
+            steps = following(self._steps, changed, version.statements.drawing)
+        names = {name for step in steps for name in step.binds | step.alters}
+        state = version.top_level.values(names)
+        with version.seeded_for(self._file) if calls else nullcontext():
+            for step in steps:
+                given = step.binds & values.keys()
+                if not (given and given == step.binds) and not step.alters & values.keys():
                     self._evaluate(step.statement)
-                namespace |= {name: overrides[name] for name in given}
-        except BaseException:
-            namespace |= before
-            raise
-        self.overrides = overrides
-        for name, value in list(namespace.items()):
+                namespace |= {name: _copied(values[name]) for name in given}
+        version.top_level.survey("", version.module, sorted(names))
+        version.top_level.inherit(state, names=names)
+        self._publish_changes(before)
+
+    def _publish_changes(self, before: dict[str, Any]) -> None:
+        functions = self._version.functions
+        for name, value in list(self._namespace.items()):
             if value is not before.get(name, ...):
-                self._publish(name)
-                if name in self._functions:
-                    self._functions[name] = value
+                self.publish(name)
+                if name in functions:
+                    functions[name] = value
 
     @cached_property
     def _steps(self) -> list[Step]:
-        return steps_of(self._tree)
-
-    @cached_property
-    def _uses_random(self) -> bool:
-        return reading.mentions_random([self._tree])
+        return steps_of(self._version.tree)
 
     def _evaluate(self, statement: ast.stmt) -> None:
+        version = self._version
         module = rewritten(ast.Module([copy.deepcopy(statement)], []), self._file)
+        seeded = nullcontext() if version.semantics > 1 else Seeded(statement.lineno, 1)
         try:
-            with seeded(self._uses_random, statement.lineno):
+            with seeded, version.statements.watching(statement):
                 exec(compile(module, self._file, "exec"), self._namespace)
         except Exception as error:
             message = f"with that value, this line fails: {type(error).__name__}: {error}"
             raise InputError(message, self._file, statement.lineno) from None
 
-    def _publish(self, name: str) -> None:
+    def publish(self, name: str) -> None:
         value, cell = self._namespace[name], self._cells.get(name)
         as_data = type(value) in (bool, float) or (type(value) is int and abs(value) < 1 << 63)
         if cell and as_data and type(value) is type(cell.value):
@@ -110,13 +170,34 @@ class Parameters:
         else:
             self._cells.pop(name, None)
 
-    def inherited_by(self, newer: Parameters) -> dict[str, Any]:
-        """The overrides that outlast a reload: an edit to a value in the file always shows."""
-        return {
-            name: value
-            for name, value in self.overrides.items()
-            if repr(newer.in_file.get(name, ...)) == repr(self.in_file[name])
-        }
+    def inherited_by(self, newer: Parameters) -> Settings:
+        """Those that outlast a reload: an edit to a value in the file always shows."""
+        given = (name for each in self.settings for name in each)
+        return self.settings.only(
+            {
+                name
+                for name in given
+                if repr(newer.in_file.get(name, ...)) == repr(self.in_file[name])
+            }
+        )
+
+    def as_of(self, then: Settings) -> Settings:
+        """With what the model had set then, but for those that the user has set since."""
+        user, _, times = self.settings
+        same = {name for name in then.by_model if times.get(name) == then.times_set.get(name)}
+        return Settings(user, then.only(same).by_model, times)
+
+
+def _copied(value: Any) -> Any:
+    """So that code which changes it in place changes no record of what it was."""
+    if type(value) in (list, tuple):
+        return value[:] if are_scalars(value) else type(value)(map(_copied, value))
+    if isinstance(value, dict):
+        copied = copy.copy(value)
+        for key, item in () if are_scalars(value.values()) else value.items():
+            copied[key] = _copied(item)
+        return copied
+    return value.copy() if isinstance(value, set) else value
 
 
 def _as_written(statement: ast.stmt) -> list[str]:

@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 AGENT_FUNCTIONS = ("init", "sense", "act")
 WORLD_FUNCTIONS = ("setup", "update")
 FUNCTIONS = AGENT_FUNCTIONS + WORLD_FUNCTIONS
+_STATELESS = {
+    *("__future__", "bisect", "cmath", "collections", "colorsys", "copy", "dataclasses", "enum"),
+    *("fractions", "heapq", "itertools", "math", "numpy", "operator", "random", "sandbox"),
+    *("statistics", "string", "typing"),
+}
+_LOOKING_OUT = {"__import__", "eval", "exec", "globals", "id", "open", "setattr", "vars"}
+_READING = ("load", "read", "fromfile", "genfromtxt", "memmap", "stamp", "SystemRandom", "__")
 
 
 def names_read(node: ast.AST) -> set[str]:
@@ -69,6 +76,13 @@ def names_affected(old: ast.Module, new: ast.Module) -> set[str]:
         edited |= following
 
 
+def names_edited(old: ast.Module, new: ast.Module) -> set[str]:
+    """Those that the top of one file gives a value in another way than the other's does."""
+    before, after = ({ast.dump(each): each for each in tree.body} for tree in (old, new))
+    statements = before | after
+    return {name for each in before.keys() ^ after.keys() for name in names_bound(statements[each])}
+
+
 def _steps_of_init(tree: ast.Module) -> Iterable[ast.stmt]:
     for each in statements_behind(tree, "init"):
         if isinstance(each, ast.FunctionDef) and each.name == "init":
@@ -93,14 +107,24 @@ def attributes_stored(trees: Iterable[ast.AST]) -> set[str]:
     return {node.attr for node in stores if node not in augmented}
 
 
-def mentions_random(trees: Iterable[ast.AST]) -> bool:
-    """Whether Python's or numpy's global generator may be in use."""
-    for node in (node for tree in trees for node in ast.walk(tree)):
-        match node:
-            case ast.alias(name=name) | ast.ImportFrom(module=str(name)) if "random" in name.split(
-                "."
-            ):
-                return True
-            case ast.Attribute(value=ast.Name(id="np" | "numpy"), attr="random"):
-                return True
+def modules_imported(tree: ast.AST) -> set[str]:
+    """Each dotted name that might be a module, wherever in the file the import is."""
+    found = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            found |= {each.name for each in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            found |= {f"{node.module or ''}.{each.name}".strip(".") for each in node.names}
+    return found
+
+
+def may_read_outside(tree: ast.AST, own: Collection[str]) -> bool:
+    """Whether it might depend on a clock, a file or a library's state. `own` are its helpers."""
+    if any(name.partition(".")[0] not in {*_STATELESS, *own} for name in modules_imported(tree)):
+        return True
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and node.id in _LOOKING_OUT:
+            return True
+        if isinstance(node, ast.Attribute) and node.attr.startswith(_READING):
+            return True
     return False

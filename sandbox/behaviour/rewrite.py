@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from typing import Any
 
+from sandbox.behaviour.seeding import TAKING_A_SEED
 from sandbox.errors import BehaviourError
 
 
@@ -24,6 +26,7 @@ def _call(function: str, *arguments: ast.expr) -> ast.Call:
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, file: str) -> None:
         self.file = file
+        self._only_walked: set[ast.AST] = set()  # so no set can come of them
 
     def visit_Global(self, node: ast.Global) -> None:
         name = node.names[0]
@@ -52,8 +55,26 @@ class _Rewriter(ast.NodeTransformer):
         )
         return [ast.copy_location(each, node) for each in (keep, choice)]
 
+    def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
+        self._only_walked.add(node.iter)
+        return self.generic_visit(node)
+
+    visit_comprehension = visit_For
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        if isinstance(node.func, ast.Name) and hasattr(builtins, name):
+            self._only_walked.update(node.args)
+        self.generic_visit(node)
+        if name in TAKING_A_SEED:
+            node.func = ast.copy_location(_call("__seeded__", node.func), node.func)
+        if name in ("keys", "items") and not (node.args or node in self._only_walked):
+            return ast.copy_location(_call("__view__", node), node)
+        return node
+
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         """An agent is itself, however it was come by."""
+        self._only_walked.update([node.left, *node.comparators])
         self.generic_visit(node)
         op, sides = node.ops[0], (node.left, *node.comparators)
         literal = any(isinstance(side, ast.Constant) for side in sides)

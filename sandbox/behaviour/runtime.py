@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import builtins
-import random
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Callable, ItemsView, Iterator, KeysView, Set
 from typing import Any, NoReturn
 
-import numpy as np
-
+from sandbox.behaviour.seeding import never_unseeded
 from sandbox.compiler import prelude
+from sandbox.compiler.markers import compiling, refuse
 from sandbox.compiler.records import same
 
-# Which format's rules of chance and order a run follows. A stored run goes on under its own.
-SEMANTICS = 2
+
+class AnyAgent:
+    """An agent, by whichever class it is seen. It is stored as its id."""
+
+    __slots__ = ()
+    id: int
 
 
 class Shared:
@@ -48,7 +51,8 @@ def rank(item: Any) -> tuple[Any, ...]:
 
 class _AnySet(type):
     def __instancecheck__(cls, instance: Any) -> bool:
-        return isinstance(instance, set)
+        plain = tuple(plain for plain, ours in _SORTED.items() if ours is cls)
+        return isinstance(instance, plain) or type.__instancecheck__(cls, instance)
 
 
 class SortedSet(set[Any], metaclass=_AnySet):
@@ -68,36 +72,87 @@ class SortedSet(set[Any], metaclass=_AnySet):
         return "{" + ", ".join(map(repr, self)) + "}" if self else "set()"
 
 
-def _keeping_order(method: Callable[..., Any]) -> Callable[..., Any]:
-    def ordered(*arguments: Any) -> Any:
-        result = method(*arguments)
-        return result if result is NotImplemented else SortedSet(result)
+class SortedFrozenset(frozenset[Any], metaclass=_AnySet):
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(sorted(frozenset.__iter__(self), key=rank))
+
+
+class SortedView:
+    """A dict's keys or items. They keep the dict's order, and a set made from them is sorted."""
+
+    __slots__ = ("_view",)
+
+    def __init__(self, view: Any) -> None:
+        self._view = view
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._view, name)
+
+
+_SORTED: dict[type, type] = {set: SortedSet, frozenset: SortedFrozenset}
+_OPERATORS = [f"__{side}{op}__" for op in ("and", "or", "sub", "xor") for side in ("", "r")]
+
+
+def in_order(value: Any) -> Any:
+    """With every set in it made one that is walked in order."""
+    if type(value) in (list, tuple):
+        return type(value)(map(in_order, value))
+    if type(value) is dict:
+        return {in_order(key): in_order(item) for key, item in value.items()}
+    return _SORTED[type(value)](map(in_order, value)) if type(value) in _SORTED else value
+
+
+def _keeping_order(owner: type | None, name: str) -> Callable[..., Any]:
+    def ordered(self: Any, *arguments: Any) -> Any:
+        given = [each._view if isinstance(each, SortedView) else each for each in arguments]
+        method = getattr(owner, name).__get__(self) if owner else getattr(self._view, name)
+        result = method(*given)
+        return _SORTED[type(result)](result) if type(result) in _SORTED else result
 
     return ordered
 
 
-SortedSet.__name__ = "set"
-for _name in (
-    *(f"__{side}{op}__" for op in ("and", "or", "sub", "xor") for side in ("", "r")),
-    *("copy", "union", "intersection", "difference", "symmetric_difference"),
-):
-    setattr(SortedSet, _name, _keeping_order(getattr(set, _name)))
+for _plain, _sorted in _SORTED.items():
+    _sorted.__name__ = _plain.__name__
+    for _name in (*_OPERATORS, "copy", "union", "intersection", "difference"):
+        setattr(_sorted, _name, _keeping_order(_plain, _name))
+    _sorted.symmetric_difference = _keeping_order(_plain, "symmetric_difference")  # type: ignore[attr-defined]
+SortedFrozenset.__module__ = "builtins"  # the compiler is to treat it as any frozenset
+for _name in (*_OPERATORS, *(f"__{each}__" for each in ("iter", "reversed", "len", "contains"))):
+    setattr(SortedView, _name, _keeping_order(None, _name))
+for _name in ("eq", "ne", "lt", "le", "gt", "ge", "repr"):
+    setattr(SortedView, f"__{_name}__", _keeping_order(None, f"__{_name}__"))
+Set.register(SortedView)
 
 
-@contextmanager
-def seeded(uses_random: bool, key: int) -> Iterator[None]:
-    """Code that uses `random` or `numpy.random` still replays, and leaves them as it found them."""
-    if not uses_random:
-        yield
-        return
-    python, numpy = random.getstate(), np.random.get_state()
-    random.seed(key)
-    np.random.seed(key & 0xFFFFFFFF)
-    try:
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)
+def sorted_view(view: Any) -> Any:
+    if compiling():  # where combining sets is refused
+        return view
+    return SortedView(view) if isinstance(view, (KeysView, ItemsView)) else view
+
+
+def steady_hash(value: Any) -> int:
+    """Python's own differs between processes for strings, and whatever holds one."""
+    refuse("hash() does not compile; work the number out with arithmetic")
+    if isinstance(value, (str, bytes)) or value is None:
+        return zlib.crc32(repr(value).encode(errors="surrogatepass"))
+    if isinstance(value, (tuple, frozenset)) and type(value).__hash__ in _PYTHONS_HASHES:
+        parts = [_Hashed(steady_hash(each)) for each in value]
+        return hash(tuple(parts) if isinstance(value, tuple) else frozenset(parts))
+    return hash(value)
+
+
+class _Hashed:
+    def __init__(self, number: int) -> None:
+        self._number = number
+
+    def __hash__(self) -> int:
+        return self._number
+
+
+_PYTHONS_HASHES = (tuple.__hash__, frozenset.__hash__)
 
 
 def _no_input(prompt: object = "") -> NoReturn:
@@ -112,7 +167,7 @@ def _exit(code: object = None) -> NoReturn:
     raise SystemExit(code)  # the usual exit() closes standard input first
 
 
-def make_builtins(importer: Callable[..., Any]) -> dict[str, Any]:
+def make_builtins(importer: Callable[..., Any], semantics: int) -> dict[str, Any]:
     return vars(builtins) | {
         "__import__": importer,
         "__isinstance__": isinstance,
@@ -120,8 +175,12 @@ def make_builtins(importer: Callable[..., Any]) -> dict[str, Any]:
         "__same__": same,
         "__set__": SortedSet,
         "__shared__": Shared,
+        "__seeded__": never_unseeded,
+        "__view__": sorted_view if semantics > 1 else prelude.itself,
         "breakpoint": _no_breakpoint,
         "exit": _exit,
+        "frozenset": SortedFrozenset if semantics > 1 else frozenset,
+        "hash": steady_hash,
         "input": _no_input,
         "quit": _exit,
         "set": SortedSet,

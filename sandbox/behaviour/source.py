@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import tokenize
 from collections.abc import Iterable
@@ -21,6 +22,7 @@ class Source:
     helpers: dict[str, str] = field(default_factory=dict)  # path -> text, filled by importing
     # Objects that code typed in refers to, and that no text can stand for. They are not saved.
     lent: dict[str, Any] = field(default_factory=dict)
+    made_from: str = ""  # for typed code, `text_hash` of the file's text that it began as
 
     @property
     def name(self) -> str:
@@ -29,6 +31,10 @@ class Source:
     @property
     def texts(self) -> dict[str, str]:
         return {self.file: self.text, **self.helpers}
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
 
 
 def is_on_disk(file: str) -> bool:

@@ -5,20 +5,26 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
+import os
 import sys
 import warnings
-from collections.abc import Sequence
-from functools import cached_property
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cached_property, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from sandbox import parsing
-from sandbox.behaviour import reading
+from sandbox.behaviour import changing, reading
 from sandbox.behaviour.parameters import Parameters
 from sandbox.behaviour.rewrite import rewritten
 from sandbox.behaviour.runtime import make_builtins
+from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.source import Source, read_python
+from sandbox.behaviour.statements import Statements, watched
+from sandbox.behaviour.top_level import TopLevel, Value, Values
 from sandbox.compiler import sources
 from sandbox.errors import BehaviourError
 
@@ -29,8 +35,11 @@ class Version:
     Nothing comes from `sys.modules` or a `.pyc`, so a version never changes once it is loaded.
     """
 
-    def __init__(self, source: Source, folders: Sequence[Path]) -> None:
-        self.source = source
+    def __init__(
+        self, source: Source, folders: Sequence[Path], name: str, seed: int, semantics: int
+    ) -> None:
+        """`name` is that of the file which it came from, even if it has been typed over."""
+        self.source, self.seed, self.semantics, self._name = source, seed, semantics, name
         self.number = 0
         self.proven = False  # it has completed a tick
         self.trees: dict[str, ast.Module] = {}
@@ -38,20 +47,85 @@ class Version:
         self.programs: dict[str, Any] = {}  # the engine's machine code for each function
         self.sought: set[str] = set()  # files that would have satisfied an import
         self.folders = list(dict.fromkeys(folders))
-        self._modules: dict[str, ModuleType] = {}
-        self._builtins = make_builtins(self._import)
+        self.module = ModuleType(source.name)
+        self.top_level = TopLevel(source.file, lambda: self._reaches)
+        self._stored: Mapping[str, Value] = {}
+        self._names_used: dict[str, set[str]] = {}
+        self._modules = {source.name: self.module}
+        self._builtins = make_builtins(self._import, semantics)
 
     def load(self) -> None:
         """Run the file. This enters users' code."""
-        module = self._modules[self.source.name] = ModuleType(self.source.name)
-        vars(module).update(self.source.lent)
-        self._execute(module, self.source.file, self.source.text)
-        vars(module).update(self.source.lent)
-        self.parameters = Parameters(vars(module), self.tree, self.source.file, self.functions)
+        namespace, lent = vars(self.module), self.source.lent
+        namespace.update(lent)
+        with Seeded(self.seed, self.semantics):
+            self.statements = self._execute(self.module, "", self.source.file, self.source.text)
+        namespace.update(lent)
+        self.top_level.survey("", self.module, list(namespace), lent)
+        self.parameters = Parameters(self)
+        self.top_level.rebound = self._rebound
         for name in reading.FUNCTIONS:
-            if callable(function := vars(module).get(name)):
+            if callable(function := namespace.get(name)):
                 self._check_signature(name, function)
                 self.functions[name] = function
+        self._carry_later_imports()
+
+    def _rebound(self, holder: object, name: str) -> None:
+        if holder is self.module:
+            self.parameters.publish(name)
+
+    def seeded_for(self, file: str) -> AbstractContextManager[None]:
+        """Each file's top draws its own numbers, so a module is the same whoever imports it."""
+        if self.semantics == 1:
+            return nullcontext()
+        name = self._name if file == self.source.file else Path(file).stem
+        return Seeded(self.seed << 32 | zlib.crc32(os.fsencode(name)) ^ self.seed, self.semantics)
+
+    def _carry_later_imports(self) -> None:
+        """A module that a function will import is read now, and so goes wherever this does."""
+        self.files = set(self.trees)
+        waiting = list(self.trees.values())
+        while waiting:
+            for name in sorted(reading.modules_imported(waiting.pop())):
+                parts = self._without_folder(name).split(".")
+                for end in range(0 if _is_reserved(parts[0]) else len(parts)):
+                    file = self._locate(".".join(parts[: end + 1])) if parts[0] else None
+                    if file and file not in self.files:
+                        with suppress(OSError, SyntaxError, BehaviourError):  # the import will say
+                            text = self.source.helpers.get(file) or read_python(file)
+                            self.source.helpers[file] = text
+                            self.files.add(file)
+                            waiting.append(_parse(text, file))
+
+    def restore_values(self, values: Values) -> None:
+        self._import_for(values)
+        self.top_level.restore(values)
+
+    def inherit_values(self, values: Values, same_code: bool) -> None:
+        """What other code had cached may not be what this would work out."""
+        self._import_for(values)
+        changed = any(each.changed for each in values.current.values())
+        self.top_level.inherit(values, self._caches if changed and not same_code else ())
+
+    def _import_for(self, values: Values) -> None:
+        """A module that a function had imported by then."""
+        for name in dict.fromkeys(label.rpartition(":")[0] for label in values.current):
+            if name and name not in self._modules and self._locate(name) in self.source.helpers:
+                with (
+                    suppress(Exception),
+                    self.standing_in(values.current),
+                    Seeded(0, self.semantics),
+                ):
+                    self._helper(name)
+
+    @contextmanager
+    def standing_in(self, stored: Mapping[str, Value]) -> Iterator[None]:
+        """These stand in for what a top-level statement would read from a file that has gone."""
+        before, self._stored = self._stored, stored
+        try:
+            yield
+        finally:
+            self._stored = before
 
     @property
     def namespaces(self) -> list[dict[str, Any]]:
@@ -62,8 +136,39 @@ class Version:
         return self.trees[self.source.file]
 
     @cached_property
-    def uses_random(self) -> bool:
-        return reading.mentions_random(self.trees.values())
+    def _all_trees(self) -> list[ast.Module]:
+        """With those of modules that are yet to be imported."""
+        trees = dict(self.trees)
+        for file, text in self.source.helpers.items():
+            with suppress(SyntaxError, BehaviourError):
+                trees[file] = trees.get(file) or _parse(text, file)
+        return list(trees.values())
+
+    @cached_property
+    def _reaches(self) -> dict[str, changing.Reach]:
+        return changing.reaches(self._all_trees)
+
+    @cached_property
+    def _caches(self) -> set[str]:
+        return changing.caches(self._all_trees)
+
+    @cached_property
+    def may_read_outside(self) -> bool:
+        """Whether running a tick again might give another result."""
+        own = {part for file in self.source.helpers for part in Path(file).with_suffix("").parts}
+        outside = any(reading.may_read_outside(tree, own) for tree in self._all_trees)
+        return outside or not self.top_level.all_stored_at_first
+
+    def way_back(self, function: str) -> Callable[[], None] | None:
+        """What would undo whatever that function now does to the values at the top of its files."""
+        if function not in self._names_used:
+            behind = reading.statements_behind(self.tree, function)
+            self._names_used[function] = {
+                name for each in behind for name in reading.names_read(each)
+            }
+        return self.top_level.way_back(
+            self._names_used[function], len(self.trees) < len(self.files)
+        )
 
     @cached_property
     def definitions(self) -> dict[str, str]:
@@ -81,23 +186,38 @@ class Version:
         imports = any(isinstance(each, (ast.Import, ast.ImportFrom)) for each in statements)
         return [ast.dump(each) for each in statements], imports and dict(self.source.helpers)
 
-    def _execute(self, module: ModuleType, file: str, text: str) -> None:
+    def _execute(self, module: ModuleType, prefix: str, file: str, text: str) -> Statements:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they would be written over the view
             self.trees[file] = _parse(text, file)
-            runnable = rewritten(_parse(text, file), file)  # parsing again is quicker than copying
+            # Parsing again is quicker than copying.
+            runnable = rewritten(watched(_parse(text, file)), file)
             code = compile(runnable, file, "exec", dont_inherit=True)
         namespace = vars(module)
         namespace |= {"__file__": file, "__source__": text, "__builtins__": self._builtins}
         namespace[sources.FUNCTIONS] = sources.index(runnable)
+        statements = Statements(namespace, self.trees[file], partial(self._recover, module, prefix))
         # `dataclass` looks for the module that is being run, so it is listed just for that long,
         # under a name that no import can ask for.
         listed = namespace["__name__"] = f"<{module.__name__}>"
         sys.modules[listed] = module
         try:
-            exec(code, namespace)
+            with self.seeded_for(file):
+                exec(code, namespace)
         finally:
             sys.modules.pop(listed, None)
+        return statements
+
+    def _recover(self, module: ModuleType, prefix: str, names: set[str]) -> bool:
+        stored = {
+            name: self._stored[prefix + name] for name in names if prefix + name in self._stored
+        }
+        self.top_level.survey(prefix, module, list(vars(module)))
+        try:
+            vars(module).update({k: self.top_level.decoded(v.data) for k, v in stored.items()})
+        except (LookupError, ValueError):
+            return False
+        return bool(stored)
 
     def _check_signature(self, name: str, function: Any) -> None:
         wanted = ("world",) if name in reading.WORLD_FUNCTIONS else ("me", "world")
@@ -123,8 +243,11 @@ class Version:
         package = globals.get("__package__") if level and globals else None
         if package:
             name = ".".join(filter(None, [*package.split(".")[: 1 - level or None], name]))
+        if not level and name != (within := self._without_folder(name)):
+            found = self._import(within, None, None, fromlist, 1)
+            return found if fromlist else _Folder(self._helper)
         top = name.partition(".")[0]
-        reserved = not level and (top in sys.stdlib_module_names or top in ("sandbox", "numpy"))
+        reserved = not level and _is_reserved(top)
         if name and (reserved or self._helper(top) is None):
             try:
                 return builtins.__import__(name, globals, locals, fromlist, 0)
@@ -136,10 +259,19 @@ class Version:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         for member in fromlist or ():
             if not hasattr(module, member) and (
-                found := self._helper(f"{name}.{member}".strip("."))
+                inner := self._helper(f"{name}.{member}".strip("."))
             ):
-                setattr(module, member, found)
-        return module if fromlist else self._modules[top]
+                setattr(module, member, inner)
+        return module if fromlist or not name else self._modules[top]
+
+    def _without_folder(self, name: str) -> str:
+        """`behaviours.aid`, as an editor would have it, is the module `aid` in that folder."""
+        top, _, rest = name.partition(".")
+        named = any(folder.name == top for folder in self.folders) and not _is_reserved(top)
+        inside = self._locate(top) or self._is_folder_of_modules(top) if named else None
+        return (
+            rest if named and not inside and (top == "behaviours" or self._locate(rest)) else name
+        )
 
     def _helper(self, name: str) -> ModuleType | None:
         if name in self._modules:
@@ -154,7 +286,12 @@ class Version:
             module.__package__ = name if Path(file).name == "__init__.py" else package
             if file not in self.source.helpers:
                 self.source.helpers[file] = read_python(file)
-            self._execute(module, file, self.source.helpers[file])
+            try:
+                self._execute(module, f"{name}:", file, self.source.helpers[file])
+            except BaseException:
+                del self._modules[name]  # or the next import would find it half made
+                raise
+            self.top_level.survey(f"{name}:", module, list(vars(module)))
         if parent:
             setattr(parent, last, module)
         return module
@@ -169,6 +306,16 @@ class Version:
         inside = [folder.joinpath(*name.split(".")) for folder in self.folders[:1]]
         carried = any(Path(file).parent in inside for file in self.source.helpers)
         return carried or any(any(folder.glob("*.py")) for folder in inside)
+
+
+class _Folder(ModuleType):
+    def __init__(self, helper: Callable[[str], ModuleType | None]) -> None:
+        super().__init__("behaviours")
+        self.__dict__["__getattr__"] = lambda name: helper(name) or getattr(object(), name)
+
+
+def _is_reserved(top: str) -> bool:
+    return top in sys.stdlib_module_names or top in ("sandbox", "numpy")
 
 
 def _parse(text: str, file: str) -> ast.Module:

@@ -1,0 +1,155 @@
+"""Python's and numpy's global generators, seeded for users' code and then left as they were found.
+
+Any library may draw from them, so all code that runs in Python gets this, whatever it looks like.
+"""
+
+from __future__ import annotations
+
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sandbox.compiler.markers import constant
+
+# Which format's rules of chance and order a run follows. A stored run goes on under its own.
+SEMANTICS = 2
+WAIT = 0.05  # seconds that a live world waits for another thread to finish with the generators
+
+
+class _Generators:
+    """One for the process, as they are."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.open: list[Seeded] = []  # of every thread
+        self.keepers: set[object] = set()
+        self.found: Any = None  # the program's own states, until they are put back
+        self.live = False  # a slow import runs beside the ticks, and must not hold them up
+        self.slow: Seeded | None = None  # has been waited for once already
+        self.overlaps = 0  # times that two threads may have drawn each other's numbers
+
+    def put_back(self) -> None:
+        if self.found and not (self.open or self.keepers):
+            _set_states(self.found)
+            self.found = None
+
+
+generators = _Generators()
+
+
+class Seeded:
+    """`with Seeded(key, semantics):` around users' code. They nest."""
+
+    __slots__ = ("key", "semantics", "thread", "locked", "_outer", "_fresh")
+
+    def __init__(self, key: int, semantics: int) -> None:
+        self.key, self.semantics, self.thread = key, semantics, threading.get_ident()
+        self.locked, self._outer, self._fresh = False, None, None
+
+    def __enter__(self) -> None:
+        shared, nested = generators, _innermost() is not None
+        if not nested:
+            self._take_turn()
+        if shared.open:
+            self._outer = _states()
+        elif shared.found is None:
+            shared.found = _states()
+        shared.open.append(self)
+        random.seed(self.key)
+        np.random.seed(self.key & 0xFFFFFFFF)
+        if not (nested or self.locked):
+            self._fresh = position()
+
+    def _take_turn(self) -> None:
+        shared = generators
+        if shared.slow in shared.open:
+            return
+        while not shared.lock.acquire(timeout=WAIT):
+            if shared.live or not shared.open:
+                shared.slow = next(iter(shared.open), None)
+                return
+        self.locked = True
+
+    def __exit__(self, *_: object) -> None:
+        if self._fresh is not None and self._fresh != position():
+            generators.overlaps += 1
+        if self._outer:
+            _set_states(self._outer)
+        _close(generators.open.index(self))
+
+
+def _close(first: int) -> None:
+    """This thread's, from that one on: an interrupt may have left some open."""
+    shared, thread = generators, threading.get_ident()
+    closing = [each for each in shared.open[first:] if each.thread == thread]
+    for each in closing:
+        shared.open.remove(each)
+    shared.put_back()
+    if any(each.locked for each in closing):
+        shared.lock.release()
+
+
+@contextmanager
+def kept() -> Iterator[None]:
+    """Around many calls, so that the program's states are read and put back only once."""
+    shared, keeper, outermost = generators, object(), _innermost() is None
+    shared.keepers.add(keeper)
+    try:
+        yield
+    finally:
+        shared.keepers.discard(keeper)
+        if outermost:
+            _close(0)
+
+
+def _innermost() -> Seeded | None:
+    thread = threading.get_ident()
+    for each in reversed(generators.open):
+        if each.thread == thread:
+            return each
+    return None
+
+
+def semantics_in_force() -> int:
+    """That of the world whose code this thread is running."""
+    return running.semantics if (running := _innermost()) else SEMANTICS
+
+
+def _states() -> Any:
+    return random.getstate(), np.random.get_state(legacy=False)
+
+
+def _set_states(states: Any) -> None:
+    random.setstate(states[0])
+    np.random.set_state(states[1])
+
+
+def position() -> Any:
+    """Differs once either generator has been drawn from or seeded."""
+    python, numpy = _states()
+    inner = {name: np.asarray(part).tobytes() for name, part in numpy["state"].items()}
+    return python, numpy | {"state": inner}
+
+
+TAKING_A_SEED = ("default_rng", "RandomState", "Random", "seed", "SeedSequence", "PCG64", "MT19937")
+
+
+@constant
+def never_unseeded(function: Any) -> Any:
+    """Given no seed, these would ask the system for one. They get it from the world's instead."""
+    homes = (np.random, random)
+    known = (getattr(home, name, None) for home in homes for name in TAKING_A_SEED)
+    if function is not None and any(function is each for each in known):
+        return partial(_with_a_seed, function)
+    return function
+
+
+def _with_a_seed(function: Any, *arguments: Any, **keywords: Any) -> Any:
+    if all(each is None for each in (*arguments, *keywords.values())):
+        return function(random.getrandbits(32))
+    return function(*arguments, **keywords)

@@ -1,0 +1,63 @@
+"""Watching the top-level statements of a file as they run: what they draw, and files they miss."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sandbox.behaviour import contents, seeding
+from sandbox.behaviour.reading import altered, names_bound
+
+_WATCH = "__statement__"
+
+
+class Statements:
+    """`recover` is given the names that a failed statement was to fill, and says if it did."""
+
+    def __init__(
+        self, namespace: dict[str, Any], tree: ast.Module, recover: Callable[[set[str]], bool]
+    ) -> None:
+        self.drawing: set[ast.stmt] = set()  # those that made, seeded or drew from a generator
+        self._namespace, self._tree, self._recover = namespace, tree, recover
+        self._generators: list[str] = []
+        namespace[_WATCH] = lambda number: self.watching(self._tree.body[number])
+
+    @contextmanager
+    def watching(self, statement: ast.stmt) -> Iterator[None]:
+        before, bound = self._position(), names_bound(statement)
+        try:
+            yield
+        except OSError:
+            if not self._recover(bound | set(altered(statement))):
+                raise
+        self._note_generators(bound)
+        if self._position() != before:
+            self.drawing.add(statement)
+
+    def _note_generators(self, names: Collection[str]) -> None:
+        made = (
+            name for name in names if isinstance(self._namespace.get(name), contents.GENERATORS)
+        )
+        self._generators += [name for name in made if name not in self._generators]
+
+    def _position(self) -> Any:
+        own = (self._namespace.get(name) for name in self._generators)
+        return seeding.position(), [(id(each), repr(contents.contents(each))) for each in own]
+
+
+def watched(tree: ast.Module) -> ast.Module:
+    """Each statement that calls anything is put under `Statements.watching`, by its number."""
+
+    def wrapped(number: int, statement: ast.stmt) -> ast.stmt:
+        if isinstance(statement, ast.FunctionDef) or not _calls(statement):
+            return statement
+        watch = ast.Call(ast.Name(_WATCH, ast.Load()), [ast.Constant(number)], [])
+        return ast.copy_location(ast.With([ast.withitem(watch)], [statement]), statement)
+
+    return ast.Module([wrapped(*each) for each in enumerate(tree.body)], [])
+
+
+def _calls(statement: ast.stmt) -> bool:
+    return any(isinstance(node, ast.Call) for node in ast.walk(statement))

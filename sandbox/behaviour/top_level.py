@@ -1,0 +1,342 @@
+"""The values at the top of a version's files, as part of the world's state.
+
+Each is kept under a label: its name, led by its module's if that is a helper.
+"""
+
+from __future__ import annotations
+
+import copy
+import datetime
+import decimal
+import hashlib
+import io
+import logging
+import os
+import random
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from enum import EnumType
+from functools import partial
+from pathlib import PurePath
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sandbox.behaviour import contents
+from sandbox.behaviour.changing import Reach
+from sandbox.behaviour.encoding import Decoder, Encoder, Unstorable
+
+_CONSTANT = (ModuleType, range, slice, re.Pattern, PurePath, decimal.Decimal, np.dtype, type(...))
+_CONSTANT += (datetime.date, datetime.time, datetime.timedelta, logging.Logger)  # type: ignore[assignment]
+_OF_GLOBAL_GENERATORS = (random.random, np.random.rand)
+
+
+class Value(NamedTuple):
+    first: str  # a hash of what the file gave it
+    data: bytes  # as `encoding` writes it
+
+    @property
+    def changed(self) -> bool:
+        return _hash(self.data) != self.first
+
+
+class Values(NamedTuple):
+    current: dict[str, Value]
+    displaced: dict[str, Value]  # by a save that gave the name another first value, or none
+
+
+@dataclass
+class _Slot:
+    holder: Any  # a module, a class, a closure's cell, or a stand-in for what cannot be rebound
+    name: str
+    words: tuple[str, ...]  # the names by which code would reach it
+    first: bytes | None = None  # None if it cannot be stored
+    first_hash: str = ""
+    always_changing: bool = False  # merely using it does that
+    last: tuple[Any, contents.Copies, bytes] | None = None
+    named: dict[str, Any] = field(default_factory=dict)  # what is inside it, and has no encoding
+
+    @property
+    def value(self) -> Any:
+        return getattr(self.holder, self.name, None)
+
+
+class TopLevel:
+    def __init__(self, file: str, reaches: Callable[[], Mapping[str, Reach]]) -> None:
+        self.rebound: Callable[[Any, str], None] = lambda holder, name: None
+        self.agent: Callable[[int], Any] = lambda id_: None
+        self._reaches = reaches
+        self._slots: dict[str, _Slot] = {}
+        self._named: dict[str, Any] = {}
+        self._labels: dict[int, str] = {}
+        self._displaced: dict[str, Value] = {}
+        folders = [os.path.dirname(os.path.dirname(file))]
+        with suppress(OSError):
+            folders.append(os.getcwd())
+        self._folders = [os.fsencode(each) for each in folders if len(each) > 3]
+
+    def survey(
+        self, prefix: str, module: ModuleType, anew: Collection[str], lent: Collection[str] = ()
+    ) -> None:
+        """Take these of a module's names as just given their first values."""
+        found = {
+            prefix + label: slot
+            for name in anew
+            if not name.startswith("__") and name in vars(module)
+            for label, slot in _slots_of(module, name)
+        }
+        stale = {prefix + name for name in anew}
+        kept = {k: slot for k, slot in self._slots.items() if _root(k) not in stale}
+        # In the order of the file, since the first name for an object is the one that stores it.
+        order = [*(k for k in self._slots if k in kept or k in found), *found]
+        self._slots = {label: found.get(label) or kept[label] for label in order}
+        self._named, self._labels = {}, {}
+        for label, slot in self._slots.items():
+            for name, value in {label: slot.value, **slot.named}.items():
+                self._name(name, value)
+        for label, slot in found.items():
+            if slot.words[0] in lent:
+                continue  # the program's own object, which is not the world's to put back
+            with suppress(Unstorable):
+                slot.first = self._encoded(label, slot, partial(self._learn, label, slot))
+                slot.first_hash = _hash(slot.first)
+                copies = contents.copies_of(slot.value)
+                hidden = (*contents.GENERATORS, defaultdict)
+                slot.always_changing |= any(isinstance(each, hidden) for each, _ in copies)
+                slot.last = slot.value, copies, slot.first
+
+    def _name(self, label: str, value: Any) -> None:
+        self._named[label] = value
+        if _is_constant(value) or label in self._slots and _can_be_refilled(value):
+            self._labels.setdefault(id(value), label)
+
+    def _learn(self, label: str, slot: _Slot, value: Any) -> str:
+        """Loading the file again makes the same constants, in the same order."""
+        if not _is_constant(value):
+            raise Unstorable
+        name = f"{label}#{len(slot.named)}"
+        slot.named[name] = value
+        self._name(name, value)
+        return name
+
+    def _encoded(self, label: str, slot: _Slot, other: Callable[[Any], str]) -> bytes:
+        def label_of(value: Any) -> str | None:
+            found = self._labels.get(id(value))
+            return None if found == label and not _is_constant(value) else found
+
+        return Encoder(label_of, other).encode(slot.value)
+
+    def _now(self, label: str, slot: _Slot) -> bytes | None:
+        if slot.first is None:
+            return None
+        # Equal is not the same, as 1 and 1.0 show, so what code changes is written afresh.
+        value, copies, data = slot.last or (None, [], None)
+        known = data and value is slot.value and not (copies and self._reach(slot))
+        if known and contents.unchanged(copies):
+            return data
+        try:
+            return self._encoded(label, slot, _unstorable)
+        except Unstorable:
+            return None
+
+    def _reach(self, slot: _Slot) -> Reach:
+        if slot.always_changing:
+            return Reach.INSIDE
+        if type(slot.value) in contents.SCALARS and slot.words[-1] not in self._reaches():
+            return Reach.NONE
+        found = [self._reaches().get(word, Reach.NONE) for word in slot.words]
+        return Reach.INSIDE if any(found) and found[1:] else found[0]
+
+    # With the world
+
+    def _chosen(self, names: Collection[str] | None) -> Iterable[tuple[str, _Slot]]:
+        slots = self._slots.items()
+        return slots if names is None else [each for each in slots if _root(each[0]) in names]
+
+    def values(self, names: Collection[str] | None = None) -> Values:
+        current = {}
+        for label, slot in self._chosen(names):
+            if _is_constant(slot.value) or (data := self._now(label, slot)) is None:
+                continue
+            # A path is worked out again wherever the world is opened.
+            if data != slot.first or not any(each in data[:65536] for each in self._folders):
+                current[label] = Value(slot.first_hash, data)
+        return Values(current, dict(self._displaced))
+
+    def restore(self, values: Values) -> None:
+        """Exactly as they were under this same code."""
+        for label, slot in self._slots.items():
+            self._put(label, slot, values.current.get(label))
+        self._displaced = dict(values.displaced)
+
+    def inherit(
+        self, values: Values, afresh: Collection[str] = (), names: Collection[str] | None = None
+    ) -> None:
+        """From other code or parameters. Each is kept if the file gives it the same first value."""
+        displaced = dict(values.displaced)
+        for label, slot in self._chosen(names):
+            value, earlier = values.current.get(label), displaced.get(label)
+            if not (value and value.first == slot.first_hash):
+                value = (
+                    displaced.pop(label) if earlier and earlier.first == slot.first_hash else None
+                )
+            self._put(label, slot, None if slot.words[-1] in afresh else value)
+        for label, value in values.current.items():
+            gone = label not in self._slots or self._slots[label].first_hash != value.first
+            if gone and value.changed:
+                displaced[label] = value
+        self._displaced = displaced
+
+    def _put(self, label: str, slot: _Slot, value: Value | None) -> None:
+        data = value.data if value else slot.first
+        # What is left out stays as it is, since it could not be had back.
+        if slot.first is None or data is None or self._now(label, slot) in (None, data):
+            return
+        try:
+            made = self.decoded(data, slot.value if self._owns(label, slot) else None)
+        except KeyError:  # it held a function or class that this code lacks
+            made = self.decoded(slot.first, slot.value if self._owns(label, slot) else None)
+        if made is not slot.value:
+            setattr(slot.holder, slot.name, made)
+            self.rebound(slot.holder, slot.name)
+        slot.last = made, contents.copies_of(made), self._encoded(label, slot, _unstorable)
+
+    def _owns(self, label: str, slot: _Slot) -> bool:
+        return self._labels.get(id(slot.value), label) == label
+
+    def decoded(self, data: bytes, into: Any = None) -> Any:
+        return Decoder(self._named.__getitem__, self.agent).decode(data, into)
+
+    def way_back(self, words: Collection[str], importing: bool) -> Callable[[], None] | None:
+        """What would undo a call that reaches these of the main file's names, and may import."""
+        copies: contents.Copies = []
+        lengths, bound, surveyed = [], [], self._slots
+        for label, slot in self._slots.items():
+            if slot.first is None or not (":" in label or slot.words[0] in words):
+                continue
+            if not (reach := self._reach(slot)) or _is_constant(value := slot.value):
+                continue
+            bound.append((slot, value))
+            if reach is Reach.END and isinstance(value, list):
+                lengths.append((value, len(value)))
+            else:
+                copies += contents.copies_of(value, deep=reach is Reach.INSIDE)
+
+        def undo() -> None:
+            for value, length in lengths:
+                del value[length:]
+            for value, held in copies:
+                contents.refill(value, held)
+            for slot, value in bound:
+                setattr(slot.holder, slot.name, value)
+            for label in self._slots.keys() - surveyed.keys():
+                self._put(label, self._slots[label], None)
+
+        return undo if bound or importing else None
+
+    def surveyed(self) -> Callable[[], None]:
+        """What would undo the surveys made from now on."""
+        kept = self._slots, self._named, self._labels, self._displaced
+
+        def undo() -> None:
+            self._slots, self._named, self._labels, self._displaced = kept
+
+        return undo
+
+    # What cannot go with the world
+
+    def first_values(self) -> dict[str, Value]:
+        slots = self._slots.items()
+        return {label: Value(slot.first_hash, slot.first) for label, slot in slots if slot.first}
+
+    @property
+    def all_stored_at_first(self) -> bool:
+        return all(slot.first is not None for slot in self._slots.values())
+
+    def left_out(self) -> dict[str, Any]:
+        slots = self._slots.items()
+        return {label: slot.value for label, slot in slots if self._now(label, slot) is None}
+
+    @contextmanager
+    def on_copies(self) -> Iterator[list[str]]:
+        """Keep what is left out from ticks that are run again. Gives what cannot be so kept."""
+        originals, used_up = self.left_out(), []
+        try:
+            for label, value in originals.items():
+                try:
+                    setattr(
+                        self._slots[label].holder, self._slots[label].name, copy.deepcopy(value)
+                    )
+                except Exception:  # a file, a lock, a generator
+                    if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+                        used_up.append(label)
+            yield used_up
+        finally:
+            for label, value in originals.items():
+                setattr(self._slots[label].holder, self._slots[label].name, value)
+
+
+def _slots_of(module: ModuleType, name: str) -> Iterator[tuple[str, _Slot]]:
+    """The name itself, and wherever else its class or function can keep a value."""
+    value = vars(module)[name]
+    yield name, _Slot(module, name, (name,))
+
+    def fixed(label: str, held: Any, *words: str) -> tuple[str, _Slot]:
+        return f"{name}.{label}", _Slot(SimpleNamespace(held=held), "held", (name, *words))
+
+    if isinstance(value, type) and value.__module__ == module.__name__:
+        for key, held in () if isinstance(value, EnumType) else vars(value).items():
+            if not (key.startswith(("__", "_abc", "_field")) or hasattr(held, "__get__")):
+                yield f"{name}.{key}", _Slot(value, key, (name, key))
+    elif isinstance(value, FunctionType) and value.__globals__ is vars(module):
+        code = value.__code__
+        if vars(value) or name in code.co_names:
+            yield fixed("attributes", vars(value))
+        taken = code.co_varnames[: code.co_argcount][::-1]
+        defaults = dict(zip(taken, (value.__defaults__ or ())[::-1], strict=False))
+        for key, held in (defaults | (value.__kwdefaults__ or {})).items():
+            if type(held) not in contents.SCALARS:
+                yield fixed(key, held, key)
+        for key, cell in zip(code.co_freevars, value.__closure__ or (), strict=True):
+            with suppress(ValueError):  # an empty cell
+                if not _is_constant(cell.cell_contents):
+                    slot = _Slot(cell, "cell_contents", (name, key), always_changing=True)
+                    yield f"{name}.{key}", slot
+    elif isinstance(value, (MethodType, BuiltinFunctionType)):
+        owner = getattr(value, "__self__", None)
+        shared = any(owner is getattr(each, "__self__", ...) for each in _OF_GLOBAL_GENERATORS)
+        if not (owner is None or shared or _is_constant(owner)):
+            label, slot = fixed("owner", owner)
+            slot.always_changing = True
+            yield label, slot
+
+
+def _is_constant(value: Any) -> bool:
+    cls = type(value)
+    if contents.is_own_class(cls):
+        return False
+    library = cls.__module__ in ("typing", "__future__")
+    return callable(value) or library or isinstance(value, _CONSTANT) or cls is object
+
+
+def _can_be_refilled(value: Any) -> bool:
+    sorts = (list, dict, set, np.ndarray, *contents.GENERATORS, *contents.SEQUENCES)
+    return isinstance(value, sorts) or contents.is_record(value)
+
+
+def _root(label: str) -> str:
+    """Without the part that leads into a class or a function."""
+    module, colon, name = label.rpartition(":")
+    return module + colon + name.partition(".")[0]
+
+
+def _unstorable(value: Any) -> str:
+    raise Unstorable
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()[:16]
