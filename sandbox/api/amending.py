@@ -63,7 +63,9 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
         if name not in was.worlds:
             building.nest_world(engine, new, name, ())
     journal = engine.state.journal
-    for owner, key in ((engine, "rate"), (engine, "timeout"), (engine.state, "max_agents")):
+    if now.rate != was.rate:
+        engine.set_rate(now.rate)
+    for owner, key in ((engine, "timeout"), (engine.state, "max_agents")):
         if getattr(now, key) != getattr(was, key):
             journal.set(owner, key, getattr(now, key))
     fixed = ("size", "space", "edges", "occupancy", "seed")

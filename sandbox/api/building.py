@@ -13,7 +13,7 @@ import numpy as np
 from sandbox.api.code import set_parameter, use_file
 from sandbox.api.origin import Origin
 from sandbox.api.recipe_basis import note_first_walls
-from sandbox.behaviour.runtime import SEMANTICS
+from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.engine import placing, ticking
 from sandbox.engine.effects import Overcrowded
 from sandbox.engine.engine import MOST_DEPTH, Engine
@@ -193,6 +193,7 @@ def place_kinds(
 
     def set_fields(kind: Kind, rows: slice) -> None:
         for name, value in kinds[kind.name].fields.items():
+            state.stage.mistakes.preset_field(kind.name, name, value, file.refuse)
             try:
                 engine.hands.write(kind, rows, "colour" if name == "color" else name, value)
             except (AttributeError, TypeError, ValueError, OverflowError) as error:

@@ -4,29 +4,31 @@ from __future__ import annotations
 
 import copy
 import os
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sandbox.api.refusals import BadName
 from sandbox.behaviour.composing import with_function
 from sandbox.behaviour.reading import FUNCTIONS
-from sandbox.behaviour.source import Source, find_behaviour, read_python
+from sandbox.behaviour.source import Source, find_behaviour, read_python, text_hash
 from sandbox.engine.engine import Engine
+from sandbox.engine.interrupts import deferring
 from sandbox.engine.roles import Failure, Role
+from sandbox.engine.swaps import swapping
 from sandbox.engine.watchdog import Timeout
-from sandbox.errors import InputError, did_you_mean
+from sandbox.errors import BehaviourError, InputError, did_you_mean
 from sandbox.files import write_text
 from sandbox.formats.workspace import BUNDLED
 
 
+@deferring
 def use_file(
     engine: Engine, role: Role, name: str | os.PathLike[str], parameters: dict[str, Any]
 ) -> None:
     """Give a role the behaviour of that name or path; "" is none."""
     journal, reloader = engine.state.journal, engine.reloader
     file = str(find_behaviour(os.fspath(name), reloader.folders)) if name else None
-    with journal:
+    with swapping(engine, role):
         journal.set(role, "file", file)
         try:
             version = reloader.load(role, Source(file, read_python(file))) if file else None
@@ -38,6 +40,7 @@ def use_file(
         role.seen = version.source.texts if version else {}
 
 
+@deferring
 def set_parameter(engine: Engine, role: Role, name: str, value: Any) -> None:
     if role.version is None:
         raise InputError(f"{role.name} has no behaviour, so it has no parameters")
@@ -49,12 +52,11 @@ def set_parameter(engine: Engine, role: Role, name: str, value: Any) -> None:
     engine.edited()
     with engine.state.journal:
         for parameters in (version.parameters for version in versions):
-            before = parameters.overrides
-            engine.state.journal.on_undo(partial(parameters.override, before))
+            engine.state.journal.on_undo(parameters.way_back())
             outer = engine.guard.enter(role.version.source.file, role.name, "import", False)
             try:
                 try:
-                    parameters.set(name, value)
+                    parameters.set(name, value, engine.model_is_running)
                 finally:
                     engine.guard.leave(outer)
             except Timeout:
@@ -62,6 +64,16 @@ def set_parameter(engine: Engine, role: Role, name: str, value: Any) -> None:
                     raise
                 message = f"with {name} = {value!r}, the top of this file passes the timeout"
                 raise InputError(message, role.version.source.file) from None
+
+
+def _holds_other_text(file: Path, source: Source) -> bool:
+    try:
+        text = read_python(file)
+    except OSError:  # if it is there at all, writing will fail too
+        return False
+    except BehaviourError:
+        return True
+    return bool(text.strip()) and text != source.text and text_hash(text) != source.made_from
 
 
 class _OfRole:
@@ -132,14 +144,16 @@ class Behaviour(_OfRole):
         old = role.version.source if role.version else Source("", "")
         source = with_function(old, f"<{role.name}>", name, function)
         try:
-            reloader.install(role, reloader.load(role, source))
+            with swapping(self._engine, role):
+                reloader.install(role, reloader.load(role, source))
         except Failure as error:
             reloader.report(role, [error.problem])
 
-    def save(self, path: str | os.PathLike[str] | None = None) -> Path:
+    def save(self, path: str | os.PathLike[str] | None = None, *, overwrite: bool = False) -> Path:
         """Write the running text to a file, which is watched from then on.
 
-        By default that is its own file or, for a bundled one, a copy in `behaviours/`.
+        By default that is its own file or, for a bundled one, a copy in `behaviours/`. Text that
+        the running code did not come from is replaced only with `overwrite`.
         """
         role = self._role
         if role.version is None:
@@ -148,11 +162,22 @@ class Behaviour(_OfRole):
         if path is None and own and not own.is_relative_to(BUNDLED / "behaviours"):
             path = own
         target = Path(path or Path("behaviours", own.name if own else f"{role.name}.py")).absolute()
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            write_text(target, self.source)
-        except OSError as error:
-            raise InputError(f"cannot write this behaviour: {error.strerror}", target) from None
+        source = role.version.source
+        if not overwrite and _holds_other_text(target, source):
+            call = f"world.behaviour({role.name!r}).save"
+            raise InputError(
+                "not saved: this file holds text that the running code did not come from; "
+                f'{call}("behaviours/NAME.py") keeps both, and {call}(overwrite=True) replaces it',
+                target,
+            )
+        # Modules that only a snapshot has, and without which the file would not load.
+        missing = {Path(k): text for k, text in source.helpers.items() if not os.path.exists(k)}
+        for file, text in (missing | {target: source.text}).items():
+            try:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                write_text(file, text)
+            except OSError as error:
+                raise InputError(f"cannot write this behaviour: {error.strerror}", file) from None
         use_file(self._engine, role, target, {})
         return target
 

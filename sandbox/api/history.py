@@ -13,15 +13,19 @@ from contextlib import contextmanager, redirect_stdout
 from time import perf_counter
 from typing import Any
 
+from sandbox.api.history_check import Checksums, on_copies
 from sandbox.api.history_shelf import Checkpoint, Shelf
 from sandbox.api.history_watch import Watch
 from sandbox.engine.engine import Engine
+from sandbox.engine.interrupts import deferring
 from sandbox.errors import InputError
 
 BUDGET = 128 * 2**20  # bytes
 SHARE = 0.03  # of the time, for the checkpoints that no edit calls for
 LEAST_COST = 0.001  # seconds that one is taken to cost, so that a tiny world takes few
-_RULES = ("code", "spreading", "owed_layers", "timeout", "max_agents")  # what a restore may keep
+MOST_CHECKSUMS = 2**16  # that go uncounted in the budget
+# What a restore may keep as it is today.
+_RULES = ("code", "semantics", "spreading", "owed_layers", "timeout", "max_agents")
 
 
 class History:
@@ -87,13 +91,19 @@ class History:
 
     def _ticked(self, report: object) -> None:
         self._tick += 1
+        if kept := self._shelf.checkpoints:
+            kept[-1].checksums.note(self._engine)
         self._watch.remember()
 
     def _checkpoint(self, spare: bool) -> None:
         engine, shelf, began = self._engine, self._shelf, perf_counter()
         # A replay may leap forwards, over ticks that were never run here.
         dropped = shelf.drop_from(engine.tick if engine.tick <= self._tick else 0)
-        shelf.add(Checkpoint(engine.tick, engine.capture(), spare and not dropped, began))
+        last = shelf.checkpoints[-1].checksums if shelf.checkpoints else None
+        spare = spare and not dropped and len(last or ()) < MOST_CHECKSUMS
+        checksums = last if spare and last is not None else Checksums(engine)
+        weight = 0 if spare else 4 * len(last or ())  # of those that have now stopped growing
+        shelf.add(Checkpoint(engine.tick, engine.capture(), spare, began, checksums, weight))
         shelf.fit(self._budget)
         self._tick, self._edits = engine.tick, engine.edits
         self._too_large = not shelf.checkpoints
@@ -101,6 +111,7 @@ class History:
         self._costs.append(max(perf_counter() - began, LEAST_COST))
         self._due = began + sorted(self._costs)[len(self._costs) // 2] / SHARE
 
+    @deferring
     def rewind(self, ticks: int) -> None:
         if not isinstance(ticks, numbers.Integral) or int(ticks) < 0:
             raise InputError(f"rewind takes a whole number of ticks from 0, not {ticks!r}")
@@ -109,6 +120,7 @@ class History:
             self._shelf.drop_from(self._tick + 1)
             self._future = None
 
+    @deferring
     def seek(self, tick: int) -> None:
         """As `rewind`, but what came later can be gone to again, until the next tick or edit."""
         engine = self._engine
@@ -147,16 +159,21 @@ class History:
             with _unobserved(engine):
                 self._run_again(checkpoint, tick)
         self._tick = tick
+        if left_out := engine.left_out():
+            engine.state.notify(f"not taken back with the world: {', '.join(left_out)}")
         self._watch.remember()
 
     def _run_again(self, checkpoint: Checkpoint, tick: int) -> None:
         engine = self._engine
         today = engine.capture()
         other_code = _rules(today.meta) != _rules(checkpoint.capture.meta)
+        left_out = engine.left_out()
         try:
             engine.restore(checkpoint.capture, code=other_code)
-            while engine.tick < tick:
-                engine.step()
+            with on_copies(engine, tick):
+                while engine.tick < tick:
+                    engine.step()
+            checkpoint.checksums.check(engine, engine.left_out() or left_out * (not other_code))
             if other_code:
                 then = engine.capture()
                 engine.restore(today, code=True)

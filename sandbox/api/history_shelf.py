@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.api.history_check import Checksums
 from sandbox.engine.capture import Capture
 from sandbox.formats.changes import bits
 
@@ -26,6 +27,7 @@ class Checkpoint:
     capture: Capture
     spare: bool  # nothing but plain ticks lies between the one before and this
     time: float
+    checksums: Checksums  # a spare shares them with the one before
     weight: int = 0  # bytes, apart from the arrays' data
 
 
@@ -55,7 +57,7 @@ class Shelf:
                 array = arrays[name] = last[name]
             self._holders[id(array)] += 1
             self.bytes += array.nbytes if self._holders[id(array)] == 1 else 0
-        checkpoint.weight = _weight(meta) + 300 * len(arrays)
+        checkpoint.weight += _weight(meta) + 300 * len(arrays)
         self.bytes += checkpoint.weight
         self.checkpoints.append(checkpoint)
         if checkpoint.spare:

@@ -27,6 +27,7 @@ def make(engine: Engine, name: str, behaviour: str | os.PathLike[str] | None, so
         raise InputError(f"{name!r} cannot name a kind; use a word")
     role = engine.add_role(name, solid)
     use_file(engine, role, _behaviour_called(engine, name) if behaviour is None else behaviour, {})
+    role.users_code = None  # a kind's first code is no swap, whoever makes it
     return engine.state.kinds[name]
 
 

@@ -10,7 +10,7 @@ from sandbox.api.building import build
 from sandbox.api.origin import Origin
 from sandbox.api.refusals import BadType
 from sandbox.api.world import World, world_of
-from sandbox.behaviour.runtime import SEMANTICS
+from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.errors import InputError
 from sandbox.formats.settings import check_settings
 from sandbox.formats.workspace import find_world, sniff
@@ -63,13 +63,15 @@ def _resume(path: Any, tier: str, threads: int | None, overrides: dict[str, Any]
     for key, value in overrides.items():
         *owner, name = (part for part in key.split(".") if part not in ("kinds", "params"))
         if key == "seed" and isinstance(value, int) and 0 <= value < 1 << 63:
-            engine.state.seed = value
+            if value != engine.seed:
+                engine.state.seed = value
+                engine.hands.new_tick()  # or `world.rng` would go on from the old one
         elif (
             key in ("rate", "timeout", "max_agents")
             and isinstance(value, (int, float))
             and value > 0
         ):
-            setattr(engine.state if key == "max_agents" else engine, key, value)
+            setattr({"max_agents": engine.state, "rate": world}.get(key, engine), key, value)
         elif name.isupper() and "." in key:
             setattr(world.params(owner[0] if owner else "rules"), name, value)
         else:

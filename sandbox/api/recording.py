@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api import recording_folder
+from sandbox.api.moving import CurrentFolder
+from sandbox.api.stored_paths import Storing
 from sandbox.api.world import World, engine_of, history_of
 from sandbox.engine.capture import Capture, digest
 from sandbox.engine.state import Notice
@@ -40,6 +42,8 @@ class Recorder:
     ) -> None:
         self._engine, self._history = engine_of(world), history_of(world)
         self._limit = limit
+        self._paths: Storing | None = None
+        self._folder = CurrentFolder()
         self._reel: Path | None = None
         self._reel_bytes = self._total_bytes = 0
         self._tick = self._engine.tick  # a replay of what is written can reach this by stepping
@@ -78,7 +82,7 @@ class Recorder:
             yield
             return
         self._catch_up()
-        self._label, self._told, self._before = (what, text), False, self._engine.capture()
+        self._label, self._told, self._before = (what, text), False, self._capture()
         try:
             yield
         finally:
@@ -95,6 +99,7 @@ class Recorder:
             self._engine.listeners.remove(self._ticked)
             self._engine, self._history, self._before = engine_of(world), history_of(world), None
             self._engine.listeners.append(self._ticked)
+            self._paths = None
             self._write_change(("load", text))
 
     def flush(self) -> None:
@@ -109,6 +114,19 @@ class Recorder:
             self._catch_up()
             self._write(Entry(self._tick, digest=self._engine.digest()))
         self._stop()
+
+    def _capture(self) -> Capture:
+        self._follow_a_move()
+        meta, arrays = self._engine.capture()
+        self._paths = self._paths or Storing(meta)
+        return Capture(self._paths.header(meta), arrays)
+
+    def _follow_a_move(self) -> None:
+        if move := self._folder.moved():
+            self.path = Path(move.path(self.path))
+            self._reel = self._reel and Path(move.path(self._reel))
+            if self._paths:
+                self._paths.workspaces.append(Path(move.path(self._paths.workspaces[-1])))
 
     def _disturbed(self, ticks: int = 0) -> bool:
         return self._engine.edits != self._edits or self._engine.tick != self._tick + ticks
@@ -140,7 +158,7 @@ class Recorder:
             return
         engine = self._engine
         entry = Entry(self._tick, *(label or self._describe()))
-        after = self._engine.capture()
+        after = self._capture()
         if self._before is None:
             entry.state, entry.digest = reels.encoded(*after), digest(after)
         elif change := difference(self._before, after):
@@ -158,10 +176,12 @@ class Recorder:
             told, self._told = self._told, True
             return what, "" if told else text
         new = [str(problem) for problem in self._engine.errors if problem not in self._problems]
-        return ("fallback", "\n".join(new)) if new else ("edit", "")
+        text = "\n".join(map(self._paths.text, new) if self._paths else new)
+        return ("fallback", text) if new else ("edit", "")
 
     def _write(self, entry: Entry) -> None:
         self._written_tick, self._next_mark = self._tick, time.monotonic() + MARK_EVERY
+        self._follow_a_move()
         if self._reel is None:
             return
         line = reels.entry_line(entry)
@@ -177,7 +197,7 @@ class Recorder:
 
     def _start_reel(self, what: str) -> None:
         """Each reel opens with a whole state, so that it plays without those before it."""
-        state = self._engine.capture()
+        state = self._capture()
         entry = Entry(self._tick, what, digest=digest(state), state=reels.encoded(*state))
         start = reels.header_line(self.path.name if self._automatic else None)
         start += reels.entry_line(entry)

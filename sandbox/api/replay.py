@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sandbox.api.saving import engine_from, sources_of
+from sandbox.api.saving import engine_from, note_old_rules, sources_of
 from sandbox.api.world import World, engine_of, history_of, world_of
 from sandbox.engine.capture import Capture
 from sandbox.errors import InputError, SandboxError
 from sandbox.formats.changes import patched
 from sandbox.formats.reels import Line, read_lines
+from sandbox.formats.snapshot import as_format_1
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Replay:
             worlds[-1].append(landing)
         self._spans = [(min(each), max(each)) for each in worlds]
         self._begin()
+        note_old_rules(engine_of(self.world))
 
     @property
     def span(self) -> tuple[int, int]:
@@ -137,7 +139,9 @@ class Replay:
         self._settle()
 
     def _open(self, line: Line) -> None:
-        engine = engine_from(*line.contents(), self._tier, self._threads, line.reel)
+        meta, arrays = line.contents()
+        engine, self._paths = engine_from(meta, arrays, self._tier, self._threads, line.reel)
+        self._of_format_1 = "semantics" not in meta
         self.world = world_of(engine)
         if not self._history:
             history_of(self.world).budget = 0
@@ -173,12 +177,11 @@ class Replay:
             self._open(line)
             self._loads += entry.what == "load"
         elif entry.state or entry.change:
-            contents = line.contents()
+            meta, arrays = line.contents()
             try:
                 if entry.change:
-                    contents = patched(engine.capture(), contents)
-                engine.restore(Capture(*contents), code=True)
-                engine.rate = contents[0]["rate"]
+                    meta, arrays = patched(self._as_recorded(engine.capture()), (meta, arrays))
+                engine.restore(Capture(self._paths.header(meta), arrays), code=True)
             except (LookupError, TypeError, ValueError):
                 raise self._astray(line) from None
         self._check(line)
@@ -188,6 +191,10 @@ class Replay:
         diffed = {} if entry.what == "load" else sources
         code = {file: _diff(file, before.get(file, ""), text) for file, text in diffed.items()}
         return [Cue(entry.tick, entry.what, entry.text, code, sources)]
+
+    def _as_recorded(self, taken: Capture) -> Capture:
+        meta = self._paths.as_stored(taken.meta)
+        return Capture(as_format_1(meta) if self._of_format_1 else meta, taken.arrays)
 
     def _check(self, line: Line) -> None:
         if line.entry.digest and line.entry.digest != self.world.digest():

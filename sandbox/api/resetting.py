@@ -8,8 +8,11 @@ from pathlib import Path
 from sandbox.api import amending, building
 from sandbox.api.origin import Origin
 from sandbox.api.recipe_basis import note_edit
-from sandbox.engine.capture import Capture, Meta
+from sandbox.behaviour.seeding import SEMANTICS
+from sandbox.engine import restoring
+from sandbox.engine.capture import Capture, Meta, of_role
 from sandbox.engine.engine import Engine
+from sandbox.engine.roles import Role
 from sandbox.errors import BehaviourError, InputError, Problem, SandboxError
 from sandbox.formats.preset import read_preset
 from sandbox.space.vec import Vec
@@ -32,11 +35,17 @@ def reset(engine: Engine) -> None:
         "owed_layers": {},
     }
     meta |= {"layers": [], "spreading": {}, "initial": {}, "vars": [], "inner": []}
-    meta["kinds"] = [kind | {"fields": [], "resettable": []} for kind in meta["kinds"]]
-    meta["code"] = {name: role | {"owes_migration": False} for name, role in meta["code"].items()}
+    meta |= {"rate": engine.users_rate or engine.rate, "users_rate": None, "top_level": {}}
+    meta["draws"] = {"rng": None, "agents": []}
+    empty: Meta = {"fields": [], "resettable": [], "displaced": []}
+    meta["kinds"] = [kind | empty for kind in meta["kinds"]]
+    meta["code"] = {name: _as_the_user_left_it(engine, role) for name, role in engine.roles.items()}
     engine.restore(Capture(meta, {name: array[:0] for name, array in before.arrays.items()}))
     engine.state.events.forget_after(-1)
     try:
+        engine.state.semantics = SEMANTICS
+        for role in engine.roles.values():
+            engine.reloader.start_afresh(role)
         for name in engine.origin.get("layers by hand", ()):
             if name in own and name not in (*origin.file.preset.layers, *layers.columns, "wall"):
                 layers.add(name, *own[name])
@@ -48,6 +57,14 @@ def reset(engine: Engine) -> None:
     except BaseException:
         engine.restore(before)
         raise
+
+
+def _as_the_user_left_it(engine: Engine, now: Role) -> Meta:
+    """Without the code and parameters that the model set."""
+    role = of_role(restoring.with_users_code(engine, now))
+    versions = {which: role[which] for which in ("version", "previous") if role[which]}
+    versions = {which: each | {"parameters": each["by_user"]} for which, each in versions.items()}
+    return role | versions | {"owes_migration": False}
 
 
 def preset_path(engine: Engine) -> Path | None:

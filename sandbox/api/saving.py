@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import zlib
 from pathlib import Path
 from typing import Any
 
+from sandbox.api.stored_paths import Opening, Storing
 from sandbox.api.world import World, engine_of
+from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.engine.capture import Capture
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
@@ -44,14 +47,19 @@ def save(world: World, name: Name) -> None:
         elif any(each.state.events.ticking for each in engine.family()):
             raise InputError("a snapshot is taken between ticks, so not from inside update")
         else:
-            write_snapshot(path, *engine.capture())
+            meta, arrays = engine.capture()
+            write_snapshot(path, Storing(meta).header(meta), arrays)
+            if left_out := engine.left_out():
+                way = "fields, world.vars, containers, arrays and random generators are saved"
+                engine.state.notify(f"{path.name} is without {', '.join(left_out)}; {way}")
     except OSError as error:
         kept = "; the old file is as it was" if os.path.exists(path) else ""
         raise InputError(f"cannot save: {error.strerror}{kept}", path) from None
 
 
 def load_snapshot(path: Path, tier: str = "auto", threads: int | None = None) -> Engine:
-    engine = engine_from(*read_snapshot(Path(path)), tier, threads, path)
+    engine, _ = engine_from(*read_snapshot(Path(path)), tier, threads, path)
+    note_old_rules(engine)
     for file in sorted(
         {file for each in engine.family() for file in each.reloader.changed_files()}
     ):
@@ -62,13 +70,22 @@ def load_snapshot(path: Path, tier: str = "auto", threads: int | None = None) ->
     return engine
 
 
+def note_old_rules(engine: Engine) -> None:
+    if (format_ := engine.state.semantics) < SEMANTICS:
+        engine.state.notify(
+            f"this world was stored in format {format_}, and goes on under the rules of that time; "
+            "a reset moves it to today's"
+        )
+
+
 def engine_from(
     meta: dict[str, Any], arrays: Arrays, tier: str, threads: int | None, path: Path
-) -> Engine:
+) -> tuple[Engine, Opening]:
     try:
         check_state(meta)
-        return Engine.from_capture(Capture(meta, arrays), tier, threads)
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        paths = Opening(meta, path)
+        return Engine.from_capture(Capture(paths.header(meta), arrays), tier, threads), paths
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, zlib.error) as error:
         raise InputError(f"the state in this file is damaged ({error!r:.120})", path) from None
 
 

@@ -17,6 +17,7 @@ from sandbox.api.recipe_merge import merge_recipe
 from sandbox.api.recipe_values import fields_of, identical, parameters_of
 from sandbox.api.recipe_walls import painting
 from sandbox.behaviour.source import find_behaviour, is_on_disk
+from sandbox.engine import restoring
 from sandbox.engine.engine import Engine
 from sandbox.engine.roles import Role
 from sandbox.errors import InputError
@@ -35,7 +36,7 @@ def save_recipe(engine: Engine, path: Path) -> None:
     there = preset_at(path)
     in_place = source is not None and source.resolve() == path.resolve() and not origin.pattern
     namer = _Namer(path, in_place)
-    preset.rate, preset.timeout = float(engine.rate), engine.timeout
+    preset.rate, preset.timeout = float(engine.users_rate or engine.rate), engine.timeout
     preset.max_agents = engine.state.max_agents
     # A file that asks for fresh seeds still does.
     if (
@@ -153,7 +154,8 @@ def _update_roles(engine: Engine, preset: Preset, namer: _Namer) -> None:
                 del found[key]
         return found
 
-    for name, role in engine.roles.items():
+    for name in engine.roles:
+        role = restoring.with_users_code(engine, engine.roles[name])
         if role.kind is None:
             preset.rules = namer.behaviour(preset.rules or name, role.file) or None
             preset.params = parameters(role, preset.params, "params") if preset.rules else {}
@@ -228,7 +230,7 @@ def _code_left_out(engine: Engine) -> list[str]:
         f"the code typed for {role.name} (world.behaviour({role.name!r}).save() keeps it)"
         if not is_on_disk(role.version.source.file)
         else f"the code of {role.name}, whose file is gone (world.behaviour({role.name!r}).save())"
-        for role in engine.roles.values()
+        for role in (restoring.with_users_code(engine, each) for each in engine.roles.values())
         if role.version
         and not (is_on_disk(role.version.source.file) and os.path.isfile(role.file or ""))
     ]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from sandbox.api import building, kinds, resetting
+from sandbox.api import building, kinds, moving, resetting
 from sandbox.api.agent import Agent, finder, native, spelt
 from sandbox.api.agents import Agents
 from sandbox.api.arrays import LayerArray
@@ -20,11 +20,13 @@ from sandbox.api.origin import Origin
 from sandbox.api.questions import Questions
 from sandbox.api.refusals import BadName, BadType, refusing
 from sandbox.api.variables import Vars
+from sandbox.behaviour import seeding
 from sandbox.engine import migration, placing, population
 from sandbox.engine.containers import plain
 from sandbox.engine.engine import Engine
 from sandbox.engine.events import Events
 from sandbox.engine.guesses import for_world
+from sandbox.engine.interrupts import deferring
 from sandbox.errors import InputError, Problem, did_you_mean
 from sandbox.formats.preset import LayerSpec, make_preset
 from sandbox.space.vec import Vec
@@ -55,13 +57,15 @@ class World(Questions):
         building.build(Origin(make_preset(keys)), wrap, tier, threads)
 
     def _attach(self, engine: Engine) -> World:
-        vars(self)["_engine"] = engine
+        vars(self).update(_engine=engine, _folder=moving.CurrentFolder())
         engine.world, engine.make_world = self, world_of
         return self
 
     # Time
 
     @refusing
+    @deferring
+    @seeding.kept()
     def step(self, ticks: int = 1) -> None:
         """Run that many ticks, or until the world stops."""
         engine = self._engine
@@ -95,8 +99,9 @@ class World(Questions):
     def history_budget(self, budget: int) -> None:
         self._history.budget = budget
 
+    @deferring
     def reset(self) -> None:
-        """Start again from the preset and the same seed, under today's code and parameters."""
+        """Start again from the preset and the same seed, under today's code and settings."""
         with self._engine.outermost.around_reset():
             resetting.reset(self._engine)
 
@@ -141,7 +146,7 @@ class World(Questions):
     def rate(self, rate: float) -> None:
         if not isinstance(rate := plain(rate), (int, float)) or not rate > 0:
             raise InputError(f"a rate is a number of ticks a second, above 0, not {rate!r}")
-        self._engine.rate = rate
+        self._engine.set_rate(rate)
 
     @property
     def seed(self) -> int:
@@ -170,6 +175,7 @@ class World(Questions):
         return len(self.agents(kind))
 
     @refusing
+    @deferring
     def add(self, kind: str, count: int | None = None, at: Any = None, **fields: Any) -> Agents:
         """New agents at free places, or `at` a place or a list of them. Fields follow `init`."""
         engine, state = self._engine, self._engine.state
@@ -198,6 +204,7 @@ class World(Questions):
         return added
 
     @refusing
+    @deferring
     def add_kind(self, name: str, behaviour: Path | None = None, solid: bool = True) -> None:
         """A kind with no agents yet. `behaviour` is a name or a path; by default, the kind's."""
         engine = self._engine
@@ -206,6 +213,7 @@ class World(Questions):
         with engine.state.journal:
             kinds.set_up(engine, kinds.make(engine, name, behaviour, bool(solid)))
 
+    @deferring
     def remove(self, agents: Agent | Iterable[Agent]) -> None:
         """Take away an agent, or several."""
         engine = self._engine
@@ -225,6 +233,7 @@ class World(Questions):
         self.remove(self.agents() if place is None else self.all_at(place))
 
     @refusing
+    @deferring
     def reinit(self, kind: str, *fields: str) -> None:
         """Give these fields, or all of them, what `init` would give them now."""
         engine = self._engine
@@ -350,11 +359,13 @@ class World(Questions):
         """Give a kind another file's code, by name or path. Its agents keep their state."""
         use_file(self._engine, self._engine.role(kind), behaviour, {})
 
+    @deferring
     def reload(self) -> None:
         """Read changed files again, and wait until they are ready."""
         engine = self._engine
         if engine.state.journal.recording:
             raise InputError("code is swapped between ticks, not from inside setup or update")
+        follow_a_move(self)
         engine.adopt(engine.prepare_reload())
         for each in list(engine.family()):
             resetting.reload_preset(each)
@@ -459,12 +470,20 @@ def _places(at: Any, count: int | None, dims: int) -> np.ndarray:
     )
 
 
+Engine.make_agent = Agent
+
+
 def world_of(engine: Engine) -> World:
     return engine.world or World.__new__(World)._attach(engine)
 
 
 def engine_of(world: World) -> Engine:
     return world._engine
+
+
+def follow_a_move(world: World) -> None:
+    if move := world._folder.moved():
+        moving.follow(world._engine, move)
 
 
 def history_of(world: World) -> History:

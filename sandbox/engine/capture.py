@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from sandbox.behaviour.top_level import Value
 from sandbox.behaviour.version import Version
-from sandbox.engine import field_types as types
+from sandbox.engine import packing
 from sandbox.engine.columns import Table
 from sandbox.engine.containers import freeze
 from sandbox.engine.roles import Role
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 Meta = dict[str, Any]
 Arrays = dict[str, np.ndarray]
+_MOST_INLINE = 200  # bytes of a value from the top of a file; a longer one gets an array
 
 
 class Capture(NamedTuple):
@@ -31,13 +33,15 @@ class Capture(NamedTuple):
     arrays: Arrays
 
 
-def capture(engine: Engine) -> Capture:
+def capture(engine: Engine, code: bool = True) -> Capture:
+    """Without `code` it is good only for a digest."""
     arrays: Arrays = {}
-    return Capture(_world(engine, arrays, ""), arrays)
+    return Capture(_world(engine, arrays, "", code), arrays)
 
 
-def _world(engine: Engine, arrays: Arrays, prefix: str) -> Meta:
+def _world(engine: Engine, arrays: Arrays, prefix: str, code: bool) -> Meta:
     engine.hands.loans.collect()
+    roles = list(engine.roles.values()) if code else []
     state, space = engine.state, engine.space
     kinds = []
     for number, kind in enumerate(state.kinds.values()):
@@ -47,6 +51,7 @@ def _world(engine: Engine, arrays: Arrays, prefix: str) -> Meta:
             kind.by_id(own.pos_array),
         )
         about = {"name": kind.name, "solid": kind.solid, "resettable": sorted(kind.resettable)}
+        about["displaced"] = _displaced(kind, arrays, at)
         kinds.append(about | {"fields": _table(kind, arrays, at)})
     inner = enumerate(engine.inner.items())
     return {
@@ -58,13 +63,16 @@ def _world(engine: Engine, arrays: Arrays, prefix: str) -> Meta:
             "wraps": space.wraps,
             "single": space.single,
         },
+        "semantics": state.semantics,
         "seed": state.seed,
+        "draws": engine.hands.draws(),
         "tick": engine.tick,
         "next_id": state.next_id,
         "stopped": state.stopped,
         "timeout": engine.timeout,
         "max_agents": state.max_agents,
         "rate": engine.rate,
+        "users_rate": engine.users_rate,
         "measures": dict(state.measures),
         "kinds": kinds,
         "layers": _table(state.layers, arrays, f"{prefix}layer"),
@@ -73,9 +81,14 @@ def _world(engine: Engine, arrays: Arrays, prefix: str) -> Meta:
         "owed_layers": dict(engine.owed_layers),
         "vars": _table(state.vars, arrays, f"{prefix}var"),
         "folders": [str(folder) for folder in engine.reloader.folders],
-        "code": {role.name: _role(role) for role in engine.roles.values()},
+        "code": {role.name: of_role(role) for role in roles},
+        "top_level": {
+            role.name: _top_level(role.version, arrays, f"{prefix}top{i}")
+            for i, role in enumerate(roles)
+            if role.version
+        },
         "inner": [
-            {"at": list(at), "world": _world(child, arrays, f"{prefix}in{i}.")}
+            {"at": list(at), "world": _world(child, arrays, f"{prefix}in{i}.", code)}
             for i, (at, child) in inner
         ],
     }
@@ -87,56 +100,54 @@ def _table(table: Table, arrays: Arrays, prefix: str) -> list[Meta]:
         values = table.by_id(column.array) if isinstance(table, Kind) else column.values.copy()
         if table is table.state.layers and column.name == "wall" and not values.any():
             continue  # merely looking at `world.wall` makes one
-        field: Meta = {
-            "name": column.name,
-            "type": column.type.name,
-            "array": f"{prefix}.{len(fields)}",
-        }
-        if isinstance(column.type, types.Container):
-            values = np.frombuffer(json.dumps(values.tolist()).encode(), np.uint8)
-        elif column.type in (types.TEXT, types.COLOUR):
-            codes = string_codes(column.type, values)
-            used = sorted(
-                np.flatnonzero(np.bincount(codes)).tolist(), key=table.state.strings.__getitem__
-            )
-            field["strings"] = [table.state.strings[code] for code in used]
-            renumbered = np.zeros(max(used, default=0) + 1, np.int64)
-            renumbered[used] = np.arange(len(used))
-            values = recoded(column.type, values, renumbered[codes])
-        arrays[field["array"]] = values
-        fields.append(field)
+        about, values = packing.pack(column.type, values, table.state.strings)
+        arrays[at := f"{prefix}.{len(fields)}"] = values
+        fields.append({"name": column.name, "array": at} | about)
     return fields
 
 
-def string_codes(type_: types.FieldType, values: np.ndarray) -> np.ndarray:
-    if type_ is types.TEXT:
-        return values
-    return (types.UNSET_COLOUR - values[values <= types.UNSET_COLOUR]).astype(np.int64)
+def _displaced(kind: Kind, arrays: Arrays, prefix: str) -> list[Meta]:
+    fields = []
+    for number, each in enumerate(kind.displaced):
+        at = f"{prefix}.displaced{number}"
+        arrays[at], arrays[f"{at}.id"] = each.values, each.ids
+        fields.append({"name": each.name, "array": at} | each.about)
+    return fields
 
 
-def recoded(type_: types.FieldType, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    if type_ is types.TEXT:
-        return codes
-    colours = values.copy()
-    colours[values <= types.UNSET_COLOUR] = types.UNSET_COLOUR - codes
-    return colours
+def _top_level(version: Version, arrays: Arrays, prefix: str) -> Meta:
+    def stored(value: Value, at: str) -> Meta:
+        if len(value.data) <= _MOST_INLINE and value.data.find(b"\n") == len(value.data) - 1:
+            return {"first": value.first, "json": value.data.decode().rstrip()}
+        arrays[at] = np.frombuffer(value.data, np.uint8)
+        return {"first": value.first, "array": at}
 
-
-def _role(role: Role) -> Meta:
     return {
-        "kind": role.kind is not None,
-        "file": role.file,
-        "seen": dict(role.seen),
-        "owes_migration": role.owes_migration,
-        "version": _version(role.version),
-        "previous": _version(role.previous),
+        group: {
+            label: stored(value, f"{prefix}.{group}.{label}") for label, value in values.items()
+        }
+        for group, values in version.top_level.values()._asdict().items()
     }
+
+
+def of_role(role: Role) -> Meta:
+    return code_of(role) | {
+        "kind": role.kind is not None,
+        "owes_migration": role.owes_migration,
+        "previous_types": dict(role.previous_types),
+        "previous": _version(role.previous),
+        "users_code": role.users_code,
+    }
+
+
+def code_of(role: Role) -> Meta:
+    return {"file": role.file, "seen": dict(role.seen), "version": _version(role.version)}
 
 
 def _version(version: Version | None) -> Meta | None:
     if version is None:
         return None
-    source, overrides = version.source, version.parameters.overrides
+    source, settings = version.source, version.parameters.settings
     return {
         "file": source.file,
         "text": source.text,
@@ -144,7 +155,10 @@ def _version(version: Version | None) -> Meta | None:
         "folders": [str(folder) for folder in version.folders],
         "number": version.number,
         "proven": version.proven,
-        "parameters": {name: freeze(value) for name, value in overrides.items()},
+        "made_from": source.made_from,
+        "parameters": {name: freeze(value) for name, value in settings.in_force().items()},
+        "by_user": {name: freeze(value) for name, value in settings.by_user.items()},
+        "times_set": dict(settings.times_set),
     }
 
 

@@ -139,6 +139,8 @@ class Table(Record):
                 )
                 raise TypeError(f"{self.title(name)} is {forms}, not {value!r}")
             column = self.admit_type(name, fixed or types.type_of(value))
+        if column.type is types.COLOUR:
+            self.state.stage.mistakes.colour(value)
         return column, value
 
     def admit_type(self, name: str, wanted: FieldType) -> Column:
@@ -175,15 +177,12 @@ class Table(Record):
         """Give a field a type, keeping its values if that is wider."""
         old = self.columns.get(name)
         keeps = old is not None and types.widest(old.type, type_) is type_
-        column = Column(self, name, type_, old.array.astype(type_.dtype) if old and keeps else None)
+        if old and not keeps:
+            column = self.displace(old, type_)
+        else:
+            column = Column(self, name, type_, old.array.astype(type_.dtype) if old else None)
         if old is None and name not in types.FIXED and self is not self.state.layers:
             self._notice_near_miss(name)
-        if old and not keeps:
-            self.state.journal.set(self, "resettable", self.resettable - {name})
-            self.state.notify(
-                f"{self.title(name)} was {types.with_article(old.type)} "
-                f"and is now {types.with_article(type_)}, so it starts afresh"
-            )
         if old and old.draft is not None and keeps:
             column.open()
             column.draft[self.running] = old.draft[self.running]  # type: ignore[index]
@@ -191,6 +190,10 @@ class Table(Record):
             self.state.retyped.append((self, name, type_))
         self.replace(name, column)
         return column
+
+    def displace(self, old: Column, type_: FieldType) -> Column:
+        """The column to take the place of one whose values do not fit the type."""
+        return Column(self, old.name, type_)
 
     def replace(self, name: str, column: Column | None) -> None:
         old = self.columns.get(name)

@@ -7,18 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour.runtime import SortedSet, rank
+from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, rank
+from sandbox.behaviour.seeding import semantics_in_force
 from sandbox.space.vec import Vec
 
 MOST_DEPTH = 64
 ALLOWED = "a bool, int, float, Vec, string or agent, or a list, tuple, set or dict of those"
-
-
-class AnyAgent:
-    """An agent, by whichever class it is seen. It is stored as its id."""
-
-    __slots__ = ()
-    id: int
 
 
 def plain(value: Any) -> Any:
@@ -59,7 +53,7 @@ _BUILDERS: dict[str, Callable[[list[Any]], Any]] = {
     "L": list,
     "T": tuple,
     "S": SortedSet,
-    "F": frozenset,
+    "F": lambda items: (SortedFrozenset if semantics_in_force() > 1 else frozenset)(items),
     "V": Vec,
     "D": lambda items: dict(zip(items[::2], items[1::2], strict=True)),
 }

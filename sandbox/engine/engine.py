@@ -7,13 +7,15 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from sandbox.behaviour import seeding
 from sandbox.behaviour.reading import AGENT_FUNCTIONS
+from sandbox.behaviour.version import Version
 from sandbox.compiler import kernels
-from sandbox.engine import capture, inspection, migration, restoring, ticking
+from sandbox.engine import capture, inspection, interrupts, migration, restoring, ticking
 from sandbox.engine.capture import Capture
 from sandbox.engine.hands import Hands
 from sandbox.engine.reloading import Change, Reloader
@@ -33,6 +35,8 @@ READINGS_KEPT = 10_000  # ticks
 
 
 class Engine:
+    make_agent: ClassVar[Callable[[Engine, int], Any]]  # as `setup` and `update` see one
+
     def __init__(
         self,
         space: Space,
@@ -50,6 +54,7 @@ class Engine:
         self.space, self.state = space, State(space, seed, max_agents)
         self.strings, self.notices = self.state.strings, self.state.notices
         self.name, self.rate = "world", 30.0
+        self.users_rate: float | None = None  # where `setup` or `update` has set another
         self.origin: dict[str, Any] = {}  # how it was made, as JSON; the engine only carries it
         self.world: Any = None  # the public face that `setup` and `update` are handed
         self.make_world: Callable[[Engine], Any] | None = None
@@ -61,6 +66,7 @@ class Engine:
         self.around_reset: Callable[[], AbstractContextManager[object]] = nullcontext  # for undo
         self.series: deque[tuple[int, dict[str, int], dict[str, Any]]] = deque(maxlen=READINGS_KEPT)
         self.owed_layers: dict[str, list[Any]] = {}  # that today's code has, and a rewind took away
+        self.swaps = 0  # times that `setup` or `update` has given a kind other code
         self.seconds = 0.0  # spent ticking, without compiling
         self.last_report: TickReport
         self.guard = Guard(self.state.workers, timeout)
@@ -126,6 +132,28 @@ class Engine:
     def outermost(self) -> Engine:
         return self.parent[0].outermost if self.parent else self
 
+    @property
+    def model_is_running(self) -> bool:
+        """Whether a change comes from `setup` or `update`, and so is state and not a setting."""
+        return any(each.hands.in_a_hook for each in self.outermost.family())
+
+    def set_rate(self, rate: float) -> None:
+        if rate == self.rate:
+            return
+        users = (self.users_rate or self.rate) if self.model_is_running else None
+        if users is None and self.state.events.ticking:
+            self.rates = rate, None  # between two phases; it outlasts a tick that is undone
+        else:
+            self.state.journal.set(self, "rates", (rate, users))
+
+    @property
+    def rates(self) -> tuple[float, float | None]:
+        return self.rate, self.users_rate
+
+    @rates.setter
+    def rates(self, rates: tuple[float, float | None]) -> None:
+        self.rate, self.users_rate = rates
+
     def family(self) -> Iterator[Engine]:
         """This world and all within it."""
         yield self
@@ -136,10 +164,11 @@ class Engine:
 
     def step(self) -> TickReport:
         began, compiling = time.perf_counter(), self.compile_seconds
-        with closing(self.phases()) as phases:
+        with seeding.kept(), closing(self.phases()) as phases:
             for phase in phases:
                 if self._interrupted and phase != "update":
                     raise KeyboardInterrupt
+                interrupts.deliver()
         self.seconds += time.perf_counter() - began - (self.compile_seconds - compiling)
         return self.last_report
 
@@ -249,6 +278,20 @@ class Engine:
             if role.version
         }
 
+    def left_out(self) -> list[str]:
+        """What a capture cannot hold of the values at the top of the files, each as a phrase."""
+        found = []
+        for version in self.versions():
+            for label, value in version.top_level.left_out().items():
+                module, _, name = label.rpartition(":")
+                found.append(f"{name} ({type(value).__name__}, in {module or version.source.name})")
+        return list(dict.fromkeys(found))
+
+    def versions(self) -> list[Version]:
+        """Those that are running, in this world and all within it."""
+        roles = (role for each in self.family() for role in each.roles.values())
+        return [role.version for role in roles if role.version]
+
     def why_interpreted(self, role: Role) -> Problem | None:
         if role.kind is None or role.version is None or self.runner.tier == "interpreted":
             return None
@@ -328,13 +371,14 @@ class Engine:
     def capture(self) -> Capture:
         return capture.capture(self)
 
+    @interrupts.deferring
     def restore(self, taken: Capture, code: bool = True) -> None:
         if self.state.journal.recording:
             raise InputError("the world cannot go back in time from inside setup or update")
         restoring.restore(self, taken.meta, taken.arrays, code)
 
     def digest(self) -> str:
-        return capture.digest(self.capture())
+        return capture.digest(capture.capture(self, code=False))
 
     @classmethod
     def from_capture(cls, taken: Capture, tier: str = "auto", threads: int | None = None) -> Engine:

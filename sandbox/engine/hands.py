@@ -57,6 +57,20 @@ class Hands:
             self._rng = np.random.default_rng([self.state.key(self._occasion), self.state.next_id])
         return self._rng
 
+    @property
+    def in_a_hook(self) -> bool:
+        return self._occasion is not Occasion.BETWEEN
+
+    def draws(self) -> dict[str, Any]:
+        """How far a program has drawn since the last tick, from `rng` and as each agent."""
+        drawn = [[agent, count] for agent, count in sorted(self._draws.items()) if count]
+        return {"rng": self._rng and self._rng.bit_generator.state, "agents": drawn}
+
+    def resume_draws(self, draws: dict[str, Any]) -> None:
+        self._draws = {int(agent): int(count) for agent, count in draws["agents"]}
+        if draws["rng"]:
+            self.rng.bit_generator.state = draws["rng"]
+
     def locate(self, agent: int) -> tuple[Kind, int] | None:
         """An agent's kind, and its row there."""
         state = self.state
@@ -123,6 +137,9 @@ class Hands:
             raise table.missing(name)
         self.engine.edited()
         table.replace(name, None)
+        if isinstance(table, Kind):
+            kept = [each for each in table.displaced if each.name != name]
+            self.state.journal.set(table, "displaced", kept)
 
     def return_borrowed(self) -> None:
         self.loans.end()
@@ -168,6 +185,7 @@ class Hands:
                     state.cells.note(kind.base + rows, present=False)
             for kind, (rows, given) in groups.items():
                 places, own = placing.checked(state, kind, given), Slice(state.roster, kind)
+                state.stage.mistakes.moves(own.pos_array, rows, given)
                 state.journal.keep(own, "pos_array", rows)
                 own.pos_array[rows] = own.next_array[rows] = places
                 kind.places_changed()

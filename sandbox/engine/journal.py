@@ -38,6 +38,12 @@ class Journal:
             if done and self.outer is not None:
                 self.outer.on_undo(lambda: self._undo_to(done, 0))
 
+    def unwind(self, depth: int) -> None:
+        """Undo the transactions beyond that depth, which an interrupt kept from ending."""
+        if self.depth > depth:
+            self._undo_to(self._undos, self._marks[depth])
+            del self._marks[depth:]
+
     def _undo_to(self, undos: list[Undo], mark: int) -> None:
         while len(undos) > mark:
             undos[-1]()  # each may run twice, should Ctrl-C land just here

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sandbox.behaviour import reading
 from sandbox.behaviour.version import Version
+from sandbox.engine import displaced
 from sandbox.engine import field_types as types
 from sandbox.engine.attempts import Attempts
 from sandbox.engine.columns import Column
@@ -77,31 +77,27 @@ def reinit(engine: Engine, role: Role, names: Collection[str]) -> None:
         kind.columns[name].put(slice(0, kind.count), values)
 
 
-def migrate(
-    engine: Engine, role: Role, init_changed: bool, before: Version | None = None
-) -> list[Callable[[], None]]:
-    """Returns the steps that would take it back, should the version never complete a tick."""
+def migrate(engine: Engine, role: Role, init_changed: bool, before: Version | None = None) -> None:
     kind, version, state = role.kind, role.version, engine.state
     if kind is None or version is None:
-        return []
+        return
     in_init = reading.attributes_stored(reading.statements_behind(version.tree, "init"))
     state.journal.set(kind, "resettable", set(kind.columns) - in_init)
     if not init_changed or not role.function("init"):
-        return []
+        return
     if not kind.count:  # no values to keep, and the next `init` may choose other types
         for name in in_init & set(kind.columns):
             kind.replace(name, None)
-        return []
-    steps: list[Callable[[], None]] = []
+        return
     fresh, ignored = rehearse_init(engine, role), []
     for name, (type_, values) in fresh.items():
         old = kind.columns.get(name)
         if old is None or old.type is not type_:
-            held = (old.type, kind.ids.copy(), old.values.copy()) if old else None
-            steps.append(partial(_put_back, kind, name, held))
+            earlier = displaced.find(kind, name, type_) if old else None
             column = kind.retype(name, type_)
             if old is None or types.widest(old.type, type_) is not type_:
-                column.put(slice(0, kind.count), values)
+                rows = np.flatnonzero(~np.isin(kind.ids, earlier.ids if earlier else []))
+                column.put(rows, values[rows])
         elif name in in_init:
             ignored.append(name)
     if before and [*before.source.helpers.values()] == [*version.source.helpers.values()]:
@@ -111,17 +107,25 @@ def migrate(
         call = f"world.reinit({', '.join(map(repr, [kind.name, *ignored]))})"
         kept = "init has changed, but living agents keep what they had"
         state.notify(f"{kept}; {call} sets it again")
-    return steps
 
 
-def _put_back(
-    kind: Kind, name: str, old: tuple[types.FieldType, np.ndarray, np.ndarray] | None
-) -> None:
-    if old is None:
-        kind.replace(name, None)
-        return
-    type_, ids, values = old
-    column, rows = Column(kind, name, type_), kind.state.directory.rows_of(ids) - kind.base
-    still_here = (rows >= 0) & (rows < kind.count)
-    column.array[rows[still_here]] = values[still_here]
-    kind.replace(name, column)
+def types_of(kind: Kind | None) -> dict[str, str | None]:
+    return {name: column.type.name for name, column in kind.columns.items()} if kind else {}
+
+
+def go_back(kind: Kind, wanted: Mapping[str, str | None], ran: bool) -> None:
+    """Give the fields these types again. Unless the newer code `ran`, it leaves no trace."""
+    for name, column in list(kind.columns.items()):
+        if name not in wanted:
+            continue
+        if (type_ := types.BY_NAME.get(wanted[name] or "")) is None:
+            if not ran:
+                kind.replace(name, None)
+        elif not displaced.alike(column.type, type_):
+            if displaced.find(kind, name, type_):
+                kind.retype(name, type_)
+        elif column.type is not type_ and not ran:
+            with np.errstate(invalid="ignore"):
+                narrower = column.array.astype(type_.dtype)
+            if (narrower[: kind.count] == column.values).all():
+                kind.replace(name, Column(kind, name, type_, narrower))

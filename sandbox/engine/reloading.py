@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sandbox.behaviour.advice import advice_on
 from sandbox.behaviour.reading import AGENT_FUNCTIONS
-from sandbox.behaviour.runtime import seeded
 from sandbox.behaviour.source import Source, is_on_disk, read_python
+from sandbox.behaviour.top_level import Value
 from sandbox.behaviour.version import Version
 from sandbox.engine import migration, tiers
 from sandbox.engine.roles import Failure, Role, failure
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
 
 RECENT = 16  # versions kept loaded, so that a rewind need not compile them again
-_USES_RANDOM = re.compile(r"\b(import|from)\b.*\brandom\b|\b(np|numpy)\.random\b")
 
 
 @dataclass
@@ -44,17 +43,26 @@ class Reloader:
         self.guard = Guard([], engine.timeout)  # imports may run beside a tick
         self._recent: OrderedDict[Any, Version] = OrderedDict()
 
-    def load(self, role: Role, source: Source, folders: Sequence[Path] | None = None) -> Version:
+    def load(
+        self,
+        role: Role,
+        source: Source,
+        folders: Sequence[Path] | None = None,
+        stored: Mapping[str, Value] = {},
+    ) -> Version:
+        """`stored` is as for `Version.standing_in`."""
         if folders is None:
             # The last folder, of bundled code, stays last: a user's copy of a module hides it.
             own = [Path(role.file).parent] if role.file else []
             folders = [*(each for each in own if each not in self.folders[-1:]), *self.folders]
-        version = Version(source, folders)
+        state, name = self.engine.state, Path(role.file).stem if role.file else role.name
+        version = Version(source, folders, name, state.seed, state.semantics)
+        version.top_level.agent = partial(type(self.engine).make_agent, self.engine)
         self.guard.timeout = self.engine.timeout
         outer = self.guard.enter(source.file, role.name, "import", per_agent=False)
         try:
             try:
-                with seeded(bool(_USES_RANDOM.search(source.text)), self.engine.seed):
+                with version.standing_in(stored):
                     version.load()
             finally:
                 self.guard.leave(outer)
@@ -66,14 +74,42 @@ class Reloader:
             raise found from None
         return version
 
-    def recall(self, role: Role, source: Source, folders: Sequence[Path]) -> Version:
+    def recall(
+        self, role: Role, source: Source, folders: Sequence[Path], stored: Mapping[str, Value]
+    ) -> Version:
         """As `load`, but a version that ran lately is used again."""
-        found = self._recent.get(_identity(role, source)) or self.load(role, source, folders)
+        found = self._recent.get(_identity(role, source, self.engine.state.semantics))
+        if found is None:
+            alike = (each for each in self._recent.values() if each.source.text == source.text)
+            source.lent = next((each.source.lent for each in alike), {})  # its files have moved
+            found = self.load(role, source, folders, stored)
         self._remember(role, found)
         return found
 
+    def start_afresh(self, role: Role) -> None:
+        """For a reset: load the code again where putting its values back would not be enough."""
+        state = self.engine.state
+        for which in ("previous", "version"):
+            old: Version | None = getattr(role, which)
+            if old is None:
+                continue
+            usable = (old.seed, old.semantics) == (state.seed, state.semantics)
+            if usable and not old.top_level.left_out().keys() - old.source.lent.keys():
+                continue
+            try:
+                new = self.load(role, old.source, old.folders, old.top_level.first_values())
+            except Failure:
+                if which == "version":
+                    raise
+                role.previous = None
+                continue
+            new.number, new.proven = old.number, old.proven
+            new.parameters.apply(old.parameters.settings)
+            self._remember(role, new)
+            setattr(role, which, new)
+
     def _remember(self, role: Role, version: Version) -> None:
-        key = _identity(role, version.source)
+        key = _identity(role, version.source, version.semantics)
         self._recent[key] = version
         self._recent.move_to_end(key)
         while len(self._recent) > RECENT + len(self.engine.roles):
@@ -114,7 +150,7 @@ class Reloader:
                 role, dict.fromkeys(error.sought, "") | source.texts, problem=error.problem
             )
         source.helpers = {
-            file: text for file, text in source.helpers.items() if file in version.trees
+            file: text for file, text in source.helpers.items() if file in version.files
         }
         if self.engine.runner.background:
             self._compile_ahead(role, version)
@@ -167,14 +203,19 @@ class Reloader:
                 _inherit_parameters(old, version)
                 for name, value in parameters.items():
                     version.parameters.set(name, value)
+                if old is not None:
+                    version.inherit_values(old.top_level.values(), same_code=False)
+                good, before = old is not None and old.proven, migration.types_of(role.kind)
                 changed = old is None or old.init_fingerprint != version.init_fingerprint
-                steps = migration.migrate(engine, role, changed or role.owes_migration, old)
+                migration.migrate(engine, role, changed or role.owes_migration, old)
                 journal.set(role, "owes_migration", False)
                 if role.kind and role.kind.count:
                     self.insist_on_tier(role)
-                good = old is not None and old.proven
                 journal.set(role, "previous", old if good else role.previous)
-                journal.set(role, "unmigrate", steps if good else role.unmigrate + steps)
+                made = dict.fromkeys(sorted(migration.types_of(role.kind).keys() - before.keys()))
+                journal.set(
+                    role, "previous_types", made | (before if good else role.previous_types)
+                )
         self.report(role, [])
         engine.mended(role)
         if version is not None:
@@ -220,10 +261,12 @@ class Reloader:
 
     def _go_back(self, role: Role) -> None:
         journal = self.engine.state.journal
-        if role.version and not role.version.proven:
-            for step in reversed(role.unmigrate):
-                step()
-        journal.set(role, "unmigrate", [])
+        assert role.previous
+        if role.version:
+            role.previous.inherit_values(role.version.top_level.values(), same_code=False)
+            if role.kind:
+                migration.go_back(role.kind, role.previous_types, role.version.proven)
+        journal.set(role, "previous_types", {})
         journal.set(role, "version", role.previous)
         journal.set(role, "previous", None)
         if role.kind:
@@ -247,8 +290,8 @@ class Reloader:
         return sorted({file for role in roles for file in _files(role) if differs(role, file)})
 
 
-def _identity(role: Role, source: Source) -> Any:
-    return role.name, *source.texts.items()
+def _identity(role: Role, source: Source, semantics: int) -> Any:
+    return role.name, semantics, *source.texts.items()
 
 
 def _files(role: Role) -> list[str]:
@@ -271,4 +314,4 @@ def _text_now(file: str) -> str:
 def _inherit_parameters(old: Version | None, new: Version) -> None:
     if old is not None:
         with suppress(InputError):  # the new file cannot work with them, so its own values stand
-            new.parameters.override(old.parameters.inherited_by(new.parameters))
+            new.parameters.apply(old.parameters.inherited_by(new.parameters))

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-import json
+import copy
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sandbox import parsing
+from sandbox.behaviour import reading
+from sandbox.behaviour.parameters import Settings
 from sandbox.behaviour.source import Source
+from sandbox.behaviour.top_level import Value, Values
 from sandbox.behaviour.version import Version
 from sandbox.engine import field_types as types
-from sandbox.engine import population
-from sandbox.engine.capture import Arrays, Meta, recoded, string_codes
+from sandbox.engine import packing, population, swaps
+from sandbox.engine.capture import Arrays, Meta
 from sandbox.engine.columns import Column, Table
 from sandbox.engine.containers import thaw
+from sandbox.engine.displaced import Displaced
 from sandbox.engine.roles import Role
+from sandbox.errors import InputError, SandboxError
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
@@ -45,8 +52,14 @@ def restore(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefix: str 
             meta["max_agents"],
             meta["origin"],
         )
-        _restore_code(engine, meta["code"])
+        engine.rate, engine.users_rate = meta["rate"], meta.get("users_rate")
+        engine.reloader.folders = [Path(folder) for folder in meta["folders"]]
+        state.semantics = meta.get("semantics", 1)
+        if "draws" in meta:
+            engine.hands.resume_draws(meta["draws"])
+        _restore_code(engine, meta, arrays)
     else:
+        _restore_models_settings(engine, meta, arrays)
         _owe_to_todays_code(engine, meta["code"], today)
     before, engine.inner = engine.inner, {}
     for i, nested in enumerate(meta["inner"]):
@@ -75,6 +88,7 @@ def restore(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefix: str 
 def _restore_kinds(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefix: str) -> None:
     state = engine.state
     for kind in state.kinds.values():
+        kind.displaced = []
         state.roster.id_array[kind.rows] = -1
         state.recount(kind, 0)
     names = [each["name"] for each in meta["kinds"]]
@@ -97,6 +111,12 @@ def _restore_kinds(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefi
         population.append(state, kind, ids, places)
         _restore_table(kind, about["fields"], arrays)
         kind.resettable = set(about["resettable"])
+        kind.displaced = [_displaced(each, arrays) for each in about.get("displaced", ())]
+
+
+def _displaced(field: Meta, arrays: Arrays) -> Displaced:
+    about: Meta = {key: field[key] for key in ("type", "strings") if key in field}
+    return Displaced(field["name"], about, arrays[f"{field['array']}.id"], arrays[field["array"]])
 
 
 def _check_agents(engine: Engine, ids: np.ndarray, places: np.ndarray, next_id: int) -> None:
@@ -115,50 +135,111 @@ def _restore_table(table: Table, fields: list[Meta], arrays: Arrays) -> None:
         for name, type_ in wanted.items():
             table.replace(name, Column(table, name, type_))
     for field in fields:
-        column, values = table.columns[field["name"]], arrays[field["array"]]
-        if isinstance(column.type, types.Container):
-            values = np.fromiter(map(_tuples, json.loads(values.tobytes())), object)
-        elif "strings" in field:
-            codes = np.array(
-                [table.state.strings.code(text) for text in field["strings"]], np.int64
-            )
-            values = recoded(column.type, values, codes[string_codes(column.type, values)])
+        column = table.columns[field["name"]]
+        values = packing.unpack(field, arrays[field["array"]], table.state.strings)
         if values.shape != column.values.shape:
             raise ValueError(f"{table.title(column.name)} has the wrong number of values")
         column.values[...] = values
 
 
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value
-
-
-def _restore_code(engine: Engine, code: Meta) -> None:
+def _restore_code(engine: Engine, meta: Meta, arrays: Arrays) -> None:
+    code = meta["code"]
     for name in set(engine.roles) - set(code):
         engine.reloader.report(engine.roles.pop(name), [])
     for name, about in code.items():
         role = engine.roles.get(name) or engine.add_role(name, solid=None)
-        role.file, role.seen, role.owes_migration = (
-            about["file"],
-            dict(about["seen"]),
-            about["owes_migration"],
-        )
-        role.previous, version = (
-            _recalled(engine, role, about[which]) for which in ("previous", "version")
-        )
-        if version is not role.version:
-            role.version, role.unmigrate = version, []
+        role.file, role.seen = about["file"], dict(about["seen"])
+        role.owes_migration, role.users_code = about["owes_migration"], about.get("users_code")
+        role.previous_types = dict(about.get("previous_types", {}))
+        values = _top_level(meta, name, arrays)
+        try:
+            previous = _recalled(engine, role, about["previous"], values)
+        except SandboxError as error:
+            previous = None
+            lost = f"{name} has no earlier version to fall back on, since that no longer loads"
+            engine.state.notify(f"{lost}: {error}")
+        role.previous, role.version = previous, _recalled(engine, role, about["version"], values)
+        if role.version and "top_level" in meta:
+            role.version.restore_values(values)
         engine.roles[name] = engine.roles.pop(name)  # into the order that they had
 
 
-def _recalled(engine: Engine, role: Role, about: Meta | None) -> Version | None:
+def _top_level(meta: Meta, role: str, arrays: Arrays) -> Values:
+    def value(stored: Meta) -> Value:
+        data = arrays[stored["array"]].tobytes() if "array" in stored else None
+        return Value(stored["first"], data or f"{stored['json']}\n".encode())
+
+    groups = meta.get("top_level", {}).get(role, {})
+    return Values(
+        *({k: value(v) for k, v in groups.get(group, {}).items()} for group in Values._fields)
+    )
+
+
+def _recalled(engine: Engine, role: Role, about: Meta | None, values: Values) -> Version | None:
     if about is None:
         return None
     source = Source(about["file"], about["text"], dict(about["helpers"]))
-    version = engine.reloader.recall(role, source, [Path(folder) for folder in about["folders"]])
+    source.made_from = about.get("made_from", "")
+    folders = [Path(folder) for folder in about["folders"]]
+    version = engine.reloader.recall(role, source, folders, values.current)
     version.number, version.proven = about["number"], about["proven"]
-    version.parameters.override({name: thaw(value) for name, value in about["parameters"].items()})
+    with version.standing_in(values.current):
+        version.parameters.apply(_settings(about))
     role.versions = max(role.versions, version.number)
     return version
+
+
+def _settings(about: Meta) -> Settings:
+    in_force = {name: thaw(value) for name, value in about["parameters"].items()}
+    frozen: Meta = about["by_user" if "by_user" in about else "parameters"]
+    by_user = {name: thaw(value) for name, value in frozen.items()}
+    by_model = {k: v for k, v in in_force.items() if repr(v) != repr(by_user.get(k, ...))}
+    return Settings(by_user, by_model, dict(about.get("times_set", {})))
+
+
+def _restore_models_settings(engine: Engine, meta: Meta, arrays: Arrays) -> None:
+    """What the model had changed by then is state. What the user has set or edited since stays."""
+    users_rate = engine.users_rate or engine.rate
+    then = meta["users_rate"] if meta["users_rate"] == users_rate else None
+    engine.rate, engine.users_rate = meta["rate"] if then else users_rate, then
+    for name, role in engine.roles.items():
+        if code := swaps.code_as_of(role, meta["code"].get(name, {})):
+            _swap_back(engine, role, code, _top_level(meta, name, arrays))
+        about = meta["code"].get(name, {}).get("version")
+        settings = _settings(about) if about else Settings()
+        for version in filter(None, (role.previous, role.version)):
+            edited = _edited_since(about, version) if settings.by_model else ()
+            unedited = settings.only(settings.by_model.keys() - edited)
+            with suppress(InputError):  # today's code cannot work with them
+                version.parameters.apply(version.parameters.as_of(unedited))
+        if role.version:
+            same = bool(about) and about["text"] == role.version.source.text
+            role.version.inherit_values(_top_level(meta, name, arrays), same)
+
+
+def _swap_back(engine: Engine, role: Role, code: Meta, values: Values) -> None:
+    old, new = role.version, _recalled(engine, role, code["version"], values)
+    if old and new:  # what the user has set meanwhile stays
+        own, since = new.parameters.settings, old.parameters.inherited_by(new.parameters)
+        user, times = own.by_user | since.by_user, own.times_set | since.times_set
+        with suppress(InputError):
+            new.parameters.apply(Settings(user, own.by_model, times))
+    role.file, role.seen, role.users_code = code["file"], dict(code["seen"]), code["users_code"]
+    role.version, role.previous, role.previous_types = new, None, {}
+
+
+def with_users_code(engine: Engine, role: Role) -> Role:
+    """The role as it would be without the model's swaps: itself, or a copy."""
+    if code := swaps.code_as_of(role, {}):
+        _swap_back(engine, role := copy.copy(role), code, Values({}, {}))
+    return role
+
+
+def _edited_since(about: Meta, version: Version) -> set[str]:
+    """The names whose statements are not as they were."""
+    if about["text"] == version.source.text:
+        return set()
+    return reading.names_edited(parsing.parse(about["text"]), version.tree)
 
 
 def _owe_to_todays_code(engine: Engine, then: Meta, layers_today: dict[str, list[Any]]) -> None:
@@ -180,4 +261,3 @@ def _owe_to_todays_code(engine: Engine, then: Meta, layers_today: dict[str, list
             == (role.version.source.text, role.version.source.helpers)
         )
         role.owes_migration = bool(role.version and (not same or then[name]["owes_migration"]))
-        role.unmigrate = []

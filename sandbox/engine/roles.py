@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -18,9 +17,11 @@ class Role:
         self.name, self.kind = name, kind
         self.version: Version | None = None
         self.previous: Version | None = None  # the good version to fall back on
-        self.unmigrate: list[Callable[[], None]] = []  # undoes unproven versions' new fields
+        # Each field's type under that version; None for one that a later `init` made.
+        self.previous_types: dict[str, str | None] = {}
         self.file: str | None = None  # where saves come from
         self.seen: dict[str, str] = {}  # the text of each file as last read, good or not
+        self.users_code: dict[str, Any] | None = None  # as captured, if the model has swapped it
         self.problems: list[Problem] = []
         self.versions = 0
         self.owes_migration = False  # a rewind has brought back fields from before this code

@@ -13,8 +13,9 @@ import numpy as np
 
 from sandbox.compiler.markers import beforehand, unchecked
 from sandbox.compiler.records import Floats, RecordTable, untouched
+from sandbox.engine import displaced
 from sandbox.engine import field_types as types
-from sandbox.engine.columns import Table
+from sandbox.engine.columns import Column, Table
 from sandbox.engine.guesses import for_agent
 from sandbox.engine.sorting import stable_order
 from sandbox.errors import did_you_mean
@@ -67,6 +68,7 @@ class Kind(Table):
         super().__init__(state, name)
         self.number = len(state.kinds)
         self.solid = solid
+        self.displaced: list[displaced.Displaced] = []
         self.takes_room = solid and state.space.single
         # It has one agent on every cell, with rows and ids in the cells' order, and none moves.
         self.lattice, self._lattice_known, self.mobile = False, False, False
@@ -104,6 +106,14 @@ class Kind(Table):
             hint = "; say where with at=" if name == "pos" else "; give the field another name"
             raise AttributeError(f"every agent has its own {name!r}, which cannot be set{hint}")
         return types.FIXED.get(name) or super().fixed_type(name)
+
+    def displace(self, old: Column, type_: types.FieldType) -> Column:
+        column, came_back = displaced.exchange(self, old, type_)
+        self.state.journal.set(self, "resettable", self.resettable - {old.name})
+        was, now = types.with_article(old.type), types.with_article(type_)
+        outcome = "its earlier values are back" if came_back else "it starts afresh"
+        self.state.notify(f"{self.title(old.name)} was {was} and is now {now}, so {outcome}")
+        return column
 
     def missing(self, name: str) -> AttributeError:
         hint = for_agent(name) or did_you_mean(name, [*self.columns, *BUILT_IN, *types.FIXED])

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from sandbox.behaviour import reading
-from sandbox.behaviour.runtime import seeded
+from sandbox.behaviour.seeding import Seeded, generators
 from sandbox.behaviour.version import Version
 from sandbox.compiler import kernels
 from sandbox.compiler.records import OUT_OF_SCRATCH, STOPPED, set_row
@@ -19,7 +20,7 @@ from sandbox.engine.attempts import Retyped
 from sandbox.engine.crew import Share
 from sandbox.engine.effects import CLAIMS, DRAWS, WRITTEN, Overcrowded, Worker
 from sandbox.engine.roles import Failure, Role, failure
-from sandbox.engine.roster import Kind
+from sandbox.engine.roster import MOST_KINDS, Kind
 from sandbox.engine.state import State
 from sandbox.engine.watchdog import Guard, Timeout
 from sandbox.space.chance import Occasion
@@ -54,6 +55,7 @@ class Runner:
     @background.setter
     def background(self, on: bool) -> None:
         self.state.crew.spare_cores = int(on)
+        generators.live |= on
 
     def phase(self, occasion: Occasion, runs: Iterable[Run]) -> list[np.ndarray]:
         """Run the phase's function for these rows, and return the effects."""
@@ -86,26 +88,52 @@ class Runner:
             worker.running[0] = -1
         return [worker.take() for worker in state.workers if worker.counters[WRITTEN]]
 
+    def abandon(self) -> None:
+        """Forget a phase that an interrupt cut short, even as it was being tidied."""
+        state = self.state
+        for kind in state.kinds.values():
+            for column in kind.columns.values():
+                column.draft = None
+                column.hold(column.array)
+        state.opened.clear()
+        state.retyped = None
+        self.tidy(keep=False)
+        self.guard.native = False
+        self.guard.leave(None)
+
+    def keep_top_level(self, version: Version, name: str) -> None:
+        """Before that function runs in Python, which can change values at the top of its file."""
+        journal = self.state.journal
+        if self.state.semantics > 1 and journal.recording and (undo := version.way_back(name)):
+            journal.on_undo(undo)
+
     def _run(self, role: Role, name: str, rows: slice, schema: int) -> None:
         kind, version = role.kind, role.version
         assert kind and version
         kind.running = rows
         kind.is_lattice()
         code = self._machine_code(role, kind, version, name, rows.stop - rows.start)
-        outer = self.guard.enter(version.source.file, role.name, name, per_agent=True)
-        try:
-            if code:
-                self._natively(
-                    role, name, code, kind.base + rows.start, kind.base + rows.stop, schema
-                )
-                return
-            own = (
-                kind.order
-                if rows.stop - rows.start == kind.count
-                else np.arange(rows.start, rows.stop)
+        if code:
+            start, stop = kind.base + rows.start, kind.base + rows.stop
+            self._guarded(
+                role, name, partial(self._natively, role, name, code, start, stop, schema)
             )
-            with seeded(version.uses_random, self.state.clock.key + kind.number):
-                self._in_python(role, name, (own + kind.base).tolist(), schema)
+            return
+        everyone = rows.stop - rows.start == kind.count
+        own = kind.order if everyone else np.arange(rows.start, rows.stop)
+        key, semantics = self.state.clock.key + kind.number, self.state.semantics
+        if name == "init" and semantics > 1:  # it may run several times in a tick
+            key += MOST_KINDS * int(kind.ids[own[0]])
+        self.keep_top_level(version, name)
+        with Seeded(key, semantics):
+            listed = (own + kind.base).tolist()
+            self._guarded(role, name, partial(self._in_python, role, name, listed, schema))
+
+    def _guarded(self, role: Role, name: str, run: Callable[[], None]) -> None:
+        assert role.version
+        outer = self.guard.enter(role.version.source.file, role.name, name, per_agent=True)
+        try:
+            run()
         except Timeout as error:  # it landed between two agents
             raise self._failure(error, role, name, None) from None
         finally:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from typing import Any, NamedTuple
 
-from sandbox.behaviour.runtime import SEMANTICS
+from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.compiler.records import Record, Strings
 from sandbox.engine.claims import Claims
 from sandbox.engine.columns import Column, Table

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
+import zlib
 from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sandbox.behaviour.runtime import seeded
+from sandbox.behaviour.seeding import Seeded, generators
 from sandbox.engine import moves, population, settling
 from sandbox.engine.attempts import Attempts
 from sandbox.engine.effects import CHANNEL, CLAIM, Overcrowded
@@ -36,8 +37,10 @@ def phases(engine: Engine) -> Generator[str, None, None]:
     state, reloader = engine.state, engine.reloader
     _sort_now_and_then(engine)
     failures: list[Failure] = []
+    depth, unrepeatable = state.journal.depth, generators.overlaps + engine.swaps
     try:
         with state.journal:  # if the previous version fails too, the newer is put back
+            state.journal.on_undo(engine.runner.abandon)
             state.events.ticking = True
             while True:
                 try:
@@ -59,7 +62,10 @@ def phases(engine: Engine) -> Generator[str, None, None]:
         engine.pause_on([each.problem for each in failures])
         raise (failures[0] if isinstance(error, Failure) else error) from None
     finally:
+        state.journal.unwind(depth)
         state.events.ticking = False
+    if generators.overlaps + engine.swaps != unrepeatable:
+        engine.edited()  # running it again might not give the same, so its outcome is kept
     for each in failures:
         assert each.role
         engine.edited()
@@ -154,24 +160,29 @@ def run_hooks(engine: Engine, name: str, roles: list[Role]) -> None:
     having = [role for role in roles if role.function(name)]
     if not having:
         return
+    state = engine.state
     by_file: dict[Any, Role] = {}
     for role in sorted(having, key=lambda role: role.kind is None):
         by_file.setdefault(role.home_of(name), role)
     with engine.hands.at_work(Occasion.SETUP if name == "setup" else Occasion.UPDATE):
         for number, role in enumerate(by_file.values()):
             began = time.perf_counter()
-            _run_hook(engine, role, name, engine.state.key(Occasion.UPDATE) + number)
+            key = state.key(Occasion.UPDATE) + number
+            if name == "setup" and state.semantics > 1:  # each file's may run by itself
+                key = state.key(Occasion.SETUP) + zlib.crc32(role.name.encode())
+            with Seeded(key, state.semantics):
+                _run_hook(engine, role, name)
             role.seconds += time.perf_counter() - began
 
 
-def _run_hook(engine: Engine, role: Role, name: str, key: int) -> None:
+def _run_hook(engine: Engine, role: Role, name: str) -> None:
     version, guard = role.version, engine.guard
     assert version
+    engine.runner.keep_top_level(version, name)
     outer = guard.enter(version.source.file, role.name, name, per_agent=False)
     try:
         try:
-            with seeded(version.uses_random, key):
-                version.functions[name](engine.facade)
+            version.functions[name](engine.facade)
             engine.hands.return_borrowed()
         finally:
             guard.leave(outer)
@@ -188,7 +199,7 @@ def _complete(engine: Engine) -> None:
     state = engine.state
     for role in engine.roles.values():
         if role.version and not role.version.proven:
-            role.version.proven, role.unmigrate = True, []
+            role.version.proven = True
         if role.kind and role.kind.resettable:
             role.kind.resettable = set()
     engine.pause_on([])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from sandbox.api.load import load_under
 from sandbox.api.world import World, engine_of
-from sandbox.behaviour.runtime import SEMANTICS
+from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.formats.preset import read_preset
 from sandbox.formats.workspace import find_world, sniff
 

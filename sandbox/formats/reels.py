@@ -17,7 +17,7 @@ import msgspec
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.snapshot import Arrays, pack, unpack
 
-VERSION = 1
+VERSION = 2
 _FORMAT = "sandbox recording"
 
 

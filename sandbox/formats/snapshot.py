@@ -17,7 +17,7 @@ from sandbox.errors import InputError
 from sandbox.files import replacing
 from sandbox.formats.text import MEGABYTE
 
-VERSION = 1
+VERSION = 2
 HEADER = "sandbox"  # the array that holds the header's bytes
 
 # Anything larger is stored uncompressed, so a small file can never unpack into a huge one.
@@ -76,6 +76,24 @@ def unpack(file: IO[bytes]) -> tuple[dict[str, Any], Arrays]:
         raise InputError(f"this snapshot is truncated or damaged{cause}") from None
 
 
+def as_format_1(state: dict[str, Any]) -> dict[str, Any]:
+    """Without what format 2 added, which a change recorded in format 1 would leave stale."""
+
+    def without(table: Any, *keys: str) -> Any:
+        return table and {key: value for key, value in table.items() if key not in keys}
+
+    def role(about: dict[str, Any]) -> dict[str, Any]:
+        added = ("by_user", "times_set", "made_from")
+        versions = {which: without(about[which], *added) for which in ("version", "previous")}
+        return without(about, "previous_types", "users_code") | versions
+
+    return without(state, "semantics", "draws", "users_rate", "top_level") | {
+        "kinds": [without(kind, "displaced") for kind in state["kinds"]],
+        "code": {name: role(about) for name, about in state["code"].items()},
+        "inner": [each | {"world": as_format_1(each["world"])} for each in state["inner"]],
+    }
+
+
 def check_state(state: Mapping[str, Any]) -> None:
     """Raise ValueError for what restoring would take as it is, only to fail in a later tick."""
 
@@ -94,6 +112,7 @@ def check_state(state: Mapping[str, Any]) -> None:
     fits |= {
         "size": 1 <= len(size) <= 3 and all(whole(side, 1) for side in size),
         "name": isinstance(state["name"], str),
+        "semantics": state.get("semantics", 1) in range(1, VERSION + 1),
         "stopped": isinstance(state["stopped"], str | None),
         "code": all(isinstance(file, str) for file in files),
         "max_agents": number(state["max_agents"]),

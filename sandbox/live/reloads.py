@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from sandbox.api.resetting import preset_path, reload_preset
+from sandbox.api.world import follow_a_move
 from sandbox.behaviour.source import read_python
 from sandbox.engine.engine import Engine
 from sandbox.errors import SandboxError
@@ -16,6 +19,8 @@ from sandbox.formats.preset import read_preset
 from sandbox.live.stage import Stage
 from sandbox.live.trail import Doing
 from sandbox.live.watcher import Watcher
+
+GONE_AFTER = 2.0  # seconds
 
 
 class Reloads:
@@ -27,6 +32,7 @@ class Reloads:
         self._touched: set[Path] = set()
         self._wanted: set[Path] = set()  # behaviours that a saved preset could not be given
         self._epoch = 0
+        self._gone: dict[Path, float] = {}  # folders, and since when
         self._ready: tuple[Engine, list[Any], set[Path]] | None = None
         self.thread = threading.Thread(target=self._prepare_for_ever, name="reloads", daemon=True)
 
@@ -41,6 +47,9 @@ class Reloads:
     def follow_the_world(self) -> None:
         """Watch the files that the world uses now."""
         stage = self._stage
+        if not (stage.replay or stage.phase):
+            follow_a_move(stage.world)
+        self._say_what_has_gone()
         if self._epoch != stage.epoch:
             self._epoch, self._wanted = stage.epoch, _wanted(stage.engine)
             if not stage.files_as_they_are:
@@ -48,6 +57,18 @@ class Reloads:
         files = stage.engine.watched() | self._others(stage.engine)
         self._watcher.watch(() if stage.replay else files, as_they_are=stage.files_as_they_are)
         stage.files_as_they_are = False
+
+    def _say_what_has_gone(self) -> None:
+        """Not at once, since a tool may remove a folder and make it again."""
+        now = time.monotonic()
+        self._gone = {
+            folder: self._gone.get(folder, now) for folder in self._watcher.lost_folders()
+        }
+        for folder, since in self._gone.items():
+            if now - since > GONE_AFTER:
+                self._gone[folder] = math.inf
+                way = "to follow it elsewhere, use world.set_behaviour(kind, path)"
+                self._stage.tell("notice", f"{folder} has gone, so no save is heard there; {way}")
 
     def _others(self, engine: Engine) -> set[Path]:
         return {*_presets(engine), *self._wanted, *self._stage.unopened}

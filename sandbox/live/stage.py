@@ -59,7 +59,7 @@ class Stage:
         self._phases: Generator[str, None, None] | None = None
         self._halted_at: int | None = None  # `engine.edits` when a failure paused the world
         self._level = 1.0
-        self._rate = self.engine.rate  # as a replay of the recording will have it
+        self._rates = self.engine.rates  # as a replay of the recording will have it
         self._edit = ExitStack()  # the recorder's, while one is under way
         self._editing: str | None = None
         self._workspace = f"{Path.cwd()}/"
@@ -113,7 +113,7 @@ class Stage:
         self.clock.rest()
         self.replay, self.replaying = replay, self.replaying if replay else None
         self.unopened, self.files_as_they_are, self._halted_at = [], False, None
-        self.passed_over, self._rate = {}, self.engine.rate
+        self.passed_over, self._rates = {}, self.engine.rates
         if self.recorder:
             self.recorder.follow(world, text)
         self.on_world(world)
@@ -171,19 +171,19 @@ class Stage:
 
     def record_rate(self) -> None:
         """The engine does not count a new rate as an edit, so the recorder must be shown it."""
-        engine, rate = self.engine, self.engine.rate
+        engine, rates = self.engine, self.engine.rates
         if self._phases:  # there is no state to record until the tick is over
             return
-        was, self._rate = self._rate, rate
-        if not self.recorder or rate == was:
+        was, self._rates = self._rates, rates
+        if not self.recorder or rates == was:
             return
         try:
-            engine.rate = was
+            engine.rates = was
             self._edit.close()  # an entry may go on to run ticks, which must come after this
-            with self.recorder.edit("rate", f"{rate:g} ticks a second"):
-                engine.rate = rate
+            with self.recorder.edit("rate", f"{rates[0]:g} ticks a second"):
+                engine.rates = rates
         finally:
-            engine.rate = rate
+            engine.rates = rates
         if self._editing is not None:
             self._edit.enter_context(self.recorder.edit(self._editing, "continued"))
 
@@ -209,7 +209,7 @@ class Stage:
                 self._play_a_tick(self.replay)
             else:
                 self.world.step(1)
-                self._rate = self.engine.rate  # `update` will set it in a replay too
+                self._rates = self.engine.rates  # `update` will set it in a replay too
         if self.engine is not before[0] or self.engine.tick != before[1] + 1:
             return self.replay is not None and not self.replay.finished and self.running
         self._sound(due)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -57,6 +58,11 @@ class Watcher:
         if wanted != self.files:
             self.files = wanted
             self._start_over.set()
+
+    def lost_folders(self) -> set[Path]:
+        """Those that held a watched file, and are no longer there."""
+        folders = {path.parent for path in self.files if self._seen.get(path)}
+        return {folder for folder in folders if not os.path.isdir(folder)}
 
     def _folders(self) -> set[Path]:
         """Each file's folder, its target's if it is a link, or the nearest that still exists."""

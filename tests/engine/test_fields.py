@@ -164,9 +164,8 @@ def test_near_misses_get_a_notice():
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("seen = []\ndef act(me, world):\n    seen.append(me.id)", "bug.py:3: changes to seen"),
         ("class Bug:\n    def act(self, world):\n        pass", "bug.py:1: a behaviour is plain"),
-        ("seen = []\ndef act(me, world):\n    seen = []\n    seen.append(1)", None),
+        ("seen = []\ndef act(me, world):\n    seen.append(me.id)", None),
     ],
 )
 def test_code_that_cannot_do_what_it_seems_to_gets_a_notice(code, words):

@@ -205,7 +205,7 @@ def test_trouble_with_the_disk_stops_the_recording_and_not_the_world(monkeypatch
 @pytest.mark.parametrize(
     "old, new, cause",
     [
-        (b'"version": 1', b'"version": 2', "reel:1: .*newer"),
+        (b'"version": 2', b'"version": 3', "reel:1: .*newer"),
         (b'"sandbox recording"', b'"other"', "reel:1: .*not a sandbox recording"),
         (b'"what": "start"', b'"what"', "reel:2: .*damaged"),
         (b'"change": "', b'"change": "AAAA', r"reel:\d+: .*not a sandbox snapshot"),

@@ -55,7 +55,7 @@ def test_numpy_opens_it_without_pickle():
     world.save("kept.npz")
     with np.load("kept.npz", allow_pickle=False) as archive:
         arrays = dict(archive)
-    assert json.loads(arrays["sandbox"].tobytes())["version"] == 1
+    assert json.loads(arrays["sandbox"].tobytes())["version"] == 2
     assert np.array_equal(arrays["kind0.pos"], world.agents("bug").pos)
 
 
@@ -81,7 +81,7 @@ class Bomb:
         (lambda arrays: arrays.update({"kind0.id": arrays["kind0.id"][1:]}), "damaged"),
         (lambda arrays: arrays.update({"kind0.pos": arrays["kind0.pos"] + 99}), "damaged"),
         (lambda arrays: arrays.update({"kind0.id": np.array([Bomb()])}), "never loaded"),
-        (with_header(lambda header: header.update(version=2)), "newer"),
+        (with_header(lambda header: header.update(version=3)), "newer"),
         (with_header(lambda header: header["state"].pop("kinds")), "damaged"),
         (with_header(lambda header: header["state"].update(timeout=[1])), "timeout"),
         (with_header(lambda header: header["state"].update(tick=0.5)), "tick"),

@@ -56,3 +56,10 @@ def test_every_way_of_setting_the_rate_is_recorded_at_its_tick(workspace):
         do(session, "step", 8)  # as far as the load
         do(session, "step")
         assert see(session, lambda frame: frame.tick == 1 and frame.replay).rate == 100
+
+
+def test_a_rate_set_between_phases_outlasts_their_tick(workspace):
+    with Session(Launch("walk", paused=True, tier="interpreted")) as session:
+        do(session, "phase")
+        do(session, "set_rate", 4)
+        assert ask(session, "world.rate") == 4  # an entry undoes the half-finished tick

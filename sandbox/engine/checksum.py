@@ -1,0 +1,39 @@
+"""A number that tells two states of one engine apart, quickly enough to take at every tick."""
+
+from __future__ import annotations
+
+import zlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from sandbox.engine.engine import Engine
+
+
+def checksum(engine: Engine) -> int:
+    """Never 0. It covers what a digest does, and no more depends on the order of rows."""
+    facts: list[Any] = []
+    for each in engine.family():
+        state = each.state
+        facts += [state.next_id, state.stopped]
+        for kind in (kind for kind in state.kinds.values() if kind.count):
+            weights = (2 * kind.ids + 1).view(np.uint64)
+            facts.append(_summed(state.roster.pos_array[kind.rows], weights))
+            for _, column in sorted(kind.columns.items()):
+                containers = column.array.dtype == object
+                values = column.values
+                facts.append(
+                    kind.by_id(values).tolist() if containers else _summed(values, weights)
+                )
+        for name, column in sorted(state.layers.columns.items()):
+            if name != "wall" or column.array.any():  # merely looking at `world.wall` makes one
+                facts.append(zlib.crc32(column.array.data))
+        facts += [column.values.tolist() for _, column in sorted(state.vars.columns.items())]
+    return zlib.crc32(repr(facts).encode(errors="surrogatepass")) or 1
+
+
+def _summed(values: np.ndarray, weights: np.ndarray) -> list[int]:
+    words = values.view(np.uint64) if values.itemsize == 8 else values.astype(np.uint64)
+    # The weighted sums wrap, and so can miss a change of sign; the sum of halves cannot.
+    return [*np.atleast_1d(weights @ words).tolist(), int(words.view(np.uint32).sum())]
