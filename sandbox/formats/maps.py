@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 import re
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from sandbox.errors import InputError
+from sandbox.formats.mazes import read_maze
 from sandbox.formats.text import MEGABYTE, quoted, read_text
 
 MAX_BYTES = 32 * MEGABYTE
 MAX_CELLS = 2**25
+MAX_LINES = 200_000
 
-_MAZE_WALLS = "#*X"
 _TERRAIN_WALLS = "@OTW"  # out of bounds, trees, and water, which cannot be entered from land
 _TERRAIN_OPEN = ".GS"
 _HEADER_LINE = re.compile(r"\s*(type|height|width)\b[\s:=]*(.*?)\s*", re.I)
@@ -31,14 +31,17 @@ class Map:
 def read_map(path: str | os.PathLike[str], walls: str | None = None) -> Map:
     """`walls` gives the wall characters; left out, they are told from the drawing."""
     path = Path(path)
-    lines = read_text(path, "map", MAX_BYTES).split("\n")
+    text = read_text(path, "map", MAX_BYTES)
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"a map may have {MAX_LINES:,} lines at most", path)
+    lines = text.split("\n")
     first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
-    if re.fullmatch(r"\s*(type[\s:=]+\w+|(height|width)[\s:=]+\S+)\s*", first, re.I):
+    header = re.fullmatch(r"\s*(?:(type)[\s:=]+\w+|(?:height|width)[\s:=]+\S+)\s*", first, re.I)
+    # A maze, too, may have its width and height above it.
+    if header and (header[1] or any(line.strip().lower() == "map" for line in lines[:20])):
         rows = _terrain_rows(lines, path, walls)
         return _lay_out(rows, _TERRAIN_WALLS if walls is None else walls, path)
-    if walls is None:
-        walls = _drawn_with(lines, path)
-    return _lay_out(_within_border(_maze_rows(lines, walls), walls), walls, path)
+    return _lay_out(*read_maze(lines, walls, path), path)
 
 
 def _terrain_rows(lines: list[str], path: Path, walls: str | None) -> list[str]:
@@ -87,61 +90,6 @@ def _terrain_rows(lines: list[str], path: Path, walls: str | None) -> list[str]:
     return rows
 
 
-def _maze_rows(lines: list[str], walls: str) -> list[str]:
-    rows = lines if "#" in walls else [line for line in lines if not line.startswith("#")]
-    width = max((len(row.rstrip()) for row in rows), default=0)
-    # Above or below the drawing, a few stray spaces are a blank line; a full row of them is a row.
-    filled = [y for y, row in enumerate(rows) if row.strip() or 0 < width <= len(row)]
-    return rows[filled[0] : filled[-1] + 1] if filled else []
-
-
-def _within_border(rows: list[str], walls: str) -> list[str]:
-    """Spaces to the right of a walled maze are strays. Without a border they may be floor."""
-    width = max((len(row.rstrip()) for row in rows), default=0)
-    if not width:
-        return rows
-    cut = [row[:width] for row in rows]
-    sides = cut[0], cut[-1], "".join(row[width - 1 :] for row in cut)
-    walled = all(2 * sum(mark in walls for mark in side) > len(side) for side in sides)
-    return cut if walled else rows
-
-
-def _outline(rows: list[str]) -> str:
-    rows = [row.strip() for row in rows if row.strip()]
-    return rows[0] + "".join(row[0] + row[-1] for row in rows[1:-1]) + rows[-1] if rows else ""
-
-
-def _is_prose(line: str) -> bool:
-    return bool(re.fullmatch(r"#+ [^#]*", line) and re.search(r"[^\W\d_]{3}", line))
-
-
-def _drawn_with(lines: list[str], path: Path) -> str:
-    """The wall character: the one that draws the outline, or else by far the commonest."""
-    uncommented = _maze_rows(lines, "")
-    inside, outline = Counter("".join(uncommented)), _outline(uncommented)
-    if len(uncommented) > 2 or uncommented == _maze_rows(lines, "#"):
-        for wall in "*Xx":
-            if 2 * outline.count(wall) > len(outline) and inside[wall] > inside["#"]:
-                return wall
-    whole_outline = _outline(lines)
-    if 2 * whole_outline.count("#") > len(whole_outline):
-        return "#"
-
-    counts = Counter({wall: inside[wall] for wall in _MAZE_WALLS})
-    counts["#"] = sum(line.count("#") for line in lines if not _is_prose(line))
-    (wall, most), (rival, next_most) = counts.most_common(2)
-    border = [mark for mark in outline if not (mark.isalpha() or mark in "._ ")]
-    if len(uncommented) > 2 and 2 * len(border) > len(outline) and 2 * most < len(border):
-        doubt = "this maze is not drawn with #, * or X"
-        wall = "".join(sorted(set(border)))[:8]
-    elif most < 3 * next_most:
-        doubt = f"either {wall} or {rival} could be the walls"
-    else:
-        return wall if most else ""
-    line = next(number for number, text in enumerate(lines, 1) if wall[0] in text)
-    raise InputError(f"{doubt}; say which with the walls key, as in walls = {wall!r}", path, line)
-
-
 def _check_size(width: int, height: int, path: Path, line: int | None = None) -> None:
     if width * height > MAX_CELLS:
         message = f"this map is {width:,} by {height:,}; a map may have {MAX_CELLS:,} cells at most"
@@ -149,8 +97,6 @@ def _check_size(width: int, height: int, path: Path, line: int | None = None) ->
 
 
 def _lay_out(rows: list[str], walls: str, path: Path) -> Map:
-    if not any(row.strip() for row in rows):
-        raise InputError("there is no map in this file", path)
     width = max(map(len, rows))
     _check_size(width, len(rows), path)
     codes = np.array(rows, f"U{width}").view(np.uint32)  # in reading order; 0 past a row's end

@@ -26,6 +26,7 @@ SUFFIXES: dict[str, Sort] = {
     ".mcl": "pattern",
     ".map": "map",
     ".maze": "map",
+    ".lay": "map",
     ".reel": "recording",
 }
 _MAY_BE_PACKED = ("pattern", "map")
@@ -33,7 +34,7 @@ _MAY_BE_PACKED = ("pattern", "map")
 _PATTERN_SIGNS = re.compile(
     r"^[ \t]*(#Life\b|#CXRLE|!Name:|x\s*=\s*\d+\s*,?\s*y\s*=|[\dbo]*\$[\dbo$]*!)", re.I | re.M
 )
-_PRESET_SIGNS = re.compile(r"^[ \t]*(size\s*=|map\s*=|\[kinds\.)", re.M)
+_PRESET_SIGNS = re.compile(r"^[ \t]*(size\s*=\s*\[|map\s*=\s*[\"']|\[kinds\.)", re.M)
 
 
 def find_world(name_or_path: str | os.PathLike[str], near: Path | None = None) -> Path:
