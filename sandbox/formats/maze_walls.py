@@ -9,6 +9,7 @@ from sandbox.errors import InputError
 WALLS = "#*Xx%█▓■⬛"  # walls wherever they are by far the commonest of these
 STROKES = "|" + "".join(map(chr, range(0x2500, 0x2580)))  # and the box-drawing characters
 FLOOR = " ._-"
+_SAMPLE = 300  # rows and columns of a grid that are enough to tell its floor by
 
 
 class Doubt(Exception):  # noqa: N818
@@ -78,6 +79,7 @@ def walls_of(rows: list[str]) -> str:
     marks = Counter("".join(row.strip() for row in rows))
     if _is_binary(marks) and not any(marks[mark] > 2 for mark in WALLS):
         return _binary_wall(rows)
+    has_floor = any(mark in marks for mark in FLOOR)
     outline = "".join(_outline(rows))
     edge, count = Counter(outline).most_common(1)[0]
     candidates = Counter({mark: marks[mark] for mark in WALLS})
@@ -86,11 +88,14 @@ def walls_of(rows: list[str]) -> str:
         and not edge.isalpha()
         and 2 * count > len(outline)
         and len(rows) > 2
+        and (has_floor or marks["#"] < 3)  # or else the edge is the floor
     ):
         candidates[edge] = marks[edge]
     elif marks["@"] > 2:
         candidates["@"] = marks["@"]
     (wall, most), (rival, next_most) = candidates.most_common(2)
+    if (wall, rival) == ("#", "*") and has_floor and most > max(2, next_most):
+        return wall  # and * marks a route
     if most < 3 * next_most or (next_most > 2 and "*" in (wall, rival) and wall != "#"):
         raise Doubt(wall, rival)
     if most and wall not in WALLS + "@":
@@ -111,13 +116,36 @@ def _no_walls(marks: Counter[str], rows: list[str]) -> str:
 
 
 def _binary_wall(rows: list[str]) -> str:
-    """Either digit is the wall in common use, so only a wall all round can tell."""
-    outline = "".join(_outline(rows))
-    inside = "".join(row.strip()[1:-1] for row in rows[1:-1])
+    """It is 1 by custom, unless the drawing suggests that the 1s are the way through."""
+    rows = [row.strip() for row in rows]
+    across, down = _outline(rows)
+    border = "".join({mark for mark in set(down) - set("01") if is_mostly(down, mark, 0.75)})
+    if border:
+        raise Doubt("1" + border, "0" + border)
+    outline = across + down
+    inside = "".join(row[1:-1] for row in rows[1:-1])
     gaps = max(2, len(outline) // 6)
     if inside and outline.count("0") <= gaps:
         return "1"
+    corner = [row[:_SAMPLE] for row in rows[:_SAMPLE]]
+    zeros, ones = _pieces(corner, "1"), _pieces(corner, "0")
     # An open field of 0, with obstacles of 1 here and there, has 0 all round as well.
-    if outline.count("1") <= gaps and is_mostly(inside, "1", 0.45):
+    if outline.count("1") <= gaps and is_mostly(inside, "1", 0.45) and ones <= zeros:
         return "0"
-    raise Doubt("1", "0")
+    if ones < zeros or (ones == zeros and rows[0][0] == rows[-1][-1] == "1"):
+        raise Doubt("1", "0")
+    return "1"
+
+
+def _pieces(rows: list[str], wall: str) -> int:
+    """How many separate parts the floor would have. A maze's is mostly in one."""
+    floor = {(x, y) for y, row in enumerate(rows) for x, mark in enumerate(row) if mark != wall}
+    count = 0
+    while floor:
+        count += 1
+        reached = [floor.pop()]
+        for x, y in reached:
+            beside = floor & {(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)}
+            floor -= beside
+            reached += beside
+    return count

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -61,8 +62,7 @@ def _ask_which(candidates: tuple[str, ...], lines: list[Line], path: Path, line:
             refusals.append(error)
     if len(refusals) == len(candidates):
         return refusals[0]
-    # In quotes for the shell and again for TOML, which would take a bare 1 for a number.
-    ways = " or ".join(f"""--set 'walls="{mark}"'""" for mark in candidates)
+    ways = " or ".join(f"--set {shlex.quote(f'walls={marks}')}" for marks in candidates)
     doubt = f"{' or '.join(candidates)} could be the walls"
     return InputError(f"{doubt}; say so with a preset's walls key, or with {ways}", path, line)
 
@@ -149,7 +149,7 @@ def _is_ornament(line: Line, next_inwards: Line, walls: str, width: int) -> bool
     """A line of ##### that sets off a title or a note, or a stray line with a wall's character."""
     text = line.text.strip()
     apart = next_inwards.note or (len(next_inwards.text) < width and not next_inwards.text.strip())
-    like_a_row = len(set(text)) > 1 and is_mostly(text, walls + FLOOR, 0.7)
+    like_a_row = (len(set(text)) > 1 or not walls) and is_mostly(text, walls + FLOOR, 0.7)
     return apart and not like_a_row and len(line.text.rstrip()) != width
 
 
@@ -166,7 +166,7 @@ def _goes_on(
         # Beyond a wall there may be more floor, or a marker at an opening.
         spots = [at for at, mark in enumerate(text) if mark != " "]
         at_openings = all(at < len(edge) and edge[at] not in walls for at in spots)
-        return (full and floored) or (0 < len(spots) <= 2 and at_openings)
+        return (full and floored) or (0 < len(spots) == len(text.split()) <= 2 and at_openings)
     if not text.strip():  # a few stray spaces are a blank line; a full row of them is a row
         return len(text) >= width and " " in marks
     ruled = len(set(text.strip())) == 1 and text.strip()[0] not in marks and not floored

@@ -156,6 +156,8 @@ def _build(table: dict[str, Any], file: PresetFile, overrides: Mapping[str, Any]
         )
     for key, value in overrides.items():
         _override(table, file, key, value)
+    if type(table.get("walls")) is int:  # a shell takes the quotes off --set walls="1"
+        table["walls"] = str(table["walls"])
     file.preset = convert(table, Preset, file.refuse)
     _check_size(file)
     _check_names(file)

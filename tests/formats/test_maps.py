@@ -70,19 +70,22 @@ def test_a_maze_needs_no_border_and_no_walls(read):
     assert drawn(read("..\n\n.")) == ["..", "##", ".#"]
 
 
+def test_doubt_is_refused_and_the_walls_key_settles_it(read):
+    with pytest.raises(InputError, match="walls key") as refusal:
+        read("..#.\n.*..")
+    assert refusal.value.line == 1
+    assert drawn(read("..#.\n.*..", "*")) == ["....", ".#.."]
+
+
 @pytest.mark.parametrize(
     "text, walls, expected",
     [
-        ("..#.\n.*..", "*", ["....", ".#.."]),
         ("+--+\n|  |\n+--+", "+-|", ["####", "#..#", "####"]),
         ("███\n█é█\n███", "█", ["###", "#.#", "###"]),
     ],
 )
-def test_doubt_is_refused_and_the_walls_key_settles_it(read, text, walls, expected):
-    with pytest.raises(InputError, match="walls key") as refusal:
-        read(text)
-    assert refusal.value.line == 1
-    assert drawn(read(text, walls)) == expected
+def test_any_characters_can_draw_the_outline(read, text, walls, expected):
+    assert drawn(read(text)) == drawn(read(text, walls)) == expected
 
 
 @pytest.mark.parametrize(
