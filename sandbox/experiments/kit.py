@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import parsing
+from sandbox.api.life import LIFE, PLANE
 from sandbox.behaviour.source import find_behaviour, read_python
 from sandbox.errors import BehaviourError, InputError, SandboxError
 from sandbox.experiments.destinations import Destinations, check_apart
@@ -167,7 +168,10 @@ def _add_references(kit: Kit, path: Path, overrides: Mapping[str, Any]) -> None:
     """What is missing or wrong is left for the run to report, in the usual words."""
     try:
         if sniff(path) == "pattern":
-            kit.add(path := find_world("life"))
+            kit.add(path := find_world(LIFE))
+            plane = find_behaviour(PLANE, folders := behaviour_folders(path))
+            if plane.parent != folders[-1]:  # the bundled one is in no hash of format 1
+                _add_code(kit, plane, PLANE, path)
         if sniff(path) != "preset":
             return
         preset = read_preset(path, overrides).preset

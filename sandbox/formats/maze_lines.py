@@ -16,7 +16,8 @@ _SPACED_WORD = re.compile(r"(?<![^\s\"'(])[^\W\d_]{3,}+(?=[:,.!?\"')]*(?!\S))")
 # A size or a place: "5 8", "10x10", "S (1, 2)", "# w=3 h=4".
 _FIGURES = re.compile(r"#?(?:[\s,;:=(\[>-]*+[A-Za-z×*]?[\s:=(]*+\d{1,4}+(?!\d)[)\]]?){1,6}[\s,;]*")
 _IN_BRACKETS = re.compile(r"(?:[\w\s]++=[\w\s.]*+)?[\[{(\s]++([^\[\]{}()]*+)[\]})]++[\s,;]*")
-_DECIMAL = re.compile(r"([01])\.0*(?:e\+0+)?")
+_DECIMAL = re.compile(r"(\d)(?:\.0*(?:[eE]\+0+)?|[eE]\+0+)")
+_WIDE_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 
 
 class Line(NamedTuple):
@@ -29,7 +30,7 @@ def read_lines(texts: list[str], path: Path) -> list[Line]:
     lines = [
         Line(number, _out_of_brackets(row))
         for number, text in enumerate(texts, 1)
-        for row in re.split(r"(?<=[\d'\"][\]}]),\s*(?=[\[{])", text)
+        for row in re.split(r"(?<=[\d'\"][\]}]),\s*(?=[\[{])", text.translate(_WIDE_DIGITS))
     ]
     lines = _with_notes_marked(lines)
     return _without_commas(lines, path) or _without_spaces(lines) or lines
@@ -108,6 +109,14 @@ def _without_commas(lines: list[Line], path: Path) -> list[Line] | None:
     texts = [line.text for line in lines if not line.note]
     separator = max(",;\t", key=lambda each: sum(text.count(each) for text in texts))
     rows = [text.split(separator) for text in texts if separator in text]
+    filled = [row for row in rows if "".join(row).strip()]
+    used = {field.strip() for row in filled for field in row[:-1]}
+    if len(used) > 1 and "" not in used:  # floor has a mark, so a row of none is a blank line
+        rows = filled
+        lines = [
+            line if line.text.replace(separator, "").strip() else Line(line.number, "")
+            for line in lines
+        ]
     fields = Counter(field for row in rows for field in row)
     cells = {field: _cell(field) for field in fields}
     single = sum(count for field, count in fields.items() if len(cells[field]) == 1)
@@ -126,7 +135,7 @@ def _without_commas(lines: list[Line], path: Path) -> list[Line] | None:
     begun = False
     for line in lines:
         row = line.text.split(separator)
-        unique = sum(fields[field] <= 1 for field in row)
+        unique = sum(fields[field] <= 1 for field in row if field.strip())
         if not begun and len(row) == width > 2 and 3 * unique > 2 * width:
             raise InputError("this is a table with a heading, and no maze", path, line.number)
         if line.note or len(row) == 1:

@@ -112,6 +112,17 @@ def test_a_wall_of_0_all_round_makes_0_the_wall(opened):
     assert opened("\n".join(redrawn(carved(2, 6, 5), "0", "1", " "))) == carved(2, 6, 5)
 
 
+@pytest.mark.parametrize("wall, floor", [("1", "0"), ("1.0", "0.0"), ("1E+00", "0E+00"), "１０"])
+def test_a_grid_as_a_spreadsheet_saves_it(opened, wall, floor):
+    rows, blank = redrawn(UNWALLED, wall, floor, ","), "," * 7
+    lines = ["My maze" + blank, blank, *rows[:2], blank, *rows[2:], blank, blank]
+    assert opened("\r\n".join(lines)) == UNWALLED
+
+
+def test_a_row_of_empty_cells_is_floor_where_empty_cells_are(opened):
+    assert opened("#,,#\n,,\n#,#,\n,#,#\n") == ["#.#", "...", "##.", ".##"]
+
+
 def test_a_list_of_lists_is_a_grid(opened):
     rows = "".join(f"    [{row}],\n" for row in redrawn(WALLED, "1", "0", ", "))
     assert opened(f"maze = [\n{rows}]\n") == WALLED
