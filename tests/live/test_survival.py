@@ -122,6 +122,23 @@ def test_a_killed_engine_goes_on_exactly_with_every_edit(session):
     assert any("SIGKILL" in news.text for news in session.news)
 
 
+def test_it_restarts_though_the_previous_version_read_a_file_that_is_gone(session, file):
+    names = ask(session, "world.agents('walker').name.tolist()")
+    (data := file.parent.parent / "mark.txt").write_text("3")
+    file.write_text("MARK = int(open('mark.txt').read())\n" + walker("MARK"))
+    runs(session, 3)
+    file.write_text(walker(4))
+    runs(session, 4)
+    data.unlink()
+    os.kill(pid := session.pid, signal.SIGKILL)
+    until(lambda: session.pid != pid)
+    tick = ask(session, "world.tick")
+    see(session, lambda frame: frame.tick > tick + 2)
+    runs(session, 4)
+    assert_whole(session, names)
+    assert ["SIGKILL" in each for each in ask(session, "list(map(str, world.errors))")] == [True]
+
+
 @pytest.mark.parametrize("death", ["os._exit(1)", "os.kill(os.getpid(), 9)"])
 def test_a_version_that_had_been_good_kills_the_process_later(session, file, death):
     names = ask(session, "world.agents('walker').name.tolist()")
