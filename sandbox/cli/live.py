@@ -30,7 +30,7 @@ FIRST_WORLD = "boids"  # runs behind the picker
 
 def prepare_for_live() -> None:
     """Refuse a system that cannot run a live command, before anything is imported for one."""
-    if sys.platform == "win32" or not hasattr(os, "getuid"):
+    if sys.platform == "win32":
         raise InputError(
             "The view, repl, attach, send and replay in the view need Linux, macOS or another "
             "Unix; on Windows, use WSL. run, sweep, check, list, new, replay --json and the Python "

@@ -22,6 +22,13 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+def from_here(file: str) -> Path:
+    """Relative to the current folder if it lies within, so that it outlasts a rename of that."""
+    with suppress(ValueError, OSError):
+        return Path(file).relative_to(Path.cwd())
+    return Path(file)
+
+
 def draft_path(file: Path) -> Path:
     return file.with_name(f"{file.name}.unsaved")
 

@@ -27,7 +27,7 @@ from sandbox.live.messages import News
 from sandbox.live.sources import keep_copy
 from sandbox.repl.entry import next_indent
 from sandbox.repl.showing import literal, python
-from sandbox.tui.drafts import Draft, Drafts, fingerprint
+from sandbox.tui.drafts import Draft, Drafts, fingerprint, from_here
 
 _TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx", "joe"}
 _EDITING_KEYS = {each.key: each.action for each in Binding.make_bindings(TextArea.BINDINGS)}
@@ -179,7 +179,7 @@ class EditorPane(Vertical):
         if (file := await _ask(self._link, "file_to_show", kind, inside)) is None:
             self.post_message(self.Closed())
             return
-        path, typed = Path(file), await _ask(self._link, "typed_over", file)
+        path, typed = from_here(file), await _ask(self._link, "typed_over", file)
         self._keep_draft()
         try:
             disk, draft = _OnDisk.read(path), self._drafts.get(path)
@@ -276,7 +276,7 @@ class EditorPane(Vertical):
 
     async def _follow_the_code(self, path: Path) -> None:
         begun_from = self._begun_from
-        typed = await _ask(self._link, "typed_over", str(path))
+        typed = await _ask(self._link, "typed_over", os.path.abspath(path))
         if (path, begun_from) != (self.path, self._begun_from):
             return  # another file has been opened meanwhile, or this one saved
         edited = self._edited

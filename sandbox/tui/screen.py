@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
@@ -20,7 +19,7 @@ from sandbox.tui.bars import StatusBar, Ticker
 from sandbox.tui.changes import Changes
 from sandbox.tui.commands import COMMANDS
 from sandbox.tui.dialogs import Prompt
-from sandbox.tui.drafts import Drafts
+from sandbox.tui.drafts import Drafts, from_here
 from sandbox.tui.feed import Do, Feed, Say
 from sandbox.tui.help import Help
 from sandbox.tui.inspector import Inspector
@@ -116,7 +115,11 @@ class LiveScreen(Screen[None]):
     def _mention_drafts(self, frame: Frame) -> None:
         drafts = self.editor.drafts
         for row in frame.kinds:
-            if row.file and (file := Path(row.file)) not in drafts.held and drafts.exists(file):
+            if (
+                row.file
+                and (file := from_here(row.file)) not in drafts.held
+                and drafts.exists(file)
+            ):
                 self.say(f"{file.name} has unsaved text from earlier; e on {row.name} shows it.")
 
     def _show_panels(self) -> None:

@@ -37,6 +37,14 @@ for module, names in {
 
     module.__class__ = Lacking
 
+class Windows(type(sys)):
+    def __getattribute__(self, name, frame=sys._getframe):
+        if name == "platform" and frame(1).f_globals.get("__name__", "").startswith("sandbox"):
+            return "win32"
+        return super().__getattribute__(name)
+
+sys.__class__ = Windows
+
 import builtins
 
 def importing(name, globals=None, *rest, real=builtins.__import__, **keywords):

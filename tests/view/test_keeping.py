@@ -109,6 +109,20 @@ async def test_unsaved_text_comes_back_and_does_not_replace_a_newer_file_unasked
 
 
 @in_a_loop
+async def test_saves_and_the_editor_follow_a_renamed_workspace(tmp_path):
+    async with viewing() as view:
+        await view.keys("e", "#", "enter")
+        tmp_path.rename(renamed := tmp_path.with_name(f"{tmp_path.name}-renamed"))
+        await view.keys("ctrl+s")
+        await view.becomes("world.behaviour('walker').source[:2]", "#\n")
+        assert (renamed / FILE).read_text() == "#\n" + WALKER
+        (renamed / FILE).write_text("#outside\n" + WALKER)
+        await view.becomes("world.behaviour('walker').source[:8]", "#outside")
+        await view.sees("#outside")
+    assert not tmp_path.exists()
+
+
+@in_a_loop
 async def test_a_fault_in_drawing_or_in_a_command_is_news(monkeypatch):
     async with viewing(faults=True) as view:
         monkeypatch.setattr(Plots, "rows", broken)
