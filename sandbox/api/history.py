@@ -16,6 +16,7 @@ from typing import Any
 from sandbox.api.history_check import Checksums, on_copies
 from sandbox.api.history_shelf import Checkpoint, Shelf
 from sandbox.api.history_watch import Watch
+from sandbox.engine import logs
 from sandbox.engine.engine import Engine
 from sandbox.engine.interrupts import deferring
 from sandbox.errors import InputError
@@ -209,8 +210,10 @@ def _unobserved(engine: Engine) -> Iterator[None]:
             each.listeners[:] = listeners
             each.notices.clear()
             each.notices.extend(notices)
-        events.batches, events.unreported, engine.seconds = batches, unreported, seconds
-        events.forget_after(engine.tick)
-        engine.series.clear()
-        engine.series.extend(series)
-        engine.record_readings()
+        engine.seconds = seconds
+        if not logs.are_read(engine):  # or else they were restored with the rest
+            events.replace(batches, unreported)
+            events.forget_after(engine.tick)
+            engine.series.clear()
+            engine.series.extend(series)
+            engine.record_readings()

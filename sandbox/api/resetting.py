@@ -32,6 +32,7 @@ def reset(engine: Engine) -> None:
         "next_id": 0,
         "stopped": None,
         "measures": {},
+        "logs": None,
         "owed_layers": {},
     }
     meta |= {"layers": [], "spreading": {}, "initial": {}, "vars": [], "inner": []}

@@ -21,7 +21,7 @@ from sandbox.api.questions import Questions
 from sandbox.api.refusals import BadName, BadType, refusing
 from sandbox.api.variables import Vars
 from sandbox.behaviour import seeding
-from sandbox.engine import migration, placing, population
+from sandbox.engine import logs, migration, placing, population
 from sandbox.engine.containers import plain
 from sandbox.engine.engine import Engine
 from sandbox.engine.events import Events
@@ -405,6 +405,8 @@ class World(Questions):
     def log(self, event: str, /, **values: Any) -> None:
         """Add to `world.events`."""
         self._engine.state.events.one(str(event), values)
+        if not self._engine.state.events.ticking and logs.are_read(self._engine):
+            self._engine.edited()
 
     @property
     def events(self) -> Events:

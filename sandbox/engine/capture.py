@@ -14,7 +14,7 @@ import numpy as np
 
 from sandbox.behaviour.top_level import Value
 from sandbox.behaviour.version import Version
-from sandbox.engine import packing
+from sandbox.engine import logs, packing
 from sandbox.engine.columns import Table
 from sandbox.engine.containers import freeze
 from sandbox.engine.roles import Role
@@ -36,10 +36,10 @@ class Capture(NamedTuple):
 def capture(engine: Engine, code: bool = True) -> Capture:
     """Without `code` it is good only for a digest."""
     arrays: Arrays = {}
-    return Capture(_world(engine, arrays, "", code), arrays)
+    return Capture(_world(engine, arrays, "", code, code and logs.are_read(engine)), arrays)
 
 
-def _world(engine: Engine, arrays: Arrays, prefix: str, code: bool) -> Meta:
+def _world(engine: Engine, arrays: Arrays, prefix: str, code: bool, logged: bool) -> Meta:
     engine.hands.loans.collect()
     roles = list(engine.roles.values()) if code else []
     state, space = engine.state, engine.space
@@ -74,6 +74,7 @@ def _world(engine: Engine, arrays: Arrays, prefix: str, code: bool) -> Meta:
         "rate": engine.rate,
         "users_rate": engine.users_rate,
         "measures": dict(state.measures),
+        "logs": logs.pack(engine, arrays, prefix) if logged else None,
         "kinds": kinds,
         "layers": _table(state.layers, arrays, f"{prefix}layer"),
         "spreading": {name: list(rates) for name, rates in state.layers.spreading.items()},
@@ -88,7 +89,7 @@ def _world(engine: Engine, arrays: Arrays, prefix: str, code: bool) -> Meta:
             if role.version
         },
         "inner": [
-            {"at": list(at), "world": _world(child, arrays, f"{prefix}in{i}.", code)}
+            {"at": list(at), "world": _world(child, arrays, f"{prefix}in{i}.", code, logged)}
             for i, (at, child) in inner
         ],
     }

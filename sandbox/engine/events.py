@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -22,11 +24,25 @@ MOST_BYTES = 16 << 20  # older events are forgotten
 _OVERHEAD = 800  # bytes for a batch, however small
 
 
-class Batch(NamedTuple):
+@dataclass(eq=False)
+class Batch:
     tick: int
     length: int
     weight: int
     read: Callable[[], Iterator[Event]]
+
+    @cached_property
+    def line(self) -> bytes:
+        """Three numbers, then the events as JSON."""
+        events = json.dumps([types.freeze(event) for event in self.read()])
+        return f"{self.tick} {self.length} {self.weight} {events}".encode()
+
+    @classmethod
+    def from_line(cls, line: bytes) -> Batch:
+        tick, length, weight, events = line.split(b" ", 3)
+        batch = cls(int(tick), int(length), int(weight), lambda: map(thaw, json.loads(events)))
+        batch.line = line
+        return batch
 
 
 class Events:
@@ -97,8 +113,13 @@ class EventLog:
         return Events([*self.batches, *self.unreported])
 
     def forget_after(self, tick: int) -> None:
-        self.batches = deque(batch for batch in self.batches if batch.tick <= tick)
-        self.unreported = [batch for batch in self.unreported if batch.tick <= tick]
+        self.replace(
+            [batch for batch in self.batches if batch.tick <= tick],
+            [batch for batch in self.unreported if batch.tick <= tick],
+        )
+
+    def replace(self, reported: Iterable[Batch], unreported: Iterable[Batch]) -> None:
+        self.batches, self.unreported = deque(reported), list(unreported)
         self._weight = sum(batch.weight for batch in self.batches)
 
     def births(self, kind: str, ids: np.ndarray, parents: np.ndarray | None) -> None:

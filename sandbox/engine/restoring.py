@@ -17,7 +17,7 @@ from sandbox.behaviour.source import Source
 from sandbox.behaviour.top_level import Value, Values
 from sandbox.behaviour.version import Version
 from sandbox.engine import field_types as types
-from sandbox.engine import packing, population, swaps
+from sandbox.engine import logs, packing, population, swaps
 from sandbox.engine.capture import Arrays, Meta
 from sandbox.engine.columns import Column, Table
 from sandbox.engine.containers import thaw
@@ -82,6 +82,8 @@ def restore(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefix: str 
     state.after_undo()
     state.events.forget_after(engine.tick)
     engine.record_readings()
+    if meta.get("logs"):
+        logs.unpack(engine, meta["logs"], arrays, prefix)
     engine.edited()
 
 

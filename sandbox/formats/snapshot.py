@@ -87,7 +87,7 @@ def as_format_1(state: dict[str, Any]) -> dict[str, Any]:
         versions = {which: without(about[which], *added) for which in ("version", "previous")}
         return without(about, "previous_types", "users_code") | versions
 
-    return without(state, "semantics", "draws", "users_rate", "top_level") | {
+    return without(state, "semantics", "draws", "users_rate", "top_level", "logs") | {
         "kinds": [without(kind, "displaced") for kind in state["kinds"]],
         "code": {name: role(about) for name, about in state["code"].items()},
         "inner": [each | {"world": as_format_1(each["world"])} for each in state["inner"]],

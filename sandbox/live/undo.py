@@ -73,7 +73,7 @@ class WayBack:
             engine.restore(self._capture)
             history.notice_writes()
             events = engine.state.events
-            events.batches, events.unreported = self._events
+            events.replace(*self._events)
             events.forget_after(engine.tick)
             engine.series.clear()
             engine.series += self._series
