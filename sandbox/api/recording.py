@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from sandbox.api import recording_folder
 from sandbox.api.moving import CurrentFolder
@@ -14,6 +13,7 @@ from sandbox.api.stored_paths import Storing
 from sandbox.api.world import World, engine_of, history_of
 from sandbox.engine.capture import Capture, digest
 from sandbox.engine.state import Notice
+from sandbox.engine.ticking import TickReport
 from sandbox.files import replacing
 from sandbox.formats import reels
 from sandbox.formats.changes import difference
@@ -136,10 +136,10 @@ class Recorder:
         if self._disturbed():
             self._write_change()
 
-    def _ticked(self, report: Any) -> None:
+    def _ticked(self, report: TickReport) -> None:
         if self._disturbed(ticks=1):
             # The tick's outcome is stored, so a replay never meets code that hung or crashed.
-            self._write_change()
+            self._write_change(bleeps=reels.encoded_bleeps(report.bleeps))
             return
         self._tick += 1
         self._before = None
@@ -153,11 +153,13 @@ class Recorder:
             self._next_digest = began + (time.monotonic() - began) / DIGEST_SHARE
         self._write(entry)
 
-    def _write_change(self, label: tuple[str, str] | None = None) -> None:
+    def _write_change(
+        self, label: tuple[str, str] | None = None, bleeps: str | None = None
+    ) -> None:
         if not self.recording:
             return
         engine = self._engine
-        entry = Entry(self._tick, *(label or self._describe()))
+        entry = Entry(self._tick, *(label or self._describe()), bleeps=bleeps)
         after = self._capture()
         if self._before is None:
             entry.state, entry.digest = reels.encoded(*after), digest(after)

@@ -10,6 +10,7 @@ from pathlib import Path
 from sandbox.api.saving import engine_from, note_old_rules, sources_of
 from sandbox.api.world import World, engine_of, history_of, world_of
 from sandbox.engine.capture import Capture
+from sandbox.engine.ticking import TickReport
 from sandbox.errors import InputError, SandboxError
 from sandbox.formats.changes import patched
 from sandbox.formats.reels import Line, read_lines
@@ -184,6 +185,8 @@ class Replay:
                 engine.restore(Capture(self._paths.header(meta), arrays), code=True)
             except (LookupError, TypeError, ValueError):
                 raise self._astray(line) from None
+            if (bleeps := line.bleeps()) is not None:
+                engine.last_report = TickReport(engine.tick, bleeps)
         self._check(line)
         self._next = next(self._lines, None)
         after = sources_of(engine_of(self.world))

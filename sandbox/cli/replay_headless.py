@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from pathlib import Path
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from sandbox.api.replay import Replay
@@ -16,8 +15,6 @@ from sandbox.experiments.ward import Ward
 
 if TYPE_CHECKING:
     from sandbox.sound.offline import Writer
-
-_SILENCE = SimpleNamespace(bleeps=())
 
 
 def play(
@@ -60,16 +57,10 @@ def _step(ward: Ward, replay: Replay, writers: list[Writer]) -> None:
     engine = engine_of(replay.world)  # a recorded load brings another
     ward.watch(engine)
     engine.hearing = bool(writers)
-    reports: list[Any] = []
-    engine.listeners.append(reports.append)
-    try:
-        for cue in replay.step():
-            ward.notice(str(cue))
-            if cue.what == "fallback":  # such a tick is stored whole, and still takes its time
-                reports += [_SILENCE] * (engine.tick - cue.tick)
-    finally:
-        engine.listeners.remove(reports.append)
+    before = engine.last_report
+    for cue in replay.step():
+        ward.notice(str(cue))
     for writer in writers:
         writer.rate = engine.rate
-        for report in reports:
-            writer(report)
+        if engine.last_report is not before:
+            writer(engine.last_report)

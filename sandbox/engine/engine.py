@@ -68,7 +68,7 @@ class Engine:
         self.owed_layers: dict[str, list[Any]] = {}  # that today's code has, and a rewind took away
         self.swaps = 0  # times that `setup` or `update` has given a kind other code
         self.seconds = 0.0  # spent ticking, without compiling
-        self.last_report: TickReport
+        self.last_report = TickReport(0)
         self.guard = Guard(self.state.workers, timeout)
         self.runner = Runner(self.state, self.roles, self.guard, tier, threads)
         self.reloader, self.hands = Reloader(self, folders), Hands(self)

@@ -27,9 +27,9 @@ _SILENCE = np.zeros((0, 5))
 
 class TickReport(NamedTuple):
     tick: int
-    bleeps: np.ndarray  # (n, 5): pitch, loudness, length, pan from -1 to 1, wave
-    events: Events
-    places: np.ndarray  # (n, dims): where each bleep was
+    bleeps: np.ndarray = _SILENCE  # (n, 5): pitch, loudness, length, pan from -1 to 1, wave
+    events: Events = Events(())
+    places: np.ndarray = _SILENCE  # (n, dims): where each bleep was
 
 
 def phases(engine: Engine) -> Generator[str, None, None]:

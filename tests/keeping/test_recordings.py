@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from keeping.garden import BUG, garden, rewrite
-from making import world_with
+from making import save, world_with
 
 import sandbox
 from sandbox.api import history, recording, recording_folder
@@ -42,6 +42,24 @@ def performance():
             rewrite(world, "me.age += 1", "me.age += 2")
         world.step(3)
     return world, recorder.path
+
+
+def test_a_tick_that_is_stored_whole_sounds_as_it_did():
+    code = "def act(me, world):\n    me.bleep(200 + 50 * world.tick)\n"
+    world = world_with(code, count=2)
+    world.save("start.npz")
+    engine_of(world).hearing = True  # as it is live
+    with Recorder(world, name="take") as recorder:
+        world.step(2)
+        with recorder.edit("reload"):
+            save(world, code + "    1 / 0")
+        world.step(2)  # falls back
+        with recorder.edit("repl", "an edit, and then ticks"):
+            world.vars.mood = 1
+            world.step(2)
+    for words in ("run start.npz --ticks 6 --wav run.wav", "replay take --wav replay.wav"):
+        subprocess.run([sys.executable, "-m", "sandbox", *words.split()], check=True)
+    assert Path("replay.wav").read_bytes() == Path("run.wav").read_bytes()
 
 
 def test_a_replay_shows_the_code_as_it_changed_and_runs_no_entry():
