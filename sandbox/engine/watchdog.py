@@ -22,6 +22,10 @@ class Timeout(Interruption):
     pass
 
 
+class _Withdrawn(BaseException):
+    pass
+
+
 class Call(NamedTuple):
     file: str
     kind: str | None
@@ -57,7 +61,7 @@ class Guard:
         call, self.call = self.call, outer
         if self._fired and outer is None and call is not None:
             self._fired, self.fuse = False, None
-            _raise_in(call.thread, None)
+            _withdraw_pending_error()
             self.lower_flags()
 
     def lower_flags(self) -> None:
@@ -104,10 +108,18 @@ def timeout_in_force() -> float | None:
         return None
 
 
-def _raise_in(thread: int, error: type[BaseException] | None) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread), error and ctypes.py_object(error)
-    )
+def _raise_in(thread: int, error: type[BaseException]) -> None:
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
+
+
+def _withdraw_pending_error() -> None:
+    """By putting another in its place: withdrawing with NULL makes Python 3.11 hang when traced."""
+    try:
+        _raise_in(threading.get_ident(), _Withdrawn)
+        while True:  # it is raised within a step or two
+            pass
+    except _Withdrawn:
+        pass
 
 
 def _watch(guard: Guard) -> None:

@@ -135,3 +135,17 @@ for _ in range(25):
             else:
                 answers.append(line)
     assert answers == [b"True\n"] * 25
+
+
+def test_a_debugger_can_follow_after_a_timeout():
+    write("bug", "def act(me, world):\n    while True: pass")
+    script = """
+import sys, sandbox
+world = sandbox.World(size=[3], timeout=0.1, tier="interpreted", kinds={"bug": {"count": 1}})
+try:
+    world.step()
+except sandbox.BehaviourError:
+    sys.settrace(lambda *_: None)
+    print(world.count("bug"))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=60) == b"1\n"
