@@ -25,6 +25,13 @@ _ABANDONED_AFTER = 3600  # seconds
 _tidied: set[Path] = set()
 
 
+def cache_folder() -> Path:
+    import platformdirs
+
+    folder = os.environ.get("SANDBOX_CACHE") or platformdirs.user_cache_dir("sandbox")
+    return Path(folder).absolute()
+
+
 @contextmanager
 def naming(path: Name) -> Iterator[None]:
     """A failed `write` names no file, and a failed draft one that the user never asked for."""

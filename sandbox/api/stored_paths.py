@@ -17,7 +17,7 @@ from typing import Any
 from sandbox.behaviour.source import is_on_disk
 from sandbox.engine.capture import Meta
 from sandbox.engine.containers import freeze, thaw
-from sandbox.files import replacing
+from sandbox.files import cache_folder, replacing
 from sandbox.formats.workspace import BUNDLED
 
 _WORKSPACE, _BUNDLED = "<workspace>", "<bundled>"
@@ -213,11 +213,8 @@ def _as_in_format_1(meta: Meta) -> Storing:
 
 
 def _unpacked_map(stored: str, packed: str) -> str:
-    import platformdirs
-
     data = zlib.decompressobj().decompress(base64.b64decode(packed), _MOST_MAP_BYTES)
-    cache = os.environ.get("SANDBOX_CACHE") or platformdirs.user_cache_dir("sandbox")
-    path = Path(cache, "maps", hashlib.sha256(data).hexdigest()[:16], Path(stored).name).absolute()
+    path = cache_folder() / "maps" / hashlib.sha256(data).hexdigest()[:16] / Path(stored).name
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,10 +11,9 @@ import threading
 import weakref
 from contextlib import suppress
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any
 
-from sandbox.files import replacing
+from sandbox.files import cache_folder, replacing
 
 MOST_CACHED = 2000  # object files, of some 5 KB each
 LIBRARIES_A_LINKER = 16
@@ -134,16 +133,10 @@ def _compile(llvm: Any, machine: Any, ir: str, optimise: bool) -> bytes:
         return machine.emit_object(module)
 
 
-def _cache_folder() -> Path:
-    import platformdirs
-
-    return Path(os.environ.get("SANDBOX_CACHE") or platformdirs.user_cache_dir("sandbox"))
-
-
 def _read_cached(key: str) -> bytes | None:
     """A file is its checksum and then the code: a damaged one would crash the process."""
     with suppress(OSError):
-        stored = (_cache_folder() / f"{key}.code").read_bytes()
+        stored = (cache_folder() / f"{key}.code").read_bytes()
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:
             return stored[32:]
     return None
@@ -151,7 +144,7 @@ def _read_cached(key: str) -> bytes | None:
 
 def _write_cached(key: str, image: bytes) -> None:
     with suppress(OSError):  # without a cache, starting is only slower
-        folder = _cache_folder()
+        folder = cache_folder()
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with replacing(folder / f"{key}.code", durable=False) as file:
             file.write(hashlib.sha256(image).digest() + image)
