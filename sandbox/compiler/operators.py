@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from enum import Enum
 from functools import partial
 from types import FunctionType
@@ -41,6 +41,10 @@ _FOR_SETS = "compare len(), and the items with all(x in b for x in a)"
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
+# Collections that cannot change, or that `Program.outdated` looks at again.
+_FOLDABLE = (str, bytes, range, frozenset, tuple, list, dict, set, type, Enum)
+
+
 def is_plain(value: Value) -> bool:
     """Whether this is a constant that no code can change."""
 
@@ -58,6 +62,11 @@ def demoted(value: Value) -> Value:
 
 
 def fold(cx: Context, function: Callable[..., Any], *values: Value) -> Value:
+    for known in (value.constant for value in values):
+        steady = isinstance(known, _FOLDABLE) or (function is len and hasattr(known, "shape"))
+        if isinstance(known, Sized) and not steady:
+            name = type(known).__name__
+            raise Unsupported(f"a {name} does not compile; use a plain list, tuple or dict")
     try:
         return const(function(*(value.constant for value in values)))
     except Exception:

@@ -94,6 +94,8 @@ def _owner(cx: Context, name: str) -> Frame | None:
 
 def bind(cx: Context, name: str, value: Value) -> None:
     frame = _owner(cx, name) or cx.frame
+    if name not in frame.names and name in frame.function.__code__.co_freevars:
+        raise Unsupported(f"{name!r} outlasts the call; keep it in a field or world.vars")
     if not _is_active(cx, frame):
         raise Unsupported(_OUTLIVED)
     cx.variables[frame, name] = value
@@ -137,9 +139,21 @@ def _is_active(cx: Context, wanted: Frame) -> bool:
     return frame is wanted
 
 
+class _Contents(dict[str, Any]):
+    """A closure's cell, to be looked at as a namespace is."""
+
+    def __init__(self, cell: Any) -> None:
+        self._cell = cell
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self._cell.cell_contents
+
+
 def _read_outside(cx: Context, function: Any, name: str) -> Value:
     if name in function.__code__.co_freevars:
         cell = function.__closure__[function.__code__.co_freevars.index(name)]
+        if cx.frame.user:
+            cx.needs.globals[id(cell), name] = _Contents(cell), name, cell.cell_contents
         return from_outside(cx, cell.cell_contents)
     if name in function.__globals__:
         return read_global(cx, function.__globals__, name)

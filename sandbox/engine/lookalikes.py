@@ -148,7 +148,7 @@ def _described(value: Any) -> Any:
         if value.__name__.partition(".")[0] in (*sys.stdlib_module_names, "sandbox", "numpy"):
             return value
     elif isinstance(value, FunctionType) and sources.FUNCTIONS in value.__globals__:
-        if not value.__closure__:
+        if not (value.__closure__ or vars(value)):
             defaults = (*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values())
             return value.__code__, value.__code__.co_filename, _described(defaults)
     elif (

@@ -187,6 +187,50 @@ def test_compiled_code_sees_a_table_that_a_rewind_has_put_back(tier):
     assert digests(world, 4) == seen[1:]
 
 
+@every_sort
+def test_the_tiers_agree(parts):
+    assert digests(running(parts, tier="auto"), 5) == digests(running(parts), 5)
+
+
+MAKE = """
+def make():
+    n, held = 0, [0]
+    def up():
+        nonlocal n
+        n += 1
+        held[0] += 1
+    return up, lambda: n, lambda: held[0]
+up, read, read_held = make()
+"""
+CHANGED_BY_UPDATE = {
+    "closure": (MAKE, "up()", "read()"),
+    "list in a closure": (MAKE, "up()", "read_held()"),
+    "function attribute": ("def beat(): return beat.n\nbeat.n = 1", "beat.n += 1", "beat()"),
+    "class attribute": ("class Beat:\n    n = 1", "Beat.n += 1", "Beat.n"),
+    "namespace": ("beat = types.SimpleNamespace(n=1)", "beat.n += 1", "beat.n"),
+    "default argument": ("n = [0]\ndef read(held=n): return held[0]", "n[0] += 1", "read()"),
+    "array": ("n = np.zeros(2)", "n[0] += 1", "n[0]"),
+    "array in a list": ("n = [np.zeros(2)]", "n[0][0] += 1", "n[0][0]"),
+    "deque": ("n = collections.deque([0])", "n.append(1)", "len(n)"),
+    "deque in a list": ("n = [collections.deque()]", "n[0].append(1)", "1 if n[0] else 0"),
+    "in an array": ("n = np.zeros(2)", "n[0] += 1", "2.0 in n"),
+    "Counter": ("n = collections.Counter(a=0)", "n['a'] += 1", "n['a']"),
+    "list in a tuple": ("n = ([0],)", "n[0][0] += 1", "n[0][0]"),
+    "record in a list": ("n = [types.SimpleNamespace(a=0)]", "n[0].a += 1", "n[0].a"),
+    "slots": ("class N:\n    __slots__ = ['a']\nn = N()\nn.a = 0", "n.a += 1", "n.a"),
+    "bound method": ("n = {0: 0}\nread = n.get", "n[0] += 1", "read(0)"),
+    "partial": ("import functools\nn = []\nf = functools.partial(len, n)", "n.append(1)", "f()"),
+    "view of a dict": ("n = {}\nkeys = n.keys()", "n[world.tick] = 0", "len(keys)"),
+    "module": ("import aid", "aid.n += 1", "aid.n"),
+}
+
+
+@pytest.mark.parametrize("top, change, read", CHANGED_BY_UPDATE.values(), ids=CHANGED_BY_UPDATE)
+def test_compiled_code_sees_what_update_changes(top, change, read):
+    parts = f"{top}\ndef update(world):\n    {change}", f"x = {read}"
+    assert digests(running(parts, tier="auto"), 5) == digests(running(parts), 5)
+
+
 def test_a_recording_replays_them_through_a_rewind_and_a_save():
     world = running(KEPT["numpy generator"])
     with Recorder(world, name="take") as recorder:
