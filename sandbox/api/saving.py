@@ -50,7 +50,11 @@ def save(world: World, name: Name) -> None:
             meta, arrays = engine.capture()
             write_snapshot(path, Storing(meta).header(meta), arrays)
             if left_out := engine.left_out():
-                way = "fields, world.vars, containers, arrays and random generators are saved"
+                way = (
+                    "the top of the file makes that afresh on loading, and needs any file that it "
+                    "reads. What changes is saved if it holds only numbers, text, containers, "
+                    "arrays and random generators; keep an agent by its id"
+                )
                 engine.state.notify(f"{path.name} is without {', '.join(left_out)}; {way}")
     except OSError as error:
         kept = "; the old file is as it was" if os.path.exists(path) else ""

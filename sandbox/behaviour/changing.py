@@ -135,9 +135,9 @@ def _names(target: ast.expr) -> Iterator[str]:
 
 def caches(trees: Iterable[ast.Module]) -> set[str]:
     """Dicts that are only ever filled in where a key is missing, with what some code worked out."""
-    asked, stored, other = set(), set(), set()
+    asked, stored, other = set[str](), set[str](), set[str]()
     functions = (node for tree in trees for node in ast.walk(tree) if _is_function(node))
-    for node in (node for function in functions for node in ast.walk(function)):
+    for function, node in ((each, node) for each in functions for node in ast.walk(each)):
         match node:
             case ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Name(name)]):
                 asked.add(name)
@@ -147,14 +147,32 @@ def caches(trees: Iterable[ast.Module]) -> set[str]:
                 asked.add(name)
             case ast.Expr(ast.Call(ast.Attribute(owner, method))) if method in _CHANGING:
                 other |= {name for name, direct in _holders(owner) if not direct}
-            case ast.Call(ast.Attribute(ast.Name(name), "setdefault")):
+            case ast.Call(ast.Attribute(ast.Name(name), "setdefault"), [key, value]):
                 asked.add(name)
-                stored.add(name)
+                (other if _is_of_the_moment(value, key, function) else stored).add(name)
             case ast.AugAssign(ast.Subscript() as target):
                 other |= {name for name, _ in _holders(target)}
             case ast.Assign(targets, value):
                 read = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
-                items = (each.value for each in targets if isinstance(each, ast.Subscript))
-                for name, direct in (found for each in items for found in _holders(each)):
-                    (stored if direct and name not in read else other).add(name)
+                for item in (each for each in targets if isinstance(each, ast.Subscript)):
+                    repeatable = not _is_of_the_moment(value, item.slice, function)
+                    for name, direct in _holders(item.value):
+                        (stored if direct and repeatable and name not in read else other).add(name)
     return (asked & stored) - other
+
+
+def _is_of_the_moment(value: ast.expr, key: ast.expr, function: ast.AST) -> bool:
+    """Whether it depends on an agent, the tick or chance, other than by way of the key."""
+    local = dict(found for node in ast.walk(function) for found in _bindings(node, {}))
+    keys = [key, *(local[name] for name in _names(key) if name in local)]
+    given = {ast.dump(part) for each in keys for part in (each, *getattr(each, "elts", ()))}
+    waiting: list[ast.AST] = [value]
+    while waiting:
+        if ast.dump(node := waiting.pop()) in given:
+            continue
+        name = getattr(node, "id", None) or getattr(node, "attr", None)
+        if name in ("me", "tick", "vars", "random", "rng"):
+            return True
+        waiting += ast.iter_child_nodes(node)
+        waiting += [local.pop(name)] if isinstance(node, ast.Name) and name in local else []
+    return False

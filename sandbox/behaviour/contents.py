@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.behaviour.iterators import STORABLE
+
 SCALARS = frozenset({bool, int, float, str, type(None)})
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 SEQUENCES = (list, deque, bytearray, array.array)
@@ -27,7 +29,7 @@ def is_own_class(cls: type) -> bool:
 def is_record(value: Any) -> bool:
     """An object that is nothing but its attributes."""
     cls = type(value)
-    if cls is SimpleNamespace:
+    if cls is SimpleNamespace or cls in STORABLE:
         return True
     own = all(is_own_class(each) and "__slots__" not in vars(each) for each in cls.__mro__[:-1])
     return own and cls is not object and not isinstance(value, Enum)

@@ -7,6 +7,7 @@ a list led by its sort. Stored worlds hold these, so a change here is a change o
 from __future__ import annotations
 
 import array
+import datetime
 import json
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.behaviour import contents
+from sandbox.behaviour.iterators import STORABLE
 from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, rank
 from sandbox.compiler.records import Handle
 from sandbox.space.vec import Vec
@@ -29,9 +31,11 @@ _CLASSES: dict[str, type] = {
         *(bool, int, float, str, tuple, list, dict, bytearray, SortedSet, SortedFrozenset, Vec),
         *(deque, defaultdict, Counter, OrderedDict, SimpleNamespace, array.array),
         *contents.GENERATORS,
+        *STORABLE,
     )
 }
 _NAMES = {cls: name for name, cls in _CLASSES.items()} | {set: "set", frozenset: "frozenset"}
+_DATES: dict[str, Any] = {"date": datetime.date, "datetime": datetime.datetime}
 _BIT_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
 
@@ -77,6 +81,8 @@ class Encoder:
             return ["array", self._array(value)]
         if cls is bytes:
             return ["bytes", value.hex()]
+        if cls in _DATES.values() and getattr(value, "tzinfo", None) is None:
+            return ["date", cls.__name__, value.isoformat()]
         if cls in (complex, Fraction):
             parts = (value.real, value.imag) if cls is complex else value.as_integer_ratio()
             return [cls.__name__, *parts]
@@ -149,6 +155,8 @@ class Decoder:
                 return self._array(about, into)
             case ["bytes", digits]:
                 return bytes.fromhex(digits)
+            case ["date", name, text]:
+                return _DATES[name].fromisoformat(text)
             case ["complex", real, imaginary]:
                 return complex(real, imaginary)
             case ["Fraction", above, below]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import re
 import sys
 import zlib
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Set
@@ -12,6 +13,8 @@ from sandbox.behaviour.seeding import never_unseeded
 from sandbox.compiler import prelude
 from sandbox.compiler.markers import compiling, refuse
 from sandbox.compiler.records import same
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 class AnyAgent:
@@ -46,7 +49,17 @@ def rank(item: Any) -> tuple[Any, ...]:
     if isinstance(item, (tuple, frozenset)):
         ranks = map(rank, item)
         return 2, tuple(ranks if isinstance(item, tuple) else sorted(ranks))
-    return 3, getattr(item, "id", -1), "" if hasattr(item, "id") else repr(item)
+    return 3, getattr(item, "id", -1), "" if hasattr(item, "id") else _described(item)
+
+
+def _described(item: Any, depth: int = 3) -> str:
+    """Without addresses, which differ from run to run. A plain object is told by its attributes."""
+    if type(item).__repr__ is not object.__repr__ or not depth:
+        return _ADDRESS.sub("", repr(item))
+    held = object.__getstate__(item) or {}  # with slots, a pair of dicts
+    parts: Any = held if isinstance(held, tuple) else (held,)
+    values = [_described(each, depth - 1) for part in parts for each in (part or {}).values()]
+    return f"{type(item).__name__}{values}"
 
 
 class _AnySet(type):

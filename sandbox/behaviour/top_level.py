@@ -29,6 +29,7 @@ import numpy as np
 from sandbox.behaviour import contents
 from sandbox.behaviour.changing import Reach
 from sandbox.behaviour.encoding import Decoder, Encoder, Unstorable
+from sandbox.behaviour.iterators import STORABLE, Undoable, needs_undoing
 
 _CONSTANT = (ModuleType, range, slice, re.Pattern, PurePath, decimal.Decimal, np.dtype, type(...))
 _CONSTANT += (datetime.date, datetime.time, datetime.timedelta, logging.Logger)  # type: ignore[assignment]
@@ -59,6 +60,7 @@ class _Slot:
     always_changing: bool = False  # merely using it does that
     last: tuple[Any, contents.Copies, bytes] | None = None
     named: dict[str, Any] = field(default_factory=dict)  # what is inside it, and has no encoding
+    iterators: list[Undoable] = field(default_factory=list)  # in it, if it cannot be stored
 
     @property
     def value(self) -> Any:
@@ -98,6 +100,7 @@ class TopLevel:
         for label, slot in self._slots.items():
             for name, value in {label: slot.value, **slot.named}.items():
                 self._name(name, value)
+        wrapped: dict[Any, Undoable] = {}
         for label, slot in found.items():
             if slot.words[0] in lent:
                 continue  # the program's own object, which is not the world's to put back
@@ -105,9 +108,11 @@ class TopLevel:
                 slot.first = self._encoded(label, slot, partial(self._learn, label, slot))
                 slot.first_hash = _hash(slot.first)
                 copies = contents.copies_of(slot.value)
-                hidden = (*contents.GENERATORS, defaultdict)
+                hidden = (*contents.GENERATORS, *STORABLE, defaultdict)
                 slot.always_changing |= any(isinstance(each, hidden) for each, _ in copies)
                 slot.last = slot.value, copies, slot.first
+            if slot.first is None:
+                slot.iterators = _made_undoable(slot, wrapped)
 
     def _name(self, label: str, value: Any) -> None:
         self._named[label] = value
@@ -215,8 +220,12 @@ class TopLevel:
         """What would undo a call that reaches these of the main file's names, and may import."""
         copies: contents.Copies = []
         lengths, bound, surveyed = [], [], self._slots
+        iterators: list[Callable[[], None]] = []
         for label, slot in self._slots.items():
-            if slot.first is None or not (":" in label or slot.words[0] in words):
+            if not (":" in label or slot.words[0] in words):
+                continue
+            if slot.first is None:
+                iterators += [each.way_back() for each in slot.iterators]
                 continue
             if not (reach := self._reach(slot)) or _is_constant(value := slot.value):
                 continue
@@ -227,6 +236,8 @@ class TopLevel:
                 copies += contents.copies_of(value, deep=reach is Reach.INSIDE)
 
         def undo() -> None:
+            for give_back in iterators:
+                give_back()
             for value, length in lengths:
                 del value[length:]
             for value, held in copies:
@@ -236,7 +247,7 @@ class TopLevel:
             for label in self._slots.keys() - surveyed.keys():
                 self._put(label, self._slots[label], None)
 
-        return undo if bound or importing else None
+        return undo if bound or iterators or importing else None
 
     def surveyed(self) -> Callable[[], None]:
         """What would undo the surveys made from now on."""
@@ -315,9 +326,42 @@ def _slots_of(module: ModuleType, name: str) -> Iterator[tuple[str, _Slot]]:
             yield label, slot
 
 
+def _made_undoable(slot: _Slot, wrapped: dict[Any, Undoable]) -> list[Undoable]:
+    """Put an `Undoable` in the place of each iterator, in the slot or in its lists and dicts."""
+    found = []
+
+    def undoable(value: Any) -> Any:
+        if needs_undoing(value) and not contents.is_record(value):
+            value = wrapped.setdefault(id(value), Undoable(value))
+        if isinstance(value, Undoable):
+            found.append(value)
+        return value
+
+    if (made := undoable(slot.value)) is not slot.value:
+        setattr(slot.holder, slot.name, made)
+    for holder, held in contents.copies_of(slot.value):
+        places = vars(holder) if contents.is_record(holder) else holder
+        if isinstance(places, (dict, list)):
+            for key, item in held.items() if isinstance(held, dict) else enumerate(held):
+                if (made := undoable(item)) is not item:
+                    places[key] = made
+    return found
+
+
+def _remembers_the_world(value: Any) -> bool:
+    """A function under `functools.cache` that would not give the same answers if asked again."""
+    function = getattr(value, "__wrapped__", None) if hasattr(value, "cache_info") else None
+    if not isinstance(function, FunctionType):
+        return False
+    names = {*function.__code__.co_names, *function.__code__.co_varnames}
+    read = (function.__globals__.get(name) for name in names)
+    drawn = any(isinstance(getattr(each, "__self__", each), contents.GENERATORS) for each in read)
+    return drawn or bool(names & {"me", "world", "random", "time"})
+
+
 def _is_constant(value: Any) -> bool:
     cls = type(value)
-    if contents.is_own_class(cls):
+    if contents.is_own_class(cls) or (callable(value) and _remembers_the_world(value)):
         return False
     library = cls.__module__ in ("typing", "__future__")
     return callable(value) or library or isinstance(value, _CONSTANT) or cls is object

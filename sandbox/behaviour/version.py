@@ -18,6 +18,7 @@ from typing import Any
 
 from sandbox import parsing
 from sandbox.behaviour import changing, reading
+from sandbox.behaviour.iterators import ITERTOOLS
 from sandbox.behaviour.parameters import Parameters
 from sandbox.behaviour.rewrite import rewritten
 from sandbox.behaviour.runtime import make_builtins
@@ -246,6 +247,8 @@ class Version:
         if not level and name != (within := self._without_folder(name)):
             found = self._import(within, None, None, fromlist, 1)
             return found if fromlist else _Folder(self._helper)
+        if name == "itertools" and not level:
+            return ITERTOOLS
         top = name.partition(".")[0]
         reserved = not level and _is_reserved(top)
         if name and (reserved or self._helper(top) is None):

@@ -284,7 +284,10 @@ class Engine:
         for version in self.versions():
             for label, value in version.top_level.left_out().items():
                 module, _, name = label.rpartition(":")
-                found.append(f"{name} ({type(value).__name__}, in {module or version.source.name})")
+                sort = type(value).__name__
+                sort = "iterator" if isinstance(value, Iterator) else sort
+                sort = "cache" if hasattr(value, "cache_info") else sort
+                found.append(f"{name} ({sort}, in {module or version.source.name})")
         return list(dict.fromkeys(found))
 
     def versions(self) -> list[Version]:

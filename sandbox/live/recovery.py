@@ -203,10 +203,11 @@ def recover(stage: Stage, death: Death, command: Callable[[str], Any]) -> Proble
         stage.take_files_as_they_are()
     if death.settings and death.settings["recording"]:
         stage.keep_recording(resume=Path(death.settings["recording"]))
+    afresh = "".join(f"; {each} began afresh" for each in engine.left_out())
     stage.tell(
         "notice",
         f"the engine was restarted at tick {engine.tick}, with every agent; "
-        "variables made in the REPL, earlier history and worlds to undo to are gone",
+        f"variables made in the REPL, earlier history and worlds to undo to are gone{afresh}",
     )
     return problem
 

@@ -12,7 +12,7 @@ from sandbox.api.recording import Recorder
 from sandbox.api.replay import Replay
 
 IMPORTS = """\
-import collections, dataclasses, enum, heapq, itertools, random, time, types
+import collections, dataclasses, datetime, enum, functools, heapq, itertools, random, time, types
 import numpy as np
 from sandbox import Vec
 """
@@ -76,6 +76,16 @@ KEPT = {
         "def make():\n    n = 0\n    def up():\n        nonlocal n\n        n += 1\n"
         "        return n\n    return up\nup = make()",
         "x = up()",
+    ),
+    "cycle": ("notes = itertools.cycle([60, 62, 64, 65])", "x = next(notes)"),
+    "counts": ("from itertools import count\nids = {'a': count(3, 2)}", "x = next(ids['a'])"),
+    "dates": (
+        "days = {0: datetime.date(2000, 1, 1)}",
+        "days[0] += datetime.timedelta(1); x = days[0].day",
+    ),
+    "set of objects": (
+        "class Note:\n    def __init__(self, f): self.f = f\nchord = {Note(f) for f in range(99)}",
+        "x = me.choice(list(chord)).f",
     ),
     "in a module": ("import aid", "aid.n += 1; aid.seen.append(1); x = aid.n + len(aid.seen)"),
     "from a module": ("from aid import seen", "seen.append(1); x = len(seen)"),
@@ -157,6 +167,47 @@ def test_a_cache_does_not_hide_a_save():
     save(world, code.format(2))
     world.step()
     assert values(world, "x") == [14]
+
+
+@pytest.mark.parametrize(
+    "line", ["if me.id not in met: met[me.id] = now", "met.setdefault(me.id, world.tick)"]
+)
+def test_what_was_noted_once_is_no_cache(line):
+    code = f"met = {{}}\ndef act(me, world):\n    now = world.tick\n    {line}\n"
+    world = world_with(code + "    me.since = now - met[me.id]", count=1)
+    world.step(5)
+    save(world, code + "    me.since = 10 * (now - met[me.id])")
+    world.step()
+    assert values(world, "since") == [50]
+
+
+@pytest.mark.parametrize(
+    "top, step",
+    [
+        ("tune = itertools.cycle([1, 2, 3, 4, 5])", "x = next(tune)"),
+        ("tune = iter([1, 2, 3, 4, 5, 1])", "x = next(tune)"),
+        ("def notes():\n    while True: yield from range(1, 6)\ntune = notes()", "x = next(tune)"),
+        ("tunes = {'a': [iter([1, 2, 3, 4, 5, 1])]}", "x = next(tunes['a'][0])"),
+    ],
+)
+def test_a_tick_that_is_undone_takes_nothing_from_an_iterator(top, step):
+    world = running((f"{top}\ndef update(world): 1 / world.vars.share", step))
+    world.vars.share = 1
+    world.step()  # starts again, since it makes a field
+    assert values(world, "got") == [1, 2, 3]
+    world.vars.share = 0
+    failure(world)
+    world.vars.share = 1
+    world.step()
+    assert values(world, "got") == [4, 5, 1]
+
+
+@pytest.mark.parametrize("answer, named", [("random.random()", True), ("i * i", False)])
+def test_a_cache_is_named_if_it_could_not_be_filled_again(answer, named):
+    world = running((f"@functools.cache\ndef voice(i): return {answer}", "x = voice(me.id)"))
+    world.step(2)
+    world.save("kept.npz")
+    assert any("without voice (cache" in each for each in world.notices) == named
 
 
 def test_agents_that_update_keeps_in_a_list():
@@ -248,10 +299,10 @@ def test_a_recording_replays_them_through_a_rewind_and_a_save():
 
 
 LEFT_OUT = {
-    "count": ("ids = itertools.count()", "x = next(ids)"),
+    "iterator": ("ids = iter(range(999))", "x = next(ids)"),
     "generator": ("ids = (n for n in range(999))", "x = next(ids)"),
-    "in a dict": ("ids = {'a': itertools.count()}", "x = next(ids['a'])"),
-    "put there later": ("ids = {}", "x = next(ids.setdefault(0, itertools.count()))"),
+    "in a dict": ("ids = {'a': iter(range(999))}", "x = next(ids['a'])"),
+    "put there later": ("ids = {}", "x = next(ids.setdefault(0, iter(range(999))))"),
 }
 
 
@@ -284,7 +335,7 @@ def test_a_rewind_refuses_when_the_outside_has_changed(step):
 
 
 def test_a_rewind_goes_ahead_when_what_is_left_out_makes_no_difference():
-    world = running(("ids = itertools.count()", "next(ids); time.time(); x = me.random()"))
+    world = running(("ids = iter(range(999))", "next(ids); time.time(); x = me.random()"))
     seen = digests(world, 6)
     world.rewind(3)
     assert world.digest() == seen[3]
