@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.api.code import set_parameter, use_file
+from sandbox.api.code import hooks_run_as, reads, set_parameter, use_file, whose_value
 from sandbox.api.origin import Origin
 from sandbox.api.recipe_basis import note_first_walls
+from sandbox.behaviour.reading import AGENT_FUNCTIONS
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.engine import placing, ticking
 from sandbox.engine.effects import Overcrowded
@@ -79,8 +80,23 @@ def build(
             add_rules(engine, file)
     for name, spec in preset.kinds.items():
         add_kind(engine, file, name, spec)
+    _refuse_unread_settings(engine, origin)
     populate(engine, origin, drawn, above)
     return engine
+
+
+def _refuse_unread_settings(engine: Engine, origin: Origin) -> None:
+    """A `--set` or `--vary` that would label a run with a value that it never used."""
+    preset = origin.file.preset
+    for role in engine.roles.values() if origin.overrides else ():
+        given = preset.kinds[role.name].params if role.kind else preset.params
+        owners = [f"{role.name}.", f"kinds.{role.name}.params."] if role.kind else ["params."]
+        for name in given:
+            overridden = any(owner + name in origin.overrides for owner in owners)
+            other = overridden and hooks_run_as(engine, role, name)
+            if other and not (role.kind and reads(role, AGENT_FUNCTIONS, name)):
+                advice = f"set {other.name}.{name} instead"
+                raise InputError(f"{whose_value(role, other, name)}; {advice}", role.file)
 
 
 def map_of(file: PresetFile) -> Any:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import copy
 import os
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sandbox.api.refusals import BadName
 from sandbox.behaviour.composing import with_function
-from sandbox.behaviour.reading import FUNCTIONS
+from sandbox.behaviour.reading import FUNCTIONS, WORLD_FUNCTIONS, names_read, statements_behind
 from sandbox.behaviour.source import Source, find_behaviour, read_python, text_hash
 from sandbox.engine.engine import Engine
 from sandbox.engine.interrupts import deferring
@@ -50,6 +51,7 @@ def set_parameter(engine: Engine, role: Role, name: str, value: Any) -> None:
         if each and (each is role.version or name in each.parameters.in_file)
     ]
     engine.edited()
+    engine.hands.loans.parameters.pop((role.name, name), None)
     with engine.state.journal:
         for parameters in (version.parameters for version in versions):
             engine.state.journal.on_undo(parameters.way_back())
@@ -64,6 +66,31 @@ def set_parameter(engine: Engine, role: Role, name: str, value: Any) -> None:
                     raise
                 message = f"with {name} = {value!r}, the top of this file passes the timeout"
                 raise InputError(message, role.version.source.file) from None
+    if (other := hooks_run_as(engine, role, name)) and not engine.model_is_running:
+        engine.state.notify(whose_value(role, other, name))
+
+
+def hooks_run_as(engine: Engine, role: Role, parameter: str) -> Role | None:
+    """The other kind whose other value `setup` or `update` reads: the first with the file."""
+    sharing = (each for each in engine.roles.values() if role.file and each.file == role.file)
+    first = min(sharing, key=lambda each: each.kind is None, default=role)
+    if first is role or not (first.version and role.version):
+        return None
+    own, other = (each.parameters.values().get(parameter) for each in (role.version, first.version))
+    return first if repr(own) != repr(other) and reads(role, WORLD_FUNCTIONS, parameter) else None
+
+
+def reads(role: Role, functions: Iterable[str], name: str) -> bool:
+    assert role.version
+    behind = (each for one in functions for each in statements_behind(role.version.tree, one))
+    return any(name in names_read(statement) for statement in behind)
+
+
+def whose_value(role: Role, other: Role, name: str) -> str:
+    return (
+        f"{role.name} shares its file with {other.name}, so setup and update run once, and read "
+        f"{other.name}.{name}, not {role.name}.{name}"
+    )
 
 
 def _holds_other_text(file: Path, source: Source) -> bool:
@@ -104,7 +131,10 @@ class Params(_OfRole):
             raise BadName(
                 f"{self._name} has no parameter {name!r}{did_you_mean(name.upper(), values)}"
             )
-        return copy.deepcopy(values[name])  # changed in place, it would be in no snapshot
+        if not isinstance(values[name], (list, dict, set, tuple)):
+            return values[name]
+        store = partial(self.__setattr__, name)
+        return self._engine.hands.loans.lend_parameter((self._name, name), values[name], store)
 
     def __setattr__(self, name: str, value: Any) -> None:
         set_parameter(self._engine, self._role, name, value)

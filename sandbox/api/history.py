@@ -145,6 +145,7 @@ class History:
             raise InputError("the world cannot go back in time from inside setup or update")
         if engine.parent:
             raise InputError("a nested world rewinds with the outermost one")
+        engine.hands.loans.collect()
         first, last = self.span()
         if not first <= tick <= last:
             raise InputError(

@@ -16,7 +16,7 @@ from sandbox.errors import InputError, did_you_mean
 def find_or_make(engine: Engine, name: str) -> tuple[Kind, bool]:
     """Also whether it is new. A near miss with no behaviour of its own is taken for a slip."""
     if not isinstance(name, str) or name in engine.state.kinds:
-        return engine.state.kind(name), False
+        return engine.state.kind(name), end_wait(engine, name)
     if not _behaviour_called(engine, name) and (hint := did_you_mean(name, engine.state.kinds)):
         raise InputError(f"there is no kind {name!r}{hint} For a new one, use world.add_kind")
     return make(engine, name, None, solid=True), True
@@ -28,13 +28,23 @@ def make(engine: Engine, name: str, behaviour: str | os.PathLike[str] | None, so
     role = engine.add_role(name, solid)
     use_file(engine, role, _behaviour_called(engine, name) if behaviour is None else behaviour, {})
     role.users_code = None  # a kind's first code is no swap, whoever makes it
+    role.made_by_update = engine.state.events.ticking and engine.model_is_running
     return engine.state.kinds[name]
+
+
+def end_wait(engine: Engine, name: str) -> bool:
+    """Whether this kind is made anew. It kept its code and parameters as the world went back."""
+    if awaited := engine.roles[name].awaited:
+        engine.state.journal.set(engine.roles[name], "awaited", False)
+        engine.edited()
+    return awaited
 
 
 def set_up(engine: Engine, kind: Kind) -> None:
     """Run a new kind's `setup`, unless its file is already at work in this world."""
     role = engine.roles[kind.name]
-    if all(each is role or each.file != role.file for each in engine.roles.values()):
+    others = (each for each in engine.roles.values() if each is not role and not each.awaited)
+    if all(each.file != role.file for each in others):
         ticking.run_hooks(engine, "setup", [role])
 
 

@@ -65,7 +65,7 @@ def _as_the_user_left_it(engine: Engine, now: Role) -> Meta:
     role = of_role(restoring.with_users_code(engine, now))
     versions = {which: role[which] for which in ("version", "previous") if role[which]}
     versions = {which: each | {"parameters": each["by_user"]} for which, each in versions.items()}
-    return role | versions | {"owes_migration": False}
+    return role | versions | {"owes_migration": False, "awaited": now.made_by_update}
 
 
 def preset_path(engine: Engine) -> Path | None:

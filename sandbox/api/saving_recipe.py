@@ -161,6 +161,8 @@ def _update_roles(engine: Engine, preset: Preset, namer: _Namer) -> None:
             preset.params = parameters(role, preset.params, "params") if preset.rules else {}
             continue
         if name not in preset.kinds:
+            if role.made_by_update:
+                continue
             count = None if _placed_by_code(engine, role) else role.kind.count or None
             preset.kinds[name] = KindSpec(count=count, solid=role.kind.solid)
         kind = preset.kinds[name]

@@ -208,10 +208,12 @@ class World(Questions):
     def add_kind(self, name: str, behaviour: Path | None = None, solid: bool = True) -> None:
         """A kind with no agents yet. `behaviour` is a name or a path; by default, the kind's."""
         engine = self._engine
-        if engine.guard.call and name in engine.state.kinds:
-            return  # `setup` runs again after a reset, and in a world saved as a recipe
         with engine.state.journal:
-            kinds.set_up(engine, kinds.make(engine, name, behaviour, bool(solid)))
+            # `setup` runs again after a reset, and in a world saved as a recipe.
+            if not (engine.guard.call and name in engine.state.kinds):
+                kinds.set_up(engine, kinds.make(engine, name, behaviour, bool(solid)))
+            elif kinds.end_wait(engine, name):
+                kinds.set_up(engine, engine.state.kinds[name])
 
     @deferring
     def remove(self, agents: Agent | Iterable[Agent]) -> None:
@@ -275,10 +277,10 @@ class World(Questions):
                 "a layer starts as a number or a bool, and its diffuse and decay are from 0 to 1"
             )
         building.add_layer(engine, name, LayerSpec(initial, diffuse, decay))
-        if engine.guard.call is None:  # `setup` would make its own again after a reset
-            engine.origin = engine.origin | {
-                "layers by hand": [*engine.origin.get("layers by hand", ()), name]
-            }
+        if engine.guard.call is None or engine.state.events.ticking:  # `setup` makes its own again
+            maker = "layers by update" if engine.guard.call else "layers by hand"
+            names = dict.fromkeys([*engine.origin.get(maker, ()), name])
+            engine.state.journal.set(engine, "origin", engine.origin | {maker: list(names)})
         return getattr(self, name)
 
     @property

@@ -138,6 +138,8 @@ def of_role(role: Role) -> Meta:
         "previous_types": dict(role.previous_types),
         "previous": _version(role.previous),
         "users_code": role.users_code,
+        "made_by_update": role.made_by_update,
+        "awaited": role.awaited,
     }
 
 

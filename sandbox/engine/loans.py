@@ -5,6 +5,7 @@ A field stores its container frozen, so what is handed out is a copy that has to
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -31,6 +32,8 @@ class Loans:
     def __init__(self, hands: Hands) -> None:
         self._hands, self._state = hands, hands.state
         self._loans: dict[Owner, dict[str, Loan]] = {}
+        # By kind and name: the copy, its text when it was lent, and how to set it.
+        self.parameters: dict[tuple[str, str], tuple[Any, str, Callable[[Any], None]]] = {}
 
     def lend(self, column: Column, row: int, owner: Owner, agent: Callable[[int], Any]) -> Any:
         loans, census = self._loans.setdefault(owner, {}), self._census()
@@ -54,6 +57,16 @@ class Loans:
         for owner in owners or list(self._loans):
             if owner in self._loans:
                 self._collect(owner)
+        for key, (value, text, store) in () if owners else list(self.parameters.items()):
+            if repr(value) != text and self.parameters.pop(key, None) is not None:
+                store(value)
+                self.parameters[key] = value, repr(value), store
+
+    def lend_parameter(self, key: tuple[str, str], value: Any, store: Callable[[Any], None]) -> Any:
+        if key not in self.parameters or self.parameters[key][1] != repr(value):
+            self.parameters[key] = copy.deepcopy(value), repr(value), store
+            self._state.journal.on_undo(partial(self.parameters.pop, key, None))
+        return self.parameters[key][0]
 
     def _collect(self, owner: Owner) -> None:
         found = (self._state.vars, 0) if owner is None else self._hands.locate(owner)
@@ -71,9 +84,10 @@ class Loans:
                     journal.set(loan, "stored", column.array[row])
 
     def end(self) -> None:
-        if self._loans:
+        if self._loans or self.parameters:
             self.collect()
             self.forget()
 
     def forget(self) -> None:
         self._loans.clear()
+        self.parameters.clear()

@@ -153,6 +153,7 @@ def _restore_code(engine: Engine, meta: Meta, arrays: Arrays) -> None:
         role.file, role.seen = about["file"], dict(about["seen"])
         role.owes_migration, role.users_code = about["owes_migration"], about.get("users_code")
         role.previous_types = dict(about.get("previous_types", {}))
+        role.made_by_update, role.awaited = map(bool, map(about.get, ("made_by_update", "awaited")))
         values = _top_level(meta, name, arrays)
         try:
             previous = _recalled(engine, role, about["previous"], values)
@@ -205,6 +206,8 @@ def _restore_models_settings(engine: Engine, meta: Meta, arrays: Arrays) -> None
     then = meta["users_rate"] if meta["users_rate"] == users_rate else None
     engine.rate, engine.users_rate = meta["rate"] if then else users_rate, then
     for name, role in engine.roles.items():
+        earlier = meta["code"].get(name, {"awaited": True})
+        role.awaited = role.made_by_update and earlier["awaited"]
         if code := swaps.code_as_of(role, meta["code"].get(name, {})):
             _swap_back(engine, role, code, _top_level(meta, name, arrays))
         about = meta["code"].get(name, {}).get("version")
@@ -249,7 +252,7 @@ def _owe_to_todays_code(engine: Engine, then: Meta, layers_today: dict[str, list
     engine.owed_layers = {
         name: each
         for name, each in layers_today.items()
-        if name not in layers.columns and name != "wall"
+        if name not in (*layers.columns, "wall", *engine.origin.get("layers by update", ()))
     }
     layers.spreading = {
         name: rates for name, rates in layers.spreading.items() if name in layers.columns

@@ -22,6 +22,8 @@ class Role:
         self.file: str | None = None  # where saves come from
         self.seen: dict[str, str] = {}  # the text of each file as last read, good or not
         self.users_code: dict[str, Any] | None = None  # as captured, if the model has swapped it
+        # Whether `update` made the kind; and if the world has gone back to before it did so.
+        self.made_by_update = self.awaited = False
         self.problems: list[Problem] = []
         self.versions = 0
         self.owes_migration = False  # a rewind has brought back fields from before this code

@@ -157,7 +157,7 @@ def _step_inner(engine: Engine, child: Engine) -> None:
 
 def run_hooks(engine: Engine, name: str, roles: list[Role]) -> None:
     """Each file's `setup` or `update`, once however many kinds share it. The rules go last."""
-    having = [role for role in roles if role.function(name)]
+    having = [role for role in roles if role.function(name) and not role.awaited]
     if not having:
         return
     state = engine.state

@@ -85,7 +85,9 @@ def as_format_1(state: dict[str, Any]) -> dict[str, Any]:
     def role(about: dict[str, Any]) -> dict[str, Any]:
         added = ("by_user", "times_set", "made_from")
         versions = {which: without(about[which], *added) for which in ("version", "previous")}
-        return without(about, "previous_types", "users_code") | versions
+        return (
+            without(about, "previous_types", "users_code", "made_by_update", "awaited") | versions
+        )
 
     return without(state, "semantics", "draws", "users_rate", "top_level", "logs") | {
         "kinds": [without(kind, "displaced") for kind in state["kinds"]],

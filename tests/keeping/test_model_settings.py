@@ -173,3 +173,72 @@ def test_the_past_does_not_change_with_the_file_that_the_model_swapped_in():
     assert values(world, "n") == [103]
     world.step()
     assert values(world, "n") == [1103]
+
+
+@pytest.mark.parametrize("make", ["world.add('moth', 2)", "world.add_kind('moth')"])
+def test_a_kind_and_a_layer_that_update_makes_come_at_their_tick_again(make):
+    moth = "STEP = 1\ndef setup(world): world.vars.n = 0\ndef update(world): world.vars.n += STEP"
+    write("moth", moth)
+    fire = "world.add_layer('fire', initial=1.0, decay=0.5)"
+    world = world_with(f"def update(world):\n    if world.tick == 5: {make}; {fire}", count=1)
+    world.step(10)
+    first = world.digest()
+    assert (world.vars.n, world.fire[0, 0]) == (4, 0.0625)
+    world.rewind(7)
+    world.save("before.npz")
+    world.save("recipe.toml")
+    for again in (world, sandbox.load("before.npz"), sandbox.load("recipe.toml")):
+        again.step(10 - again.tick)
+        assert again.digest() == first
+    world.params("moth").STEP = 10
+    world.reset()
+    world.step(10)
+    assert world.vars.n == 40
+
+
+RATES = "RATES = {'birth': [1]}\ndef act(me, world):\n    me.rate = RATES['birth'][0]\n"
+
+
+def test_a_parameter_is_changed_in_place():
+    world = world_with(RATES, count=1)
+    world.step(2)
+    world.params("bug").RATES["birth"][0] = 9
+    world.params("bug").RATES["death"] = 2
+    world.save("kept.npz")
+    world.rewind(1)
+    for each in (world, sandbox.load("kept.npz")):
+        each.step()
+        assert (each.agent(0).rate, each.params("bug").RATES) == (9, {"birth": [9], "death": 2})
+
+
+def test_one_that_update_changes_in_place_is_state():
+    world = world_with(
+        RATES + "def update(world): world.params('bug').RATES['birth'][0] *= 2", count=1
+    )
+    world.step(4)
+    world.rewind(2)
+    world.step(2)
+    assert world.agent(0).rate == 8
+    world.reset()
+    assert world.params("bug").RATES == {"birth": [1]}
+
+
+def test_a_copy_of_a_parameter_follows_a_save():
+    world = world_with(RATES, count=1)
+    assert world.params("bug").RATES == {"birth": [1]}
+    save(world, RATES.replace("[1]", "[2]"))
+    assert world.params("bug").RATES == {"birth": [2]}
+
+
+@pytest.mark.parametrize("key", ["y.N", "kinds.y.params.N", "params.N"])
+def test_a_setting_that_a_shared_update_would_never_read_is_refused(key):
+    write("tally", "N = 1\ndef update(world): world.measure('n', N)")
+    kinds = "[kinds.x]\nbehaviour = 'tally'\n[kinds.y]\nbehaviour = 'tally'"
+    write("two.toml", f"size = [9]\nrules = 'tally'\n{kinds}")
+    with pytest.raises(sandbox.InputError, match=r"set x\.N instead"):
+        sandbox.load("two.toml", set={key: 2})
+    world = sandbox.load("two.toml", set={"x.N": 2})
+    world.step()
+    assert (world.measures["n"], world.notices) == (2, [])
+    world.params("y").N = 3
+    assert "read x.N, not y.N" in world.notices[0]
