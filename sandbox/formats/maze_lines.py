@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sandbox.errors import InputError
+from sandbox.formats.maze_margins import out_of_quotes, without_numbering
 from sandbox.formats.maze_walls import STROKES, WALLS
 from sandbox.formats.text import quoted
 
@@ -27,6 +28,7 @@ class Line(NamedTuple):
 
 
 def read_lines(texts: list[str], path: Path) -> list[Line]:
+    texts = without_numbering(list(map(out_of_quotes, texts)))
     lines = [
         Line(number, _out_of_brackets(row))
         for number, text in enumerate(texts, 1)

@@ -207,3 +207,28 @@ def test_a_faulty_maze_is_refused_at_its_line(opened, text, line, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         opened(text)
     assert refusal.value.line == line
+
+
+def numbered(rows, form):
+    return "".join(form.format(at, row) + "\n" for at, row in enumerate(rows))
+
+
+TALL = carved(3, 6, 6)
+COLUMNS = list(map(str, range(13)))
+PRINTED = {
+    "quoted": numbered(TALL, '"{1}",'),
+    "list of strings": "maze = [\n" + numbered(TALL, "    '{1}',") + "]\n",
+    "triple quotes": 'maze = """' + "\n".join(TALL) + '"""\n',
+    "row numbers": numbered(TALL, "{0:2}: {1}"),
+    "numbers on the right": numbered(TALL, "{1} {0}"),
+    "ruler": "   0123456789012\n" + numbered(TALL, "{0:<2} {1}"),
+    "data frame as CSV": ",".join(["", *COLUMNS])
+    + "\n"
+    + numbered(redrawn(TALL, "1", "0", ","), "{0},{1}"),
+    "with no index": ",".join(COLUMNS) + "\n" + numbered(redrawn(TALL, "1", "0", ","), "{1}"),
+}
+
+
+@pytest.mark.parametrize("form", PRINTED)
+def test_a_maze_as_a_program_prints_it(opened, form):
+    assert opened(PRINTED[form]) == TALL
