@@ -8,6 +8,7 @@ from __future__ import annotations
 from itertools import count
 from pathlib import Path
 
+from sandbox.api.origin import Origin
 from sandbox.api.world import world_of
 from sandbox.behaviour.source import is_on_disk
 from sandbox.engine.engine import Engine
@@ -65,9 +66,16 @@ class KindFile:
                 note = f"{role.name} now follows {path}, which has its running code; "
                 note = f"{note}{wanted.name} differs, and is as it was" if path != wanted else ""
             self._follow(path)
+            if self._preset_has_none():
+                way = f"the preset gives {role.name} no behaviour; to run {path.name} next time too"
+                self._engine.state.notify(f"{way}, save the world as a recipe (.toml)")
             if note:
                 self._engine.state.notify(note.replace(f"{Path.cwd()}/", ""))
         return str(path)
+
+    def _preset_has_none(self) -> bool:
+        kind = Origin.of(self._engine).file.preset.kinds.get(self.role.name)
+        return kind is not None and kind.behaviour == ""
 
     def _is_being_mended(self) -> bool:
         """The file has a save that is newer than the running code: set aside, or on its way."""

@@ -114,3 +114,14 @@ def test_a_replays_code_goes_beside_the_newer_file(workspace):
         ask(session, "live.load('sessions/gig'); live.seek(1)")
         path = Path(do(session, "editable", "walker"))
     assert (path.name, path.read_text(), file.read_text()) == ("walker_2.py", walker(), walker(8))
+
+
+def test_a_kind_that_its_preset_gives_no_behaviour_is_told_how_to_keep_one(session, file):
+    Path("idle.toml").write_text('size = [9, 9]\n[kinds.idler]\ncount = 2\nbehaviour = ""\n')
+    do(session, "load", "idle.toml")
+    ask(session, TYPE.format("idler"))
+    assert "me.mark = 7" in Path(do(session, "editable", "idler")).read_text()
+    until(lambda: any("save the world as a recipe" in news.text for news in session.news))
+    ask(session, "world.save('idle.toml')")
+    do(session, "load", "idle.toml")
+    assert "me.mark = 7" in source(session, "idler")
