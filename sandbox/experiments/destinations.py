@@ -36,6 +36,7 @@ _OF_SOME_FORMAT = """
     .gif .png .apng .jpg .jpeg .webp .avif .heic .bmp .tif .tiff .ico .svg .pdf .eps .ps
     .mp4 .m4v .mov .avi .mkv .webm .mpg .mpeg .ogv .wmv .flv
     .wav .wave .mp3 .m4a .aac .ogg .oga .opus .flac .aif .aiff .au .caf .wma .mid .midi .smf
+    .musicxml .mxl .mscz .abc .ly
     .zip .gz .tgz .bz2 .xz .zst .lz4 .tar .7z
     .py .toml .rle .cells .lif .life .mc .mcl .map .maze .reel
 """

@@ -38,7 +38,7 @@ def run(
     resumed = resume and os.path.exists(files["checkpoint"])
     if resumed:
         world, ticks = resuming.resume(ward, source, files["checkpoint"], ticks)
-        files = resuming.files_for_the_rest(ward, files, world.tick, ticks)
+        files = resuming.files_for_the_rest(ward, files, world, ticks)
     else:
         world = load_watched(ward, **source)
         if "checkpoint" in files:
@@ -52,10 +52,11 @@ def run(
     with ExitStack() as stack:
         # Those of saving, which comes last. An error that ends the run is reported by itself.
         stack.callback(pass_on_notices, ward, world, errors=False)
-        wanted = _recorders(ward, world, files, ticks, every, resumed)
+        written: recorders.Written = {}
+        wanted = _recorders(ward, world, files, ticks, every, resumed, written)
         observers = [stack.enter_context(recorder) for recorder in wanted]
         if "checkpoint" in files:  # last, so that the other files are never behind it
-            keeper = recorders.checkpoints(world, files["checkpoint"], checkpoint_every)
+            keeper = recorders.checkpoints(world, files["checkpoint"], checkpoint_every, written)
             observers.append(stack.enter_context(keeper))
         if screen:
             from sandbox.experiments.sketch import Sketch
@@ -86,18 +87,24 @@ def _check_apart(source: dict[str, Any], files: dict[str, str]) -> None:
 
 
 def _recorders(
-    ward: Ward, world: World, files: dict[str, str], ticks: int, every: int, resumed: bool
+    ward: Ward,
+    world: World,
+    files: dict[str, str],
+    ticks: int,
+    every: int,
+    resumed: bool,
+    written: recorders.Written,
 ) -> Iterator[AbstractContextManager[recorders.Observer]]:
     # Sound and events come first: they may refuse the run, before any other file is touched.
     known = None if recorders.may_set_rate(world) else ticks
     for writer in recorders.sound_writers(files, world.rate, known):
         yield recorders.sound(world, writer, ward.notice)
     if path := files.get("events"):
-        yield recorders.events(world, path, resumed)
+        yield recorders.events(world, path, resumed, written)
     if path := files.get("csv"):
-        yield recorders.counts_and_measures(world, path, every, resumed)
+        yield recorders.counts_and_measures(world, path, every, resumed, written)
     if path := files.get("fields"):
-        yield recorders.fields(world, path, every, resumed)
+        yield recorders.fields(world, path, every, resumed, written)
     if path := files.get("plot"):
         yield recorders.chart(world, path)
     if path := files.get("png"):

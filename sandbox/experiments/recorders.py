@@ -8,9 +8,12 @@ from __future__ import annotations
 
 import json
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -20,7 +23,7 @@ from sandbox.api.tables import Headings, agent_columns, plain_data
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
 from sandbox.experiments.readings import CHART_POINTS, Readings
-from sandbox.experiments.sheets import Sheet
+from sandbox.experiments.sheets import Sheet, checksum_of
 from sandbox.experiments.summary import counts_of
 from sandbox.files import append, replacing
 
@@ -28,6 +31,9 @@ if TYPE_CHECKING:
     from sandbox.sound.offline import Writer
 
 Observer = Callable[[], None]
+# For each table or log, a checksum of what a run that resumed now would keep of it.
+Written = dict[str, Callable[[], int]]
+WRITTEN = "run has written"  # their place in a checkpoint
 
 _AGENTS_AT_ONCE = 100_000
 _EVENTS_AT_ONCE = 4096
@@ -54,25 +60,48 @@ def _at_intervals(
         observe(last=True)
 
 
-def _sheet(world: World, path: str, resumed: bool) -> Sheet:
+def _is_before(tick: int, row: list[str]) -> bool:
     """A resumed run writes again from its checkpoint, so the rows from there on go."""
-    tick = engine_of(world).tick
+    return bool(row) and row[0].isdigit() and int(row[0]) < tick
 
-    def is_earlier(row: list[str]) -> bool:
-        return bool(row) and row[0].isdigit() and int(row[0]) < tick
 
-    return Sheet(path, ["tick"], keep=is_earlier if resumed else None)
+def checksum_until(name: str, path: Path, tick: int) -> int:
+    """Of what a run that resumes at this tick keeps of its table or log."""
+    if name == "events":
+        return _events_until(path, tick)[1]
+    return checksum_of(path, partial(_is_before, tick))
 
 
 @contextmanager
-def counts_and_measures(world: World, path: str, every: int, resumed: bool) -> Iterator[Observer]:
+def _table(
+    world: World, path: str, resumed: bool, name: str, written: Written
+) -> Iterator[tuple[Sheet, Observer]]:
+    """With a function to call before a tick's rows are added."""
+    engine = engine_of(world)
+    keep = partial(_is_before, engine.tick) if resumed else None
+    before: dict[int, int] = {}
+
+    def begin_tick() -> None:
+        before.clear()
+        before[engine.tick] = sheet.checksum
+
+    with closing(Sheet(path, ["tick"], keep)) as sheet:
+        written[name] = lambda: before.get(engine.tick, sheet.checksum)
+        yield sheet, begin_tick
+
+
+@contextmanager
+def counts_and_measures(
+    world: World, path: str, every: int, resumed: bool, written: Written
+) -> Iterator[Observer]:
     engine, headings = engine_of(world), Headings("tick")
 
     def write() -> None:
+        begin_tick()
         sheet.add({"tick": engine.tick} | headings.readings(counts_of(world), engine.measures))
 
     with (
-        closing(_sheet(world, path, resumed)) as sheet,
+        _table(world, path, resumed, "csv", written) as (sheet, begin_tick),
         _at_intervals(world, every, write, resumed) as observe,
     ):
         for kind in counts_of(world):  # on resuming, a kind keeps the heading that it had
@@ -82,7 +111,9 @@ def counts_and_measures(world: World, path: str, every: int, resumed: bool) -> I
 
 
 @contextmanager
-def fields(world: World, path: str, every: int, resumed: bool) -> Iterator[Observer]:
+def fields(
+    world: World, path: str, every: int, resumed: bool, written: Written
+) -> Iterator[Observer]:
     engine, headings = engine_of(world), Headings("tick")
 
     def add(agents: Agents) -> None:
@@ -91,10 +122,11 @@ def fields(world: World, path: str, every: int, resumed: bool) -> Iterator[Obser
         sheet.add_columns({"tick": [engine.tick] * len(columns["id"])} | named)
 
     def write() -> None:
+        begin_tick()
         for agents in _batches(world):
             add(agents)
 
-    with closing(_sheet(world, path, resumed)) as sheet:
+    with _table(world, path, resumed, "fields", written) as (sheet, begin_tick):
         try:
             with _at_intervals(world, every, write, resumed) as observe:
                 yield observe
@@ -113,25 +145,31 @@ def _batches(world: World) -> Iterator[Agents]:
 
 
 @contextmanager
-def events(world: World, path: str, resumed: bool) -> Iterator[Observer]:
+def events(world: World, path: str, resumed: bool, written: Written) -> Iterator[Observer]:
     engine = engine_of(world)
     waiting: list[Iterable[dict[str, Any]]] = []
+    checksum = 0
     if resumed and os.path.exists(path):
-        _drop_events_after(path, engine.tick)
+        length, checksum = _events_until(Path(path), engine.tick)
+        os.truncate(path, length)
+    written["events"] = lambda: checksum
     first_tick = engine.tick
     engine.listeners.append(lambda report: waiting.append(report.events))
 
     def observe() -> None:
+        nonlocal checksum
         while waiting:
             lines = map(_as_line, waiting.pop(0))
             while batch := b"".join(islice(lines, _EVENTS_AT_ONCE)):
                 append(file, [batch])
+                checksum = zlib.crc32(batch, checksum)
 
     with open(path, "ab" if resumed else "wb", buffering=0) as file:
         try:
             yield observe
         finally:
-            if engine.tick == first_tick:  # loading's events come with the first tick's
+            # Loading's events come with the first tick's.
+            if engine.tick == first_tick and not resumed:
                 waiting.append(world.events)
             observe()
 
@@ -140,17 +178,18 @@ def _as_line(event: dict[str, Any]) -> bytes:
     return msgspec.json.encode(plain_data(event)) + b"\n"
 
 
-def _drop_events_after(path: str, tick: int) -> None:
-    with open(path, "r+b") as file:
-        kept = 0
+def _events_until(path: Path, tick: int) -> tuple[int, int]:
+    """Their length in the file, and their checksum."""
+    with open(path, "rb") as file:
+        kept = checksum = 0
         for number, line in enumerate(file, 1):
             try:
                 if not line.endswith(b"\n") or json.loads(line)["tick"] > tick:
                     break
             except (ValueError, LookupError, TypeError):
                 raise InputError("cannot resume: this is not an event", path, number) from None
-            kept += len(line)
-        file.truncate(kept)
+            kept, checksum = kept + len(line), zlib.crc32(line, checksum)
+    return kept, checksum
 
 
 @contextmanager
@@ -260,15 +299,19 @@ def say_if_silent(writer: Writer, notice: Callable[[str], None]) -> None:
 
 
 @contextmanager
-def checkpoints(world: World, path: str, every: int) -> Iterator[Observer]:
+def checkpoints(world: World, path: str, every: int, written: Written) -> Iterator[Observer]:
     """A failed run keeps the last one, from before whatever led up to the failure."""
     engine = engine_of(world)
     first_tick = engine.tick
 
+    def save() -> None:
+        engine.origin = engine.origin | {WRITTEN: {name: now() for name, now in written.items()}}
+        world.save(path)
+
     def observe() -> None:
         if engine.tick > first_tick and engine.tick % every == 0:
-            world.save(path)
+            save()
 
     yield observe
     if engine.tick == first_tick or engine.tick % every:
-        world.save(path)
+        save()

@@ -16,6 +16,7 @@ from sandbox.api.world import World, engine_of
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
 from sandbox.experiments.driving import load_watched
+from sandbox.experiments.recorders import WRITTEN, checksum_until
 from sandbox.formats.merging import differences
 from sandbox.formats.preset import Preset
 from sandbox.formats.settings import check_settings
@@ -57,6 +58,8 @@ def resume(ward: Ward, source: dict[str, Any], checkpoint: str, ticks: int) -> t
         difference = f"{engine.name} with seed {engine.seed}"
     elif keys := _other_settings(engine, asked, settings):
         difference = f"it began with another value of {', '.join(keys)}"
+        if asked.pattern and "size" in keys and "size" not in settings:
+            difference += ", since max_agents sets a pattern's margin"
     elif engine.origin.get(_BEGAN, began) != began or engine.tick < first_tick:
         difference = "it began from another map, pattern or snapshot, or with other settings"
     else:
@@ -71,19 +74,32 @@ def resume(ward: Ward, source: dict[str, Any], checkpoint: str, ticks: int) -> t
     )
 
 
-def files_for_the_rest(ward: Ward, files: dict[str, str], tick: int, ticks: int) -> dict[str, str]:
-    """Tables and events are carried on. Other records of the earlier ticks must not be replaced."""
-    files = dict(files)
-    for name, path in [(name, Path(path)) for name, path in files.items()]:
-        if name in ("csv", "fields", "events") and not path.exists() and tick:
-            ward.notice(f"--{name} begins at tick {tick:,}: there is no earlier file to carry on")
-        elif name in ("gif", "wav", "midi", "plot") and path.exists() and tick:
-            if not ticks:
+def files_for_the_rest(
+    ward: Ward, files: dict[str, str], world: World, ticks: int
+) -> dict[str, str]:
+    """Tables and events are carried on. The others get a name that says where they begin."""
+    files, tick = dict(files), world.tick
+    written = engine_of(world).origin.get(WRITTEN)  # format 1 has no note of them
+    for name, path in [(name, Path(path)) for name, path in files.items() if tick]:
+        if name in ("csv", "fields", "events"):
+            if not path.exists():
+                ward.notice(
+                    f"--{name} begins at tick {tick:,}: there is no earlier file to carry on"
+                )
+            elif written is not None and written.get(name) != checksum_until(name, path, tick):
+                raise InputError(
+                    f"--{name} cannot be carried on: this is not what the checkpoint's run wrote "
+                    f"up to tick {tick:,}. Move it away, or give another name, to begin one there",
+                    path,
+                )
+        elif name in ("gif", "wav", "midi", "plot"):
+            if not ticks and path.exists():
                 del files[name]
                 continue
             stems = (f"{path.stem}.from-{tick}{f'-{n}' if n > 1 else ''}" for n in count(1))
             files[name] = next(str(p) for p in map(path.with_stem, stems) if not os.path.lexists(p))
-            ward.notice(f"{path.name} is kept as it is, and the rest goes to {files[name]}")
+            kept = f"{path.name} is kept as it is, and " if path.exists() else ""
+            ward.notice(f"{kept}the rest goes to {files[name]}")
     return files
 
 

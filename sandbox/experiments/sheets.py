@@ -6,8 +6,11 @@ import csv
 import io
 import json
 import os
+import re
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,6 +18,7 @@ from typing import Any
 from sandbox.files import append, replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_PADDING = re.compile(rb"(?<!,),++\r\n")
 _BATCH = 4096  # rows a write
 
 
@@ -37,6 +41,23 @@ def _encoded(rows: Iterable[Iterable[Any]]) -> Iterator[bytes]:
         yield text.getvalue().encode(errors="backslashreplace")
 
 
+def _with_rows(checksum: int, rows: bytes) -> int:
+    """The same however many blank cells a wider header has added."""
+    return zlib.crc32(_PADDING.sub(b"\r\n", rows), checksum)
+
+
+def _read(path: Path) -> Iterator[list[str]]:
+    csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        yield from csv.reader(file)
+
+
+def checksum_of(path: Path, keep: Callable[[list[str]], bool]) -> int:
+    """What `Sheet.checksum` was when only these rows had been written."""
+    rows = (row for row in islice(_read(path), 1, None) if keep(row))
+    return reduce(_with_rows, _encoded(rows), 0)
+
+
 class Sheet:
     """A CSV file whose columns are the keys of its rows, in the order they first appear.
 
@@ -55,11 +76,12 @@ class Sheet:
         self._columns = dict.fromkeys(map(cell, first_columns))
         self._rows = self._rows_at_rewrite = self._width = 0
         if keep and self._path.exists():
-            self._columns = dict.fromkeys(next(self._read(), [])) | self._columns
+            self._columns = dict.fromkeys(next(_read(self._path), [])) | self._columns
         else:
             self._path.write_bytes(b"")
         self._file = self._path.open("ab", buffering=0)
         self._rewrite(keep)
+        self.checksum = checksum_of(self._path, keep) if keep else 0
 
     def __contains__(self, column: str) -> bool:
         return cell(column) in self._columns
@@ -76,7 +98,9 @@ class Sheet:
         count = len(next(iter(columns.values())))
         blank = [None] * count
         cells = (map(cell, columns.get(name, blank)) for name in self._columns)
-        append(self._file, _encoded(zip(*cells, strict=True)))
+        for rows in _encoded(zip(*cells, strict=True)):
+            append(self._file, [rows])
+            self.checksum = _with_rows(self.checksum, rows)
         self._rows += count
 
     def close(self) -> None:
@@ -84,15 +108,10 @@ class Sheet:
             self._rewrite()
         self._file.close()
 
-    def _read(self) -> Iterator[list[str]]:
-        csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
-        with self._path.open(encoding="utf-8-sig", newline="") as file:
-            yield from csv.reader(file)
-
     def _rewrite(self, keep: Callable[[list[str]], bool] | None = None) -> None:
         self._file.close()
         width = self._width = len(self._columns)
-        rows = filter(keep, islice(self._read(), 1, None))
+        rows = filter(keep, islice(_read(self._path), 1, None))
         with replacing(self._path) as file:
             file.writelines(_encoded([self._columns]))
             file.writelines(_encoded(row + [""] * (width - len(row)) for row in rows))

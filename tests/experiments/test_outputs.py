@@ -89,6 +89,31 @@ def test_a_refusal_on_resuming_comes_before_any_table_is_cut():
         run("w.toml", 9, events="e.jsonl", **KEEPING)
 
 
+TALKING = COUNTER + "        world.log('total', now=int(world.agents('walker').total.sum()))\n"
+
+
+@pytest.mark.parametrize("option, name", [("csv", "a.csv"), ("fields", "a.csv"), ("events", "e")])
+@pytest.mark.parametrize("ticks, step", [(6, 2), (3, 1)], ids=["another run's", "with a gap"])
+def test_only_the_checkpoints_own_table_is_carried_on(tmp_path, option, name, ticks, step):
+    write_world(tmp_path, TALKING)
+    keeping = {"checkpoint": "c.npz", "resume": True, "seed": 1, option: name}
+    run("w.toml", 6, **keeping)
+    own = Path(name).read_bytes()
+    run("w.toml", ticks, f"walker.STEP={step}", seed=1, **{option: name})
+    with nothing_written(), pytest.raises(InputError, match="cannot be carried on"):
+        run("w.toml", 9, **keeping)
+    Path(name).write_bytes(own)
+    run("w.toml", 9, **keeping)
+    run("w.toml", 9, seed=1, **{option: "whole"})
+    assert Path(name).read_bytes() == Path("whole").read_bytes()
+
+
+def test_a_film_of_the_rest_is_not_named_as_the_whole():
+    run("w.toml", 4, **KEEPING)
+    run("w.toml", 6, **KEEPING, gif="a.gif")
+    assert [path.name for path in Path().glob("*.gif")] == ["a.from-4.gif"]
+
+
 def test_resuming_keeps_the_sound_and_film_of_the_ticks_before():
     media = {"gif": "a.gif", "midi": "a.mid"}
     run("w.toml", 4, **KEEPING, **media)
