@@ -1,13 +1,19 @@
-"""One agent, as `setup`, `update`, the REPL and programs see it. Writes land at once."""
+"""One agent, as `setup`, `update`, the REPL and programs see it. Writes land at once.
+
+Agents' code meets one in a value at the top of its file, and there it is as any other agent.
+"""
 
 from __future__ import annotations
 
+import operator
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sandbox.api.refusals import BadName, refusing
+from sandbox.behaviour.runtime import Shared
+from sandbox.compiler.records import Keyed, set_key
 from sandbox.engine import agents as in_phase
 from sandbox.engine import field_types as types
 from sandbox.engine.containers import AnyAgent
@@ -20,15 +26,29 @@ if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
 
 
-class Agent(AnyAgent):
+class Agent(Keyed, AnyAgent, Shared):
     """One agent, known by its id. It has its fields, and all that `me` has."""
 
-    __slots__ = ("_engine", "id")
-    _engine: Engine
+    __slots__ = ()
 
     def __init__(self, engine: Engine, id_: int) -> None:
-        object.__setattr__(self, "_engine", engine)
-        object.__setattr__(self, "id", id_)
+        set_key(self, (engine, id_))
+
+    @property
+    def _engine(self) -> Engine:
+        return self._key[0]
+
+    @property
+    def id(self) -> int:  # type: ignore[override]
+        """Its number, for life."""
+        return self._key[1]
+
+    def _as_other(self) -> Any:
+        """What stands for it while agents' code runs, and None at other times."""
+        state = self._engine.state
+        if state.workers[0].running[0] < 0 or state.semantics == 1:
+            return None
+        return inward(self._engine, self)
 
     def _locate(self) -> tuple[Kind, int]:
         found = self._engine.hands.locate(self.id)
@@ -36,10 +56,14 @@ class Agent(AnyAgent):
             raise BadName(f"agent {self.id} is no longer alive")
         return found
 
-    @refusing
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
+        other = self._as_other()
+        return getattr(other, name) if other else self._get(name)
+
+    @refusing
+    def _get(self, name: str) -> Any:
         engine, (kind, row) = self._engine, self._locate()
         name = spelt(name)
         if name in kind.columns:
@@ -68,6 +92,9 @@ class Agent(AnyAgent):
 
     @refusing
     def __setattr__(self, name: str, value: Any) -> None:
+        if other := self._as_other():
+            setattr(other, name, value)
+            return
         kind, row = self._locate()
         if name == "pos":
             place = kind.state.space.place(value)
@@ -79,6 +106,13 @@ class Agent(AnyAgent):
                 kind, slice(row, row + 1), spelt(name), native(self._engine, value)
             )
 
+    def _add(self, name: str, value: Any, negated: bool) -> None:
+        if other := self._as_other():
+            other._add(name, value, negated)
+        else:
+            change = operator.isub if negated else operator.iadd
+            setattr(self, name, change(getattr(self, name), value))
+
     def __delattr__(self, name: str) -> None:
         raise BadName(f"a field belongs to a whole kind: del world.agents(kind).{name}")
 
@@ -87,7 +121,9 @@ class Agent(AnyAgent):
         return sorted({*BUILT_IN, *types.FIXED, *found[0].columns}) if found else ["id"]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Agent) and (other._engine, other.id) == (self._engine, self.id)
+        if isinstance(other, in_phase.Agent):
+            return self._engine.state.semantics > 1 and other.id == self.id
+        return isinstance(other, Agent) and other._key == self._key
 
     def __deepcopy__(self, memo: Any = None) -> Agent:
         return self
@@ -102,6 +138,8 @@ class Agent(AnyAgent):
 
     @refusing
     def __repr__(self) -> str:
+        if self._engine.hands.locate(self.id) and (other := self._as_other()):
+            return repr(other)
         self._engine.hands.loans.collect(self.id)
         about = self._engine.inspect(self.id)
         if about is None:

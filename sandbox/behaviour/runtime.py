@@ -22,6 +22,7 @@ class AnyAgent:
 
     __slots__ = ()
     id: int
+    pos: Any
 
 
 class Shared:
@@ -146,6 +147,13 @@ def sorted_view(view: Any) -> Any:
     return SortedView(view) if isinstance(view, (KeysView, ItemsView)) else view
 
 
+def same_agent(a: Any, b: Any) -> bool:
+    """`is`, by which an agent is itself whether it is known by its row or its id."""
+    if compiling():
+        return same(a, b)
+    return a is b or (isinstance(a, AnyAgent) and a == b)
+
+
 def steady_hash(value: Any) -> int:
     """Python's own differs between processes for strings, and whatever holds one."""
     refuse("hash() does not compile; work the number out with arithmetic")
@@ -185,7 +193,7 @@ def make_builtins(importer: Callable[..., Any], semantics: int) -> dict[str, Any
         "__import__": importer,
         "__isinstance__": isinstance,
         "__pass_on__": pass_on_interruption,
-        "__same__": same,
+        "__same__": same_agent if semantics > 1 else same,
         "__set__": SortedSet,
         "__shared__": Shared,
         "__seeded__": never_unseeded,

@@ -156,6 +156,11 @@ class TopLevel:
         found = [self._reaches().get(word, Reach.NONE) for word in slot.words]
         return Reach.INSIDE if any(found) and found[1:] else found[0]
 
+    @property
+    def may_change(self) -> bool:
+        slots = (slot for slot in self._slots.values() if not _is_constant(slot.value))
+        return any(slot.first is None or self._reach(slot) for slot in slots)
+
     # With the world
 
     def _chosen(self, names: Collection[str] | None) -> Iterable[tuple[str, _Slot]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from sandbox.compiler.context import Unsupported
+from sandbox.compiler.values import Unsupported
 
 _BY_NAME = {
     "shuffle": "use items = sorted(items, key=lambda _: me.random())",

@@ -20,12 +20,13 @@ from sandbox.compiler import (
     sequences,
     sources,
 )
-from sandbox.compiler.context import Context, Unsupported
+from sandbox.compiler.context import Context
 from sandbox.compiler.records import Record
 from sandbox.compiler.values import (
     NONE,
     Deferred,
     Union,
+    Unsupported,
     Value,
     class_of,
     const,

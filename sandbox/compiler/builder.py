@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import struct
 
-from sandbox.compiler.context import Unsupported
 from sandbox.compiler.records import FAULT, OUT_OF_SCRATCH, STOPPED
+from sandbox.compiler.values import Unsupported
 
 MOST_INSTRUCTIONS = 100_000
 _EXITS = {FAULT: "fault", OUT_OF_SCRATCH: "full", STOPPED: "stopped"}

@@ -25,10 +25,20 @@ from sandbox.compiler import (
     starred,
     statements,
 )
-from sandbox.compiler.context import Context, Frame, Unsupported
+from sandbox.compiler.context import Context, Frame
 from sandbox.compiler.markers import mark_of
 from sandbox.compiler.records import Handle
-from sandbox.compiler.values import NONE, Deferred, Union, Value, class_of, const, pack, unpack
+from sandbox.compiler.values import (
+    NONE,
+    Deferred,
+    Union,
+    Unsupported,
+    Value,
+    class_of,
+    const,
+    pack,
+    unpack,
+)
 
 Keywords = dict[str, Value]
 

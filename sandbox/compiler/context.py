@@ -9,20 +9,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from sandbox.compiler.records import Scratch, Visits
-from sandbox.compiler.values import NONE, ListOf, Type, Value
+from sandbox.compiler.values import NONE, ListOf, Type, Unsupported, Value
 
 if TYPE_CHECKING:
     from sandbox.compiler.builder import Block, Builder
-
-
-class Unsupported(Exception):
-    """The code is outside the subset. The reason says how it could be rephrased."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
-        self.file: str | None = None
-        self.line: int | None = None
 
 
 class Unreachable(Exception):

@@ -19,7 +19,7 @@ from sandbox.compiler import (
     starred,
     statements,
 )
-from sandbox.compiler.context import Context, Unsupported
+from sandbox.compiler.context import Context
 from sandbox.compiler.markers import mark_of
 from sandbox.compiler.values import (
     BOOL,
@@ -27,6 +27,7 @@ from sandbox.compiler.values import (
     NONE,
     TRUE,
     Deferred,
+    Unsupported,
     Value,
     const,
     pack,

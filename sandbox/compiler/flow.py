@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial, reduce
 
 from sandbox.compiler.builder import Block
-from sandbox.compiler.context import Context, Edge, Unreachable, Unsupported, Variable, Variables
+from sandbox.compiler.context import Context, Edge, Unreachable, Variable, Variables
 from sandbox.compiler.convert import convert, holds, option
 from sandbox.compiler.records import STOPPED
 from sandbox.compiler.values import (
@@ -20,6 +20,7 @@ from sandbox.compiler.values import (
     UNBOUND,
     Type,
     Union,
+    Unsupported,
     Value,
     at_run_time,
     const,

@@ -26,7 +26,7 @@ from sandbox.compiler import (
     sequences,
     statements,
 )
-from sandbox.compiler.context import Context, Frame, Unsupported
+from sandbox.compiler.context import Context, Frame
 from sandbox.compiler.convert import as_int
 from sandbox.compiler.values import (
     INT,
@@ -34,6 +34,7 @@ from sandbox.compiler.values import (
     Deferred,
     ListOf,
     Union,
+    Unsupported,
     Value,
     class_of,
     const,

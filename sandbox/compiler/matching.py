@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from sandbox.compiler import expressions, flow, operators, scopes, sequences, statements
-from sandbox.compiler.context import Context, Unsupported
-from sandbox.compiler.values import FALSE, TRUE, Value, class_of, const
+from sandbox.compiler.context import Context
+from sandbox.compiler.values import FALSE, TRUE, Unsupported, Value, class_of, const
 
 Captures = dict[str, Value]
 

@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any, NoReturn
 
 from sandbox.compiler import advice, arithmetic, calls, flow, iteration, prelude, sequences
-from sandbox.compiler.context import Context, Unsupported
+from sandbox.compiler.context import Context
 from sandbox.compiler.convert import in_registers, option
 from sandbox.compiler.values import (
     BOOL,
@@ -24,6 +24,7 @@ from sandbox.compiler.values import (
     Const,
     ListOf,
     Union,
+    Unsupported,
     Value,
     class_of,
     const,

@@ -27,7 +27,7 @@ from sandbox.compiler import (
     prelude,
     sequences,
 )
-from sandbox.compiler.context import Context, Unsupported
+from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int, in_registers
 from sandbox.compiler.records import Strings, Visits, same
 from sandbox.compiler.values import (
@@ -37,6 +37,7 @@ from sandbox.compiler.values import (
     NONE,
     TRUE,
     UNBOUND,
+    Unsupported,
     Value,
     class_of,
     const,

@@ -9,10 +9,10 @@ from typing import Any
 
 from sandbox.compiler import calls, flow, lists, native
 from sandbox.compiler.builder import Builder, Module
-from sandbox.compiler.context import Context, Edge, Lessons, Needs, StartAgain, Unsupported
+from sandbox.compiler.context import Context, Edge, Lessons, Needs, StartAgain
 from sandbox.compiler.convert import as_int
 from sandbox.compiler.records import Record, Scratch, Strings, Visits
-from sandbox.compiler.values import FLOAT, INT, Pointer, Value, const, holds_iterator
+from sandbox.compiler.values import FLOAT, INT, Pointer, Unsupported, Value, const, holds_iterator
 
 MOST_WALKS = 60
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import mmap
 import struct
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, ClassVar
@@ -146,17 +147,30 @@ class Visits(Record):
         return True
 
 
-class Handle:
+class Keyed:
+    """An object that is only a class and one value, so that it can be turned into another such."""
+
+    __slots__ = ("_key",)
+    _key: Any
+
+
+set_key: Callable[[Keyed, Any], None] = Keyed.__dict__["_key"].__set__
+
+
+def turn_into(one: Keyed, other: Keyed) -> None:
+    """In place, and so for everything that refers to it."""
+    set_key(one, other._key)
+    object.__setattr__(one, "__class__", type(other))
+
+
+class Handle(Keyed):
     """An object that is only a class and a row number, so machine code holds it in a register."""
 
-    __slots__ = ("_row",)
-    _row: int
+    __slots__ = ()
+    _row: int = Keyed.__dict__["_key"]
 
     def __init__(self, row: int) -> None:
-        set_row(self, row)
-
-
-set_row: Callable[[Handle, int], None] = Handle.__dict__["_row"].__set__
+        set_key(self, row)
 
 
 def same(a: Any, b: Any) -> bool:
@@ -174,6 +188,12 @@ class Handles(dict[int, Any]):
     def __missing__(self, row: int) -> Any:
         handle = self[row] = self.make(row)
         return handle
+
+    def release_kept(self) -> list[Any]:
+        """Give up the handles that something else refers to."""
+        alone = max(map(sys.getrefcount, {0: object()}.values()))
+        counts = zip(self, map(sys.getrefcount, self.values()), strict=True)
+        return [self.pop(row) for row in [row for row, count in counts if count > alone]]
 
 
 class Strings(list[str]):

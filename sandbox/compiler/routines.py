@@ -7,9 +7,9 @@ from typing import Any
 
 from sandbox.compiler import calls, flow, kernels, memory, sources
 from sandbox.compiler.builder import Builder
-from sandbox.compiler.context import Context, Edge, Frame, StartAgain, Unsupported
+from sandbox.compiler.context import Context, Edge, Frame, StartAgain
 from sandbox.compiler.convert import as_float, as_int, convert, in_registers
-from sandbox.compiler.values import INT, Type, Value, at_run_time, join
+from sandbox.compiler.values import INT, Type, Unsupported, Value, at_run_time, join
 
 # Deeper than this, Python takes over: well inside both its own limit and a thread's stack.
 MOST_DEPTH = 200

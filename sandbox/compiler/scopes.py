@@ -9,9 +9,17 @@ from functools import lru_cache
 from typing import Any
 
 from sandbox.compiler import flow, memory, sources
-from sandbox.compiler.context import Context, Frame, StartAgain, Unsupported
+from sandbox.compiler.context import Context, Frame, StartAgain
 from sandbox.compiler.markers import mark_of
-from sandbox.compiler.values import SPENT, UNBOUND, Value, const, holds_iterator, options_of
+from sandbox.compiler.values import (
+    SPENT,
+    UNBOUND,
+    Unsupported,
+    Value,
+    const,
+    holds_iterator,
+    options_of,
+)
 
 _COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
 _SCOPES = (ast.FunctionDef, ast.Lambda, *_COMPREHENSIONS)

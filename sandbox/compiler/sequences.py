@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import operator
 from enum import EnumType
-from functools import partial, reduce
+from functools import partial
 from typing import Any, NoReturn
 
 from sandbox.compiler import advice, calls, flow, hashed, lists, memory, operators, prelude
-from sandbox.compiler.context import Context, StartAgain, Unsupported
+from sandbox.compiler.context import Context, StartAgain
 from sandbox.compiler.convert import as_int, convert, in_registers
 from sandbox.compiler.records import Handles, RecordTable, Strings
 from sandbox.compiler.values import (
@@ -21,6 +21,7 @@ from sandbox.compiler.values import (
     Const,
     ListOf,
     Union,
+    Unsupported,
     Value,
     at_run_time,
     class_of,
@@ -139,12 +140,15 @@ def item_at(cx: Context, owner: Value, index: str) -> Value:
     items = unpack(owner)
     if not items:
         cx.fault()
-    element = at_run_time(reduce(join, (item.type for item in items)))
-    if len(options_of(element)) > 64:
-        raise Unsupported(
-            "a table of over 64 lists compiles only as table[i][j], with rows of one length; "
-            "pad them, or use tuples of one length"
-        )
+    element = items[0].type
+    for item in items:
+        element = join(element, item.type)
+        if len(options_of(element)) > 64:  # at once, since each join takes longer than the last
+            raise Unsupported(
+                "a table of over 64 lists compiles only as table[i][j], with rows of one length; "
+                "pad them, or use tuples of one length"
+            )
+    element = at_run_time(element)
     rows = [convert(cx, item, element).parts for item in items]
     columns = zip(element.layout, zip(*rows, strict=True), strict=True)
     return Value(element, tuple(_pick(cx, llvm, list(column), index) for llvm, column in columns))

@@ -9,8 +9,8 @@ from types import FunctionType
 from typing import Any
 
 from sandbox.compiler import calls, flow, operators, prelude, primitives, sequences, sources
-from sandbox.compiler.context import Context, Unsupported
-from sandbox.compiler.values import Deferred, Value, const, pack, unpack
+from sandbox.compiler.context import Context
+from sandbox.compiler.values import Deferred, Unsupported, Value, const, pack, unpack
 
 _BY_INDEX = {
     zip: "zip(*rows) does not compile; take a column with [row[i] for row in rows]",

@@ -20,9 +20,10 @@ from sandbox.compiler import (
     sequences,
     sources,
 )
-from sandbox.compiler.context import Context, Edge, LoopExits, Unreachable, Unsupported, Variable
+from sandbox.compiler.context import Context, Edge, LoopExits, Unreachable, Variable
 from sandbox.compiler.values import (
     NONE,
+    Unsupported,
     Value,
     class_of,
     const,

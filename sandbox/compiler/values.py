@@ -8,9 +8,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sandbox.compiler.records import Handle
+from sandbox.compiler.records import Handle, Keyed
 
 Layout = tuple[str, ...]  # the LLVM type of each register a value takes
+
+
+class Unsupported(Exception):
+    """The code is outside the subset. The reason says how it could be rephrased."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.file: str | None = None
+        self.line: int | None = None
 
 
 class Type:
@@ -188,6 +198,10 @@ class Value(NamedTuple):
 
 
 def const(value: Any) -> Value:
+    if isinstance(value, Keyed):  # its row may be another on each run
+        raise Unsupported(
+            "an agent from outside the function does not compile; keep it in a field or world.vars"
+        )
     return Value(Const(value))
 
 

@@ -54,7 +54,7 @@ class Agent(Handle, AnyAgent):
     def offset(self, to: Any) -> Vec:
         """The shortest way from here to an agent or a place."""
         return self._space.offset(
-            self.pos, to.pos if isinstance(to, Agent) else self._space.place(to)
+            self.pos, to.pos if isinstance(to, AnyAgent) else self._space.place(to)
         )
 
     def distance(self, to: Any) -> float:
@@ -80,7 +80,9 @@ class Agent(Handle, AnyAgent):
             self._stage.create(self, name, value)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Agent) and self._row == other._row
+        if isinstance(other, Agent):
+            return self._row == other._row
+        return isinstance(other, AnyAgent) and other == self  # one that is known by its id
 
     def __lt__(self, other: Agent) -> bool:
         return self.id < other.id

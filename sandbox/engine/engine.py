@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -70,7 +71,8 @@ class Engine:
         self.seconds = 0.0  # spent ticking, without compiling
         self.last_report = TickReport(0)
         self.guard = Guard(self.state.workers, timeout)
-        self.runner = Runner(self.state, self.roles, self.guard, tier, threads)
+        self.agent_by_id = partial(type(self).make_agent, self)
+        self.runner = Runner(self.state, self.roles, self.guard, tier, threads, self.agent_by_id)
         self.reloader, self.hands = Reloader(self, folders), Hands(self)
         self._edits, self._interrupted = 0, False
         self._pausing: list[Problem] = []

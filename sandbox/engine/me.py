@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from sandbox.behaviour.runtime import AnyAgent
 from sandbox.compiler.markers import compiling, unchecked
 from sandbox.engine import claims
 from sandbox.engine.agents import Agent, Other
@@ -94,7 +95,7 @@ class Me(Agent):
     def _thing(self, wanted: Any) -> int:
         if wanted is None:
             return claims.NOTHING
-        if isinstance(wanted, Agent):
+        if isinstance(wanted, AnyAgent):
             return 2 * wanted.id + 1
         place = self._space.place(wanted)
         return claims.NOTHING if self._space.refuses(place) else 2 * self._space.number_of(place)

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from sandbox.behaviour.runtime import Shared
+from sandbox.behaviour.runtime import AnyAgent, Shared
 from sandbox.compiler.markers import interpreted, refuse, seldom
 from sandbox.engine import field_types as types
-from sandbox.engine.agents import Agent
 from sandbox.engine.effects import STOP
 from sandbox.engine.guesses import for_world
 from sandbox.engine.roster import BUILT_IN
@@ -63,7 +62,7 @@ class Outlook:
         return self._stage.clock.tick
 
     def _place(self, thing: Any) -> Vec:
-        return thing.pos if isinstance(thing, Agent) else self._stage.space.place(thing)
+        return thing.pos if isinstance(thing, AnyAgent) else self._stage.space.place(thing)
 
     def wrap(self, p: Any) -> Vec:
         """The place that `p` stands for; beyond a closed edge, the nearest one inside."""

@@ -6,7 +6,6 @@ from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +56,7 @@ class Reloader:
             folders = [*(each for each in own if each not in self.folders[-1:]), *self.folders]
         state, name = self.engine.state, Path(role.file).stem if role.file else role.name
         version = Version(source, folders, name, state.seed, state.semantics)
-        version.top_level.agent = partial(type(self.engine).make_agent, self.engine)
+        version.top_level.agent = self.engine.agent_by_id
         self.guard.timeout = self.engine.timeout
         outer = self.guard.enter(source.file, role.name, "import", per_agent=False)
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -13,7 +14,7 @@ from sandbox.behaviour import reading
 from sandbox.behaviour.seeding import Seeded, generators
 from sandbox.behaviour.version import Version
 from sandbox.compiler import kernels
-from sandbox.compiler.records import OUT_OF_SCRATCH, STOPPED, set_row
+from sandbox.compiler.records import OUT_OF_SCRATCH, STOPPED, set_key, turn_into
 from sandbox.engine import lookups, tiers
 from sandbox.engine.agents import explained
 from sandbox.engine.attempts import Retyped
@@ -37,9 +38,15 @@ class Refused(Failure):
 
 class Runner:
     def __init__(
-        self, state: State, roles: dict[str, Role], guard: Guard, tier: str, threads: int | None
+        self,
+        state: State,
+        roles: dict[str, Role],
+        guard: Guard,
+        tier: str,
+        threads: int | None,
+        agent_by_id: Callable[[int], Any],
     ) -> None:
-        self.roles = roles
+        self.roles, self._agent_by_id = roles, agent_by_id
         self.state, self.guard, self.tier, self.threads = state, guard, tier, threads
         state.crew.threads = threads
         self.compile_seconds = 0.0
@@ -128,6 +135,15 @@ class Runner:
         with Seeded(key, semantics):
             listed = (own + kind.base).tolist()
             self._guarded(role, name, partial(self._in_python, role, name, listed, schema))
+        in_use = [group.agents for group in self.state.stage.groups.values() if group.agents]
+        if semantics > 1 and in_use and version.top_level.may_change:
+            for handles in in_use:
+                for agent in handles.release_kept():
+                    self._know_by_id(agent)
+
+    def _know_by_id(self, agent: Any) -> None:
+        """For an agent that code has kept, as in a list at the top of its file. Rows change."""
+        turn_into(agent, self._agent_by_id(agent.id))
 
     def _guarded(self, role: Role, name: str, run: Callable[[], None]) -> None:
         assert role.version
@@ -202,9 +218,11 @@ class Runner:
         assert role.kind and role.version
         me, world = stage.me_classes[role.kind](0), stage.world
         running, counters = state.workers[0].running, state.workers[0].counters
+        references = sys.getrefcount
+        alone = references(me) if state.semantics > 1 else sys.maxsize
         for row in rows:
             running[0], counters[DRAWS], counters[CLAIMS] = row, 0, 0
-            set_row(me, row)
+            set_key(me, row)
             try:
                 function(me, world)
                 if stage.borrowed:
@@ -217,6 +235,9 @@ class Runner:
                     self._failed(explained(error), role, name, state.roster.ids[row])
             if state.schema != schema:
                 raise Retyped
+            if references(me) > alone:
+                self._know_by_id(me)
+                me = stage.me_classes[role.kind](0)
 
     def _failed(self, error: BaseException, role: Role, name: str, agent: int) -> None:
         """A later agent may yet make the field that this one lacks, and order must not tell."""

@@ -60,8 +60,8 @@ class Compiled:
         if self.rebuilds > MOST_REBUILDS:
             reason = "it reads a global that keeps changing; keep that in world.vars or a layer"
         elif native.available():
-            from sandbox.compiler.context import Unsupported
             from sandbox.compiler.program import translate
+            from sandbox.compiler.values import Unsupported
             from sandbox.engine.lookalikes import program_for
 
             worker, stage = state.workers[0], state.stage
