@@ -140,14 +140,20 @@ def _without_commas(lines: list[Line], path: Path) -> list[Line] | None:
         unique = sum(fields[field] <= 1 for field in row if field.strip())
         if not begun and len(row) == width > 2 and 3 * unique > 2 * width:
             raise InputError("this is a table with a heading, and no maze", path, line.number)
-        if line.note or len(row) == 1:
+        # A row with a wrong cell in it looks like words or figures, and must not be passed over.
+        usual = sum(len(cells.get(field, "")) == 1 for field in row if field.strip())
+        is_row = len(row) == width and 3 * usual > 2 * width and not line.text.startswith("# ")
+        if (line.note and not is_row) or len(row) == 1:
             joined.append(line._replace(note=bool(line.text.strip())))
             continue
-        marks = [cells[field] for field in (row[:-1] if trailing and not row[-1].strip() else row)]
+        marks = [
+            cells.get(field) or _cell(field)
+            for field in (row[:-1] if trailing and not row[-1].strip() else row)
+        ]
         if long := next((mark for mark in marks if len(mark) > 1), None):
             message = f"a maze's cell is one character, and {quoted(long)} is not"
             raise InputError(message, path, line.number)
-        joined.append(line._replace(text="".join(marks)))
+        joined.append(Line(line.number, "".join(marks)))
         begun = True
     return joined
 

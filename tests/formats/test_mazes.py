@@ -232,3 +232,20 @@ PRINTED = {
 @pytest.mark.parametrize("form", PRINTED)
 def test_a_maze_as_a_program_prints_it(opened, form):
     assert opened(PRINTED[form]) == TALL
+
+
+@pytest.mark.parametrize("at", [0, 2, 4])
+@pytest.mark.parametrize("wrong", ["about 1", "wall", "11"])
+def test_a_row_with_a_wrong_cell_is_not_taken_for_a_title_or_a_note(opened, at, wrong):
+    rows = list(redrawn(carved(1, 2, 2), "1", "0", ","))
+    rows[at] = wrong + rows[at][1:]
+    with pytest.raises(InputError, match=f":{at + 1}: a maze's cell is one character"):
+        opened("\n".join(rows))
+
+
+@pytest.mark.parametrize("at", [0, 2, 4])
+def test_an_empty_cell_is_floor_in_any_row(opened, at):
+    maze = carved(1, 2, 2)
+    rows = list(redrawn(maze, "1", "0", ","))
+    rows[at], maze[at] = rows[at][1:], "." + maze[at][1:]
+    assert opened("\n".join(rows)) == maze
