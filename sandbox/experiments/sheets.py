@@ -43,7 +43,8 @@ def _encoded(rows: Iterable[Iterable[Any]]) -> Iterator[bytes]:
 
 def _with_rows(checksum: int, rows: bytes) -> int:
     """The same however many blank cells a wider header has added."""
-    return zlib.crc32(_PADDING.sub(b"\r\n", rows), checksum)
+    padded = b",\r\n" in rows  # seldom, and far quicker to find than the pattern
+    return zlib.crc32(_PADDING.sub(b"\r\n", rows) if padded else rows, checksum)
 
 
 def _read(path: Path) -> Iterator[list[str]]:
@@ -80,8 +81,7 @@ class Sheet:
         else:
             self._path.write_bytes(b"")
         self._file = self._path.open("ab", buffering=0)
-        self._rewrite(keep)
-        self.checksum = checksum_of(self._path, keep) if keep else 0
+        self.checksum = self._rewrite(keep)
 
     def __contains__(self, column: str) -> bool:
         return cell(column) in self._columns
@@ -108,12 +108,17 @@ class Sheet:
             self._rewrite()
         self._file.close()
 
-    def _rewrite(self, keep: Callable[[list[str]], bool] | None = None) -> None:
+    def _rewrite(self, keep: Callable[[list[str]], bool] | None = None) -> int:
+        """Returns the checksum of the rows."""
         self._file.close()
         width = self._width = len(self._columns)
         rows = filter(keep, islice(_read(self._path), 1, None))
+        checksum = 0
         with replacing(self._path) as file:
             file.writelines(_encoded([self._columns]))
-            file.writelines(_encoded(row + [""] * (width - len(row)) for row in rows))
+            for batch in _encoded(row + [""] * (width - len(row)) for row in rows):
+                file.write(batch)
+                checksum = _with_rows(checksum, batch)
         self._rows_at_rewrite = self._rows
         self._file = self._path.open("ab", buffering=0)
+        return checksum
