@@ -135,7 +135,8 @@ class Runner:
         with Seeded(key, semantics):
             listed = (own + kind.base).tolist()
             self._guarded(role, name, partial(self._in_python, role, name, listed, schema))
-        in_use = [group.agents for group in self.state.stage.groups.values() if group.agents]
+        groups = dict.fromkeys(self.state.stage.groups.values())  # a lone kind's is there twice
+        in_use = [group.agents for group in groups if group.agents]
         if semantics > 1 and in_use and version.top_level.may_change:
             for handles in in_use:
                 for agent in handles.release_kept():
