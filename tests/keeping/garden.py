@@ -114,3 +114,17 @@ def digests(world, ticks):
         world.step()
         found.append(world.digest())
     return found
+
+
+def check_snapshot_rewind_and_reset(world, unbroken, tier):
+    """Each gives the run of `unbroken`, a world made alike. The snapshot opens in this tier."""
+    expected = digests(unbroken, 8)
+    world.step(4)
+    world.save("kept.npz")
+    assert digests(sandbox.load("kept.npz", tier=tier), 4) == expected[4:]
+    assert digests(world, 4) == expected[4:]
+    world.rewind(5)
+    assert digests(world, 5) == expected[3:]
+    world.reset()
+    assert digests(world, 8) == expected
+    assert world.notices == []

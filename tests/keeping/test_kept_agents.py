@@ -1,10 +1,8 @@
 """An agent kept in a value at the top of a file stays that agent, as one kept in a field does."""
 
 import pytest
-from keeping.garden import digests
+from keeping.garden import check_snapshot_rewind_and_reset
 from making import either_tier, failure, save, values, world_with
-
-import sandbox
 
 FILLERS = {
     "init": "def init(me, world):\n    me.coins = 10 * me.id\n    everyone.append(me)\n",
@@ -131,17 +129,8 @@ TRADE = (
 @every_filler
 def test_they_go_through_a_snapshot_a_rewind_and_a_reset(filler):
     keys = {"size": [10.0, 10.0], "space": "continuous"}
-    expected = digests(keeping(filler, *TRADE, **keys), 8)
     world = keeping(filler, *TRADE, tier="auto", **keys)
-    world.step(4)
-    world.save("kept.npz")
-    assert digests(sandbox.load("kept.npz"), 4) == expected[4:]
-    assert digests(world, 4) == expected[4:]
-    world.rewind(5)
-    assert digests(world, 5) == expected[3:]
-    world.reset()
-    assert digests(world, 8) == expected
-    assert world.notices == []
+    check_snapshot_rewind_and_reset(world, keeping(filler, *TRADE, **keys), "auto")
 
 
 def test_a_save_that_adds_a_field_to_init_lists_nobody_twice():

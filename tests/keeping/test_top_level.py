@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from keeping.garden import digests
+from keeping.garden import check_snapshot_rewind_and_reset, digests
 from making import either_tier, failure, save, values, world_with, write
 
 import sandbox
@@ -101,17 +101,7 @@ def running(parts, **keys):
 
 @every_sort
 def test_a_snapshot_a_rewind_and_a_reset_all_give_the_unbroken_run(parts):
-    expected = digests(running(parts), 8)
-    world = running(parts)
-    world.step(4)
-    world.save("kept.npz")
-    assert digests(sandbox.load("kept.npz", tier="interpreted"), 4) == expected[4:]
-    assert digests(world, 4) == expected[4:]
-    world.rewind(5)
-    assert digests(world, 5) == expected[3:]
-    world.reset()
-    assert digests(world, 8) == expected
-    assert world.notices == []
+    check_snapshot_rewind_and_reset(running(parts), running(parts), "interpreted")
 
 
 @every_sort
