@@ -13,7 +13,7 @@ import numpy as np
 
 from sandbox.api.refusals import BadName, refusing
 from sandbox.behaviour.runtime import Shared
-from sandbox.compiler.records import Keyed, set_key
+from sandbox.compiler.runtime.records import Keyed, set_key
 from sandbox.engine import agents as in_phase
 from sandbox.engine import field_types as types
 from sandbox.engine.containers import AnyAgent

@@ -22,7 +22,7 @@ import numpy as np
 from sandbox.behaviour import contents
 from sandbox.behaviour.iterators import STORABLE
 from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, rank
-from sandbox.compiler.records import Handle
+from sandbox.compiler.runtime.records import Handle
 from sandbox.space.vec import Vec
 
 _CLASSES: dict[str, type] = {

@@ -16,7 +16,7 @@ from sandbox.behaviour.runtime import in_order
 from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.shaping import shaped_like
 from sandbox.compiler import sources
-from sandbox.compiler.records import Cell
+from sandbox.compiler.runtime.records import Cell
 from sandbox.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from collections.abc import Callable, ItemsView, Iterator, KeysView, Set
 from typing import Any, NoReturn
 
 from sandbox.behaviour.seeding import never_unseeded
-from sandbox.compiler import prelude
-from sandbox.compiler.markers import compiling, refuse
-from sandbox.compiler.records import same
+from sandbox.compiler.library import prelude
+from sandbox.compiler.runtime.markers import compiling, refuse
+from sandbox.compiler.runtime.records import same
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.markers import constant
+from sandbox.compiler.runtime.markers import constant
 
 # Which format's rules of chance and order a run follows. A stored run goes on under its own.
 SEMANTICS = 2

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from sandbox.compiler import calls, numeric
+from sandbox.compiler import calls
 from sandbox.compiler.builder import float_literal
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int, in_registers
+from sandbox.compiler.library import numeric
 from sandbox.compiler.values import BOOL, FLOAT, INT, Value, class_of, const
 
 _FLOAT_OPS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}

@@ -8,20 +8,18 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from sandbox.compiler import (
-    advice,
+    alternatives,
     calls,
     flow,
-    hashed,
     memory,
-    numeric,
     operators,
-    prelude,
     scopes,
     sequences,
     sources,
 )
 from sandbox.compiler.context import Context
-from sandbox.compiler.records import Record
+from sandbox.compiler.library import hashed, numeric, prelude
+from sandbox.compiler.runtime.records import Record
 from sandbox.compiler.values import (
     NONE,
     Deferred,
@@ -128,7 +126,7 @@ def _of_instance(cx: Context, owner: Value, cls: type, name: str) -> Value | Non
 def _of_builtin(cx: Context, owner: Value, cls: type, name: str) -> Value:
     family = next((base for base in (tuple, set) if issubclass(cls, base)), cls)
     if family not in (bool, int, float, str, list, tuple, dict, set, range, type(None)):
-        way = advice.instead_of(cls) or "use plain functions, tuples and Vecs"
+        way = alternatives.instead_of(cls) or "use plain functions, tuples and Vecs"
         raise Unsupported(f"{cls.__name__}.{name} does not compile; {way}")
     if not hasattr(family, name):
         cx.fault()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 
-from sandbox.compiler.records import FAULT, OUT_OF_SCRATCH, STOPPED
+from sandbox.compiler.runtime.records import FAULT, OUT_OF_SCRATCH, STOPPED
 from sandbox.compiler.values import Unsupported
 
 MOST_INSTRUCTIONS = 100_000

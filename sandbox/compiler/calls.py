@@ -10,13 +10,11 @@ from types import FunctionType, MethodType
 from typing import Any, cast
 
 from sandbox.compiler import (
-    advice,
+    alternatives,
     expressions,
     flow,
-    hashed,
     iteration,
     operators,
-    prelude,
     primitives,
     routines,
     scopes,
@@ -25,9 +23,10 @@ from sandbox.compiler import (
     starred,
     statements,
 )
-from sandbox.compiler.context import Context, Frame
-from sandbox.compiler.markers import mark_of
-from sandbox.compiler.records import Handle
+from sandbox.compiler.context import Activation, Context
+from sandbox.compiler.library import hashed, prelude
+from sandbox.compiler.runtime.markers import mark_of
+from sandbox.compiler.runtime.records import Handle
 from sandbox.compiler.values import (
     NONE,
     Deferred,
@@ -75,7 +74,7 @@ def call(
         return _construct(cx, function, arguments, keywords)
     if isinstance(function, FunctionType):
         return call_function(cx, function, arguments, keywords)
-    raise advice.refusal(function)
+    raise alternatives.refusal(function)
 
 
 def is_vector(cls: Any) -> bool:
@@ -129,7 +128,7 @@ def _construct(cx: Context, cls: type, arguments: Sequence[Value], keywords: Key
         return call(cx, make, [const(cls), *arguments], keywords)
     if cls is dict or (issubclass(cls, set) and sources.is_library(cls) and not keywords):
         return call(cx, const(hashed.new), [const(cls), *arguments], keywords)
-    raise advice.refusal(cls)
+    raise alternatives.refusal(cls)
 
 
 def call_function(
@@ -150,7 +149,7 @@ def call_function(
         return NONE
     node = sources.tree_of(function)
     if node is None:
-        raise advice.refusal(function)
+        raise alternatives.refusal(function)
     defaults = dict(
         zip(reversed(positional(node)), reversed(function.__defaults__ or ()), strict=False)
     )
@@ -221,7 +220,7 @@ def _is_generator(node: ast.AST) -> bool:
 
 
 def _is_running(cx: Context, node: ast.AST) -> bool:
-    frame: Frame | None = cx.frame
+    frame: Activation | None = cx.frame
     while frame is not None and frame.node is not node:
         frame = frame.caller
     return frame is not None
@@ -231,7 +230,7 @@ def inline(
     cx: Context,
     node: sources.Function,
     function: Any,
-    outer: Frame | None,
+    outer: Activation | None,
     bound: Keywords,
     on_yield: Callable[[Value], None] | None = None,
 ) -> Value:

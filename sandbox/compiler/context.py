@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from sandbox.compiler.records import Scratch, Visits
+from sandbox.compiler.runtime.records import Scratch, Visits
 from sandbox.compiler.values import NONE, ListOf, Type, Unsupported, Value
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class StartAgain(Exception):
     """Something was learnt that changes code already written."""
 
 
-Variable = tuple["Frame", Hashable]
+Variable = tuple["Activation", Hashable]
 Variables = dict[Variable, Value]
 
 
@@ -41,14 +41,14 @@ class LoopExits(NamedTuple):
 
 
 @dataclass(eq=False)
-class Frame:
+class Activation:
     """One inlined call, or the scope of one comprehension."""
 
     node: ast.AST
     names: frozenset[str]  # its locals
     function: Any  # whose globals and closure it sees
-    outer: Frame | None  # the scope around it in the source
-    caller: Frame | None
+    outer: Activation | None  # the scope around it in the source
+    caller: Activation | None
     user: bool  # not library code
     checked: bool
     returns: list[Edge] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Frame:
 class Lessons:
     """What outlasts one walk. Each is keyed by a place in the inlined code."""
 
-    frames: dict[Hashable, Frame] = field(default_factory=dict)
+    frames: dict[Hashable, Activation] = field(default_factory=dict)
     lists: dict[Hashable, ListOf] = field(default_factory=dict)
     loop_types: dict[Hashable, dict[Variable, Type]] = field(default_factory=dict)
     return_types: dict[Hashable, Type] = field(default_factory=dict)
@@ -93,7 +93,9 @@ class Context:
         self.visits = Visits()  # only counts the places; each program makes its own
         self.in_kernel = scratch is None
         self.variables: Variables = {}
-        self.frame = Frame(ast.Pass(), frozenset(), None, None, None, user=False, checked=False)
+        self.frame = Activation(
+            ast.Pass(), frozenset(), None, None, None, user=False, checked=False
+        )
         self.node: ast.AST = self.frame.node
         self.changing: tuple[Variable, ...] = ()  # what the body of the next loop assigns
         self.routines: dict[Hashable, str] = {}  # recursive functions, which cannot be inlined
@@ -125,7 +127,7 @@ class Context:
         self.code.do("br label %fault")
         raise Unreachable
 
-    def blame(self, refusal: Unsupported, frame: Frame, node: ast.AST) -> None:
+    def blame(self, refusal: Unsupported, frame: Activation, node: ast.AST) -> None:
         if refusal.line is None and frame.user:
             refusal.file = frame.function.__code__.co_filename
             refusal.line = getattr(node, "lineno", None)

@@ -20,7 +20,7 @@ from sandbox.compiler import (
     statements,
 )
 from sandbox.compiler.context import Context
-from sandbox.compiler.markers import mark_of
+from sandbox.compiler.runtime.markers import mark_of
 from sandbox.compiler.values import (
     BOOL,
     FALSE,

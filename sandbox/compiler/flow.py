@@ -10,7 +10,7 @@ from functools import partial, reduce
 from sandbox.compiler.builder import Block
 from sandbox.compiler.context import Context, Edge, Unreachable, Variable, Variables
 from sandbox.compiler.convert import convert, holds, option
-from sandbox.compiler.records import STOPPED
+from sandbox.compiler.runtime.records import STOPPED
 from sandbox.compiler.values import (
     BOOL,
     FLOAT,

@@ -13,21 +13,20 @@ from functools import lru_cache
 from typing import Any
 
 from sandbox.compiler import (
-    advice,
+    alternatives,
     arithmetic,
     calls,
     expressions,
     flow,
-    hashed,
     lists,
     operators,
-    prelude,
     scopes,
     sequences,
     statements,
 )
-from sandbox.compiler.context import Context, Frame
+from sandbox.compiler.context import Activation, Context
 from sandbox.compiler.convert import as_int
+from sandbox.compiler.library import hashed, prelude
 from sandbox.compiler.values import (
     INT,
     NONE,
@@ -135,7 +134,7 @@ def _each_in_sequence(cx: Context, value: Value, visit: Visit) -> None:
 
         flow.count(cx, more, lambda index: visit(sequences.item_at(cx, value, index)))
     else:
-        way = advice.instead_of(class_of(value)) or "use a list, tuple, dict, set or range"
+        way = alternatives.instead_of(class_of(value)) or "use a list, tuple, dict, set or range"
         way = sequences.FOR_A_STRING if class_of(value) is str else way
         reason = f"a loop over this {class_of(value).__name__} does not compile; {way}"
         operators.give_up(cx, iter, reason, value)
@@ -192,7 +191,7 @@ def _as_verdicts(node: ast.ListComp) -> ast.GeneratorExp | None:
 
 
 def _comprehend(
-    cx: Context, node: Comprehension, outer: Frame, source: Value, visit: Visit
+    cx: Context, node: Comprehension, outer: Activation, source: Value, visit: Visit
 ) -> None:
     def run(clauses: Sequence[ast.comprehension], items: Value) -> None:
         def one_item(item: Value) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int
-from sandbox.compiler.lanes import NEVER
 from sandbox.compiler.memory import ELEMENTS, element
-from sandbox.compiler.native import processor_features
+from sandbox.compiler.runtime.lanes import NEVER
+from sandbox.compiler.runtime.native import processor_features
 from sandbox.compiler.values import INT, NONE, Array, Value, unpack
 
 _INTS, _REALS, _FLAGS = "<8 x i64>", "<8 x double>", "<8 x i1>"

@@ -9,7 +9,7 @@ from __future__ import annotations
 from sandbox.compiler import flow
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_int, convert
-from sandbox.compiler.records import OUT_OF_SCRATCH
+from sandbox.compiler.runtime.records import OUT_OF_SCRATCH
 from sandbox.compiler.values import BOOL, INT, NONE, ListOf, Type, Value, const, unpack
 
 LENGTH, CAPACITY, ELEMENTS = range(3)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int
-from sandbox.compiler.records import Record, RecordTable
+from sandbox.compiler.runtime.records import Record, RecordTable
 from sandbox.compiler.values import (
     BOOL,
     FLOAT,

@@ -9,9 +9,10 @@ from functools import partial
 from types import FunctionType
 from typing import Any, NoReturn
 
-from sandbox.compiler import advice, arithmetic, calls, flow, iteration, prelude, sequences
+from sandbox.compiler import alternatives, arithmetic, calls, flow, iteration, sequences
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import in_registers, option
+from sandbox.compiler.library import prelude
 from sandbox.compiler.values import (
     BOOL,
     FALSE,
@@ -178,7 +179,9 @@ def binary(cx: Context, op: str, a: Value, b: Value) -> Value:
         return pack(tuple, unpack(a) * b.constant)
     if str in (class_of(a), class_of(b)):
         give_up(cx, function, "building a string does not compile; choose among fixed ones", a, b)
-    way = advice.instead_of(class_of(a)) or advice.instead_of(class_of(b)) or "use those"
+    way = (
+        alternatives.instead_of(class_of(a)) or alternatives.instead_of(class_of(b)) or "use those"
+    )
     give_up(cx, function, f"this operator compiles only on numbers, Vecs and lists; {way}", a, b)
 
 

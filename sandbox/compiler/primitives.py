@@ -16,20 +16,17 @@ from sandbox.compiler import (
     calls,
     expressions,
     flow,
-    hashed,
     iteration,
     lane_code,
-    lanes,
     lists,
-    markers,
-    numeric,
     operators,
-    prelude,
     sequences,
 )
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int, in_registers
-from sandbox.compiler.records import Strings, Visits, same
+from sandbox.compiler.library import hashed, numeric, prelude
+from sandbox.compiler.runtime import lanes, markers
+from sandbox.compiler.runtime.records import Strings, Visits, same
 from sandbox.compiler.values import (
     FALSE,
     FLOAT,

@@ -7,11 +7,12 @@ import ctypes
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from sandbox.compiler import calls, flow, lists, native
+from sandbox.compiler import calls, flow, lists
 from sandbox.compiler.builder import Builder, Module
 from sandbox.compiler.context import Context, Edge, Lessons, Needs, StartAgain
 from sandbox.compiler.convert import as_int
-from sandbox.compiler.records import Record, Scratch, Strings, Visits
+from sandbox.compiler.runtime import native
+from sandbox.compiler.runtime.records import Record, Scratch, Strings, Visits
 from sandbox.compiler.values import FLOAT, INT, Pointer, Unsupported, Value, const, holds_iterator
 
 MOST_WALKS = 60

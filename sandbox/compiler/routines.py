@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from sandbox.compiler import calls, flow, kernels, memory, sources
+from sandbox.compiler import calls, flow, memory, sources
 from sandbox.compiler.builder import Builder
-from sandbox.compiler.context import Context, Edge, Frame, StartAgain
+from sandbox.compiler.context import Activation, Context, Edge, StartAgain
 from sandbox.compiler.convert import as_float, as_int, convert, in_registers
+from sandbox.compiler.runtime import kernels
 from sandbox.compiler.values import INT, Type, Unsupported, Value, at_run_time, join
 
 # Deeper than this, Python takes over: well inside both its own limit and a thread's stack.
@@ -70,7 +71,7 @@ def _define(
 ) -> None:
     around = cx.code, cx.variables, cx.frame, cx.depth, cx.changing
     code = cx.code = Builder(cx.code.module, ["%links"])
-    root = Frame(node.args, frozenset(), None, None, None, user=False, checked=True)
+    root = Activation(node.args, frozenset(), None, None, None, user=False, checked=True)
     cx.frame, cx.variables, cx.depth = cx.lessons.frames.setdefault(key, root), {}, "%depth"
     parameters = {
         name: Value(value.type, tuple(code.name() for _ in value.parts))

@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from sandbox.compiler import flow, memory, sources
-from sandbox.compiler.context import Context, Frame, StartAgain
-from sandbox.compiler.markers import mark_of
+from sandbox.compiler.context import Activation, Context, StartAgain
+from sandbox.compiler.runtime.markers import mark_of
 from sandbox.compiler.values import (
     SPENT,
     UNBOUND,
@@ -69,15 +69,17 @@ def _named_within(comprehension: ast.AST) -> Iterator[str]:
 
 @contextmanager
 def entered(
-    cx: Context, node: ast.AST, function: Any, outer: Frame | None, variant: Hashable
-) -> Iterator[Frame]:
+    cx: Context, node: ast.AST, function: Any, outer: Activation | None, variant: Hashable
+) -> Iterator[Activation]:
     """Compile within a new scope. The same place gets the same frame on every walk."""
     caller, caller_node, key = cx.frame, cx.node, (cx.frame, cx.node, node, function, variant)
     frame = cx.lessons.frames.get(key)
     if frame is None:
         user = not sources.is_library(function)
         checked = mark_of(function) not in ("unchecked", "kernel")
-        frame = Frame(node, frozenset(assigned_in(node)), function, outer, caller, user, checked)
+        frame = Activation(
+            node, frozenset(assigned_in(node)), function, outer, caller, user, checked
+        )
         cx.lessons.frames[key] = frame
     frame.returns, frame.loops = [], []
     _forget(cx, frame)
@@ -89,12 +91,12 @@ def entered(
         cx.frame, cx.node = caller, caller_node
 
 
-def _forget(cx: Context, frame: Frame) -> None:
+def _forget(cx: Context, frame: Activation) -> None:
     cx.variables = {key: value for key, value in cx.variables.items() if key[0] is not frame}
 
 
-def _owner(cx: Context, name: str) -> Frame | None:
-    frame: Frame | None = cx.frame
+def _owner(cx: Context, name: str) -> Activation | None:
+    frame: Activation | None = cx.frame
     while frame is not None and name not in frame.names:
         frame = frame.outer
     return frame
@@ -125,7 +127,7 @@ def read(cx: Context, name: str) -> Value:
     return value
 
 
-def _read_local(cx: Context, frame: Frame, name: str) -> Value:
+def _read_local(cx: Context, frame: Activation, name: str) -> Value:
     value = cx.variables.get((frame, name))
     if value is None:
         if not _is_active(cx, frame):
@@ -140,8 +142,8 @@ def _read_local(cx: Context, frame: Frame, name: str) -> Value:
     return value
 
 
-def _is_active(cx: Context, wanted: Frame) -> bool:
-    frame: Frame | None = cx.frame
+def _is_active(cx: Context, wanted: Activation) -> bool:
+    frame: Activation | None = cx.frame
     while frame is not None and frame is not wanted:
         frame = frame.caller
     return frame is wanted

@@ -7,10 +7,11 @@ from enum import EnumType
 from functools import partial
 from typing import Any, NoReturn
 
-from sandbox.compiler import advice, calls, flow, hashed, lists, memory, operators, prelude
+from sandbox.compiler import alternatives, calls, flow, lists, memory, operators
 from sandbox.compiler.context import Context, StartAgain
 from sandbox.compiler.convert import as_int, convert, in_registers
-from sandbox.compiler.records import Handles, RecordTable, Strings
+from sandbox.compiler.library import hashed, prelude
+from sandbox.compiler.runtime.records import Handles, RecordTable, Strings
 from sandbox.compiler.values import (
     BOOL,
     FALSE,
@@ -91,7 +92,7 @@ def get_item(cx: Context, owner: Value, key: Value) -> Value:
     if owner.known and cls is dict:
         return look_up(cx, owner.constant, key, cx.fault)
     if not issubclass(cls, TABLES) or (cls is str and not owner.known):
-        way = FOR_A_STRING if cls is str else advice.instead_of(cls)
+        way = FOR_A_STRING if cls is str else alternatives.instead_of(cls)
         reason = f"indexing this {cls.__name__} does not compile; {way or 'use a list or dict'}"
         operators.give_up(cx, operator.getitem, reason, owner, const(0))
     if class_of(key) not in (int, bool):
@@ -230,7 +231,7 @@ def get_slice(cx: Context, owner: Value, start: Value, stop: Value, step: Value)
     if class_of(owner) is str and not owner.known:
         way = FOR_A_STRING
     elif not issubclass(class_of(owner), TABLES):
-        way = advice.instead_of(class_of(owner)) or "take the items one by one, in a loop"
+        way = alternatives.instead_of(class_of(owner)) or "take the items one by one, in a loop"
     raise Unsupported(f"this slice does not compile; {way}")
 
 

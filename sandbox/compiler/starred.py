@@ -8,8 +8,9 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
-from sandbox.compiler import calls, flow, operators, prelude, primitives, sequences, sources
+from sandbox.compiler import calls, flow, operators, primitives, sequences, sources
 from sandbox.compiler.context import Context
+from sandbox.compiler.library import prelude
 from sandbox.compiler.values import Deferred, Unsupported, Value, const, pack, unpack
 
 _BY_INDEX = {

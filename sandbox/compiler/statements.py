@@ -15,12 +15,12 @@ from sandbox.compiler import (
     iteration,
     matching,
     operators,
-    prelude,
     scopes,
     sequences,
     sources,
 )
 from sandbox.compiler.context import Context, Edge, LoopExits, Unreachable, Variable
+from sandbox.compiler.library import prelude
 from sandbox.compiler.values import (
     NONE,
     Unsupported,

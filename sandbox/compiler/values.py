@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sandbox.compiler.records import Handle, Keyed
+from sandbox.compiler.runtime.records import Handle, Keyed
 
 Layout = tuple[str, ...]  # the LLVM type of each register a value takes
 

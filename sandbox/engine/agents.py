@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sandbox.behaviour.runtime import Shared
-from sandbox.compiler.records import Handle
+from sandbox.compiler.runtime.records import Handle
 from sandbox.engine.containers import AnyAgent
 from sandbox.engine.effects import DIE
 from sandbox.engine.roster import BUILT_IN

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.compiler.kernels import kernel
-from sandbox.compiler.markers import unchecked
-from sandbox.compiler.records import Record
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.markers import unchecked
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine import population
 from sandbox.engine.effects import SPAWN, TARGET, WRITER, Effects
 from sandbox.engine.occupancy import RESERVED, Occupancy

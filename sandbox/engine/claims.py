@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from sandbox.compiler.kernels import kernel
-from sandbox.compiler.markers import unchecked
-from sandbox.compiler.records import Floats, Record
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.markers import unchecked
+from sandbox.compiler.runtime.records import Floats, Record
 from sandbox.engine.effects import TARGET, VALUE, WIDTH, WRITER
 from sandbox.space.chance import draw, draws, slot_for, table_length
 

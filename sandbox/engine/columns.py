@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.compiler.markers import beforehand
-from sandbox.compiler.records import Record
+from sandbox.compiler.runtime.markers import beforehand
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine import field_types as types
 from sandbox.engine.field_types import FieldType
 from sandbox.errors import did_you_mean

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from sandbox.compiler.kernels import kernel
-from sandbox.compiler.markers import beforehand, unchecked
-from sandbox.compiler.records import Record
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.markers import beforehand, unchecked
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine.roster import Roster
 from sandbox.space.chance import slot_for, table_length
 

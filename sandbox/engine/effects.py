@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.compiler.markers import constant, interpreted, unchecked
-from sandbox.compiler.records import Floats, Record, Scratch
+from sandbox.compiler.runtime.markers import constant, interpreted, unchecked
+from sandbox.compiler.runtime.records import Floats, Record, Scratch
 from sandbox.engine.roster import Roster
 from sandbox.engine.sorting import stable_order
 from sandbox.errors import BehaviourError

@@ -15,7 +15,7 @@ import numpy as np
 from sandbox.behaviour import seeding
 from sandbox.behaviour.reading import AGENT_FUNCTIONS
 from sandbox.behaviour.version import Version
-from sandbox.compiler import kernels
+from sandbox.compiler.runtime import kernels
 from sandbox.engine import capture, inspection, interrupts, migration, restoring, ticking
 from sandbox.engine.capture import Capture
 from sandbox.engine.hands import Hands

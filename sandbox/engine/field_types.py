@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.markers import refuse, unchecked
-from sandbox.compiler.records import Strings
+from sandbox.compiler.runtime.markers import refuse, unchecked
+from sandbox.compiler.runtime.records import Strings
 from sandbox.engine.containers import ALLOWED, AnyAgent, freeze, plain
 from sandbox.space.vec import Vec, new
 

@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sandbox.behaviour.version import Version
 from sandbox.compiler import sources
 from sandbox.compiler.context import Needs
-from sandbox.compiler.native import Native
 from sandbox.compiler.program import Program
-from sandbox.compiler.records import Visits
+from sandbox.compiler.runtime.native import Native
+from sandbox.compiler.runtime.records import Visits
 from sandbox.engine.columns import Table
 from sandbox.engine.roster import Kind
 from sandbox.space.vec import Vec

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from sandbox.compiler.kernels import kernel
-from sandbox.compiler.lanes import NEVER, sort_few
-from sandbox.compiler.markers import compiling, fixed_list, interpreted, unchecked
-from sandbox.compiler.records import Handles
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.lanes import NEVER, sort_few
+from sandbox.compiler.runtime.markers import compiling, fixed_list, interpreted, unchecked
+from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.occupancy import Occupancy
 from sandbox.engine.roster import Kind
 from sandbox.space import bins

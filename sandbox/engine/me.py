@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sandbox.behaviour.runtime import AnyAgent
-from sandbox.compiler.markers import compiling, unchecked
+from sandbox.compiler.runtime.markers import compiling, unchecked
 from sandbox.engine import claims
 from sandbox.engine.agents import Agent, Other
 from sandbox.engine.effects import BLEEP, CLAIM, CLAIMS, DRAWS, LOG, VALUE, WAVES

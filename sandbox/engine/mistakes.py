@@ -14,8 +14,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sandbox.compiler.markers import beforehand, compiling, constant, first_time, interpreted
-from sandbox.compiler.records import Record
+from sandbox.compiler.runtime.markers import (
+    beforehand,
+    compiling,
+    constant,
+    first_time,
+    interpreted,
+)
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine import colours
 from sandbox.engine.stepping import step_lines, steps_written_in
 from sandbox.errors import located

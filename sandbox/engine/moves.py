@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.compiler.kernels import kernel
-from sandbox.compiler.lanes import prefetch
-from sandbox.compiler.markers import unchecked
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.lanes import prefetch
+from sandbox.compiler.runtime.markers import unchecked
 from sandbox.engine.occupancy import Occupancy
 from sandbox.engine.roster import ASKED, DYING, GRANTED, Kind, Slice
 from sandbox.space.chance import Occasion, draw

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from sandbox.compiler.markers import compiling, hand_over, interpreted, refuse
+from sandbox.compiler.runtime.markers import compiling, hand_over, interpreted, refuse
 from sandbox.engine import field_types as types
 from sandbox.engine.agents import Agent
 from sandbox.engine.columns import Table

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from sandbox.behaviour.runtime import AnyAgent, Shared
-from sandbox.compiler.markers import interpreted, refuse, seldom
+from sandbox.compiler.runtime.markers import interpreted, refuse, seldom
 from sandbox.engine import field_types as types
 from sandbox.engine.effects import STOP
 from sandbox.engine.guesses import for_world

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.records import Strings
+from sandbox.compiler.runtime.records import Strings
 from sandbox.engine import field_types as types
 
 About = dict[str, Any]  # its "type", and "strings" if it has any

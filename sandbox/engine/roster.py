@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.compiler.markers import beforehand, unchecked
-from sandbox.compiler.records import Floats, RecordTable, untouched
+from sandbox.compiler.runtime.markers import beforehand, unchecked
+from sandbox.compiler.runtime.records import Floats, RecordTable, untouched
 from sandbox.engine import displaced
 from sandbox.engine import field_types as types
 from sandbox.engine.columns import Column, Table

@@ -13,8 +13,8 @@ import numpy as np
 from sandbox.behaviour import reading
 from sandbox.behaviour.seeding import Seeded, generators
 from sandbox.behaviour.version import Version
-from sandbox.compiler import kernels
-from sandbox.compiler.records import OUT_OF_SCRATCH, STOPPED, set_key, turn_into
+from sandbox.compiler.runtime import kernels
+from sandbox.compiler.runtime.records import OUT_OF_SCRATCH, STOPPED, set_key, turn_into
 from sandbox.engine import lookups, tiers
 from sandbox.engine.agents import explained
 from sandbox.engine.attempts import Retyped

@@ -9,8 +9,8 @@ from __future__ import annotations
 import itertools
 from typing import TYPE_CHECKING, Any
 
-from sandbox.compiler.markers import compiling, interpreted, unchecked
-from sandbox.compiler.records import Handles
+from sandbox.compiler.runtime.markers import compiling, interpreted, unchecked
+from sandbox.compiler.runtime.records import Handles
 from sandbox.engine import field_types as types
 from sandbox.engine.agents import Agent, Anyone, Other
 from sandbox.engine.columns import Column, Table

@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.compiler.records import Record, Strings
+from sandbox.compiler.runtime.records import Record, Strings
 from sandbox.engine.claims import Claims
 from sandbox.engine.columns import Column, Table
 from sandbox.engine.crew import Crew

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from sandbox.behaviour.problems import line_of
 from sandbox.behaviour.version import Version
-from sandbox.compiler import native
-from sandbox.compiler.markers import release_lists, unchecked
-from sandbox.compiler.records import Record
+from sandbox.compiler.runtime import native
+from sandbox.compiler.runtime.markers import release_lists, unchecked
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine.effects import Worker
 from sandbox.engine.roster import Kind
 from sandbox.errors import Problem

@@ -10,7 +10,7 @@ import weakref
 from typing import Any, NamedTuple
 
 from sandbox.behaviour.runtime import Interruption
-from sandbox.compiler import kernels
+from sandbox.compiler.runtime import kernels
 from sandbox.engine.effects import Worker
 
 _LOOK_EVERY = 0.05

@@ -20,7 +20,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from sandbox.compiler import kernels
+from sandbox.compiler.runtime import kernels
 from sandbox.engine.watchdog import timeout_in_force
 from sandbox.errors import BehaviourError, InputError, SandboxError
 from sandbox.experiments.guard import BEAT, GRACE, IDLE_LIFE

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from sandbox.compiler import kernels
+from sandbox.compiler.runtime import kernels
 from sandbox.engine.watchdog import timeout_in_force
 from sandbox.live.evaluator import Interrupted
 from sandbox.live.messages import Busy

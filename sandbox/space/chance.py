@@ -9,7 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from sandbox.compiler.markers import unchecked
+from sandbox.compiler.runtime.markers import unchecked
 
 _WORD = (1 << 64) - 1
 # Large odd numbers: SplitMix64's increment and multipliers, and one from L'Ecuyer's tables.

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from sandbox.compiler.kernels import kernel
-from sandbox.compiler.lanes import NEVER, sort_few
-from sandbox.compiler.markers import unchecked
-from sandbox.compiler.records import Record, untouched
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.lanes import NEVER, sort_few
+from sandbox.compiler.runtime.markers import unchecked
+from sandbox.compiler.runtime.records import Record, untouched
 from sandbox.space.geometry import Space
 
 RUN = 32  # the most tags that are sorted without a branch

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.markers import compiling, hand_over, interpreted, unchecked
-from sandbox.compiler.records import Record
+from sandbox.compiler.runtime.markers import compiling, hand_over, interpreted, unchecked
+from sandbox.compiler.runtime.records import Record
 from sandbox.space.vec import Vec, new
 
 _JUST_UNDER = 1 - 2.0**-53

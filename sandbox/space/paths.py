@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.kernels import kernel
-from sandbox.compiler.markers import compiling, interpreted, unchecked
-from sandbox.compiler.records import Floats, Record
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.markers import compiling, interpreted, unchecked
+from sandbox.compiler.runtime.records import Floats, Record
 from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec
 

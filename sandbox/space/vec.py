@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Iterable
 from typing import Any
 
-from sandbox.compiler.markers import interpreted
+from sandbox.compiler.runtime.markers import interpreted
 
 new: Any = tuple.__new__  # new(Vec, components) skips the checks
 

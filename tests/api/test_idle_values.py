@@ -130,7 +130,7 @@ def test_the_same_mistake_is_noticed_in_each_world_and_after_each_edit(tier):
 
 def test_machine_code_hands_over_one_agent_and_no_more():
     code = """
-        from sandbox.compiler.markers import compiling
+        from sandbox.compiler.runtime.markers import compiling
         def init(me, world): me.colour, me.python = 0, 0
         def act(me, world):
             me.colour = "rde"

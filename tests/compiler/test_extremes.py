@@ -30,7 +30,7 @@ CALLS = [
 ]
 SOURCE = """
 from sandbox import Vec
-from sandbox.compiler.markers import compiling
+from sandbox.compiler.runtime.markers import compiling
 
 def from_there(me, world, p):
     home, me.pos = me.pos, p

@@ -9,7 +9,7 @@ import pytest
 # Leaves only single pages free, gigabytes apart, as large arrays do in a long session.
 SCATTERED = """
 import ctypes, math, mmap
-from sandbox.compiler.native import load
+from sandbox.compiler.runtime.native import load
 
 libc = ctypes.CDLL(None)
 libc.mmap.restype = ctypes.c_void_p

@@ -9,7 +9,7 @@ HEADER = """\
 import collections, enum, functools, heapq, itertools, math, operator, random, statistics, time
 import numpy as np
 from sandbox import Vec
-from sandbox.compiler.markers import compiling
+from sandbox.compiler.runtime.markers import compiling
 ARRAY, LIST, SEEN, CACHE = np.arange(3), [0, 1, 2], [], {}
 LARGE, NUMBERED = {k: k for k in range(600)}, list(range(600))
 RAGGED, PADDED = [[0] * (k + 1) for k in range(70)], [[0] * 70 for k in range(70)]

@@ -8,7 +8,7 @@ import pytest
 # Below the public interface, where a thousand loads take a second and not minutes.
 LOADS = """
 import gc, pathlib
-from sandbox.compiler.native import load
+from sandbox.compiler.runtime.native import load
 
 def answering(number):
     return load(f"define i64 @entry() {{ ret i64 {number} }}", [])

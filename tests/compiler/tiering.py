@@ -15,7 +15,7 @@ HANDED_OVER, RAISED = "handed over", "raised"
 HEADER = """\
 import itertools, math, operator
 from sandbox import Vec
-from sandbox.compiler.markers import compiling
+from sandbox.compiler.runtime.markers import compiling
 """
 # `show` logs a value's shape and then each number in it, since a list cannot be logged compiled.
 SHOW = """
@@ -169,7 +169,7 @@ def history(sources, tier, ticks, **keys):
 
 
 def _watched(source):
-    source += "\nfrom sandbox.compiler.markers import compiling\n"
+    source += "\nfrom sandbox.compiler.runtime.markers import compiling\n"
     for name in ("sense", "act"):
         if f"def {name}(" in source:
             source += f"""

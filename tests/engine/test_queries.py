@@ -105,7 +105,7 @@ def test_interpreted_agents_find_what_brute_force_finds(size):
 
 def test_a_processor_that_cannot_pack_lanes_finds_the_same(monkeypatch):
     monkeypatch.setattr("sandbox.compiler.lane_code._packs_lanes", lambda: False)
-    monkeypatch.setattr("sandbox.compiler.kernels._compiled", {})
+    monkeypatch.setattr("sandbox.compiler.runtime.kernels._compiled", {})
     check_agents_queries("interpreted", [17, 9], "continuous", "multi", "wrap")
 
 

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, cast
 
-from sandbox.compiler import native
-from sandbox.compiler.markers import F
-from sandbox.compiler.records import Record
+from sandbox.compiler.runtime import native
+from sandbox.compiler.runtime.markers import F
+from sandbox.compiler.runtime.records import Record
 
 _compiled: dict[Hashable, native.Native] = {}
 _this_thread = threading.local()

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sandbox.compiler.markers import unchecked
+from sandbox.compiler.runtime.markers import unchecked
 
 _NO_DEFAULT = object()
 

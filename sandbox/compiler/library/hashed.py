@@ -11,9 +11,9 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from sandbox.compiler.markers import unchecked
-from sandbox.compiler.prelude import same_item
-from sandbox.compiler.records import Handle, Strings
+from sandbox.compiler.library.prelude import same_item
+from sandbox.compiler.runtime.markers import unchecked
+from sandbox.compiler.runtime.records import Handle, Strings
 
 _EMPTY = -1
 _WORD = (1 << 64) - 1  # constants are worked out in Python, where nothing wraps

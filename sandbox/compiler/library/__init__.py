@@ -1,0 +1,1 @@
+"""Python's built-ins, written in the subset that compiles."""

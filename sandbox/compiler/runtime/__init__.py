@@ -1,0 +1,1 @@
+"""What code that is to be compiled imports, and what loads and calls its machine code."""
