@@ -21,7 +21,7 @@ import view
 from sandbox.formats.workspace import BUNDLED
 from sandbox.live.messages import Launch
 from sandbox.live.session import Session
-from sandbox.sound.player import DELAY
+from sandbox.sound.outputs.device import DELAY
 
 BOID = (BUNDLED / "behaviours/boid.py").read_text()
 COLOURS = re.compile(rb"8;2;(\d+);(\d+);(\d+)")

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from sandbox.sound.wav import WavWriter
+from sandbox.sound.outputs.wav import WavWriter
 
 RATE, SECONDS = 30, 10
 LOWS, HIGHS = (100, 0.1, 0.2, -1, 0), (2000, 1, 1, 1, 5)  # freq, amp, length, pan, wave

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sandbox.api.world import World
     from sandbox.engine.me import Me
     from sandbox.experiments.sweep import sweep
-    from sandbox.space.notes import nearest_note, note, scale
+    from sandbox.sound.notes import nearest_note, note, scale
     from sandbox.space.vec import Vec
 
 __all__ = [
@@ -35,9 +35,9 @@ _HOMES = {
     "Vec": "space.vec",
     "World": "api.world",
     "load": "api.load",
-    "nearest_note": "space.notes",
-    "note": "space.notes",
-    "scale": "space.notes",
+    "nearest_note": "sound.notes",
+    "note": "sound.notes",
+    "scale": "sound.notes",
     "sweep": "experiments.sweep",
 }
 

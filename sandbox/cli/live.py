@@ -111,7 +111,7 @@ def _running(
     """
     from sandbox.live.messages import News
     from sandbox.live.session import Session
-    from sandbox.sound.desk import Desk
+    from sandbox.sound.live import LiveSound
 
     session = Session(launch, meanwhile=lambda: import_module(front))
 
@@ -133,7 +133,7 @@ def _running(
         sys.exit(128 + number)
 
     with ExitStack() as opened:
-        desk = opened.enter_context(Desk(say, **sound))
+        desk = opened.enter_context(LiveSound(say, **sound))
         session.on_bleeps.append(play)
         if osc_in is not None:
             from sandbox.sound.osc_in import OscIn

@@ -14,7 +14,7 @@ from sandbox.experiments.summary import summary
 from sandbox.experiments.ward import Ward
 
 if TYPE_CHECKING:
-    from sandbox.sound.offline import Writer
+    from sandbox.sound.outputs.file_writer import Writer
 
 
 def play(

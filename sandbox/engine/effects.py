@@ -13,7 +13,7 @@ from sandbox.compiler.runtime.records import Floats, Record, Scratch
 from sandbox.engine.roster import Roster
 from sandbox.engine.sorting import stable_order
 from sandbox.errors import BehaviourError
-from sandbox.space.found import Found
+from sandbox.space.answers import Found
 from sandbox.space.paths import Search
 
 # An effect is six words. The last three hold a value, as ints or as floats.

@@ -13,7 +13,7 @@ from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.occupancy import Occupancy
 from sandbox.engine.roster import Kind
 from sandbox.space import bins
-from sandbox.space.found import Found, sort_into_rows
+from sandbox.space.answers import Found, sort_into_rows
 from sandbox.space.geometry import folded
 from sandbox.space.vec import Vec
 

@@ -19,8 +19,8 @@ from sandbox.engine.columns import Column, Table
 from sandbox.engine.guesses import for_agent
 from sandbox.engine.sorting import stable_order
 from sandbox.errors import did_you_mean
+from sandbox.space.answers import Points
 from sandbox.space.bins import LEVELS, Bins
-from sandbox.space.found import Points
 from sandbox.space.geometry import Space
 
 if TYPE_CHECKING:

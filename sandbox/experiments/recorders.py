@@ -28,7 +28,7 @@ from sandbox.experiments.summary import counts_of
 from sandbox.files import append, replacing
 
 if TYPE_CHECKING:
-    from sandbox.sound.offline import Writer
+    from sandbox.sound.outputs.file_writer import Writer
 
 Observer = Callable[[], None]
 # For each table or log, a checksum of what a run that resumed now would keep of it.
@@ -229,7 +229,7 @@ def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
 def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Observer]:
     from sandbox.api.picture import Camera
     from sandbox.experiments.film import Film
-    from sandbox.sound.offline import ticks_a_second
+    from sandbox.sound.outputs.file_writer import ticks_a_second
 
     engine = engine_of(world)
     camera = Camera(engine, ticks=ticks // every + 1)
@@ -284,11 +284,11 @@ def may_set_rate(world: World) -> bool:
 
 def sound_writers(files: dict[str, str], rate: float, ticks: int | None = None) -> Iterator[Writer]:
     if path := files.get("wav"):
-        from sandbox.sound.wav import WavWriter
+        from sandbox.sound.outputs.wav import WavWriter
 
         yield WavWriter(path, rate, ticks)
     if path := files.get("midi"):
-        from sandbox.sound.midi_file import MidiWriter
+        from sandbox.sound.outputs.midi_file import MidiWriter
 
         yield MidiWriter(path, rate, ticks)
 

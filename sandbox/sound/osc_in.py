@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.sound.outside import Say, needing, once, udp_address
+from sandbox.sound.drivers import Say, needing, once, udp_address
 
 Value = bool | int | float | str | tuple[float, ...]
 

@@ -14,8 +14,8 @@ from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import NEVER, bit_length, equal, keep, near
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Floats, Record
+from sandbox.space.answers import Found, Points
 from sandbox.space.chance import slot_for, table_length
-from sandbox.space.found import Found, Points
 from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec, new
 

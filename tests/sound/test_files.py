@@ -11,8 +11,8 @@ import pytest
 from sound.listening import RATE, bleep, read_wav, tick
 
 from sandbox.errors import BehaviourError, InputError
-from sandbox.sound.midi_file import MidiWriter
-from sandbox.sound.wav import WavWriter
+from sandbox.sound.outputs.midi_file import MidiWriter
+from sandbox.sound.outputs.wav import WavWriter
 
 
 @pytest.fixture(params=[WavWriter, MidiWriter])

@@ -11,8 +11,8 @@ import pytest
 from sound.listening import SAW, bleep, tick, wait_for
 
 from sandbox.errors import InputError
-from sandbox.sound.desk import Desk
-from sandbox.sound.midi_file import MidiWriter
+from sandbox.sound.live import LiveSound
+from sandbox.sound.outputs.midi_file import MidiWriter
 
 
 @pytest.fixture
@@ -109,7 +109,7 @@ def backend(monkeypatch):
 
 
 def test_a_port_gets_each_note_no_sooner_than_it_is_due(backend):
-    with Desk(print, speakers=False, midi="volca") as desk:
+    with LiveSound(print, speakers=False, midi="volca") as desk:
         beat = time.monotonic()
         desk.volume = 0.25
         desk.play([bleep(440, amp=1, length=0.05, pan=1)], beat)
@@ -121,7 +121,7 @@ def test_a_port_gets_each_note_no_sooner_than_it_is_due(backend):
 
 
 def test_closing_lets_go_of_every_key(backend):
-    with Desk(print, speakers=False, midi="volca") as desk:
+    with LiveSound(print, speakers=False, midi="volca") as desk:
         desk.play([bleep(440, length=30), bleep(880, length=30)], time.monotonic())
         wait_for(lambda: len(backend.sent) == 3)
     assert [(each.type, each.note) for _, each in backend.sent[3:]] == [
@@ -134,7 +134,7 @@ def test_closing_lets_go_of_every_key(backend):
     ("name", "opened"), [("bus 2", ("IAC Driver Bus 2", False)), ("virtual", ("sandbox", True))]
 )
 def test_a_port_is_found_by_part_of_its_name(backend, name, opened):
-    Desk(print, speakers=False, midi=name).close()
+    LiveSound(print, speakers=False, midi=name).close()
     assert backend.opened == [opened]
 
 
@@ -150,12 +150,12 @@ def test_a_port_is_found_by_part_of_its_name(backend, name, opened):
 )
 def test_a_wrong_name_lists_the_ports(backend, name, message):
     with pytest.raises(InputError, match=message):
-        Desk(print, speakers=False, midi=name)
+        LiveSound(print, speakers=False, midi=name)
 
 
 def test_an_unplugged_port_is_mentioned_once(backend):
     said = []
-    with Desk(said.append, speakers=False, midi="volca") as desk:
+    with LiveSound(said.append, speakers=False, midi="volca") as desk:
         backend.unplugged = True
         desk.play([bleep(length=30)], time.monotonic())
         wait_for(lambda: said)
@@ -166,4 +166,4 @@ def test_an_unplugged_port_is_mentioned_once(backend):
 def test_a_missing_extra_says_what_to_install(monkeypatch, missing):
     monkeypatch.setitem(sys.modules, missing, None)
     with pytest.raises(InputError, match="'midi' extra.*pip install mido python-rtmidi"):
-        Desk(print, speakers=False, midi="virtual")
+        LiveSound(print, speakers=False, midi="virtual")

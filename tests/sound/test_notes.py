@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from sandbox.space.notes import nearest_note, note, scale
+from sandbox.sound.notes import nearest_note, note, scale
 
 
 @pytest.mark.parametrize(

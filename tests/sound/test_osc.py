@@ -14,7 +14,7 @@ from pythonosc.osc_message_builder import build_msg
 from sound.listening import SAW, bleep
 
 from sandbox.errors import InputError
-from sandbox.sound.desk import Desk
+from sandbox.sound.live import LiveSound
 from sandbox.sound.osc_in import OscIn
 
 
@@ -37,7 +37,7 @@ def receive(receiver):
 
 @pytest.mark.parametrize("host", ["", "127.0.0.1:", "localhost:"])
 def test_a_bleep_arrives_in_the_documented_form(receiver, host):
-    with Desk(print, speakers=False, osc=host + port_of(receiver)) as desk:
+    with LiveSound(print, speakers=False, osc=host + port_of(receiver)) as desk:
         desk.play([bleep(440, 0.5, 0.25, -1, SAW)], time.monotonic())
     expected = b"/sandbox/bleep\0\0,ffffs\0\0" + struct.pack(">4f", 440, 0.5, 0.25, -1) + b"saw\0"
     assert receive(receiver).dgram == expected
@@ -45,7 +45,7 @@ def test_a_bleep_arrives_in_the_documented_form(receiver, host):
 
 def test_a_bundle_is_tagged_a_tenth_of_a_second_after_its_beat(receiver):
     before = time.time()
-    with Desk(print, speakers=False, osc=port_of(receiver)) as desk:
+    with LiveSound(print, speakers=False, osc=port_of(receiver)) as desk:
         desk.play([bleep()], time.monotonic() + 5)
     after = time.time()
     due = OscBundle(receiver.recv(4096)).timestamp
@@ -53,7 +53,7 @@ def test_a_bundle_is_tagged_a_tenth_of_a_second_after_its_beat(receiver):
 
 
 def test_superdirt_gets_its_own_names_and_ranges(receiver):
-    with Desk(print, speakers=False, superdirt=port_of(receiver)) as desk:
+    with LiveSound(print, speakers=False, superdirt=port_of(receiver)) as desk:
         desk.play([bleep(330, 1 / 16, 0.25, 0.5, SAW)], time.monotonic())
     message = receive(receiver)
     assert message.address == "/dirt/play"
@@ -68,7 +68,7 @@ def test_superdirt_gets_its_own_names_and_ranges(receiver):
 
 
 def test_volume_scales_what_is_sent_and_mute_holds_it_back(receiver):
-    with Desk(print, speakers=False, osc=port_of(receiver)) as desk:
+    with LiveSound(print, speakers=False, osc=port_of(receiver)) as desk:
         settings = [(1, True), (0, False), (math.nan, False), (0.5, False), (7, False)]
         for beat, (desk.volume, desk.muted) in enumerate(settings):  # noqa: B020
             desk.play([bleep(100 + beat, amp=1)], beat)
@@ -76,7 +76,7 @@ def test_volume_scales_what_is_sent_and_mute_holds_it_back(receiver):
 
 
 def test_a_crowd_or_a_racing_world_is_thinned(receiver):
-    with Desk(print, speakers=False, osc=port_of(receiver)) as desk:
+    with LiveSound(print, speakers=False, osc=port_of(receiver)) as desk:
         for step in range(5):
             desk.play([bleep(200)] * 1000, step / 1000)
         desk.play([bleep(300)], 0.01)
@@ -86,14 +86,14 @@ def test_a_crowd_or_a_racing_world_is_thinned(receiver):
 @pytest.mark.parametrize("address", ["", "synth", "127.0.0.1:", "0", "65536", "-1", "90.5", "²"])
 def test_a_bad_address_is_refused(address):
     with pytest.raises(InputError, match="not an OSC address; give PORT or HOST:PORT"):
-        Desk(print, speakers=False, osc=address)
+        LiveSound(print, speakers=False, osc=address)
 
 
 def test_a_missing_extra_says_what_to_install(monkeypatch, receiver):
     for name in [name for name in sys.modules if name.startswith("pythonosc")]:
         monkeypatch.setitem(sys.modules, name, None)
     with pytest.raises(InputError, match="'osc' extra.*pip install python-osc"):
-        Desk(print, speakers=False, osc=port_of(receiver))
+        LiveSound(print, speakers=False, osc=port_of(receiver))
     with pytest.raises(InputError, match="'osc' extra.*pip install python-osc"):
         OscIn(0, print, print)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sound.listening import RATE, bleep, onsets, pitch, rms, sharpest_corner, tick
 
-from sandbox.sound.player import Player
+from sandbox.sound.outputs.device import DeviceFeeder
 
 PERIOD = 960
 
@@ -43,13 +43,13 @@ def card(monkeypatch):
     card = Card()
     monkeypatch.setattr(miniaudio, "PlaybackDevice", lambda *_, **__: card)
     clock = SimpleNamespace(monotonic=lambda: card.now, sleep=card.run)
-    monkeypatch.setattr("sandbox.sound.player.time", clock)
+    monkeypatch.setattr("sandbox.sound.outputs.device.time", clock)
     return card
 
 
 @pytest.fixture
 def player(card):
-    player = Player()
+    player = DeviceFeeder()
     assert player.play(tick().bleeps, card.due)
     card.run(0.2)
     return player

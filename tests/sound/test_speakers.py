@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sound.listening import RATE, bleep, pitch, rms, wait_for
 
-from sandbox.sound.desk import Desk
+from sandbox.sound.live import LiveSound
 
 # miniaudio's null backend asks for sound as a card does. This keeps what it is given.
 RECORDING_DEVICE = """
@@ -62,7 +62,7 @@ def test_a_bleep_reaches_the_device_and_obeys_volume_and_mute(fit, tmp_path):
         wait_for(lambda: abs(rms(latest(tmp_path))[1] - peak / 2**0.5) < 0.002)
 
     fit(RECORDING_DEVICE)
-    with Desk(pytest.fail) as desk:
+    with LiveSound(pytest.fail) as desk:
         desk.play([bleep(660, amp=1, length=30, pan=1)], time.monotonic())
         settles_at(0.7)
         left, right = latest(tmp_path).T
@@ -87,7 +87,7 @@ def test_a_bleep_reaches_the_device_and_obeys_volume_and_mute(fit, tmp_path):
 def test_a_failure_is_said_once_and_drivers_stay_quiet(fit, capfd, device, reason):
     fit(device)
     said = []
-    with Desk(said.append) as desk:
+    with LiveSound(said.append) as desk:
         for beat in range(3):
             desk.play([bleep()], beat)
             wait_for(lambda: said)
@@ -99,7 +99,7 @@ def test_a_failure_is_said_once_and_drivers_stay_quiet(fit, capfd, device, reaso
 def test_a_stuck_player_holds_up_neither_the_world_nor_quitting(fit):
     fit(STUCK_PLAYER)
     said = []
-    with Desk(said.append) as desk:
+    with LiveSound(said.append) as desk:
         for beat in range(500):  # more than a pipe holds
             desk.play([bleep(1000 / 3)] * 32, beat)
         assert desk.audible
@@ -109,7 +109,7 @@ def test_a_stuck_player_holds_up_neither_the_world_nor_quitting(fit):
 def test_a_silent_or_muted_world_starts_no_player(monkeypatch):
     started = []
     monkeypatch.setattr(subprocess, "Popen", lambda *args, **_: started.append(args))
-    with Desk(pytest.fail) as desk:
+    with LiveSound(pytest.fail) as desk:
         desk.play([], 0)
         desk.play([bleep(amp=0)], 1)
         desk.muted = True
@@ -121,7 +121,7 @@ def test_the_player_ends_when_its_parent_dies(fit, tmp_path):
     fit(RECORDING_DEVICE)
     script = """
 import os, time
-from sandbox.sound.desk import Desk
+from sandbox.sound.live import Desk
 Desk(print).play([[440, 1, 30, 0, 0]], time.monotonic())
 input()
 os._exit(1)

@@ -21,7 +21,7 @@ from sound.listening import (
     tick,
 )
 
-from sandbox.sound.wav import WavWriter
+from sandbox.sound.outputs.wav import WavWriter
 
 
 @pytest.fixture

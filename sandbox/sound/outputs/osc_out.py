@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sandbox.sound.bleeps import WAVES
-from sandbox.sound.outside import Say, needing, udp_address
+from sandbox.sound.drivers import Say, needing, udp_address
 
 DELAY = 0.1  # seconds from a beat to its time tag, for the receiver to schedule it in
 

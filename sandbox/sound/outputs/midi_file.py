@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from sandbox.sound.midi import SILENCE, Keyboard, Timed
-from sandbox.sound.offline import Writer
+from sandbox.sound.outputs.file_writer import Writer
 
 _PULSES = 960  # to a beat
 _SLOWEST_TEMPO = 80  # beats a minute

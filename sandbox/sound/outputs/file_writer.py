@@ -24,7 +24,7 @@ def ticks_a_second(rate: float | None) -> float:
     return rate if rate and 0 < rate < math.inf else _FLAT_OUT_RATE
 
 
-class Report(Protocol):
+class Heard(Protocol):
     @property
     def bleeps(self) -> np.ndarray: ...
 
@@ -58,7 +58,7 @@ class Writer(ABC):
             self._begin(self._draft.enter_context(replacing(self.path)))
         return self
 
-    def __call__(self, report: Report) -> None:
+    def __call__(self, report: Heard) -> None:
         at, until = self.seconds, self.seconds + 1 / self._ticks_a_second()
         self._check_length(until)
         self.seconds = until

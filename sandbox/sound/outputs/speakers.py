@@ -15,7 +15,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from sandbox.sound.outside import Say
+from sandbox.sound.drivers import Say
 
 NO_DEVICE = 3  # the player's exit status
 
@@ -55,7 +55,7 @@ class Speakers:
     def _start(self) -> None:
         try:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "sandbox.sound.player"],
+                [sys.executable, "-P", "-m", "sandbox.sound.outputs.device"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

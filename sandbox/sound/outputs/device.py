@@ -18,7 +18,7 @@ import miniaudio
 import numpy as np
 
 from sandbox.sound.mixer import Mixer
-from sandbox.sound.speakers import NO_DEVICE
+from sandbox.sound.outputs.speakers import NO_DEVICE
 from sandbox.sound.waves import SAMPLE_RATE
 
 _PERIOD_MS = 20  # of sound that the device asks for at a time
@@ -28,7 +28,7 @@ _STALE = 0.25  # seconds late at which a backlog is dropped, lest a stall end in
 _IDLE = 5  # seconds of silence after which the device is given back: feeding it takes 2% of a core
 
 
-class Player:
+class DeviceFeeder:
     """Holds the device only while there is something to hear, and feeds it on its own thread."""
 
     def __init__(self) -> None:
@@ -122,7 +122,7 @@ def main() -> int:
             lines.put(line)
         lines.put(b"")
 
-    player = Player()
+    player = DeviceFeeder()
     threading.Thread(target=read, daemon=True).start()
     try:
         while True:

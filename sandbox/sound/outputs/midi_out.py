@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from sandbox.errors import InputError
+from sandbox.sound.drivers import Say, hushed, needing
 from sandbox.sound.midi import Keyboard
-from sandbox.sound.outside import Say, hushed, needing
 
 DELAY = 0.1  # seconds
 

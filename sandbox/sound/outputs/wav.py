@@ -8,7 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from sandbox.sound.mixer import LOOKAHEAD, Mixer
-from sandbox.sound.offline import Writer
+from sandbox.sound.outputs.file_writer import Writer
 from sandbox.sound.waves import SAMPLE_RATE
 
 

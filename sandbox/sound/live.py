@@ -7,15 +7,15 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from sandbox.sound import osc_out
 from sandbox.sound.bleeps import AMP, Gate
-from sandbox.sound.midi_out import MidiOut
-from sandbox.sound.osc_out import OscOut
-from sandbox.sound.outside import Say, once
-from sandbox.sound.speakers import Speakers
+from sandbox.sound.drivers import Say, once
+from sandbox.sound.outputs import osc_out
+from sandbox.sound.outputs.midi_out import MidiOut
+from sandbox.sound.outputs.osc_out import OscOut
+from sandbox.sound.outputs.speakers import Speakers
 
 
-class Desk:
+class LiveSound:
     """`say` may be called from any thread.
 
     Open the desk before a view takes the terminal: stderr is shut while a MIDI driver starts.

@@ -1,0 +1,1 @@
+"""Where bleeps go: the speakers, MIDI and OSC ports, and WAV and MIDI files."""
