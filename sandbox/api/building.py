@@ -13,8 +13,8 @@ import numpy as np
 from sandbox.api.code import hooks_run_as, reads, set_parameter, use_file, whose_value
 from sandbox.api.origin import Origin
 from sandbox.api.recipe_basis import note_first_walls
-from sandbox.behaviour.reading import AGENT_FUNCTIONS
 from sandbox.behaviour.seeding import SEMANTICS
+from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
 from sandbox.engine import placing, ticking
 from sandbox.engine.effects import Overcrowded
 from sandbox.engine.engine import MOST_DEPTH, Engine

@@ -9,9 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api.refusals import BadName
-from sandbox.behaviour.composing import with_function
-from sandbox.behaviour.reading import FUNCTIONS, WORLD_FUNCTIONS, names_read, statements_behind
 from sandbox.behaviour.source import Source, find_behaviour, read_python, text_hash
+from sandbox.behaviour.syntax.analysis import (
+    FUNCTIONS,
+    WORLD_FUNCTIONS,
+    names_read,
+    statements_behind,
+)
+from sandbox.behaviour.typed_functions import with_function
 from sandbox.engine.engine import Engine
 from sandbox.engine.interrupts import deferring
 from sandbox.engine.roles import Failure, Role

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sandbox.engine.colours import RGB, named
+from sandbox.colours import RGB, named
 
 BACKGROUND: RGB = (16, 18, 27)
 WALL: RGB = (92, 99, 122)

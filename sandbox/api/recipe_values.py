@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from sandbox.behaviour import reading
+from sandbox.behaviour.coercion import key_as_text, shaped_like
 from sandbox.behaviour.runtime import rank
-from sandbox.behaviour.shaping import key_as_text, shaped_like
+from sandbox.behaviour.syntax import analysis
 from sandbox.engine.containers import freeze, plain
 from sandbox.engine.field_types import Vector
 from sandbox.engine.roles import Role
@@ -42,7 +42,7 @@ def fields_of(role: Role, fields: Mapping[str, Any]) -> dict[str, Any]:
     """A field has no default to take its form from, though one that `init` makes a Vec stays so."""
     found = {key: _as_toml(value, f"{role.name}.{key}") for key, value in fields.items()}
     tree = role.version.tree if role.version else None
-    in_init = reading.attributes_stored(reading.statements_behind(tree, "init") if tree else [])
+    in_init = analysis.attributes_stored(analysis.statements_behind(tree, "init") if tree else [])
     for key, value in fields.items():
         column = role.kind.columns.get(key) if role.kind and key in in_init else None
         is_vec = column is not None and isinstance(column.type, Vector)

@@ -11,7 +11,7 @@ import numpy as np
 
 from sandbox import parsing
 from sandbox.api.recipe_basis import first_walls, walls_of
-from sandbox.behaviour import reading
+from sandbox.behaviour.syntax import analysis
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
 from sandbox.formats.maps import MAX_CELLS, read_map
@@ -110,7 +110,7 @@ def _changes_walls(engine: Engine, functions: Iterable[str]) -> bool:
     """Whether these functions, or any in a module that they use, may store to `world.wall`."""
     for version in (role.version for role in engine.roles.values() if role.version):
         trees: list[ast.stmt] = [
-            each for name in functions for each in reading.statements_behind(version.tree, name)
+            each for name in functions for each in analysis.statements_behind(version.tree, name)
         ]
         if any(isinstance(each, ast.Import | ast.ImportFrom) for each in trees):
             trees += [
@@ -132,6 +132,6 @@ def _stores_walls(statement: ast.stmt) -> bool:
             ):
                 return True
             case ast.Assign(targets=[ast.Name(id=alias)], value=ast.Attribute(attr="wall")):
-                if alias in reading.altered(statement):
+                if alias in analysis.altered(statement):
                     return True
     return False

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.behaviour.foreseeing import fields_of_init
+from sandbox.behaviour.init_fields import fields_of_init
 from sandbox.engine import field_types
 from sandbox.engine.roster import BUILT_IN, Kind
 from sandbox.errors import InputError

@@ -21,11 +21,11 @@ from sandbox.api.questions import Questions
 from sandbox.api.refusals import BadName, BadType, refusing
 from sandbox.api.variables import Vars
 from sandbox.behaviour import seeding
+from sandbox.behaviour.name_hints import for_world
 from sandbox.engine import logs, migration, placing, population
 from sandbox.engine.containers import plain
 from sandbox.engine.engine import Engine
 from sandbox.engine.events import Events
-from sandbox.engine.guesses import for_world
 from sandbox.engine.interrupts import deferring
 from sandbox.errors import InputError, Problem, did_you_mean
 from sandbox.formats.preset import LayerSpec, make_preset

@@ -9,12 +9,12 @@ from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sandbox.behaviour.contents import are_scalars
-from sandbox.behaviour.following import Step, following, steps_of
-from sandbox.behaviour.rewrite import rewritten
+from sandbox.behaviour.coercion import shaped_like
 from sandbox.behaviour.runtime import in_order
 from sandbox.behaviour.seeding import Seeded
-from sandbox.behaviour.shaping import shaped_like
+from sandbox.behaviour.syntax.dependents import Step, following, steps_of
+from sandbox.behaviour.syntax.rewrite import rewritten
+from sandbox.behaviour.top_level.contents import are_scalars
 from sandbox.compiler import sources
 from sandbox.compiler.runtime.records import Cell
 from sandbox.errors import InputError, did_you_mean

@@ -17,15 +17,15 @@ from types import ModuleType
 from typing import Any
 
 from sandbox import parsing
-from sandbox.behaviour import changing, reading
-from sandbox.behaviour.iterators import ITERTOOLS
 from sandbox.behaviour.parameters import Parameters
-from sandbox.behaviour.rewrite import rewritten
 from sandbox.behaviour.runtime import make_builtins
 from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.source import Source, read_python
-from sandbox.behaviour.statements import Statements, watched
-from sandbox.behaviour.top_level import TopLevel, Value, Values
+from sandbox.behaviour.syntax import analysis, mutations
+from sandbox.behaviour.syntax.rewrite import rewritten
+from sandbox.behaviour.top_level.iterators import ITERTOOLS
+from sandbox.behaviour.top_level.statement_log import Statements, watched
+from sandbox.behaviour.top_level.values import EncodedValue, EncodedValues, TopLevel
 from sandbox.compiler import sources
 from sandbox.errors import BehaviourError
 
@@ -50,7 +50,7 @@ class Version:
         self.folders = list(dict.fromkeys(folders))
         self.module = ModuleType(source.name)
         self.top_level = TopLevel(source.file, lambda: self._reaches)
-        self._stored: Mapping[str, Value] = {}
+        self._stored: Mapping[str, EncodedValue] = {}
         self._names_used: dict[str, set[str]] = {}
         self._modules = {source.name: self.module}
         self._builtins = make_builtins(self._import, semantics)
@@ -65,7 +65,7 @@ class Version:
         self.top_level.survey("", self.module, list(namespace), lent)
         self.parameters = Parameters(self)
         self.top_level.rebound = self._rebound
-        for name in reading.FUNCTIONS:
+        for name in analysis.FUNCTIONS:
             if callable(function := namespace.get(name)):
                 self._check_signature(name, function)
                 self.functions[name] = function
@@ -87,7 +87,7 @@ class Version:
         self.files = set(self.trees)
         waiting = list(self.trees.values())
         while waiting:
-            for name in sorted(reading.modules_imported(waiting.pop())):
+            for name in sorted(analysis.modules_imported(waiting.pop())):
                 parts = self._without_folder(name).split(".")
                 for end in range(0 if _is_reserved(parts[0]) else len(parts)):
                     file = self._locate(".".join(parts[: end + 1])) if parts[0] else None
@@ -98,17 +98,17 @@ class Version:
                             self.files.add(file)
                             waiting.append(_parse(text, file))
 
-    def restore_values(self, values: Values) -> None:
+    def restore_values(self, values: EncodedValues) -> None:
         self._import_for(values)
         self.top_level.restore(values)
 
-    def inherit_values(self, values: Values, same_code: bool) -> None:
+    def inherit_values(self, values: EncodedValues, same_code: bool) -> None:
         """What other code had cached may not be what this would work out."""
         self._import_for(values)
         changed = any(each.changed for each in values.current.values())
         self.top_level.inherit(values, self._caches if changed and not same_code else ())
 
-    def _import_for(self, values: Values) -> None:
+    def _import_for(self, values: EncodedValues) -> None:
         """A module that a function had imported by then."""
         for name in dict.fromkeys(label.rpartition(":")[0] for label in values.current):
             if name and name not in self._modules and self._locate(name) in self.source.helpers:
@@ -120,7 +120,7 @@ class Version:
                     self._helper(name)
 
     @contextmanager
-    def standing_in(self, stored: Mapping[str, Value]) -> Iterator[None]:
+    def standing_in(self, stored: Mapping[str, EncodedValue]) -> Iterator[None]:
         """These stand in for what a top-level statement would read from a file that has gone."""
         before, self._stored = self._stored, stored
         try:
@@ -146,26 +146,26 @@ class Version:
         return list(trees.values())
 
     @cached_property
-    def _reaches(self) -> dict[str, changing.Reach]:
-        return changing.reaches(self._all_trees)
+    def _reaches(self) -> dict[str, mutations.Reach]:
+        return mutations.reaches(self._all_trees)
 
     @cached_property
     def _caches(self) -> set[str]:
-        return changing.caches(self._all_trees)
+        return mutations.caches(self._all_trees)
 
     @cached_property
     def may_read_outside(self) -> bool:
         """Whether running a tick again might give another result."""
         own = {part for file in self.source.helpers for part in Path(file).with_suffix("").parts}
-        outside = any(reading.may_read_outside(tree, own) for tree in self._all_trees)
+        outside = any(analysis.may_read_outside(tree, own) for tree in self._all_trees)
         return outside or not self.top_level.all_stored_at_first
 
     def way_back(self, function: str) -> Callable[[], None] | None:
         """What would undo whatever that function now does to the values at the top of its files."""
         if function not in self._names_used:
-            behind = reading.statements_behind(self.tree, function)
+            behind = analysis.statements_behind(self.tree, function)
             self._names_used[function] = {
-                name for each in behind for name in reading.names_read(each)
+                name for each in behind for name in analysis.names_read(each)
             }
         return self.top_level.way_back(
             self._names_used[function], len(self.trees) < len(self.files)
@@ -183,7 +183,7 @@ class Version:
     @cached_property
     def init_fingerprint(self) -> object:
         """Equal in two versions only if `init` does the same in both."""
-        statements = reading.statements_behind(self.tree, "init")
+        statements = analysis.statements_behind(self.tree, "init")
         imports = any(isinstance(each, (ast.Import, ast.ImportFrom)) for each in statements)
         return [ast.dump(each) for each in statements], imports and dict(self.source.helpers)
 
@@ -221,7 +221,7 @@ class Version:
         return bool(stored)
 
     def _check_signature(self, name: str, function: Any) -> None:
-        wanted = ("world",) if name in reading.WORLD_FUNCTIONS else ("me", "world")
+        wanted = ("world",) if name in analysis.WORLD_FUNCTIONS else ("me", "world")
         code = getattr(function, "__code__", None)
         place = (code.co_filename, code.co_firstlineno) if code else (self.source.file, 1)
         if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sandbox.behaviour.top_level import Value
+from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
 from sandbox.engine import logs, packing
 from sandbox.engine.columns import Table
@@ -117,7 +117,7 @@ def _displaced(kind: Kind, arrays: Arrays, prefix: str) -> list[Meta]:
 
 
 def _top_level(version: Version, arrays: Arrays, prefix: str) -> Meta:
-    def stored(value: Value, at: str) -> Meta:
+    def stored(value: EncodedValue, at: str) -> Meta:
         if len(value.data) <= _MOST_INLINE and value.data.find(b"\n") == len(value.data) - 1:
             return {"first": value.first, "json": value.data.decode().rstrip()}
         arrays[at] = np.frombuffer(value.data, np.uint8)

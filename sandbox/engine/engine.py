@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sandbox.behaviour import seeding
-from sandbox.behaviour.reading import AGENT_FUNCTIONS
+from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import kernels
 from sandbox.engine import capture, inspection, interrupts, migration, restoring, ticking

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sandbox.behaviour.name_hints import for_world
 from sandbox.engine import field_types as types
 from sandbox.engine.columns import MOST_FIELDS, Column, Table
-from sandbox.engine.guesses import for_world
 from sandbox.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.behaviour import reading
+from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.version import Version
 from sandbox.engine import displaced
 from sandbox.engine import field_types as types
@@ -81,7 +81,7 @@ def migrate(engine: Engine, role: Role, init_changed: bool, before: Version | No
     kind, version, state = role.kind, role.version, engine.state
     if kind is None or version is None:
         return
-    in_init = reading.attributes_stored(reading.statements_behind(version.tree, "init"))
+    in_init = analysis.attributes_stored(analysis.statements_behind(version.tree, "init"))
     state.journal.set(kind, "resettable", set(kind.columns) - in_init)
     if not init_changed or not role.function("init"):
         return
@@ -101,7 +101,7 @@ def migrate(engine: Engine, role: Role, init_changed: bool, before: Version | No
         elif name in in_init:
             ignored.append(name)
     if before and [*before.source.helpers.values()] == [*version.source.helpers.values()]:
-        affected = reading.names_affected(before.tree, version.tree)
+        affected = analysis.names_affected(before.tree, version.tree)
         ignored = [name for name in ignored if name in affected]
     if ignored:
         call = f"world.reinit({', '.join(map(repr, [kind.name, *ignored]))})"

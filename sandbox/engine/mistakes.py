@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from sandbox import colours
+from sandbox.behaviour.syntax.step_lines import step_lines, steps_written_in
 from sandbox.compiler.runtime.markers import (
     beforehand,
     compiling,
@@ -22,8 +24,6 @@ from sandbox.compiler.runtime.markers import (
     interpreted,
 )
 from sandbox.compiler.runtime.records import Record
-from sandbox.engine import colours
-from sandbox.engine.stepping import step_lines, steps_written_in
 from sandbox.errors import located
 from sandbox.space.vec import Vec
 

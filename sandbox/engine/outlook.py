@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from sandbox.behaviour.name_hints import for_world
 from sandbox.behaviour.runtime import AnyAgent, Shared
 from sandbox.compiler.runtime.markers import interpreted, refuse, seldom
 from sandbox.engine import field_types as types
 from sandbox.engine.effects import STOP
-from sandbox.engine.guesses import for_world
 from sandbox.engine.roster import BUILT_IN
 from sandbox.errors import did_you_mean
 from sandbox.space.geometry import whole_area

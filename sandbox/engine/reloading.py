@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sandbox.behaviour.advice import advice_on
-from sandbox.behaviour.reading import AGENT_FUNCTIONS
 from sandbox.behaviour.source import Source, is_on_disk, read_python
-from sandbox.behaviour.top_level import Value
+from sandbox.behaviour.syntax.advice import advice_on
+from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
+from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
 from sandbox.engine import migration, tiers
 from sandbox.engine.roles import Failure, Role, failure
@@ -47,7 +47,7 @@ class Reloader:
         role: Role,
         source: Source,
         folders: Sequence[Path] | None = None,
-        stored: Mapping[str, Value] = {},
+        stored: Mapping[str, EncodedValue] = {},
     ) -> Version:
         """`stored` is as for `Version.standing_in`."""
         if folders is None:
@@ -74,7 +74,11 @@ class Reloader:
         return version
 
     def recall(
-        self, role: Role, source: Source, folders: Sequence[Path], stored: Mapping[str, Value]
+        self,
+        role: Role,
+        source: Source,
+        folders: Sequence[Path],
+        stored: Mapping[str, EncodedValue],
     ) -> Version:
         """As `load`, but a version that ran lately is used again."""
         found = self._recent.get(_identity(role, source, self.engine.state.semantics))

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sandbox import parsing
-from sandbox.behaviour import reading
 from sandbox.behaviour.parameters import Settings
 from sandbox.behaviour.source import Source
-from sandbox.behaviour.top_level import Value, Values
+from sandbox.behaviour.syntax import analysis
+from sandbox.behaviour.top_level.values import EncodedValue, EncodedValues
 from sandbox.behaviour.version import Version
 from sandbox.engine import field_types as types
 from sandbox.engine import logs, packing, population, swaps
@@ -167,18 +167,23 @@ def _restore_code(engine: Engine, meta: Meta, arrays: Arrays) -> None:
         engine.roles[name] = engine.roles.pop(name)  # into the order that they had
 
 
-def _top_level(meta: Meta, role: str, arrays: Arrays) -> Values:
-    def value(stored: Meta) -> Value:
+def _top_level(meta: Meta, role: str, arrays: Arrays) -> EncodedValues:
+    def value(stored: Meta) -> EncodedValue:
         data = arrays[stored["array"]].tobytes() if "array" in stored else None
-        return Value(stored["first"], data or f"{stored['json']}\n".encode())
+        return EncodedValue(stored["first"], data or f"{stored['json']}\n".encode())
 
     groups = meta.get("top_level", {}).get(role, {})
-    return Values(
-        *({k: value(v) for k, v in groups.get(group, {}).items()} for group in Values._fields)
+    return EncodedValues(
+        *(
+            {k: value(v) for k, v in groups.get(group, {}).items()}
+            for group in EncodedValues._fields
+        )
     )
 
 
-def _recalled(engine: Engine, role: Role, about: Meta | None, values: Values) -> Version | None:
+def _recalled(
+    engine: Engine, role: Role, about: Meta | None, values: EncodedValues
+) -> Version | None:
     if about is None:
         return None
     source = Source(about["file"], about["text"], dict(about["helpers"]))
@@ -222,7 +227,7 @@ def _restore_models_settings(engine: Engine, meta: Meta, arrays: Arrays) -> None
             role.version.inherit_values(_top_level(meta, name, arrays), same)
 
 
-def _swap_back(engine: Engine, role: Role, code: Meta, values: Values) -> None:
+def _swap_back(engine: Engine, role: Role, code: Meta, values: EncodedValues) -> None:
     old, new = role.version, _recalled(engine, role, code["version"], values)
     if old and new:  # what the user has set meanwhile stays
         own, since = new.parameters.settings, old.parameters.inherited_by(new.parameters)
@@ -236,7 +241,7 @@ def _swap_back(engine: Engine, role: Role, code: Meta, values: Values) -> None:
 def with_users_code(engine: Engine, role: Role) -> Role:
     """The role as it would be without the model's swaps: itself, or a copy."""
     if code := swaps.code_as_of(role, {}):
-        _swap_back(engine, role := copy.copy(role), code, Values({}, {}))
+        _swap_back(engine, role := copy.copy(role), code, EncodedValues({}, {}))
     return role
 
 
@@ -244,7 +249,7 @@ def _edited_since(about: Meta, version: Version) -> set[str]:
     """The names whose statements are not as they were."""
     if about["text"] == version.source.text:
         return set()
-    return reading.names_edited(parsing.parse(about["text"]), version.tree)
+    return analysis.names_edited(parsing.parse(about["text"]), version.tree)
 
 
 def _owe_to_todays_code(engine: Engine, then: Meta, layers_today: dict[str, list[Any]]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from sandbox.behaviour.problems import problem_from
+from sandbox.behaviour.tracebacks import problem_from
 from sandbox.behaviour.version import Version
 from sandbox.engine.roster import Kind
 from sandbox.engine.watchdog import Timeout

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sandbox.behaviour.name_hints import for_agent
 from sandbox.compiler.runtime.markers import beforehand, unchecked
 from sandbox.compiler.runtime.records import Floats, RecordTable, untouched
 from sandbox.engine import displaced
 from sandbox.engine import field_types as types
 from sandbox.engine.columns import Column, Table
-from sandbox.engine.guesses import for_agent
 from sandbox.engine.sorting import stable_order
 from sandbox.errors import did_you_mean
 from sandbox.space.answers import Points

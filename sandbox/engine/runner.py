@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour import reading
 from sandbox.behaviour.seeding import Seeded, generators
+from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import kernels
 from sandbox.compiler.runtime.records import OUT_OF_SCRATCH, STOPPED, set_key, turn_into
@@ -187,7 +187,7 @@ class Runner:
         """New code usually makes its fields at once; seeing that first saves compiling twice."""
         state, version = self.state, role.version
         assert version
-        wanted = reading.attributes_stored(reading.statements_behind(version.tree, name))
+        wanted = analysis.attributes_stored(analysis.statements_behind(version.tree, name))
         if not wanted - {"pos"} - set(kind.columns) and name != "init":
             return True
         schema, row, waiting = state.schema, kind.base + kind.running.start, self._waiting
@@ -252,7 +252,7 @@ class Runner:
         if isinstance(error, Overcrowded):
             raise Overcrowded(found.message, found.file, found.line)
         if hasattr(error, "missing_field"):
-            self._may_come = reading.attributes_stored(
+            self._may_come = analysis.attributes_stored(
                 tree
                 for each in self.roles.values()
                 if each.version

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from sandbox.behaviour.problems import line_of
+from sandbox.behaviour.tracebacks import line_of
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import native
 from sandbox.compiler.runtime.markers import release_lists, unchecked

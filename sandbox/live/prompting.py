@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from sandbox.behaviour.reading import FUNCTIONS, names_bound, names_read
+from sandbox.behaviour.syntax.analysis import FUNCTIONS, names_bound, names_read
 from sandbox.engine.engine import Engine
 from sandbox.errors import did_you_mean
 

@@ -3,7 +3,7 @@
 import pytest
 
 from sandbox import Vec
-from sandbox.behaviour.shaping import shaped_like
+from sandbox.behaviour.coercion import shaped_like
 
 
 @pytest.mark.parametrize(

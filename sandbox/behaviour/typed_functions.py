@@ -15,14 +15,14 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from sandbox import parsing
-from sandbox.behaviour import reading
 from sandbox.behaviour.source import Source, text_hash
+from sandbox.behaviour.syntax import analysis
 from sandbox.compiler import sources
 from sandbox.space.vec import Vec
 
 
 def with_function(old: Source, file: str, name: str, function: Any) -> Source:
-    draft = _Draft(old)
+    draft = _Composition(old)
     if function is None:
         draft.define(name, "")
     else:
@@ -31,7 +31,7 @@ def with_function(old: Source, file: str, name: str, function: Any) -> Source:
     return Source(file, draft.text.strip("\n") + "\n", dict(old.helpers), draft.lent, made_from)
 
 
-class _Draft:
+class _Composition:
     def __init__(self, old: Source) -> None:
         self.text, self.lent = old.text, dict(old.lent)
         self._included: set[str] = set()
@@ -67,7 +67,7 @@ class _Draft:
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         around = function.__globals__ | {free: cell.cell_contents for free, cell in cells}
         local = set(function.__code__.co_varnames) | set(function.__code__.co_cellvars)
-        for used in sorted(reading.names_read(node) - local):
+        for used in sorted(analysis.names_read(node) - local):
             if used in around and not used.startswith("__"):
                 self.include(used, around[used], typed_in)
         self.define(name, text)
@@ -91,10 +91,10 @@ class _Draft:
     def define(self, name: str, text: str, at_top: bool = False) -> None:
         """In the place of what defines `name` now; or else among the imports, or at the end."""
         body, lines = parsing.parse(self.text).body, self.text.split("\n")
-        defining = [each for each in body if name in reading.names_bound(each)]
+        defining = [each for each in body if name in analysis.names_bound(each)]
         if at_top and defining and isinstance(defining[-1], (ast.Import, ast.ImportFrom)):
             return
-        if defining and reading.names_bound(defining[-1]) == {name}:
+        if defining and analysis.names_bound(defining[-1]) == {name}:
             first = min(
                 each.lineno for each in (defining[-1], *getattr(defining[-1], "decorator_list", ()))
             )

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Container, Set
 from dataclasses import dataclass
 
-from sandbox.behaviour.reading import altered, names_bound, names_read
+from sandbox.behaviour.syntax.analysis import altered, names_bound, names_read
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour import contents
-from sandbox.behaviour.iterators import STORABLE
 from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, rank
+from sandbox.behaviour.top_level import contents
+from sandbox.behaviour.top_level.iterators import STORABLE
 from sandbox.compiler.runtime.records import Handle
 from sandbox.space.vec import Vec
 

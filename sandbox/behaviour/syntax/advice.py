@@ -7,7 +7,7 @@ import difflib
 import sys
 from collections.abc import Iterator
 
-from sandbox.behaviour.reading import AGENT_FUNCTIONS, FUNCTIONS, names_read
+from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS, FUNCTIONS, names_read
 
 Advice = Iterator[tuple[int, str]]  # the line, and what to say
 _OTHER_TOOLKITS = dict.fromkeys(("step", "go", "tick", "run", "main", "move", "advance"), "act")

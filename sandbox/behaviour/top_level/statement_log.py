@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sandbox.behaviour import contents, seeding
-from sandbox.behaviour.reading import altered, names_bound
+from sandbox.behaviour import seeding
+from sandbox.behaviour.syntax.analysis import altered, names_bound
+from sandbox.behaviour.top_level import contents
 
 _WATCH = "__statement__"
 

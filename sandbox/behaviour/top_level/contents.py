@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour.iterators import STORABLE
+from sandbox.behaviour.top_level.iterators import STORABLE
 
 SCALARS = frozenset({bool, int, float, str, type(None)})
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)

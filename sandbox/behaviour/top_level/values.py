@@ -26,17 +26,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.behaviour import contents
-from sandbox.behaviour.changing import Reach
-from sandbox.behaviour.encoding import Decoder, Encoder, Unstorable
-from sandbox.behaviour.iterators import STORABLE, Undoable, needs_undoing
+from sandbox.behaviour.syntax.mutations import Reach
+from sandbox.behaviour.top_level import contents
+from sandbox.behaviour.top_level.encoding import Decoder, Encoder, Unstorable
+from sandbox.behaviour.top_level.iterators import STORABLE, Undoable, needs_undoing
 
 _CONSTANT = (ModuleType, range, slice, re.Pattern, PurePath, decimal.Decimal, np.dtype, type(...))
 _CONSTANT += (datetime.date, datetime.time, datetime.timedelta, logging.Logger)  # type: ignore[assignment]
 _OF_GLOBAL_GENERATORS = (random.random, np.random.rand)
 
 
-class Value(NamedTuple):
+class EncodedValue(NamedTuple):
     first: str  # a hash of what the file gave it
     data: bytes  # as `encoding` writes it
 
@@ -45,9 +45,9 @@ class Value(NamedTuple):
         return _hash(self.data) != self.first
 
 
-class Values(NamedTuple):
-    current: dict[str, Value]
-    displaced: dict[str, Value]  # by a save that gave the name another first value, or none
+class EncodedValues(NamedTuple):
+    current: dict[str, EncodedValue]
+    displaced: dict[str, EncodedValue]  # by a save that gave the name another first value, or none
 
 
 @dataclass
@@ -75,7 +75,7 @@ class TopLevel:
         self._slots: dict[str, _Slot] = {}
         self._named: dict[str, Any] = {}
         self._labels: dict[int, str] = {}
-        self._displaced: dict[str, Value] = {}
+        self._displaced: dict[str, EncodedValue] = {}
         folders = [os.path.dirname(os.path.dirname(file))]
         with suppress(OSError):
             folders.append(os.getcwd())
@@ -167,24 +167,27 @@ class TopLevel:
         slots = self._slots.items()
         return slots if names is None else [each for each in slots if _root(each[0]) in names]
 
-    def values(self, names: Collection[str] | None = None) -> Values:
+    def values(self, names: Collection[str] | None = None) -> EncodedValues:
         current = {}
         for label, slot in self._chosen(names):
             if _is_constant(slot.value) or (data := self._now(label, slot)) is None:
                 continue
             # A path is worked out again wherever the world is opened.
             if data != slot.first or not any(each in data[:65536] for each in self._folders):
-                current[label] = Value(slot.first_hash, data)
-        return Values(current, dict(self._displaced))
+                current[label] = EncodedValue(slot.first_hash, data)
+        return EncodedValues(current, dict(self._displaced))
 
-    def restore(self, values: Values) -> None:
+    def restore(self, values: EncodedValues) -> None:
         """Exactly as they were under this same code."""
         for label, slot in self._slots.items():
             self._put(label, slot, values.current.get(label))
         self._displaced = dict(values.displaced)
 
     def inherit(
-        self, values: Values, afresh: Collection[str] = (), names: Collection[str] | None = None
+        self,
+        values: EncodedValues,
+        afresh: Collection[str] = (),
+        names: Collection[str] | None = None,
     ) -> None:
         """From other code or parameters. Each is kept if the file gives it the same first value."""
         displaced = dict(values.displaced)
@@ -201,7 +204,7 @@ class TopLevel:
                 displaced[label] = value
         self._displaced = displaced
 
-    def _put(self, label: str, slot: _Slot, value: Value | None) -> None:
+    def _put(self, label: str, slot: _Slot, value: EncodedValue | None) -> None:
         data = value.data if value else slot.first
         # What is left out stays as it is, since it could not be had back.
         if slot.first is None or data is None or self._now(label, slot) in (None, data):
@@ -265,9 +268,11 @@ class TopLevel:
 
     # What cannot go with the world
 
-    def first_values(self) -> dict[str, Value]:
+    def first_values(self) -> dict[str, EncodedValue]:
         slots = self._slots.items()
-        return {label: Value(slot.first_hash, slot.first) for label, slot in slots if slot.first}
+        return {
+            label: EncodedValue(slot.first_hash, slot.first) for label, slot in slots if slot.first
+        }
 
     @property
     def all_stored_at_first(self) -> bool:
