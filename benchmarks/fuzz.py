@@ -27,9 +27,9 @@ from sandbox.api.recording import Recorder
 from sandbox.api.replay import Replay
 from sandbox.experiments.variations import parse_variations
 from sandbox.formats.life_rules import parse_rule
-from sandbox.formats.maps import read_map
+from sandbox.formats.maps.reading import read_map
 from sandbox.formats.patterns import read_pattern, write_rle
-from sandbox.formats.preset import parse_setting
+from sandbox.formats.presets.reading import parse_setting
 from sandbox.formats.snapshot import read_snapshot, write_snapshot
 from sandbox.formats.workspace import sniff
 

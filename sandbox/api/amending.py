@@ -11,7 +11,7 @@ from sandbox.api.code import use_file
 from sandbox.engine import ticking
 from sandbox.engine.engine import Engine
 from sandbox.engine.roles import Role
-from sandbox.formats.preset import KindSpec, PresetFile
+from sandbox.formats.presets.reading import KindSpec, PresetFile
 
 
 def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str, list[str]]:

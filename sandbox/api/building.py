@@ -22,7 +22,7 @@ from sandbox.engine.outlook import Outlook
 from sandbox.engine.roles import Role
 from sandbox.engine.roster import Kind
 from sandbox.errors import InputError
-from sandbox.formats.preset import KindSpec, LayerSpec, PresetFile
+from sandbox.formats.presets.reading import KindSpec, LayerSpec, PresetFile
 from sandbox.formats.workspace import behaviour_folders, find_map, find_world
 from sandbox.space.chance import Occasion, draw
 from sandbox.space.geometry import Space
@@ -102,7 +102,7 @@ def _refuse_unread_settings(engine: Engine, origin: Origin) -> None:
 def map_of(file: PresetFile) -> Any:
     if file.preset.map is None:
         return None
-    from sandbox.formats.maps import read_map
+    from sandbox.formats.maps.reading import read_map
 
     with blaming(file, "map"):
         drawn = read_map(find_map(file.preset.map, file.path), file.preset.walls)

@@ -8,7 +8,7 @@ from pathlib import Path
 from sandbox.api.load import load
 from sandbox.api.world import World, engine_of
 from sandbox.errors import BehaviourError, InputError, Problem
-from sandbox.formats.preset import read_preset
+from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import list_presets
 
 TICKS = 3

@@ -13,7 +13,7 @@ import numpy as np
 
 from sandbox.api.history_check import Checksums
 from sandbox.engine.capture import Capture
-from sandbox.formats.changes import bits
+from sandbox.formats.differences import bits
 
 MOST_SPARE = 64  # checkpoints that only save time, since running on from an earlier one would do
 LONGEST_RERUN = 10.0  # seconds of the original run that may lie between two checkpoints

@@ -10,7 +10,7 @@ import numpy as np
 from sandbox.engine import field_types as types
 from sandbox.engine.columns import Column
 from sandbox.engine.engine import Engine
-from sandbox.formats.changes import bits
+from sandbox.formats.differences import bits
 
 
 class Watch:

@@ -11,8 +11,8 @@ import numpy as np
 from sandbox.engine import ticking
 from sandbox.errors import InputError
 from sandbox.formats.patterns import MARGIN, Pattern
-from sandbox.formats.preset import PresetFile, read_preset
-from sandbox.formats.schema import MAX_AGENTS
+from sandbox.formats.presets.reading import PresetFile, read_preset
+from sandbox.formats.presets.schema import MAX_AGENTS
 from sandbox.formats.workspace import find_world
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from sandbox.api.refusals import BadType
 from sandbox.api.world import World, world_of
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.errors import InputError
-from sandbox.formats.settings import check_settings
+from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.workspace import find_world, sniff
 
 

@@ -17,7 +17,7 @@ from sandbox.engine.containers import freeze, thaw
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
 from sandbox.formats.patterns import Pattern, read_pattern
-from sandbox.formats.preset import PresetFile, make_preset, read_preset
+from sandbox.formats.presets.reading import PresetFile, make_preset, read_preset
 from sandbox.formats.text import unpacked_name
 from sandbox.formats.workspace import sniff
 

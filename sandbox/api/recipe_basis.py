@@ -12,7 +12,7 @@ import zlib
 import numpy as np
 
 from sandbox.engine.engine import Engine
-from sandbox.formats.merging import Keys, differences
+from sandbox.formats.presets.merging import Keys, differences
 
 _WALLS, _EDITED = "first walls", "edited keys"
 

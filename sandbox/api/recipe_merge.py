@@ -9,10 +9,19 @@ from pathlib import Path
 from sandbox.api.origin import Origin
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
-from sandbox.formats.merging import ABSENT, Keys, Table, differences, merged, put, same, value_at
-from sandbox.formats.preset import Preset, parse_preset
-from sandbox.formats.recipe import as_line, as_table, laid_out, preset_at, write_preset
-from sandbox.formats.schema import PLACEMENTS, SECTIONS
+from sandbox.formats.presets.merging import (
+    ABSENT,
+    Keys,
+    Table,
+    differences,
+    merged,
+    put,
+    same,
+    value_at,
+)
+from sandbox.formats.presets.reading import Preset, parse_preset
+from sandbox.formats.presets.schema import PLACEMENTS, SECTIONS
+from sandbox.formats.presets.writing import as_line, as_table, laid_out, preset_at, write_preset
 
 
 def merge_recipe(engine: Engine, path: Path, preset: Preset, known: str, edited: list[Keys]) -> str:

@@ -14,8 +14,8 @@ from sandbox.api.recipe_basis import first_walls, walls_of
 from sandbox.behaviour.syntax import analysis
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
-from sandbox.formats.maps import MAX_CELLS, read_map
-from sandbox.formats.preset import Preset
+from sandbox.formats.maps.reading import MAX_CELLS, read_map
+from sandbox.formats.presets.reading import Preset
 from sandbox.formats.workspace import find_map
 
 _WALL_MARKS = "@#X*%"  # the first that is no kind's symbol

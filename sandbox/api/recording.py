@@ -16,7 +16,7 @@ from sandbox.engine.state import Notice
 from sandbox.engine.ticking import TickReport
 from sandbox.files import replacing
 from sandbox.formats import reels
-from sandbox.formats.changes import difference
+from sandbox.formats.differences import difference
 from sandbox.formats.reels import Entry
 from sandbox.formats.text import MEGABYTE
 

@@ -12,8 +12,8 @@ from sandbox.api.world import World, engine_of, history_of, world_of
 from sandbox.engine.capture import Capture
 from sandbox.engine.ticking import TickReport
 from sandbox.errors import InputError, SandboxError
-from sandbox.formats.changes import patched
-from sandbox.formats.reels import Line, read_lines
+from sandbox.formats.differences import patched
+from sandbox.formats.reels import ReelLine, read_lines
 from sandbox.formats.snapshot import as_format_1
 
 
@@ -34,8 +34,8 @@ class Cue:
 
 class Replay:
     world: World  # a recorded load puts another in its place
-    _lines: Iterator[Line]
-    _next: Line | None
+    _lines: Iterator[ReelLine]
+    _next: ReelLine | None
     _loads: int
 
     def __init__(
@@ -139,7 +139,7 @@ class Replay:
         self._next = next(self._lines, None)
         self._settle()
 
-    def _open(self, line: Line) -> None:
+    def _open(self, line: ReelLine) -> None:
         meta, arrays = line.contents()
         engine, self._paths = engine_from(meta, arrays, self._tier, self._threads, line.reel)
         self._of_format_1 = "semantics" not in meta
@@ -199,11 +199,11 @@ class Replay:
         meta = self._paths.as_stored(taken.meta)
         return Capture(as_format_1(meta) if self._of_format_1 else meta, taken.arrays)
 
-    def _check(self, line: Line) -> None:
+    def _check(self, line: ReelLine) -> None:
         if line.entry.digest and line.entry.digest != self.world.digest():
             raise self._astray(line)
 
-    def _astray(self, line: Line) -> SandboxError:
+    def _astray(self, line: ReelLine) -> SandboxError:
         return SandboxError(
             f"by tick {line.entry.tick:,} the replay differs from the recorded run; a behaviour "
             "may read something outside the world (the time, a file), or the recording may "

@@ -14,7 +14,7 @@ from sandbox.engine.capture import Capture, Meta, of_role
 from sandbox.engine.engine import Engine
 from sandbox.engine.roles import Role
 from sandbox.errors import BehaviourError, InputError, Problem, SandboxError
-from sandbox.formats.preset import read_preset
+from sandbox.formats.presets.reading import read_preset
 from sandbox.space.vec import Vec
 
 _PRESET = "preset"  # in the place of a kind's name, in a problem

@@ -22,8 +22,8 @@ from sandbox.engine.engine import Engine
 from sandbox.engine.roles import Role
 from sandbox.errors import InputError
 from sandbox.files import write_beside
-from sandbox.formats.preset import KindSpec, LayerSpec, NestSpec, Preset, parse_preset
-from sandbox.formats.recipe import preset_at, write_recipe
+from sandbox.formats.presets.reading import KindSpec, LayerSpec, NestSpec, Preset, parse_preset
+from sandbox.formats.presets.writing import preset_at, write_recipe
 from sandbox.formats.workspace import BUNDLED, find_map, find_world
 
 # Which world last saved each recipe, and what it wrote: its next save merges with edits to that.

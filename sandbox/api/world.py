@@ -28,7 +28,7 @@ from sandbox.engine.engine import Engine
 from sandbox.engine.events import Events
 from sandbox.engine.interrupts import deferring
 from sandbox.errors import InputError, Problem, did_you_mean
-from sandbox.formats.preset import LayerSpec, make_preset
+from sandbox.formats.presets.reading import LayerSpec, make_preset
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:

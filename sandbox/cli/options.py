@@ -61,6 +61,6 @@ def settings_from(texts: list[str] | None) -> dict[str, Any]:
     """What `--set` was given, as `sandbox.load` takes it."""
     if not texts:
         return {}
-    from sandbox.formats.preset import parse_settings
+    from sandbox.formats.presets.reading import parse_settings
 
     return parse_settings(texts)

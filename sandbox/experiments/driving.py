@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sandbox.api.load import load_under
 from sandbox.api.world import World, engine_of
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.formats.preset import read_preset
+from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import find_world, sniff
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from sandbox.errors import InputError
 from sandbox.experiments import recorders, resuming
 from sandbox.experiments.driving import drive, expect_timeout_of, load_watched, pass_on_notices
 from sandbox.experiments.summary import summary
-from sandbox.formats.preset import parse_settings
+from sandbox.formats.presets.reading import parse_settings
 from sandbox.formats.workspace import find_world, sniff
 
 if TYPE_CHECKING:

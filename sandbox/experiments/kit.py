@@ -18,7 +18,7 @@ from sandbox.api.life import LIFE, PLANE
 from sandbox.behaviour.source import find_behaviour, read_python
 from sandbox.errors import BehaviourError, InputError, SandboxError
 from sandbox.experiments.destinations import Destinations, check_apart
-from sandbox.formats.preset import read_preset
+from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import BUNDLED, behaviour_folders, find_map, find_world, sniff
 
 _QUOTED = re.compile(r"""(?<=["'])[^"'\n\0]{1,250}\.\w{1,8}(?=["'])""")  # like a file's name

@@ -15,7 +15,7 @@ from sandbox.errors import InputError
 from sandbox.experiments.journal import VERSION
 from sandbox.experiments.kit import Kit, pack
 from sandbox.experiments.variations import MOST_RUNS
-from sandbox.formats.settings import check_settings
+from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.workspace import find_world
 
 TIERS = ("auto", "interpreted", "compiled")

@@ -17,9 +17,9 @@ from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
 from sandbox.experiments.driving import load_watched
 from sandbox.experiments.recorders import WRITTEN, checksum_until
-from sandbox.formats.merging import differences
-from sandbox.formats.preset import Preset
-from sandbox.formats.settings import check_settings
+from sandbox.formats.presets.merging import differences
+from sandbox.formats.presets.overrides import check_settings
+from sandbox.formats.presets.reading import Preset
 from sandbox.formats.workspace import find_map, find_world, sniff
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from sandbox.errors import InputError
-from sandbox.formats.preset import parse_setting
+from sandbox.formats.presets.reading import parse_setting
 
 MOST_RUNS = 1_000_000
 

@@ -36,7 +36,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
 
 
 @dataclass(frozen=True)
-class Line:
+class ReelLine:
     entry: Entry
     reel: Path
     number: int
@@ -132,7 +132,7 @@ def read_header(reel: Path) -> dict[str, Any]:
     return header
 
 
-def read_lines(path: Path) -> Iterator[Line]:
+def read_lines(path: Path) -> Iterator[ReelLine]:
     """The entries of a recording, or of one reel, read as they are needed."""
     for reel in reels_in(path) if path.is_dir() else [path]:
         read_header(reel)
@@ -146,4 +146,4 @@ def read_lines(path: Path) -> Iterator[Line]:
                 except (ValueError, RecursionError):
                     message = "this line of the recording is damaged"
                     raise InputError(message, reel, number) from None
-                yield Line(entry, reel, number)
+                yield ReelLine(entry, reel, number)

@@ -95,7 +95,7 @@ def _place_among_bundled(folder: Path) -> Path | None:
 
 def list_presets() -> list[tuple[str, str, Path]]:
     """Name, description and file of each preset. The workspace's hide the bundled ones."""
-    from sandbox.formats.preset import read_preset
+    from sandbox.formats.presets.reading import read_preset
 
     folders = (BUNDLED / "worlds", Path("worlds"))
     paths = {path.stem: path for folder in folders for path in folder.glob("[!.]*.toml")}

@@ -15,7 +15,7 @@ from sandbox.api.world import follow_a_move
 from sandbox.behaviour.source import read_python
 from sandbox.engine.engine import Engine
 from sandbox.errors import SandboxError
-from sandbox.formats.preset import read_preset
+from sandbox.formats.presets.reading import read_preset
 from sandbox.live.stage import Stage
 from sandbox.live.trail import Doing
 from sandbox.live.watcher import Watcher

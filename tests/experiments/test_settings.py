@@ -6,7 +6,7 @@ from making import write
 
 import sandbox
 from sandbox.errors import InputError
-from sandbox.formats.preset import parse_settings
+from sandbox.formats.presets.reading import parse_settings
 
 
 @pytest.fixture(autouse=True)

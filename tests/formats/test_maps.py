@@ -3,7 +3,7 @@
 import pytest
 
 from sandbox.errors import InputError
-from sandbox.formats.maps import read_map
+from sandbox.formats.maps.reading import read_map
 
 MAZE = "#####\n#S  #\n# #\n#  E#\n#####"
 DRAWN = ["#####", "#...#", "#.###", "#...#", "#####"]

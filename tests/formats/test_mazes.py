@@ -9,8 +9,8 @@ import pytest
 
 import sandbox
 from sandbox.errors import InputError
-from sandbox.formats.maps import MAX_LINES
-from sandbox.formats.preset import parse_settings
+from sandbox.formats.maps.reading import MAX_LINES
+from sandbox.formats.presets.reading import parse_settings
 
 WALLED = [
     "#########",

@@ -9,8 +9,14 @@ import pytest
 
 import sandbox
 from sandbox.errors import InputError
-from sandbox.formats.preset import KindSpec, LayerSpec, make_preset, parse_setting, read_preset
-from sandbox.formats.recipe import write_recipe
+from sandbox.formats.presets.reading import (
+    KindSpec,
+    LayerSpec,
+    make_preset,
+    parse_setting,
+    read_preset,
+)
+from sandbox.formats.presets.writing import write_recipe
 from sandbox.formats.workspace import behaviour_folders, find_world, list_presets
 
 GARDEN = '''\

@@ -12,7 +12,7 @@ FLOOR = " ._-"
 _SAMPLE = 300  # rows and columns of a grid that are enough to tell its floor by
 
 
-class Doubt(Exception):  # noqa: N818
+class AmbiguousWalls(Exception):  # noqa: N818
     """Its arguments are the characters that could be the walls."""
 
 
@@ -42,7 +42,7 @@ def walls_of_outline(rows: list[str]) -> str:
         return ""
     rival = max(WALLS.replace(wall, "") + "@", key=marks.__getitem__)
     if wall == "*" and marks[rival] > 2 and not any(mark in FLOOR + "0" for mark in marks):
-        raise Doubt(rival, wall)  # with nothing else to be the floor, * may be
+        raise AmbiguousWalls(rival, wall)  # with nothing else to be the floor, * may be
     if wall in WALLS:
         return wall
     # Any other character may as well be the floor around some obstacles.
@@ -97,9 +97,9 @@ def walls_of(rows: list[str]) -> str:
     if (wall, rival) == ("#", "*") and has_floor and most > max(2, next_most):
         return wall  # and * marks a route
     if most < 3 * next_most or (next_most > 2 and "*" in (wall, rival) and wall != "#"):
-        raise Doubt(wall, rival)
+        raise AmbiguousWalls(wall, rival)
     if most and wall not in WALLS + "@":
-        raise Doubt(wall, rival) if next_most else Doubt(wall)
+        raise AmbiguousWalls(wall, rival) if next_most else AmbiguousWalls(wall)
     return wall if most else _no_walls(marks, rows)
 
 
@@ -111,7 +111,7 @@ def _no_walls(marks: Counter[str], rows: list[str]) -> str:
         if mark not in FLOOR and count > max(2, marks.total() / 6)
     ]
     if much and len(rows) > 2 and len(set(map(len, rows))) == 1:
-        raise Doubt(*much)
+        raise AmbiguousWalls(*much)
     return ""
 
 
@@ -121,7 +121,7 @@ def _binary_wall(rows: list[str]) -> str:
     across, down = _outline(rows)
     border = "".join({mark for mark in set(down) - set("01") if is_mostly(down, mark, 0.75)})
     if border:
-        raise Doubt("1" + border, "0" + border)
+        raise AmbiguousWalls("1" + border, "0" + border)
     outline = across + down
     inside = "".join(row[1:-1] for row in rows[1:-1])
     gaps = max(2, len(outline) // 6)
@@ -133,7 +133,7 @@ def _binary_wall(rows: list[str]) -> str:
     if outline.count("1") <= gaps and is_mostly(inside, "1", 0.45) and ones <= zeros:
         return "0"
     if ones < zeros or (ones == zeros and rows[0][0] == rows[-1][-1] == "1"):
-        raise Doubt("1", "0")
+        raise AmbiguousWalls("1", "0")
     return "1"
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sandbox.errors import InputError
-from sandbox.formats.maze_margins import out_of_quotes, without_numbering
-from sandbox.formats.maze_walls import STROKES, WALLS
+from sandbox.formats.maps.maze_margins import out_of_quotes, without_numbering
+from sandbox.formats.maps.maze_walls import STROKES, WALLS
 from sandbox.formats.text import quoted
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -21,16 +21,16 @@ _DECIMAL = re.compile(r"(\d)(?:\.0*(?:[eE]\+0+)?|[eE]\+0+)")
 _WIDE_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 
 
-class Line(NamedTuple):
+class MazeLine(NamedTuple):
     number: int
     text: str
     note: bool = False  # words or figures, and so no row
 
 
-def read_lines(texts: list[str], path: Path) -> list[Line]:
+def read_lines(texts: list[str], path: Path) -> list[MazeLine]:
     texts = without_numbering(list(map(out_of_quotes, texts)))
     lines = [
-        Line(number, _out_of_brackets(row))
+        MazeLine(number, _out_of_brackets(row))
         for number, text in enumerate(texts, 1)
         for row in re.split(r"(?<=[\d'\"][\]}]),\s*(?=[\[{])", text.translate(_WIDE_DIGITS))
     ]
@@ -38,7 +38,7 @@ def read_lines(texts: list[str], path: Path) -> list[Line]:
     return _without_commas(lines, path) or _without_spaces(lines) or lines
 
 
-def usual_width(lines: list[Line]) -> int:
+def usual_width(lines: list[MazeLine]) -> int:
     """Of the lines most like a drawing, since a list of moves may be longer than the maze."""
     texts = [line.text.rstrip() for line in lines if not line.note]
     marks = WALLS + STROKES
@@ -58,13 +58,13 @@ def _is_word(letters: str, commonest: str) -> bool:
     return len(set(letters)) > 1 and 2 * sum(map(letters.count, commonest)) < len(letters)
 
 
-def commonest_in(lines: list[Line]) -> str:
+def commonest_in(lines: list[MazeLine]) -> str:
     """Characters that are commoner than any letter is in prose."""
     marks = _marks(lines)
     return "".join(mark for mark, count in marks.items() if 5 * count > marks.total() > 8)
 
 
-def _marks(lines: list[Line]) -> Counter[str]:
+def _marks(lines: list[MazeLine]) -> Counter[str]:
     return Counter("".join("".join(line.text for line in lines if not line.note).split()))
 
 
@@ -73,21 +73,21 @@ def _out_of_brackets(text: str) -> str:
     return found[1].strip() if found else text
 
 
-def _with_notes_marked(lines: list[Line]) -> list[Line]:
+def _with_notes_marked(lines: list[MazeLine]) -> list[MazeLine]:
     commonest = commonest_in(lines)
 
     def is_wordy(text: str) -> bool:
         letters = sum(len(each) for each in _WORD.findall(text) if _is_word(each, commonest))
         return bool(letters) and (2 * letters > len(text) or count_words(text, commonest) > 0)
 
-    lines = [Line(line.number, line.text, is_wordy(line.text.strip())) for line in lines]
+    lines = [MazeLine(line.number, line.text, is_wordy(line.text.strip())) for line in lines]
     width = usual_width(lines)
     usual = [line for line in lines if not line.note and len(line.text.rstrip()) == width]
     marks = _marks(usual)
     of_digits = 5 * sum(marks[digit] for digit in "0123456789") > marks.total()
     separated = 2 * sum(not line.text.strip().isalnum() for line in usual) > len(usual)
 
-    def is_note(line: Line) -> bool:
+    def is_note(line: MazeLine) -> bool:
         text = line.text.rstrip()
         if line.note:  # unless it is a row with a label in it, or with many markers
             walled = text[0] in WALLS + STROKES and text[-1] in WALLS + STROKES
@@ -103,10 +103,10 @@ def _with_notes_marked(lines: list[Line]) -> list[Line]:
         bare = text.strip().isalnum() and ("x" not in text.lower() or marks["x"] + marks["X"] > 2)
         return not (bare and len(text) >= max(width - 1, min(width, 3)))
 
-    return [Line(line.number, line.text, is_note(line)) for line in lines]
+    return [MazeLine(line.number, line.text, is_note(line)) for line in lines]
 
 
-def _without_commas(lines: list[Line], path: Path) -> list[Line] | None:
+def _without_commas(lines: list[MazeLine], path: Path) -> list[MazeLine] | None:
     """Cells between commas, semicolons or tabs. An empty one is open floor."""
     texts = [line.text for line in lines if not line.note]
     separator = max(",;\t", key=lambda each: sum(text.count(each) for text in texts))
@@ -116,7 +116,7 @@ def _without_commas(lines: list[Line], path: Path) -> list[Line] | None:
     if len(used) > 1 and "" not in used:  # floor has a mark, so a row of none is a blank line
         rows = filled
         lines = [
-            line if line.text.replace(separator, "").strip() else Line(line.number, "")
+            line if line.text.replace(separator, "").strip() else MazeLine(line.number, "")
             for line in lines
         ]
     fields = Counter(field for row in rows for field in row)
@@ -133,7 +133,7 @@ def _without_commas(lines: list[Line], path: Path) -> list[Line] | None:
     )
     if trailing and width < 3:  # a drawing with a stray comma or tab after each row
         return None
-    joined: list[Line] = []
+    joined: list[MazeLine] = []
     begun = False
     for line in lines:
         row = line.text.split(separator)
@@ -153,7 +153,7 @@ def _without_commas(lines: list[Line], path: Path) -> list[Line] | None:
         if long := next((mark for mark in marks if len(mark) > 1), None):
             message = f"a maze's cell is one character, and {quoted(long)} is not"
             raise InputError(message, path, line.number)
-        joined.append(Line(line.number, "".join(marks)))
+        joined.append(MazeLine(line.number, "".join(marks)))
         begun = True
     return joined
 
@@ -167,7 +167,7 @@ def _cell(field: str) -> str:
     return found[1] if (found := _DECIMAL.fullmatch(cell)) else cell or "_"
 
 
-def _without_spaces(lines: list[Line]) -> list[Line] | None:
+def _without_spaces(lines: list[MazeLine]) -> list[MazeLine] | None:
     """Cells in every second or third column, with only spaces between."""
     lines = [
         line._replace(text=" ".join(map(_cell, line.text.split())))

@@ -15,11 +15,19 @@ from tomlkit.items import InlineTable
 
 from sandbox.errors import InputError
 from sandbox.files import write_beside, write_text
-from sandbox.formats.merging import ABSENT, Keys, Table, differences, is_value, same, value_at
-from sandbox.formats.preset import MAX_BYTES, parse_toml
-from sandbox.formats.schema import CHOICES, SECTIONS, Preset
+from sandbox.formats.presets.merging import (
+    ABSENT,
+    Keys,
+    Table,
+    differences,
+    is_value,
+    same,
+    value_at,
+)
+from sandbox.formats.presets.reading import MAX_BYTES, parse_toml
+from sandbox.formats.presets.schema import CHOICES, SECTIONS, Preset
+from sandbox.formats.presets.toml_lines import comments
 from sandbox.formats.text import read_text
-from sandbox.formats.toml_lines import comments
 
 
 def write_recipe(path: Path, preset: Preset, template: str = "") -> Path | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sandbox.errors import InputError
-from sandbox.formats.mazes import read_maze
+from sandbox.formats.maps.mazes import read_maze
 from sandbox.formats.text import MEGABYTE, quoted, read_text
 
 MAX_BYTES = 32 * MEGABYTE

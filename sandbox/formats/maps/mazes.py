@@ -8,12 +8,18 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from sandbox.errors import InputError
-from sandbox.formats.maze_lines import Line, commonest_in, count_words, read_lines, usual_width
-from sandbox.formats.maze_walls import (
+from sandbox.formats.maps.maze_lines import (
+    MazeLine,
+    commonest_in,
+    count_words,
+    read_lines,
+    usual_width,
+)
+from sandbox.formats.maps.maze_walls import (
     FLOOR,
     STROKES,
     WALLS,
-    Doubt,
+    AmbiguousWalls,
     is_mostly,
     walls_of,
     walls_of_outline,
@@ -35,12 +41,12 @@ def read_maze(texts: list[str], walls: str | None, path: Path) -> tuple[list[str
         walls = _walls_beside_comments(lines) or walls_of([line.text for line in body])
     except InputError as error:
         raise InputError(error.message, path, body[0].number) from None
-    except Doubt as doubt:
+    except AmbiguousWalls as doubt:
         raise _ask_which(doubt.args, lines, path, body[0].number) from None
     return _rows(lines, walls, False, path), walls
 
 
-def _rows(lines: list[Line], walls: str, told: bool, path: Path) -> list[str]:
+def _rows(lines: list[MazeLine], walls: str, told: bool, path: Path) -> list[str]:
     if "#" not in walls:
         width = usual_width(lines)
         lines = [line for line in lines if not _is_comment(line, walls, width)]
@@ -52,7 +58,9 @@ def _rows(lines: list[Line], walls: str, told: bool, path: Path) -> list[str]:
     return _within_border([line.text for line in drawing], walls)
 
 
-def _ask_which(candidates: tuple[str, ...], lines: list[Line], path: Path, line: int) -> InputError:
+def _ask_which(
+    candidates: tuple[str, ...], lines: list[MazeLine], path: Path, line: int
+) -> InputError:
     """Text that would be no maze with any of them is refused as that, with no advice."""
     refusals = []
     for walls in candidates:
@@ -67,23 +75,23 @@ def _ask_which(candidates: tuple[str, ...], lines: list[Line], path: Path, line:
     return InputError(f"{doubt}; say so with a preset's walls key, or with {ways}", path, line)
 
 
-def _no_maze(path: Path, line: Line | None = None) -> InputError:
+def _no_maze(path: Path, line: MazeLine | None = None) -> InputError:
     if line is None:
         return InputError("there is no map in this file: nothing in it is drawn as a maze", path)
     message = f"this is no maze: {quoted(line.text.strip())} is not a row of walls and floor"
     return InputError(message, path, line.number)
 
 
-def _is_comment(line: Line, walls: str, width: int) -> bool:
+def _is_comment(line: MazeLine, walls: str, width: int) -> bool:
     is_row = not line.note and len(line.text) == width and is_mostly(line.text, walls, 0.25)
     return line.text.startswith("#") and not is_row
 
 
-def _is_drawn(line: Line) -> bool:
+def _is_drawn(line: MazeLine) -> bool:
     return not line.note and bool(line.text.strip())
 
 
-def _walls_beside_comments(lines: list[Line]) -> str:
+def _walls_beside_comments(lines: list[MazeLine]) -> str:
     """If another character draws the outline, the lines that start with # have no say."""
     rows = [line.text.strip() for line in _body([each for each in lines if each.text[:1] != "#"])]
     if len(rows) < 3 or any("#" in row[0] + row[-1] for row in rows[1:-1]):
@@ -92,7 +100,7 @@ def _walls_beside_comments(lines: list[Line]) -> str:
     return walls if sum(marks[mark] for mark in walls) > marks["#"] else ""
 
 
-def _body(lines: list[Line]) -> list[Line]:
+def _body(lines: list[MazeLine]) -> list[MazeLine]:
     """Roughly the drawing: from the first to the last line with some kind of wall in it."""
     drawn, width = [line for line in lines if _is_drawn(line)], usual_width(lines)
     varied = set("".join(line.text for line in drawn if len(set(line.text.strip())) > 1))
@@ -112,7 +120,7 @@ def _body(lines: list[Line]) -> list[Line]:
     return drawn[inked[0] : inked[-1] + 1] if inked else drawn
 
 
-def _extent(lines: list[Line], walls: str, path: Path) -> tuple[int, int]:
+def _extent(lines: list[MazeLine], walls: str, path: Path) -> tuple[int, int]:
     """The first and last of the drawing's lines."""
     width = usual_width(lines)
     drawn = [at for at, line in enumerate(lines) if _is_drawn(line)]
@@ -145,7 +153,7 @@ def _extent(lines: list[Line], walls: str, path: Path) -> tuple[int, int]:
     return ends[0], ends[1]
 
 
-def _is_ornament(line: Line, next_inwards: Line, walls: str, width: int) -> bool:
+def _is_ornament(line: MazeLine, next_inwards: MazeLine, walls: str, width: int) -> bool:
     """A line of ##### that sets off a title or a note, or a stray line with a wall's character."""
     text = line.text.strip()
     apart = next_inwards.note or (len(next_inwards.text) < width and not next_inwards.text.strip())
@@ -174,7 +182,7 @@ def _goes_on(
     return floored or spaced or (full and not ruled and (" " in marks or " " not in text))
 
 
-def _without_blank_lines(lines: list[Line], walls: str, path: Path) -> list[Line]:
+def _without_blank_lines(lines: list[MazeLine], walls: str, path: Path) -> list[MazeLine]:
     """Blank lines amid a drawing are strays, unless they part two mazes or may be rows."""
     lines = [line for line in lines if not (line.note and line.text.startswith(("# ", "//")))]
     if note := next((line for line in lines if line.note), None):
@@ -201,7 +209,7 @@ def _is_walled(rows: list[str], walls: str) -> bool:
 
 
 def _check_is_maze(
-    drawing: list[Line], around: list[Line], walls: str, told: bool, path: Path
+    drawing: list[MazeLine], around: list[MazeLine], walls: str, told: bool, path: Path
 ) -> None:
     rows, commonest = [line.text for line in drawing], commonest_in(drawing)
     wordy = sum(line.note and count_words(line.text, commonest) > 0 for line in around)

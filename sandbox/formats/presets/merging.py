@@ -6,7 +6,7 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from sandbox.formats.schema import PLACEMENTS, SECTIONS
+from sandbox.formats.presets.schema import PLACEMENTS, SECTIONS
 
 Keys = tuple[str, ...]
 Table = dict[str, Any]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.errors import InputError
-from sandbox.formats.merging import Keys, overlap, same
-from sandbox.formats.preset import MAX_BYTES, key_paths, parse_toml
-from sandbox.formats.schema import PLACEMENTS
+from sandbox.formats.presets.merging import Keys, overlap, same
+from sandbox.formats.presets.reading import MAX_BYTES, key_paths, parse_toml
+from sandbox.formats.presets.schema import PLACEMENTS
 from sandbox.formats.text import read_text
 from sandbox.formats.workspace import find_world, sniff
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.errors import InputError, did_you_mean
-from sandbox.formats.schema import (
+from sandbox.formats.presets.schema import (
     MAX_CELLS,
     PLACEMENTS,
     SECTIONS,
@@ -25,8 +25,8 @@ from sandbox.formats.schema import (
     Preset,
     convert,
 )
+from sandbox.formats.presets.toml_lines import line_of
 from sandbox.formats.text import MEGABYTE, quoted, read_text
-from sandbox.formats.toml_lines import line_of
 
 __all__ = [
     "KindSpec",

@@ -1,0 +1,1 @@
+"""Maps: MovingAI benchmark files, and mazes drawn in text."""

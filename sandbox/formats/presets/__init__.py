@@ -1,0 +1,1 @@
+"""The preset format: its keys, reading, overriding, merging and writing."""
