@@ -12,7 +12,7 @@ from sandbox.errors import BehaviourError, InputError, SandboxError
 if TYPE_CHECKING:
     from sandbox.api.load import load
     from sandbox.api.world import World
-    from sandbox.engine.me import Me
+    from sandbox.engine.agent.me import Me
     from sandbox.experiments.sweep import sweep
     from sandbox.sound.notes import nearest_note, note, scale
     from sandbox.space.vec import Vec
@@ -31,7 +31,7 @@ __all__ = [
     "sweep",
 ]
 _HOMES = {
-    "Me": "engine.me",
+    "Me": "engine.agent.me",
     "Vec": "space.vec",
     "World": "api.world",
     "load": "api.load",

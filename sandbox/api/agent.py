@@ -14,11 +14,11 @@ import numpy as np
 from sandbox.api.refusals import BadName, refusing
 from sandbox.behaviour.runtime import Shared
 from sandbox.compiler.runtime.records import Keyed, set_key
-from sandbox.engine import agents as in_phase
-from sandbox.engine import field_types as types
-from sandbox.engine.containers import AnyAgent
-from sandbox.engine.me import Me
-from sandbox.engine.roster import BUILT_IN, Kind
+from sandbox.engine.agent import agents as in_phase
+from sandbox.engine.agent.me import Me
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.containers import AnyAgent
+from sandbox.engine.store.roster import BUILT_IN, Kind
 from sandbox.errors import InputError
 from sandbox.space.vec import Vec
 
@@ -51,7 +51,7 @@ class Agent(Keyed, AnyAgent, Shared):
         return inward(self._engine, self)
 
     def _locate(self) -> tuple[Kind, int]:
-        found = self._engine.hands.locate(self.id)
+        found = self._engine.edits.locate(self.id)
         if found is None:
             raise BadName(f"agent {self.id} is no longer alive")
         return found
@@ -67,7 +67,7 @@ class Agent(Keyed, AnyAgent, Shared):
         engine, (kind, row) = self._engine, self._locate()
         name = spelt(name)
         if name in kind.columns:
-            return engine.hands.read(kind.columns[name], row, finder(engine), lend_to=self.id)
+            return engine.edits.read(kind.columns[name], row, finder(engine), lend_to=self.id)
         if name in ("intend", "claim"):
             raise BadName(f"{name}() belongs in sense(); from here, set pos or a field at once")
         method = getattr(Me, name, None)
@@ -75,7 +75,7 @@ class Agent(Keyed, AnyAgent, Shared):
             raise kind.missing(name)
         if not callable(method):
             return outward(
-                engine, getattr(engine.state.stage.me_classes[kind](kind.base + row), name)
+                engine, getattr(engine.state.classes.me_classes[kind](kind.base + row), name)
             )
 
         @refusing
@@ -86,7 +86,7 @@ class Agent(Keyed, AnyAgent, Shared):
                 listed = [inward(engine, value) for value in arguments]
                 return outward(engine, method(me, *listed, **given))
 
-            return engine.hands.as_agent(*self._locate(), use)
+            return engine.edits.as_agent(*self._locate(), use)
 
         return call
 
@@ -99,10 +99,10 @@ class Agent(Keyed, AnyAgent, Shared):
         if name == "pos":
             place = kind.state.space.place(value)
             if kind.state.space.grid:
-                kind.state.stage.mistakes.move(self.pos, value, place)
-            self._engine.hands.move({kind: (np.array([row]), [place])})
+                kind.state.classes.mistakes.move(self.pos, value, place)
+            self._engine.edits.move({kind: (np.array([row]), [place])})
         else:
-            self._engine.hands.write(
+            self._engine.edits.write(
                 kind, slice(row, row + 1), spelt(name), native(self._engine, value)
             )
 
@@ -117,11 +117,11 @@ class Agent(Keyed, AnyAgent, Shared):
         raise BadName(f"a field belongs to a whole kind: del world.agents(kind).{name}")
 
     def __dir__(self) -> list[str]:
-        found = self._engine.hands.locate(self.id)
+        found = self._engine.edits.locate(self.id)
         return sorted({*BUILT_IN, *types.FIXED, *found[0].columns}) if found else ["id"]
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, in_phase.Agent):
+        if isinstance(other, in_phase.RowAgent):
             return self._engine.state.semantics > 1 and other.id == self.id
         return isinstance(other, Agent) and other._key == self._key
 
@@ -138,9 +138,9 @@ class Agent(Keyed, AnyAgent, Shared):
 
     @refusing
     def __repr__(self) -> str:
-        if self._engine.hands.locate(self.id) and (other := self._as_other()):
+        if self._engine.edits.locate(self.id) and (other := self._as_other()):
             return repr(other)
-        self._engine.hands.loans.collect(self.id)
+        self._engine.edits.borrowed.collect(self.id)
         about = self._engine.inspect(self.id)
         if about is None:
             return f"<agent {self.id}, dead>"
@@ -160,7 +160,7 @@ def spelt(name: str) -> str:
 
 
 def finder(engine: Engine) -> Any:
-    return lambda id_: Agent(engine, id_) if engine.hands.locate(id_) else None
+    return lambda id_: Agent(engine, id_) if engine.edits.locate(id_) else None
 
 
 def native(engine: Engine, value: Any) -> Any:
@@ -174,11 +174,11 @@ def inward(engine: Engine, value: Any) -> Any:
     """An argument, as agents' own code would pass it."""
     if isinstance(native(engine, value), Agent):
         kind, row = value._locate()
-        return engine.state.stage.everyone.agents[kind.base + row]
+        return engine.state.classes.everyone.agents[kind.base + row]
     return value
 
 
 def outward(engine: Engine, value: Any) -> Any:
     if isinstance(value, list):
         return [outward(engine, item) for item in value]
-    return Agent(engine, value.id) if isinstance(value, in_phase.Agent) else value
+    return Agent(engine, value.id) if isinstance(value, in_phase.RowAgent) else value

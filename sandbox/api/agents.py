@@ -12,8 +12,8 @@ from sandbox.api import kinds
 from sandbox.api.agent import Agent, finder, native, spelt
 from sandbox.api.arrays import FieldArray
 from sandbox.api.refusals import BadIndex, BadName, refusing
-from sandbox.engine import field_types as types
-from sandbox.engine.roster import BUILT_IN, Kind, Slice
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.roster import BUILT_IN, Kind, Slice
 from sandbox.errors import InputError
 from sandbox.space.vec import Vec
 
@@ -151,51 +151,51 @@ class Agents:
             )
         if column.type in types.NUMBERS or isinstance(column.type, types.Vector):
             return gathered(column.array)
-        read, find = self._engine.hands.read, finder(self._engine)
+        read, find = self._engine.edits.read, finder(self._engine)
         if isinstance(column.type, types.Container):
-            self._engine.hands.loans.collect()
+            self._engine.edits.borrowed.collect()
             return np.fromiter((read(column, row, find) for row in rows.tolist()), object)
         _, firsts, each = np.unique(gathered(column.array), return_index=True, return_inverse=True)
         return np.fromiter((read(column, row, find) for row in rows[firsts].tolist()), object)[each]
 
     @refusing
     def __setattr__(self, name: str, value: Any) -> None:
-        hands, parts, count = self._engine.hands, self._parts(), len(self)
+        edits, parts, count = self._engine.edits, self._parts(), len(self)
         name = spelt(name)
         if isinstance(value, Agents):
             value = list(value)
         each = _one_for_each(native(self._engine, value), count)
-        with self._engine.state.journal:
+        with self._engine.state.undo_log:
             if name == "pos":
                 places = np.asarray(value) if each else np.tile(Vec(value), (count, 1))
                 dims = self._engine.space.dims
                 if places.size != count * dims:
                     raise InputError(f"each place must be {dims} numbers")
                 places = places.reshape(count, dims)
-                hands.move({kind: (rows, places[at]) for kind, rows, at in parts})
+                edits.move({kind: (rows, places[at]) for kind, rows, at in parts})
                 return
             if each and not isinstance(value, np.ndarray):
                 value = np.fromiter((native(self._engine, item) for item in value), object)
             for kind, rows, at in parts:
                 if each and len(rows):
-                    hands.write_each(kind, rows, name, np.asarray(value)[at])
+                    edits.write_each(kind, rows, name, np.asarray(value)[at])
                 elif not each and (len(rows) or self._ids is None):
-                    hands.write(kind, rows, name, value)
+                    edits.write(kind, rows, name, value)
 
     @refusing
     def __delattr__(self, name: str) -> None:
         if self._kind is None or self._ids is not None:
             raise InputError(f"a field belongs to a whole kind: del world.agents(kind).{name}")
-        self._engine.hands.drop(self._engine.state.kind(self._kind), spelt(name))
+        self._engine.edits.drop(self._engine.state.kind(self._kind), spelt(name))
 
     def become(self, kind: str) -> None:
         """Move these agents to another kind, with their ids, places and fields."""
         engine = self._engine
-        with engine.state.journal:
+        with engine.state.undo_log:
             new, made = kinds.find_or_make(engine, kind)
             for old, rows, _ in self._parts():
                 if old is not new and len(rows):
-                    engine.hands.change_kind(old, rows, new)
+                    engine.edits.change_kind(old, rows, new)
             if made:
                 kinds.set_up(engine, new)
 

@@ -8,9 +8,9 @@ from typing import Any
 from sandbox.api import building
 from sandbox.api.building import blaming
 from sandbox.api.code import use_file
-from sandbox.engine import ticking
+from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
-from sandbox.engine.roles import Role
+from sandbox.engine.tick import ticking
 from sandbox.formats.presets.reading import KindSpec, PresetFile
 
 
@@ -62,12 +62,12 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
     for name in now.worlds:
         if name not in was.worlds:
             building.nest_world(engine, new, name, ())
-    journal = engine.state.journal
+    undo_log = engine.state.undo_log
     if now.rate != was.rate:
         engine.set_rate(now.rate)
     for owner, key in ((engine, "timeout"), (engine.state, "max_agents")):
         if getattr(now, key) != getattr(was, key):
-            journal.set(owner, key, getattr(now, key))
+            undo_log.set(owner, key, getattr(now, key))
     fixed = ("size", "space", "edges", "occupancy", "seed")
     reopen = [key for key in fixed if getattr(now, key) != getattr(was, key)]
     placing = _changed_in_kinds(old, new, "count", "fill", "at", "symbols", "fields")

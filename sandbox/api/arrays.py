@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sandbox.api.refusals import refusing
-from sandbox.engine import field_types as types
+from sandbox.engine.store import field_types as types
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class LayerArray(_PlainResults):
 
     @classmethod
     def of(cls, engine: Engine, name: str) -> LayerArray:
-        array = engine.hands.layer(name).view(cls)
+        array = engine.edits.layer(name).view(cls)
         array._layer = engine, name
         return array
 
@@ -133,7 +133,7 @@ class LayerArray(_PlainResults):
             if name != "wall" and _would_lose(np.asarray(value), self.dtype):
                 wider = types.FLOAT if np.asarray(value).dtype.kind == "f" else types.INT
                 engine.state.layers.admit_type(name, wider)
-                target = engine.hands.layer(name)
+                target = engine.edits.layer(name)
         target[self._for_numpy(index)] = value
 
 

@@ -15,12 +15,12 @@ from sandbox.api.origin import Origin
 from sandbox.api.recipe_basis import note_first_walls
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
-from sandbox.engine import placing, ticking
-from sandbox.engine.effects import Overcrowded
+from sandbox.engine.agent.world import AgentWorld
+from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import MOST_DEPTH, Engine
-from sandbox.engine.outlook import Outlook
-from sandbox.engine.roles import Role
-from sandbox.engine.roster import Kind
+from sandbox.engine.store.effects import Overcrowded
+from sandbox.engine.store.roster import Kind
+from sandbox.engine.tick import placing, ticking
 from sandbox.errors import InputError
 from sandbox.formats.presets.reading import KindSpec, LayerSpec, PresetFile
 from sandbox.formats.workspace import behaviour_folders, find_map, find_world
@@ -140,7 +140,7 @@ def set_parameters(
 
 
 def add_layer(engine: Engine, name: str, spec: LayerSpec) -> None:
-    taken = {*dir(Outlook), *dir(type(engine.facade)), "vars"} - {"wall"}
+    taken = {*dir(AgentWorld), *dir(type(engine.facade)), "vars"} - {"wall"}
     if name in taken or name.startswith("_") or not name.isidentifier():
         raise InputError(f"a layer is read as world.NAME, so it cannot be called {name!r}")
     if name in engine.state.layers.columns:
@@ -164,7 +164,7 @@ def populate(
             size = engine.space.size
             if len(size) != 2 or width > size[0] or height > size[1]:
                 raise InputError("the map has outgrown this world; open the preset again")
-            engine.hands.layer("wall")[:width, :height] = drawn.wall
+            engine.edits.layer("wall")[:width, :height] = drawn.wall
     kept = set(engine.inner)  # by a reset
     for name, nested in preset.worlds.items():
         if tuple(nested.at) not in kept:
@@ -205,17 +205,17 @@ def place_kinds(
             else:
                 given, symbols = _marked(drawn, spec.symbols) if spec.symbols else (spec.at, None)
                 places = placing.checked(state, kind, given or np.zeros((0, state.space.dims)))
-            runs.append((kind, engine.hands.add(kind, places, symbols)))
+            runs.append((kind, engine.edits.add(kind, places, symbols)))
 
     def set_fields(kind: Kind, rows: slice) -> None:
         for name, value in kinds[kind.name].fields.items():
-            state.stage.mistakes.preset_field(kind.name, name, value, file.refuse)
+            state.classes.mistakes.preset_field(kind.name, name, value, file.refuse)
             try:
-                engine.hands.write(kind, rows, "colour" if name == "color" else name, value)
+                engine.edits.write(kind, rows, "colour" if name == "color" else name, value)
             except (AttributeError, TypeError, ValueError, OverflowError) as error:
                 raise file.refuse(str(error), "kinds", kind.name, "fields", name) from None
 
-    engine.hands.initialise(runs, set_fields)
+    engine.edits.initialise(runs, set_fields)
 
 
 def _marked(drawn: Any, symbols: str) -> tuple[list[list[int]], list[str]]:

@@ -105,7 +105,7 @@ def _tried(world: World, only: Path | None) -> dict[str, Report]:
         pass  # it is in `world.errors`
     for version in (role.version for role in engine.roles.values() if role.version):
         for file, tree in version.trees.items():
-            engine.state.stage.mistakes.read(file, version.source.texts[file], tree)
+            engine.state.classes.mistakes.read(file, version.source.texts[file], tree)
     notices = [notice.text for notice in engine.notices if notice.level == "notice"]
     for name, role in engine.roles.items():
         if only is None or (role.file and Path(role.file).resolve() == only.resolve()):

@@ -17,11 +17,11 @@ from sandbox.behaviour.syntax.analysis import (
     statements_behind,
 )
 from sandbox.behaviour.typed_functions import with_function
+from sandbox.engine.code.roles import Failure, Role
+from sandbox.engine.code.watchdog import Timeout
 from sandbox.engine.engine import Engine
 from sandbox.engine.interrupts import deferring
-from sandbox.engine.roles import Failure, Role
 from sandbox.engine.swaps import swapping
-from sandbox.engine.watchdog import Timeout
 from sandbox.errors import BehaviourError, InputError, did_you_mean
 from sandbox.files import write_text
 from sandbox.formats.workspace import BUNDLED
@@ -32,10 +32,10 @@ def use_file(
     engine: Engine, role: Role, name: str | os.PathLike[str], parameters: dict[str, Any]
 ) -> None:
     """Give a role the behaviour of that name or path; "" is none."""
-    journal, reloader = engine.state.journal, engine.reloader
+    undo_log, reloader = engine.state.undo_log, engine.reloader
     file = str(find_behaviour(os.fspath(name), reloader.folders)) if name else None
     with swapping(engine, role):
-        journal.set(role, "file", file)
+        undo_log.set(role, "file", file)
         try:
             version = reloader.load(role, Source(file, read_python(file))) if file else None
         except OSError as error:
@@ -56,16 +56,16 @@ def set_parameter(engine: Engine, role: Role, name: str, value: Any) -> None:
         if each and (each is role.version or name in each.parameters.in_file)
     ]
     engine.edited()
-    engine.hands.loans.parameters.pop((role.name, name), None)
-    with engine.state.journal:
+    engine.edits.borrowed.parameters.pop((role.name, name), None)
+    with engine.state.undo_log:
         for parameters in (version.parameters for version in versions):
-            engine.state.journal.on_undo(parameters.way_back())
-            outer = engine.guard.enter(role.version.source.file, role.name, "import", False)
+            engine.state.undo_log.on_undo(parameters.way_back())
+            outer = engine.watchdog.enter(role.version.source.file, role.name, "import", False)
             try:
                 try:
                     parameters.set(name, value, engine.model_is_running)
                 finally:
-                    engine.guard.leave(outer)
+                    engine.watchdog.leave(outer)
             except Timeout:
                 if outer:
                     raise
@@ -139,7 +139,7 @@ class Params(_OfRole):
         if not isinstance(values[name], (list, dict, set, tuple)):
             return values[name]
         store = partial(self.__setattr__, name)
-        return self._engine.hands.loans.lend_parameter((self._name, name), values[name], store)
+        return self._engine.edits.borrowed.lend_parameter((self._name, name), values[name], store)
 
     def __setattr__(self, name: str, value: Any) -> None:
         set_parameter(self._engine, self._role, name, value)

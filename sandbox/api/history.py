@@ -36,7 +36,7 @@ class History:
         self._shelf = Shelf()
         self._watch = Watch(engine)
         self._tick = engine.tick  # as the last tick or rewind left it
-        self._edits = -1  # as of the last checkpoint
+        self._revision = -1  # as of the last checkpoint
         self._due = 0.0
         self._costs: deque[float] = deque(maxlen=3)
         self._future: tuple[int, int, int] | None = None  # after a seek: tick, edits, last tick
@@ -68,25 +68,25 @@ class History:
         ] if self._future and self._is_parked() else now
 
     def notice_writes(self) -> None:
-        """Bring `engine.edits` up to date with what the engine cannot see for itself."""
+        """Bring `engine.revision` up to date with what the engine cannot see for itself."""
         self._watch.check()
         self._watch.remember()
 
     def way_back(self) -> Callable[[], None]:
         """What to call once the world has been restored to this moment, to have its history too."""
         engine, future = self._engine, self._future if self._is_parked() else None
-        kept = self._shelf.copy(), self._budget, self._tick, self._edits
+        kept = self._shelf.copy(), self._budget, self._tick, self._revision
 
         def go_back() -> None:
-            self._shelf, self._budget, self._tick, self._edits = kept
-            self._future = future and (engine.tick, engine.edits, future[2])
+            self._shelf, self._budget, self._tick, self._revision = kept
+            self._future = future and (engine.tick, engine.revision, future[2])
 
         return go_back
 
     def before_tick(self) -> None:
         engine = self._engine
         self._watch.check()
-        edited = engine.edits != self._edits or engine.tick != self._tick
+        edited = engine.revision != self._revision or engine.tick != self._tick
         if self._budget and ((edited and not self._too_large) or perf_counter() >= self._due):
             self._checkpoint(spare=not edited)
 
@@ -106,7 +106,7 @@ class History:
         weight = 0 if spare else 4 * len(last or ())  # of those that have now stopped growing
         shelf.add(Checkpoint(engine.tick, engine.capture(), spare, began, checksums, weight))
         shelf.fit(self._budget)
-        self._tick, self._edits = engine.tick, engine.edits
+        self._tick, self._revision = engine.tick, engine.revision
         self._too_large = not shelf.checkpoints
         # The median of a few: one that the system held up must not leave a long gap to run again.
         self._costs.append(max(perf_counter() - began, LEAST_COST))
@@ -133,19 +133,19 @@ class History:
             self._checkpoint(spare=False)
             tick = max(tick, self.span()[0]) if tick >= first else tick  # that took some room
         self._go_to(tick)
-        self._future = engine.tick, engine.edits, last
+        self._future = engine.tick, engine.revision, last
 
     def _is_parked(self) -> bool:
         engine = self._engine
-        return self._future is not None and self._future[:2] == (engine.tick, engine.edits)
+        return self._future is not None and self._future[:2] == (engine.tick, engine.revision)
 
     def _go_to(self, tick: int) -> None:
         engine = self._engine
-        if engine.state.journal.recording:
+        if engine.state.undo_log.recording:
             raise InputError("the world cannot go back in time from inside setup or update")
         if engine.parent:
             raise InputError("a nested world rewinds with the outermost one")
-        engine.hands.loans.collect()
+        engine.edits.borrowed.collect()
         first, last = self.span()
         if not first <= tick <= last:
             raise InputError(

@@ -7,9 +7,9 @@ import sys
 
 import numpy as np
 
-from sandbox.engine import field_types as types
-from sandbox.engine.columns import Column
 from sandbox.engine.engine import Engine
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.columns import Column
 from sandbox.formats.differences import bits
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from sandbox.api.code import use_file
 from sandbox.behaviour.source import find_behaviour
-from sandbox.engine import ticking
 from sandbox.engine.engine import Engine
-from sandbox.engine.roster import Kind
+from sandbox.engine.store.roster import Kind
+from sandbox.engine.tick import ticking
 from sandbox.errors import InputError, did_you_mean
 
 
@@ -35,7 +35,7 @@ def make(engine: Engine, name: str, behaviour: str | os.PathLike[str] | None, so
 def end_wait(engine: Engine, name: str) -> bool:
     """Whether this kind is made anew. It kept its code and parameters as the world went back."""
     if awaited := engine.roles[name].awaited:
-        engine.state.journal.set(engine.roles[name], "awaited", False)
+        engine.state.undo_log.set(engine.roles[name], "awaited", False)
         engine.edited()
     return awaited
 

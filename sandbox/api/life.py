@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.engine import ticking
+from sandbox.engine.tick import ticking
 from sandbox.errors import InputError
 from sandbox.formats.patterns import MARGIN, Pattern
 from sandbox.formats.presets.reading import PresetFile, read_preset
@@ -100,7 +100,7 @@ def endless_axes(engine: Engine) -> list[int]:
 
 def stop_if_at_seam(engine: Engine) -> None:
     """For cells drawn between ticks, which the very next one might take across."""
-    if endless_axes(engine) and not engine.guard.call:
+    if endless_axes(engine) and not engine.watchdog.call:
         ticking.run_hooks(engine, "update", [engine.roles[PLANE]])
 
 

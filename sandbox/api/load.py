@@ -65,7 +65,7 @@ def _resume(path: Any, tier: str, threads: int | None, overrides: dict[str, Any]
         if key == "seed" and isinstance(value, int) and 0 <= value < 1 << 63:
             if value != engine.seed:
                 engine.state.seed = value
-                engine.hands.new_tick()  # or `world.rng` would go on from the old one
+                engine.edits.new_tick()  # or `world.rng` would go on from the old one
         elif (
             key in ("rate", "timeout", "max_agents")
             and isinstance(value, (int, float))

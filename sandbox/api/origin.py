@@ -13,8 +13,8 @@ import msgspec
 import numpy as np
 
 from sandbox.api import life
-from sandbox.engine.containers import freeze, thaw
 from sandbox.engine.engine import Engine
+from sandbox.engine.store.containers import freeze, thaw
 from sandbox.errors import InputError
 from sandbox.formats.patterns import Pattern, read_pattern
 from sandbox.formats.presets.reading import PresetFile, make_preset, read_preset
@@ -67,7 +67,7 @@ class Origin:
         kind = engine.state.kind(life.LIFE_KIND)
         places = engine.state.roster.pos_array[kind.rows].astype(int)
         rows = np.arange(kind.count)
-        engine.hands.write_each(kind, rows, life.LIFE_FIELD, alive[tuple(places.T)])
+        engine.edits.write_each(kind, rows, life.LIFE_FIELD, alive[tuple(places.T)])
         life.stop_if_at_seam(engine)
 
     def as_json(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ class Questions:
 
     @refusing
     def _ask(self, query: str, *arguments: Any) -> Any:
-        method = getattr(self._engine.state.stage.world, query)
+        method = getattr(self._engine.state.classes.world, query)
         return outward(self._engine, method(*(inward(self._engine, each) for each in arguments)))
 
     @property

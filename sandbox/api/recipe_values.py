@@ -9,9 +9,9 @@ from typing import Any
 from sandbox.behaviour.coercion import key_as_text, shaped_like
 from sandbox.behaviour.runtime import rank
 from sandbox.behaviour.syntax import analysis
-from sandbox.engine.containers import freeze, plain
-from sandbox.engine.field_types import Vector
-from sandbox.engine.roles import Role
+from sandbox.engine.code.roles import Role
+from sandbox.engine.store.containers import freeze, plain
+from sandbox.engine.store.field_types import Vector
 from sandbox.errors import InputError
 
 

@@ -12,8 +12,8 @@ from sandbox.api.moving import CurrentFolder
 from sandbox.api.stored_paths import Storing
 from sandbox.api.world import World, engine_of, history_of
 from sandbox.engine.capture import Capture, digest
-from sandbox.engine.state import Notice
-from sandbox.engine.ticking import TickReport
+from sandbox.engine.store.state import Notice
+from sandbox.engine.tick.ticking import TickReport
 from sandbox.files import replacing
 from sandbox.formats import reels
 from sandbox.formats.differences import difference
@@ -47,7 +47,7 @@ class Recorder:
         self._reel: Path | None = None
         self._reel_bytes = self._total_bytes = 0
         self._tick = self._engine.tick  # a replay of what is written can reach this by stepping
-        self._edits = self._engine.edits
+        self._revision = self._engine.revision
         self._problems = list(self._engine.errors)
         self._written_tick = self._tick
         self._next_mark = self._next_digest = 0.0
@@ -129,7 +129,7 @@ class Recorder:
                 self._paths.workspaces.append(Path(move.path(self._paths.workspaces[-1])))
 
     def _disturbed(self, ticks: int = 0) -> bool:
-        return self._engine.edits != self._edits or self._engine.tick != self._tick + ticks
+        return self._engine.revision != self._revision or self._engine.tick != self._tick + ticks
 
     def _catch_up(self) -> None:
         self._history.notice_writes()
@@ -167,7 +167,11 @@ class Recorder:
             entry.change, entry.digest = reels.encoded(*change), digest(after)
         if engine.tick != self._tick:
             entry.lands = engine.tick
-        self._tick, self._edits, self._problems = engine.tick, engine.edits, list(engine.errors)
+        self._tick, self._revision, self._problems = (
+            engine.tick,
+            engine.revision,
+            list(engine.errors),
+        )
         self._before = after if self._label else None
         if entry.digest or entry.text:
             self._write(entry)

@@ -10,7 +10,7 @@ from pathlib import Path
 from sandbox.api.saving import engine_from, note_old_rules, sources_of
 from sandbox.api.world import World, engine_of, history_of, world_of
 from sandbox.engine.capture import Capture
-from sandbox.engine.ticking import TickReport
+from sandbox.engine.tick.ticking import TickReport
 from sandbox.errors import InputError, SandboxError
 from sandbox.formats.differences import patched
 from sandbox.formats.reels import ReelLine, read_lines
@@ -80,7 +80,7 @@ class Replay:
         """Whether the world has been changed from outside, so that it has left the recording."""
         engine = engine_of(self.world)
         history_of(self.world).notice_writes()
-        return (engine.tick, engine.edits) != self._expected
+        return (engine.tick, engine.revision) != self._expected
 
     def is_at(self, tick: int) -> bool:
         """At this tick, with the changes made at it, short of one that leaves it."""
@@ -168,7 +168,7 @@ class Replay:
             self._next = next(self._lines, None)
         engine = engine_of(self.world)
         history_of(self.world).notice_writes()
-        self._expected = (engine.tick, engine.edits)
+        self._expected = (engine.tick, engine.revision)
 
     def _take(self) -> list[Cue]:
         line, engine = self._next, engine_of(self.world)

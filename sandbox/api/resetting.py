@@ -9,10 +9,10 @@ from sandbox.api import amending, building
 from sandbox.api.origin import Origin
 from sandbox.api.recipe_basis import note_edit
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.engine import restoring
+from sandbox.engine import restore
 from sandbox.engine.capture import Capture, Meta, of_role
+from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
-from sandbox.engine.roles import Role
 from sandbox.errors import BehaviourError, InputError, Problem, SandboxError
 from sandbox.formats.presets.reading import read_preset
 from sandbox.space.vec import Vec
@@ -62,7 +62,7 @@ def reset(engine: Engine) -> None:
 
 def _as_the_user_left_it(engine: Engine, now: Role) -> Meta:
     """Without the code and parameters that the model set."""
-    role = of_role(restoring.with_users_code(engine, now))
+    role = of_role(restore.with_users_code(engine, now))
     versions = {which: role[which] for which in ("version", "previous") if role[which]}
     versions = {which: each | {"parameters": each["by_user"]} for which, each in versions.items()}
     return role | versions | {"owes_migration": False, "awaited": now.made_by_update}
@@ -83,7 +83,7 @@ def reload_preset(engine: Engine) -> None:
     try:
         new = replace(old, file=read_preset(path, old.overrides))
         if new.file.text != old.file.text:
-            with engine.state.journal:
+            with engine.state.undo_log:
                 waiting = amending.apply_changes(engine, old.file, new.file)
             note_edit(engine, old.file.text, new.file.text)
             engine.origin = engine.origin | new.as_json()

@@ -17,9 +17,9 @@ from sandbox.api.recipe_merge import merge_recipe
 from sandbox.api.recipe_values import fields_of, identical, parameters_of
 from sandbox.api.recipe_walls import painting
 from sandbox.behaviour.source import find_behaviour, is_on_disk
-from sandbox.engine import restoring
+from sandbox.engine import restore
+from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
-from sandbox.engine.roles import Role
 from sandbox.errors import InputError
 from sandbox.files import write_beside
 from sandbox.formats.presets.reading import KindSpec, LayerSpec, NestSpec, Preset, parse_preset
@@ -155,7 +155,7 @@ def _update_roles(engine: Engine, preset: Preset, namer: _Namer) -> None:
         return found
 
     for name in engine.roles:
-        role = restoring.with_users_code(engine, engine.roles[name])
+        role = restore.with_users_code(engine, engine.roles[name])
         if role.kind is None:
             preset.rules = namer.behaviour(preset.rules or name, role.file) or None
             preset.params = parameters(role, preset.params, "params") if preset.rules else {}
@@ -232,7 +232,7 @@ def _code_left_out(engine: Engine) -> list[str]:
         f"the code typed for {role.name} (world.behaviour({role.name!r}).save() keeps it)"
         if not is_on_disk(role.version.source.file)
         else f"the code of {role.name}, whose file is gone (world.behaviour({role.name!r}).save())"
-        for role in (restoring.with_users_code(engine, each) for each in engine.roles.values())
+        for role in (restore.with_users_code(engine, each) for each in engine.roles.values())
         if role.version
         and not (is_on_disk(role.version.source.file) and os.path.isfile(role.file or ""))
     ]

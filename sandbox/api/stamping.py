@@ -35,7 +35,7 @@ def stamp(world: World, path: str | os.PathLike[str], at: Any = None) -> None:
     numbers = np.ravel_multi_index(tuple(np.asarray(cells.pos, int).T), tuple(size))
     under = cells[np.isin(numbers, np.ravel_multi_index(tuple((places % size).T), tuple(size)))]
     living = cells[np.asarray(getattr(cells, LIFE_FIELD), bool)]
-    with engine.state.journal:
+    with engine.state.undo_log:
         if "colour" in engine.state.kinds[kind].columns:  # so that it shows before the next tick
             like = living[0].colour if len(living) else None
             under.colour = "" if like is None else like

@@ -16,7 +16,7 @@ from typing import Any
 
 from sandbox.behaviour.source import is_on_disk
 from sandbox.engine.capture import Meta
-from sandbox.engine.containers import freeze, thaw
+from sandbox.engine.store.containers import freeze, thaw
 from sandbox.files import cache_folder, replacing
 from sandbox.formats.workspace import BUNDLED
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sandbox.behaviour.init_fields import fields_of_init
-from sandbox.engine import field_types
-from sandbox.engine.roster import BUILT_IN, Kind
+from sandbox.engine.store import field_types
+from sandbox.engine.store.roster import BUILT_IN, Kind
 from sandbox.errors import InputError
 
 if TYPE_CHECKING:

@@ -23,17 +23,17 @@ class Vars:
         table = self._engine.state.vars
         if name not in table.columns:
             raise table.missing(name)
-        return self._engine.hands.read(table.columns[name], 0, finder(self._engine), lend_to=None)
+        return self._engine.edits.read(table.columns[name], 0, finder(self._engine), lend_to=None)
 
     @refusing
     def __setattr__(self, name: str, value: Any) -> None:
-        self._engine.hands.write(
+        self._engine.edits.write(
             self._engine.state.vars, slice(0, 1), name, native(self._engine, value)
         )
 
     @refusing
     def __delattr__(self, name: str) -> None:
-        self._engine.hands.drop(self._engine.state.vars, name)
+        self._engine.edits.drop(self._engine.state.vars, name)
 
     def __dir__(self) -> list[str]:
         return list(self._engine.state.vars.columns)

@@ -22,11 +22,14 @@ from sandbox.api.refusals import BadName, BadType, refusing
 from sandbox.api.variables import Vars
 from sandbox.behaviour import seeding
 from sandbox.behaviour.name_hints import for_world
-from sandbox.engine import logs, migration, placing, population
-from sandbox.engine.containers import plain
+from sandbox.engine import logs
+from sandbox.engine.code import migration
 from sandbox.engine.engine import Engine
-from sandbox.engine.events import Events
 from sandbox.engine.interrupts import deferring
+from sandbox.engine.store import population
+from sandbox.engine.store.containers import plain
+from sandbox.engine.store.events import Events
+from sandbox.engine.tick import placing
 from sandbox.errors import InputError, Problem, did_you_mean
 from sandbox.formats.presets.reading import LayerSpec, make_preset
 from sandbox.space.vec import Vec
@@ -74,7 +77,7 @@ class World(Questions):
         for _ in range(ticks):
             if engine.stopped is not None:
                 break
-            if not engine.state.journal.recording:
+            if not engine.state.undo_log.recording:
                 self._history.before_tick()
             if engine.parent:  # to the outer world, a tick that it did not ask for is an edit
                 engine.parent[0].edited()
@@ -128,7 +131,7 @@ class World(Questions):
     @stopped.setter
     def stopped(self, reason: str | None) -> None:
         self._engine.edited()
-        self._engine.state.journal.set(
+        self._engine.state.undo_log.set(
             self._engine.state, "stopped", None if reason is None else str(reason)
         )
 
@@ -156,7 +159,7 @@ class World(Questions):
     @property
     def rng(self) -> np.random.Generator:
         """A numpy generator, seeded by the seed and the tick."""
-        return self._engine.hands.rng
+        return self._engine.edits.rng
 
     # Agents
 
@@ -181,24 +184,24 @@ class World(Questions):
         engine, state = self._engine, self._engine.state
         if count is not None and (not isinstance(count, (int, np.integer)) or count < 0):
             raise InputError(f"count is a whole number, not {count!r}")
-        with state.journal:
+        with state.undo_log:
             of, made = kinds.find_or_make(engine, kind)
             population.check_room(state, int(count or 0))
             if at is None:
                 places = placing.at_random(state, of, 1 if count is None else int(count))
             else:
                 places = placing.checked(state, of, _places(at, count, state.space.dims))
-            rows = engine.hands.add(of, places)
+            rows = engine.edits.add(of, places)
             added = Agents(engine, of.name, of.ids[rows].copy())
 
             def set_fields(*_: object) -> None:
                 for name, value in fields.items():
                     if isinstance(value, list):  # one value here; an array has one for each
-                        engine.hands.write(of, rows, spelt(name), value)
+                        engine.edits.write(of, rows, spelt(name), value)
                     else:
                         setattr(added, name, value)
 
-            engine.hands.initialise([(of, rows)], set_fields)
+            engine.edits.initialise([(of, rows)], set_fields)
             if made:
                 kinds.set_up(engine, of)
         return added
@@ -208,9 +211,9 @@ class World(Questions):
     def add_kind(self, name: str, behaviour: Path | None = None, solid: bool = True) -> None:
         """A kind with no agents yet. `behaviour` is a name or a path; by default, the kind's."""
         engine = self._engine
-        with engine.state.journal:
+        with engine.state.undo_log:
             # `setup` runs again after a reset, and in a world saved as a recipe.
-            if not (engine.guard.call and name in engine.state.kinds):
+            if not (engine.watchdog.call and name in engine.state.kinds):
                 kinds.set_up(engine, kinds.make(engine, name, behaviour, bool(solid)))
             elif kinds.end_wait(engine, name):
                 kinds.set_up(engine, engine.state.kinds[name])
@@ -228,7 +231,7 @@ class World(Questions):
                     raise BadType(f"remove takes agents, such as world.agent(7), not {each!r}")
             agents = Agents(engine, None, np.array([each.id for each in listed], np.int64))
         for kind, rows, _ in agents._parts():
-            engine.hands.remove(kind, np.unique(rows))
+            engine.edits.remove(kind, np.unique(rows))
 
     def clear(self, place: Any = None) -> None:
         """Take away every agent in a place's cell; with no place, every agent."""
@@ -242,9 +245,9 @@ class World(Questions):
         role = engine.roles[engine.state.kind(kind).name]
         if not all(isinstance(name, str) for name in fields):
             raise BadType(f"name the fields one by one, as in world.reinit({kind!r}, 'a', 'b')")
-        engine.hands.loans.collect()
+        engine.edits.borrowed.collect()
         engine.edited()
-        with engine.state.journal:
+        with engine.state.undo_log:
             migration.reinit(engine, role, [spelt(name) for name in fields])
 
     @refusing
@@ -265,7 +268,7 @@ class World(Questions):
     ) -> np.ndarray:
         """A number for each cell, read as `world.NAME`."""
         engine = self._engine
-        if engine.guard.call and name in engine.state.layers.columns:
+        if engine.watchdog.call and name in engine.state.layers.columns:
             return getattr(self, name)  # a recipe, or another file's `setup`, has it already
         numbers = initial, diffuse, decay = plain(initial), plain(diffuse), plain(decay)
         if not (
@@ -277,10 +280,12 @@ class World(Questions):
                 "a layer starts as a number or a bool, and its diffuse and decay are from 0 to 1"
             )
         building.add_layer(engine, name, LayerSpec(initial, diffuse, decay))
-        if engine.guard.call is None or engine.state.events.ticking:  # `setup` makes its own again
-            maker = "layers by update" if engine.guard.call else "layers by hand"
+        if (
+            engine.watchdog.call is None or engine.state.events.ticking
+        ):  # `setup` makes its own again
+            maker = "layers by update" if engine.watchdog.call else "layers by hand"
             names = dict.fromkeys([*engine.origin.get(maker, ()), name])
-            engine.state.journal.set(engine, "origin", engine.origin | {maker: list(names)})
+            engine.state.undo_log.set(engine, "origin", engine.origin | {maker: list(names)})
         return getattr(self, name)
 
     @property
@@ -365,7 +370,7 @@ class World(Questions):
     def reload(self) -> None:
         """Read changed files again, and wait until they are ready."""
         engine = self._engine
-        if engine.state.journal.recording:
+        if engine.state.undo_log.recording:
             raise InputError("code is swapped between ticks, not from inside setup or update")
         follow_a_move(self)
         engine.adopt(engine.prepare_reload())
@@ -394,8 +399,8 @@ class World(Questions):
             what = "several; take their sum or mean" if many else type(value).__name__
             raise BadType(f"a measure is a number, not {what}")
         engine.edited()
-        engine.state.journal.set(engine.state, "measures", engine.measures | {str(name): value})
-        if not engine.state.journal.recording:
+        engine.state.undo_log.set(engine.state, "measures", engine.measures | {str(name): value})
+        if not engine.state.undo_log.recording:
             engine.record_readings()
 
     @property

@@ -14,11 +14,12 @@ import numpy as np
 
 from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
-from sandbox.engine import logs, packing
-from sandbox.engine.columns import Table
-from sandbox.engine.containers import freeze
-from sandbox.engine.roles import Role
-from sandbox.engine.roster import Kind, Slice
+from sandbox.engine import logs
+from sandbox.engine.code.roles import Role
+from sandbox.engine.store import packing
+from sandbox.engine.store.columns import Table
+from sandbox.engine.store.containers import freeze
+from sandbox.engine.store.roster import Kind, Slice
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
@@ -40,7 +41,7 @@ def capture(engine: Engine, code: bool = True) -> Capture:
 
 
 def _world(engine: Engine, arrays: Arrays, prefix: str, code: bool, logged: bool) -> Meta:
-    engine.hands.loans.collect()
+    engine.edits.borrowed.collect()
     roles = list(engine.roles.values()) if code else []
     state, space = engine.state, engine.space
     kinds = []
@@ -65,7 +66,7 @@ def _world(engine: Engine, arrays: Arrays, prefix: str, code: bool, logged: bool
         },
         "semantics": state.semantics,
         "seed": state.seed,
-        "draws": engine.hands.draws(),
+        "draws": engine.edits.draws(),
         "tick": engine.tick,
         "next_id": state.next_id,
         "stopped": state.stopped,

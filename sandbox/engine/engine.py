@@ -16,16 +16,18 @@ from sandbox.behaviour import seeding
 from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import kernels
-from sandbox.engine import capture, inspection, interrupts, migration, restoring, ticking
+from sandbox.engine import capture, inspection, interrupts, restore
 from sandbox.engine.capture import Capture
-from sandbox.engine.hands import Hands
-from sandbox.engine.reloading import Change, Reloader
-from sandbox.engine.roles import Role
-from sandbox.engine.runner import Runner
-from sandbox.engine.state import State
-from sandbox.engine.ticking import TickReport
-from sandbox.engine.tiers import TIERS
-from sandbox.engine.watchdog import Guard
+from sandbox.engine.code import migration
+from sandbox.engine.code.reloading import Change, Reloader
+from sandbox.engine.code.roles import Role
+from sandbox.engine.code.runner import Runner
+from sandbox.engine.code.tiers import TIERS
+from sandbox.engine.code.watchdog import Watchdog
+from sandbox.engine.edits import Edits
+from sandbox.engine.store.state import State
+from sandbox.engine.tick import ticking
+from sandbox.engine.tick.ticking import TickReport
 from sandbox.errors import InputError, Problem, did_you_mean
 from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec
@@ -70,11 +72,11 @@ class Engine:
         self.swaps = 0  # times that `setup` or `update` has given a kind other code
         self.seconds = 0.0  # spent ticking, without compiling
         self.last_report = TickReport(0)
-        self.guard = Guard(self.state.workers, timeout)
+        self.watchdog = Watchdog(self.state.workers, timeout)
         self.agent_by_id = partial(type(self).make_agent, self)
-        self.runner = Runner(self.state, self.roles, self.guard, tier, threads, self.agent_by_id)
-        self.reloader, self.hands = Reloader(self, folders), Hands(self)
-        self._edits, self._interrupted = 0, False
+        self.runner = Runner(self.state, self.roles, self.watchdog, tier, threads, self.agent_by_id)
+        self.reloader, self.edits = Reloader(self, folders), Edits(self)
+        self._revision, self._interrupted = 0, False
         self._pausing: list[Problem] = []
 
     @property
@@ -99,11 +101,11 @@ class Engine:
 
     @property
     def timeout(self) -> float:
-        return self.guard.timeout
+        return self.watchdog.timeout
 
     @timeout.setter
     def timeout(self, seconds: float) -> None:
-        self.guard.timeout = seconds
+        self.watchdog.timeout = seconds
 
     @property
     def hearing(self) -> bool:
@@ -137,7 +139,7 @@ class Engine:
     @property
     def model_is_running(self) -> bool:
         """Whether a change comes from `setup` or `update`, and so is state and not a setting."""
-        return any(each.hands.in_a_hook for each in self.outermost.family())
+        return any(each.edits.in_a_hook for each in self.outermost.family())
 
     def set_rate(self, rate: float) -> None:
         if rate == self.rate:
@@ -146,7 +148,7 @@ class Engine:
         if users is None and self.state.events.ticking:
             self.rates = rate, None  # between two phases; it outlasts a tick that is undone
         else:
-            self.state.journal.set(self, "rates", (rate, users))
+            self.state.undo_log.set(self, "rates", (rate, users))
 
     @property
     def rates(self) -> tuple[float, float | None]:
@@ -181,37 +183,41 @@ class Engine:
     def phases(self) -> Generator[str, None, None]:
         if self.state.events.ticking:
             raise InputError("a tick is under way, and the world cannot step inside it")
-        self._end_loans()
-        self._interrupted = self.guard.cancelled = False
+        self._return_borrowed()
+        self._interrupted = self.watchdog.cancelled = False
         return ticking.phases(self)
 
-    def _end_loans(self) -> None:
-        self.hands.return_borrowed()
+    def _return_borrowed(self) -> None:
+        self.edits.return_borrowed()
         for child in self.inner.values():
-            child._end_loans()
+            child._return_borrowed()
 
     def interrupt(self) -> None:
         """From any thread: end the tick under way with a KeyboardInterrupt."""
         self._interrupted = True
         for each in self.family():
-            each.guard.cancel()
+            each.watchdog.cancel()
 
     def running(self) -> tuple[str, str | None, str] | None:
         """The file, kind and function of the users' code that is running."""
-        guards = (guard for each in self.family() for guard in (each.guard, each.reloader.guard))
-        return next((call[:3] for guard in guards if (call := guard.call)), None)
+        watchdogs = (
+            watchdog
+            for each in self.family()
+            for watchdog in (each.watchdog, each.reloader.watchdog)
+        )
+        return next((call[:3] for watchdog in watchdogs if (call := watchdog.call)), None)
 
     def pay_debts(self) -> None:
-        journal = self.state.journal
+        undo_log = self.state.undo_log
         if self.owed_layers:
             for name, settings in self.owed_layers.items():
                 self.state.layers.add(name, *settings)
-            journal.set(self, "owed_layers", {})
+            undo_log.set(self, "owed_layers", {})
         for role in self.roles.values():
             if role.owes_migration:
                 # Any edit of `init` was remarked on when it was made.
                 migration.migrate(self, role, init_changed=True, before=role.version)
-                journal.set(role, "owes_migration", False)
+                undo_log.set(role, "owes_migration", False)
 
     def pause_on(self, problems: list[Problem]) -> None:
         """These kept the last tick from happening."""
@@ -235,14 +241,14 @@ class Engine:
         self.series.append((self.tick, counts, self.state.measures))
 
     @property
-    def edits(self) -> int:
+    def revision(self) -> int:
         """Rises with every change to state or code that is not a plain tick's."""
-        self._end_loans()
-        return self._edits
+        self._return_borrowed()
+        return self._revision
 
     def edited(self) -> None:
         if not self.state.events.ticking:
-            self._edits += 1
+            self._revision += 1
             if self.parent:
                 self.parent[0].edited()
 
@@ -255,7 +261,7 @@ class Engine:
         role = self.roles[name] = Role(
             name, None if solid is None else self.state.add_kind(name, solid)
         )
-        self.state.journal.on_undo(lambda: self.roles.pop(name, None))
+        self.state.undo_log.on_undo(lambda: self.roles.pop(name, None))
         self.edited()
         return role
 
@@ -341,10 +347,10 @@ class Engine:
             raise InputError(f"there is already a world at {tuple(at)}")
         if len(above) + child.depth() > MOST_DEPTH:
             raise InputError(f"worlds may be nested {MOST_DEPTH} deep")
-        journal = self.state.journal
-        journal.set(self, "inner", dict(sorted((self.inner | {at: child}).items())))
-        journal.set(child, "parent", (self, at))
-        journal.set(child.state.journal, "outer", journal)
+        undo_log = self.state.undo_log
+        undo_log.set(self, "inner", dict(sorted((self.inner | {at: child}).items())))
+        undo_log.set(child, "parent", (self, at))
+        undo_log.set(child.state.undo_log, "outer", undo_log)
         child.background = self.background
         self.edited()
 
@@ -378,9 +384,9 @@ class Engine:
 
     @interrupts.deferring
     def restore(self, taken: Capture, code: bool = True) -> None:
-        if self.state.journal.recording:
+        if self.state.undo_log.recording:
             raise InputError("the world cannot go back in time from inside setup or update")
-        restoring.restore(self, taken.meta, taken.arrays, code)
+        restore.restore(self, taken.meta, taken.arrays, code)
 
     def digest(self) -> str:
         return capture.digest(capture.capture(self, code=False))

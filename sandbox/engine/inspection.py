@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sandbox.engine import field_types as types
-from sandbox.engine.effects import TARGET, WRITER
-from sandbox.engine.roles import Role
-from sandbox.engine.roster import ASKED, GRANTED
+from sandbox.engine.code.roles import Role
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.effects import TARGET, WRITER
+from sandbox.engine.store.roster import ASKED, GRANTED
 from sandbox.errors import Problem
 
 if TYPE_CHECKING:
@@ -68,14 +68,14 @@ class _Named(int):
 
 
 def inspect(engine: Engine, agent: int) -> dict[str, Any] | None:
-    state, hands = engine.state, engine.hands
-    found = hands.locate(agent)
+    state, edits = engine.state, engine.edits
+    found = edits.locate(agent)
     if found is None:
         return None
     kind, row = found
 
     def named(id_: int) -> _Named | None:
-        return _Named(id_) if hands.locate(id_) else None
+        return _Named(id_) if edits.locate(id_) else None
 
     def claim(thing: int) -> tuple[Any, bool]:
         what = (
@@ -93,7 +93,7 @@ def inspect(engine: Engine, agent: int) -> dict[str, Any] | None:
         "id": agent,
         "kind": kind.name,
         "pos": state.space.read(roster.pos, kind.base + row),
-        "fields": {name: hands.read(column, row, named) for name, column in kind.columns.items()},
+        "fields": {name: edits.read(column, row, named) for name, column in kind.columns.items()},
         "intended": state.space.read(roster.wish, kind.base + row) if standing & ASKED else None,
         "granted": bool(standing & GRANTED),
         "claims": [claim(thing) for thing in asked[asked[:, WRITER] == agent, TARGET].tolist()],

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.engine.events import Batch
+from sandbox.engine.store.events import Batch
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine

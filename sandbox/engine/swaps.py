@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from sandbox.engine.capture import Meta, code_of
-from sandbox.engine.roles import Role
+from sandbox.engine.code.roles import Role
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
 @contextmanager
 def swapping(engine: Engine, role: Role) -> Iterator[None]:
     """Around whatever gives a role other code."""
-    journal, before = engine.state.journal, code_of(role)
-    with journal:
+    undo_log, before = engine.state.undo_log, code_of(role)
+    with undo_log:
         yield
         if not engine.model_is_running:
-            journal.set(role, "users_code", None)
+            undo_log.set(role, "users_code", None)
         elif _identity(code_of(role)) != _identity(before):
             own = role.users_code or before | {"swaps": 0}
-            journal.set(role, "users_code", own | {"swaps": own["swaps"] + 1})
+            undo_log.set(role, "users_code", own | {"swaps": own["swaps"] + 1})
             engine.outermost.swaps += 1
 
 

@@ -21,7 +21,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from sandbox.compiler.runtime import kernels
-from sandbox.engine.watchdog import timeout_in_force
+from sandbox.engine.code.watchdog import timeout_in_force
 from sandbox.errors import BehaviourError, InputError, SandboxError
 from sandbox.experiments.guard import BEAT, GRACE, IDLE_LIFE
 from sandbox.live.stacks import users_frames

@@ -223,7 +223,7 @@ class Commands(Controls):
             setattr(agent, name, _value(text, getattr(agent, name, None)))
 
     def paint(self, stroke: dict[str, Any]) -> None:
-        with self._stage.editing("mouse", "paint"), self._stage.engine.state.journal:
+        with self._stage.editing("mouse", "paint"), self._stage.engine.state.undo_log:
             raster_brush.paint(self._stage.world, stroke)
 
     def named(self, name: str) -> Any:

@@ -11,8 +11,8 @@ from pathlib import Path
 from sandbox.api.origin import Origin
 from sandbox.api.world import world_of
 from sandbox.behaviour.source import is_on_disk
+from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
-from sandbox.engine.roles import Role
 from sandbox.errors import BehaviourError
 from sandbox.files import write_text
 from sandbox.live import sources

@@ -16,7 +16,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from sandbox.compiler.runtime import kernels
-from sandbox.engine.watchdog import timeout_in_force
+from sandbox.engine.code.watchdog import timeout_in_force
 from sandbox.live.evaluator import Interrupted
 from sandbox.live.messages import Busy
 from sandbox.live.stacks import is_users
@@ -83,7 +83,7 @@ class Lifeline:
 
     def _deliver(self) -> None:
         engine = self._stage.engine
-        if engine.guard.call:  # it may be machine code, which hears no signal
+        if engine.watchdog.call:  # it may be machine code, which hears no signal
             engine.interrupt()
         else:
             signal.pthread_kill(self.threads[0].ident or 0, signal.SIGINT)

@@ -21,7 +21,7 @@ from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
-    from sandbox.engine.ticking import TickReport
+    from sandbox.engine.tick.ticking import TickReport
 
 Way = tuple[tuple[int, ...], ...]  # the places that lead down to a nested world
 _brief = reprlib.Repr()

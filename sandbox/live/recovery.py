@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api.world import history_of, world_of
+from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
-from sandbox.engine.roles import Role
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.live.messages import Request
 from sandbox.live.stacks import users_lines
@@ -46,7 +46,7 @@ class Checkpoints:
             return None
         if self._failing:
             return self._written + max(EVERY, self._cost / EDITS_SHARE)
-        if self._saved != (stage.epoch, stage.engine.edits):
+        if self._saved != (stage.epoch, stage.engine.revision):
             return self._written + self._cost / EDITS_SHARE
         if self._tick != stage.engine.tick:
             return self._written + max(EVERY, self._cost / TICKS_SHARE)
@@ -54,7 +54,7 @@ class Checkpoints:
 
     def keep_edits(self) -> None:
         """Before anything that might kill the process."""
-        if self._saved != (self._stage.epoch, self._stage.engine.edits):
+        if self._saved != (self._stage.epoch, self._stage.engine.revision):
             self.write()
 
     def keep_command(self, request: Request) -> None:
@@ -68,7 +68,7 @@ class Checkpoints:
         except (OSError, TypeError):
             self.write()
         else:
-            self._saved, self._tick = (stage.epoch, stage.engine.edits), None
+            self._saved, self._tick = (stage.epoch, stage.engine.revision), None
 
     def mend(self) -> None:
         """A cleaner of temporary files may have been by."""
@@ -79,7 +79,7 @@ class Checkpoints:
     def keep_up(self) -> None:
         """After anything that might have changed the world, or how it is played."""
         stage = self._stage
-        if self._saved == (stage.epoch, stage.engine.edits) and not stage.phase:
+        if self._saved == (stage.epoch, stage.engine.revision) and not stage.phase:
             stage.trail.tick = stage.engine.tick
         settings = {
             "world": {name: getattr(stage.world, name) for name in ("rate", "volume")}
@@ -116,7 +116,7 @@ class Checkpoints:
         else:
             if self._failing:
                 stage.tell("notice", "checkpoints are being written again")
-            self._saved, self._tick = (stage.epoch, stage.engine.edits), stage.engine.tick
+            self._saved, self._tick = (stage.epoch, stage.engine.revision), stage.engine.tick
             self._failing, stage.trail.tick = False, stage.engine.tick
             stage.trail.note("settings", self._settings or None)
             stage.trail.note("adopted", None)

@@ -12,7 +12,7 @@ import numpy as np
 
 from sandbox import parsing
 from sandbox.api.world import World, engine_of
-from sandbox.engine.me import Me
+from sandbox.engine.agent.me import Me
 from sandbox.errors import BehaviourError, Problem, SandboxError, located
 from sandbox.live.completion import complete
 from sandbox.live.controls import Commands, Controls

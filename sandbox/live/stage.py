@@ -57,7 +57,7 @@ class Stage:
         self.on_tick: Callable[[Any], None] = lambda report: None
         self.on_world: Callable[[World], None] = lambda world: None
         self._phases: Generator[str, None, None] | None = None
-        self._halted_at: int | None = None  # `engine.edits` when a failure paused the world
+        self._halted_at: int | None = None  # `engine.revision` when a failure paused the world
         self._level = 1.0
         self._rates = self.engine.rates  # as a replay of the recording will have it
         self._edit = ExitStack()  # the recorder's, while one is under way
@@ -119,7 +119,7 @@ class Stage:
         self.on_world(world)
 
     def _resetting(self) -> AbstractContextManager[object]:
-        refused = self.engine.state.journal.recording  # from inside a tick
+        refused = self.engine.state.undo_log.recording  # from inside a tick
         return nullcontext() if refused else self.undo.keeping("reset")
 
     def take_files_as_they_are(self) -> None:
@@ -261,7 +261,7 @@ class Stage:
     def halt(self) -> None:
         """Pause until the next save or edit."""
         if not self.world.paused:
-            self._halted_at = self.engine.edits
+            self._halted_at = self.engine.revision
             self.world.paused = True
             self.tell("notice", "paused until the next save or edit")
 
@@ -325,7 +325,9 @@ class Stage:
                 self.blame(None)
                 if notice.tick not in self.marks:
                     self.marks.append(notice.tick)
-        if self._halted_at is not None and (self.engine.edits != self._halted_at or self.running):
+        if self._halted_at is not None and (
+            self.engine.revision != self._halted_at or self.running
+        ):
             self._halted_at, self.world.paused = None, False
         level = 0.0 if self.muted else min(self.world.volume, 1.0)
         if level != self._level:  # what is sounding now must follow

@@ -222,4 +222,4 @@ class Undo:
 def _moment(world: World) -> tuple[int, int]:
     """Differs after any change to the world."""
     history_of(world).notice_writes()
-    return world.tick, engine_of(world).edits
+    return world.tick, engine_of(world).revision

@@ -70,7 +70,7 @@ def test_a_tick(tier, interrupt):
     for tick in (4, 5):
         world.step()
         seen[tick] = world.digest()
-    guard = world._engine.guard
+    guard = world._engine.watchdog
     when = (lambda: True) if interrupt is ctrl_c else (lambda: guard.call)
     for calls in itertools.count(0, 11):
         world.rewind(world.tick - 3)

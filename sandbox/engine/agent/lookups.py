@@ -1,0 +1,222 @@
+"""Finding agents by place, for both tiers. Every answer is in id order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.lanes import NEVER, sort_few
+from sandbox.compiler.runtime.markers import compiling, fixed_list, interpreted, unchecked
+from sandbox.compiler.runtime.records import Handles
+from sandbox.engine.store.occupancy import Occupancy
+from sandbox.engine.store.roster import Kind
+from sandbox.space import bins
+from sandbox.space.answers import Found, sort_into_rows
+from sandbox.space.geometry import folded
+from sandbox.space.vec import Vec
+
+if TYPE_CHECKING:
+    from sandbox.engine.store.state import State
+
+FEW = 16  # agents that are quicker to go through than to index
+KEPT_FOR = 256  # ticks that an index is rebuilt ahead of need, once a query has wanted it
+
+
+class Group:
+    """The agents that a query is about: one kind, or them all."""
+
+    def __init__(self, state: State, kinds: Sequence[Kind], agents: Handles) -> None:
+        self.space, self.roster, self.state = state.space, state.roster, state
+        self.worker = state.workers[0]
+        self.kinds, self.agents, self.cells = tuple(kinds), agents, state.cells
+        self.one_to_a_cell = bool(kinds) and all(kind.takes_room for kind in kinds)
+
+    def count(self) -> int:
+        return sum(kind.count for kind in self.kinds)
+
+    @unchecked
+    def _gather(self, centre: Vec, reach: float, cube: bool) -> int:
+        found, row = self.worker.found, self.worker.running[0]
+        me = self.roster.ids[row] << self.roster.row_bits | row if row >= 0 else -1
+        level, n = bins.level_for(max(reach, 1.0) if cube or self.space.grid else reach), 0
+        limit = reach if cube else bins.square_within(reach)
+        gather, (x, y, z) = bins.gather_cube if cube else bins.gather_ball, (*centre, 0, 0)[:3]
+        for kind in self.kinds:
+            wanted = 2 * (level if kind.count > FEW else bins.LEVELS - 1) + (
+                cube and not self.space.grid
+            )
+            index = kind.bins[wanted]
+            if not index.fresh:
+                index = build_index(kind, wanted)
+            n = gather(found, index, n, me, x, y, z, limit)
+        return n
+
+    @unchecked
+    def _in_order(self, n: int) -> list[Any]:
+        return self._listed(sort_into_rows(self.worker.found, n) if n else 0)
+
+    @unchecked
+    def _listed(self, n: int) -> list[Any]:
+        found, agents = self.worker.found, self.agents
+        if not compiling():
+            return [agents[row] for row in found.spare[:n].tolist()]
+        return [agents[found.spare[i]] for i in range(n)]
+
+    def within(self, centre: Vec, radius: float) -> list[Any]:
+        return self._in_order(self._gather(centre, _checked_radius(radius), False))
+
+    @unchecked
+    def neighbours(self, me: Any, place: Vec, area: int) -> list[Any]:
+        if len(self.kinds) == 1 and self.kinds[0] is me._kind and me._kind.lattice and area == 1:
+            return self._on_lattice(me._row, place)
+        return self._around(self.space.cell_of(place), area)
+
+    @unchecked
+    def _around(self, cell: Vec, area: int) -> list[Any]:
+        if self.one_to_a_cell and area <= 2:
+            if not self.count():
+                return []
+            self.cells.refresh()
+            first, last, me = self.kinds[0], self.kinds[-1], self.worker.running[0]
+            rows = first.base, last.base + last.count
+            found, cells = self.worker.found, self.cells
+            if area == 1 and self.space.dims == 2:
+                return self._listed(_beside(found, cells, cell.x, cell.y, *rows, me))
+            n = _occupants(found, cells, cell.x, cell.y, cell.z, area, *rows, me)
+        else:
+            n = self._gather(cell, float(area), True)
+        return self._in_order(n)
+
+    @unchecked
+    def _on_lattice(self, row: int, place: Vec) -> list[Any]:
+        """Rows are cells, so neighbours are at fixed distances, and already in id order."""
+        space, found, agents = self.space, self.worker.found, self.agents
+        width, height, _ = space.extent
+        up, down = row - width, row + width
+        rows: Any = (up - 1, up, up + 1, row - 1, row + 1, down - 1, down, down + 1)
+        rows = rows if space.dims == 2 else rows[3:5]
+        if not (0 < place.x < width - 1 and (space.dims == 1 or 0 < place.y < height - 1)):
+            n = _at_the_edge(found, row, place.x, place.y)
+            if not space.wraps:
+                return self._in_order(n)
+            sort_into_rows(found, n)
+            rows = tuple(found.spare[i] for i in range(len(rows)))
+        return fixed_list(tuple(agents[each] for each in rows))
+
+    def all_at(self, place: Vec) -> list[Any]:
+        if not self.space.inside(place):
+            return []
+        return self._around(self.space.cell_of(place), 0)
+
+    @unchecked
+    def at(self, place: Vec) -> Any:
+        if not self.space.inside(place):
+            return None
+        if self.one_to_a_cell:
+            self.cells.refresh()
+            row = self.cells.holder(self.space.number_of(place)) - 1
+            ours = self.kinds[0].base <= row < self.kinds[-1].base + self.kinds[-1].count
+            return self.agents[row] if ours and row != self.worker.running[0] else None
+        n, tags = self._gather(self.space.cell_of(place), 0.0, True), self.worker.found.tags
+        if n == 0:
+            return None
+        return self.agents[min(tags[i] for i in range(n)) & (1 << self.roster.row_bits) - 1]
+
+    def nearest(self, centre: Vec, radius: float | None) -> Any:
+        """Looks close by first, and four times as far each time that finds nobody."""
+        most = min(
+            math.inf if radius is None else _checked_radius(radius), 2.0 * sum(self.space.extent)
+        )
+        reach = most if self.count() <= FEW else 2.0
+        while True:
+            reach = most if most <= 2.0 * reach else reach
+            n = self._gather(centre, reach, False)
+            if n:
+                return self.agents[bins.closest(self.worker.found, n, centre.x, centre.y, centre.z)]
+            if reach == most:
+                return None
+            reach *= 4.0
+
+
+@kernel
+def _occupants(
+    found: Found,
+    cells: Occupancy,
+    x: int,
+    y: int,
+    z: int,
+    area: int,
+    low: int,
+    high: int,
+    me: int,
+) -> int:
+    """Tags for the agents in a cube whose rows are from `low` to `high`, read off the cells."""
+    space, roster, n = cells.space, cells.roster, 0
+    width, height, depth = space.extent
+    for k in space.span(z, area, depth) if space.dims > 2 else (0,):
+        for j in space.span(y, area, height) if space.dims > 1 else (0,):
+            line = (folded(k, depth) * height + folded(j, height)) * width
+            for i in space.span(x, area, width):
+                row = cells.holder(line + folded(i, width)) - 1
+                wanted = (low <= row) & (row < high) & (row != me)
+                row *= wanted
+                found.tags[n] = roster.ids[row] << roster.row_bits | row
+                n += wanted
+    return n
+
+
+@kernel
+def _beside(found: Found, cells: Occupancy, x: int, y: int, low: int, high: int, me: int) -> int:
+    """`_occupants` and `sort_into_rows` for the usual square of nine cells, with no loop."""
+    (width, height, _), roster = cells.space.extent, cells.roster
+    here = y * width + x
+    if not (0 < x < width - 1 and 0 < y < height - 1 and cells.holder(here) in (0, me + 1)):
+        return sort_into_rows(found, _occupants(found, cells, x, y, 0, 1, low, high, me))
+    up, down, n = here - width, here + width, 0
+    for i, cell in enumerate((up - 1, up, up + 1, here - 1, here + 1, down - 1, down, down + 1)):
+        row = cells.holder(cell) - 1
+        wanted = (low <= row) & (row < high) & (row != me)
+        row *= wanted
+        found.tags[i] = roster.ids[row] << roster.row_bits | row | (wanted - 1) & NEVER
+        n += wanted
+    sort_few(found.tags, 0, 8, 8, (1 << roster.row_bits) - 1, found.spare)
+    return n
+
+
+@kernel
+def _at_the_edge(found: Found, row: int, x: int, y: int) -> int:
+    space, n = found.points.space, 0
+    width, height, _ = space.extent
+    for j in space.span(y, 1, height):
+        for i in space.span(x, 1, width):
+            found.tags[n] = other = row + (folded(j, height) - y) * width + folded(i, width) - x
+            n += other != row
+    return n
+
+
+def _checked_radius(radius: Any) -> float:
+    if not radius >= 0:
+        raise ValueError(f"a radius must be 0 or more, not {radius}")
+    return min(float(radius), 1e15)
+
+
+@interpreted
+def build_index(kind: Kind, which: int) -> bins.Bins:
+    if which not in kind.wanted_bins:
+        kind.bins[which] = bins.Bins()
+        kind.wanted_bins[which] = kind.state.clock.tick + KEPT_FOR
+    kind.bins[which].build(kind.state.roster, kind.base, kind.count, which // 2, bool(which % 2))
+    return kind.bins[which]
+
+
+def refresh_indexes(kind: Kind) -> None:
+    """Machine code cannot build an index, and would hand an agent to Python for each it lacks."""
+    for which, until in list(kind.wanted_bins.items()):
+        if not kind.bins[which].fresh:
+            if until - KEPT_FOR <= kind.state.clock.tick < until:
+                build_index(kind, which)
+            else:
+                del kind.wanted_bins[which]
+                kind.bins[which] = kind.bins.filler

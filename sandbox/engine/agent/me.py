@@ -1,0 +1,240 @@
+"""`me`: what an agent can ask, see, do and leave to chance."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from sandbox.behaviour.runtime import AnyAgent
+from sandbox.compiler.runtime.markers import compiling, unchecked
+from sandbox.engine.agent.agents import Other, RowAgent
+from sandbox.engine.store import claims
+from sandbox.engine.store.effects import BLEEP, CLAIM, CLAIMS, DRAWS, LOG, VALUE, WAVES
+from sandbox.engine.store.occupancy import pick_free
+from sandbox.engine.store.roster import ASKED, GRANTED
+from sandbox.space.chance import Occasion, draw
+from sandbox.space.geometry import whole_area
+from sandbox.space.vec import Vec, new
+
+if TYPE_CHECKING:
+    from sandbox.engine.store.state import Moment
+
+_SENSE = int(Occasion.SENSE)
+_WAVE_NUMBERS = {name: number for number, name in enumerate(WAVES)}
+_TRIES = 24  # at random places, before settling for the middle of a free cell
+
+
+class Me(RowAgent):
+    """The agent whose code is running. It sees its own writes at once."""
+
+    __slots__ = ()
+    _clock: ClassVar[Moment]
+
+    @property
+    def pos(self) -> Vec:
+        """Its place. Setting it is a move, which is settled at update."""
+        return self._space.read(self._roster.next, self._row)
+
+    @pos.setter
+    def pos(self, place: Any) -> None: ...  # `__setattr__` does it
+
+    def _move(self, place: Any) -> None:
+        self._kind.may_move()
+        self._space.write(self._roster.next, self._row, self._destination(place))
+
+    def _destination(self, given: Any) -> Vec:
+        place = self._space.place(given)
+        if self._space.grid and (compiling() or place is not given):
+            self._classes.mistakes.move(self.pos, given, place)
+        return place
+
+    # Asking
+
+    def _asking(self, priority: float) -> float:
+        if self._clock.phase != _SENSE:
+            raise RuntimeError("intend() and claim() belong in sense(); act() learns what was won")
+        if priority != priority:
+            raise ValueError("a priority cannot be nan")
+        return priority + 0.0
+
+    def intend(self, place: Any, priority: float = 0) -> None:
+        """In `sense`, ask for a place. The highest priority wins, then a lottery."""
+        roster, row, space = self._roster, self._row, self._space
+        roster.priority[row] = self._asking(priority)
+        self._kind.may_ask()
+        space.write(roster.wish, row, self._destination(place))
+        roster.standing[row] = ASKED
+
+    @property
+    def granted(self) -> bool:
+        """Whether it won the place it intended."""
+        return self._roster.standing[self._row] & GRANTED != 0
+
+    @property
+    def intended(self) -> Any:
+        """The place it asked for, or None."""
+        if self._roster.standing[self._row] & ASKED:
+            return self._space.read(self._roster.wish, self._row)
+        return None
+
+    @property
+    def blocker(self) -> Any:
+        """The agent that has, or has just won, the place it was refused; or None."""
+        space, row = self._space, self._row
+        if (
+            not self._kind.takes_room
+            or self._roster.standing[row] != ASKED
+            or self._clock.phase == _SENSE
+        ):
+            return None
+        wish = space.read(self._roster.wish, row)
+        holder = 0 if space.refuses(wish) else self._classes.cells.holder(space.number_of(wish))
+        return self._classes.everyone.agents[abs(holder) - 1] if holder else None
+
+    def _thing(self, wanted: Any) -> int:
+        if wanted is None:
+            return claims.NOTHING
+        if isinstance(wanted, AnyAgent):
+            return 2 * wanted.id + 1
+        place = self._space.place(wanted)
+        return claims.NOTHING if self._space.refuses(place) else 2 * self._space.number_of(place)
+
+    def claim(self, *things: Any, priority: float = 0) -> None:
+        """In `sense`, ask for agents or places: all of them or none."""
+        worker, rank = self._worker, self._asking(priority)
+        worker.counters[CLAIMS] += 1
+        for thing in things:
+            at = worker.note(CLAIM, self._thing(thing)) - VALUE
+            worker.reals[at + claims.PRIORITY] = rank
+            worker.words[at + claims.CALL] = worker.counters[CLAIMS]
+            worker.words[at + claims.PARTS] = len(things)
+
+    def won(self, thing: Any) -> bool:
+        """Whether its claim on an agent or place succeeded."""
+        return self._classes.claims.winner(self._thing(thing)) == self.id
+
+    @property
+    def claimed_by(self) -> Any:
+        """The agent that won this one, or None."""
+        return self._classes.agent(self._classes.claims.winner(2 * self.id + 1))
+
+    # Looking
+
+    def offset(self, to: Any) -> Vec:
+        """The shortest way from here to an agent or a place."""
+        if isinstance(to, Other):
+            return self._space.between(self._roster.next, self._row, self._roster.pos, to._row)
+        return RowAgent.offset(self, to)
+
+    def _here(self) -> Vec:
+        """It may have put itself beyond a closed edge, where no index reaches."""
+        return self.pos if self._space.wraps else self._space.clamped(self.pos)
+
+    def neighbours(self, kind: str | None = None, area: int = 1) -> list[Any]:
+        """The others in the cube of cells around it, its own cell included."""
+        return self._classes.group(kind).neighbours(self, self._here(), whole_area(area))
+
+    neighbors = neighbours
+
+    def within(self, radius: float, kind: str | None = None) -> list[Any]:
+        """The others at that distance or less."""
+        if isinstance(radius, str):
+            raise TypeError(f"the radius comes first, as in me.within(5, {radius!r})")
+        return self._classes.group(kind).within(self._here(), radius)
+
+    def nearest(self, kind: str | None = None, radius: float | None = None) -> Any:
+        """The closest other agent, or None."""
+        return self._classes.group(kind).nearest(self._here(), radius)
+
+    # Doing
+
+    def spawn(self, kind: str | None = None, at: Any = None, **fields: Any) -> None:
+        """Give birth at update. Its own kind inherits its fields; another runs `init`."""
+        self._classes.outbox.spawn(
+            self, self._kind if kind is None else self._classes.kind(kind), at, **fields
+        )
+
+    def bleep(self, freq: float, amp: float = 0.5, length: float = 0.1, wave: str = "sine") -> None:
+        """Sound a note: Hz, loudness from 0 to 1, and seconds. It is panned by x."""
+        number = _WAVE_NUMBERS.get(wave)
+        if number is None:
+            raise ValueError(f"a wave is one of {', '.join(WAVES)}, not {wave!r}")
+        if isinstance(freq, str):
+            raise TypeError(f"a bleep's pitch is in Hz; sandbox.note({freq!r}) gives a note's")
+        if not (math.isfinite(freq) and math.isfinite(amp) and math.isfinite(length)):
+            raise ValueError("a bleep's pitch, loudness and length must be finite")
+        if self._clock.hearing:
+            worker = self._worker
+            at = worker.note(BLEEP + number, self._row)
+            worker.reals[at], worker.reals[at + 1], worker.reals[at + 2] = freq, amp, length
+
+    def log(self, event: str, /, **values: Any) -> None:
+        """Add to `world.events`."""
+        if not isinstance(event, str):
+            raise TypeError(f"an event is named by a string, as in me.log('ate', amount={event!r})")
+        at = self._worker.note(LOG, self._kind.number)
+        self._worker.words[at] = self._classes.strings.code(event)
+        for name, value in values.items():
+            self._classes.outbox.log_value(name, value)
+
+    # Chance
+
+    @unchecked
+    def random(self) -> float:
+        """A number from 0 up to, but not including, 1."""
+        counters = self._worker.counters
+        counters[DRAWS] = number = counters[DRAWS] + 1
+        return (draw(self._clock.key, self._roster.ids[self._row], number) >> 10) * 2.0**-53
+
+    def uniform(self, a: float, b: float) -> float:
+        """A number between `a` and `b`."""
+        return a + (b - a) * self.random()
+
+    def randint(self, a: int, b: int) -> int:
+        """A whole number from `a` to `b`, both included."""
+        if a != int(a) or b != int(b) or b < a:
+            raise ValueError(f"randint({a}, {b}) needs whole numbers, the smaller first")
+        return int(a) + min(int(self.random() * (int(b) - int(a) + 1)), int(b) - int(a))
+
+    def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
+        """A draw from the normal distribution."""
+        radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
+        return mu + sigma * radius * math.cos(math.tau * self.random())
+
+    def choice(self, items: Sequence[Any]) -> Any:
+        """One of the items."""
+        listed = items if isinstance(items, (list, tuple, str, range)) else list(items)
+        if len(listed) == 0:
+            raise IndexError("there is nothing to choose from; test for an empty list first")
+        return listed[int(self.random() * len(listed))]
+
+    def chance(self, p: float) -> bool:
+        """True with probability `p`."""
+        return bool(self.random() < p)
+
+    def random_direction(self) -> Vec:
+        """On a grid, a step to a surrounding cell; otherwise a Vec of length 1."""
+        space = self._space
+        if space.grid or space.dims == 1:
+            step = self.choice(self._classes.steps)
+            return step if space.grid else step * 1.0
+        angle = math.tau * self.random()
+        if space.dims == 2:
+            return new(Vec, (math.cos(angle), math.sin(angle)))
+        z = self.uniform(-1.0, 1.0)
+        across = math.sqrt(1.0 - z * z)
+        return new(Vec, (across * math.cos(angle), across * math.sin(angle), z))
+
+    def random_place(self, free: bool = True) -> Any:
+        """Any place, or any free one; None if there is none."""
+        space, cells = self._space, self._classes.cells
+        if space.single:
+            cells.refresh()
+        for _ in range(_TRIES):
+            place = new(Vec, (self.random() * size for size in space.size))
+            place = new(Vec, (int(x) for x in place)) if space.grid else place
+            if not free or cells.is_free(space.number_of(place)):
+                return place
+        cell = pick_free(cells, int(self.random() * 2.0**53))
+        return space.place(space.cell_numbered(cell)) if cell >= 0 else None

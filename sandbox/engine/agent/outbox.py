@@ -1,0 +1,138 @@
+"""Writing down what an agent does to others, for `settling` to carry out. Both tiers run this."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from sandbox.compiler.runtime.markers import compiling, hand_over, interpreted, refuse
+from sandbox.engine.agent.agents import RowAgent
+from sandbox.engine.agent.mistakes import Mistakes
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.columns import Table
+from sandbox.engine.store.containers import freeze
+from sandbox.engine.store.effects import SPAWN
+from sandbox.engine.store.roster import Kind
+from sandbox.space.vec import Vec
+
+if TYPE_CHECKING:
+    from sandbox.engine.store.state import State
+
+_LOGGED = (*types.NUMBERS, types.AGENT)
+
+
+class Outbox:
+    def __init__(self, state: State, mistakes: Mistakes) -> None:
+        self.state, self.space, self.worker = state, state.space, state.workers[0]
+        self.strings, self.channels, self.mistakes = state.strings, state.channels, mistakes
+
+    def _send(self, verb: str, table: Table, name: str, target: int, value: Any) -> None:
+        column = table.columns.get(name)
+        if column is None or not column.type.fits(value):
+            if compiling():
+                leave_to_python(table, name, value)
+                return
+            column, value = table.admit(name, value)
+        if column.type is types.COLOUR and verb != "inherit":
+            self.mistakes.colour(value)
+        channel = self.channels.number(verb, table, name)
+        if isinstance(column.type, types.Container):
+            self.worker.note_object(channel, target, _frozen(value))
+        else:
+            self.worker.note_value(channel, target, column.type, value, self.strings)
+
+    def put(self, table: Table, name: str, target: int, value: Any) -> None:
+        self._send("set", table, name, target, value)
+
+    def add(self, table: Table, name: str, target: int, value: Any, negated: bool) -> None:
+        column = table.columns.get(name)
+        if column is None and table is not self.state.vars:
+            raise table.missing(name)
+        if column is not None and isinstance(column.type, types.Vector):
+            amount = column.type.read(column.seen, target, self.state) * 0 + value
+            self._send("add", table, name, target, -amount if negated else amount)
+        elif isinstance(value, (int, float)) and (column is None or column.type in types.NUMBERS):
+            self._send("add", table, name, target, -value if negated else +value)
+        else:
+            if column is not None and column.type is types.COLOUR:
+                refuse("+= on another's colour does not compile; add to a field that gives it")
+            elif column is not None and column.type not in types.NUMBERS:
+                refuse("+= on a shared string or container does not compile; count with a number")
+            self._add_in_python(table, name, target, value, negated)
+
+    @interpreted
+    def _add_in_python(
+        self, table: Table, name: str, target: int, value: Any, negated: bool
+    ) -> None:
+        column, value = table.columns.get(name), types.tidied(value, None)
+        if types.FLOAT.fits(value) and (column is None or column.type in types.NUMBERS):
+            self.add(table, name, target, value, negated)
+            return
+        column = column or table.admit(name, value)[0]
+        trial = self.state.classes.read(column, target)  # so that a mistake shows at its own line
+        if negated:
+            trial -= value
+        else:
+            trial += value
+        self.worker.note_object(
+            self.channels.number("join", table, name), target, (freeze(value), negated)
+        )
+
+    def move(self, other: RowAgent, place: Any) -> None:
+        channel, type_ = self.channels.number("place", None, "pos"), self.state.classes.place_type
+        cell = self.space.place(place)
+        self.worker.note_value(channel, other._row, type_, cell, self.strings)
+        if self.space.grid:
+            self.mistakes.move(other.pos, place, cell)
+
+    def push(self, other: RowAgent, by: Vec) -> None:
+        self.space.place(by)  # refuses what no place could be
+        if self.space.grid and self.mistakes.may_have_fractions(by):
+            self.mistakes.push(by)
+        channel = self.channels.number("push", None, "pos")
+        self.worker.note_value(
+            channel, other._row, types.VECTORS[self.space.dims, True], by, self.strings
+        )
+
+    def spawn(self, parent: RowAgent, kind: Kind, at: Any, /, **fields: Any) -> None:
+        """The effect's target is the kind's number, doubled, plus one if a place was given."""
+        place = self.space.zero if at is None else self.space.place(at)
+        target, type_ = 2 * kind.number + (at is not None), self.state.classes.place_type
+        self.worker.note_value(SPAWN, target, type_, place, self.strings)
+        if kind is parent._kind:
+            for column in kind.columns.values():
+                self._send("inherit", kind, column.name, 0, getattr(parent, column.name))
+        for name, value in fields.items():
+            self._send("give", kind, "colour" if name == "color" else name, 0, value)
+
+    def log_value(self, name: str, value: Any) -> None:
+        for type_ in _LOGGED:
+            if type_.fits(value):
+                self._log_as(type_, name, value)
+                return
+        if not compiling():
+            self.worker.note_object(self.channels.number("log", None, name), 0, freeze(value))
+        elif isinstance(value, str):
+            self._log_as(types.TEXT, name, value)
+        elif isinstance(value, Vec) and types.VECTORS[len(value), False].fits(value):
+            self._log_as(types.VECTORS[len(value), False], name, value)
+        elif isinstance(value, Vec):
+            self._log_as(types.VECTORS[len(value), True], name, value)
+        else:
+            refuse("logging a list or tuple does not compile; log numbers, strings, Vecs or agents")
+
+    def _log_as(self, type_: types.FieldType, name: str, value: Any) -> None:
+        self.worker.note_value(
+            self.channels.number("log", type_, name), 0, type_, value, self.strings
+        )
+
+
+@interpreted
+def _frozen(value: Any) -> Any:
+    return freeze(value)
+
+
+def leave_to_python(table: Table, name: str, value: Any) -> None:
+    is_mistake = isinstance(table, Kind) and name in types.FIXED  # which Python puts in words
+    if not is_mistake and (isinstance(value, (list, dict)) or type(value) is tuple):
+        refuse("a list, tuple or dict in a field does not compile; use numbers, a Vec or a layer")
+    hand_over()

@@ -1,0 +1,39 @@
+"""Starting a piece of work again when it turns out to need a new or wider field."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sandbox.engine.store.state import State
+
+
+class Retyped(Exception):
+    """A store has made or widened a field, so the work must start again with it in place."""
+
+
+class Attempts:
+    """`for attempt in Attempts(state): with attempt: ...` is a transaction, retried as needed."""
+
+    def __init__(self, state: State) -> None:
+        self._state, self._done = state, False
+        self._wanted: list[Any] = []
+
+    def __iter__(self) -> Iterator[Attempts]:
+        while not self._done:
+            yield self
+
+    def __enter__(self) -> None:
+        state = self._state
+        self._outer, state.retyped = state.retyped, []
+        state.undo_log.__enter__()
+        for table, name, type_ in self._wanted:
+            table.retype(name, type_)
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> bool:
+        state = self._state
+        self._wanted, state.retyped = state.retyped or [], self._outer
+        state.undo_log.__exit__(failure)
+        self._done = failure is not Retyped
+        return not self._done

@@ -1,0 +1,131 @@
+"""Bringing agents' fields up to a new version of their code."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sandbox.behaviour.syntax import analysis
+from sandbox.behaviour.version import Version
+from sandbox.engine.code.attempts import Attempts
+from sandbox.engine.code.roles import Role
+from sandbox.engine.store import displaced
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.columns import Column
+from sandbox.engine.store.roster import Kind
+from sandbox.space.chance import Occasion
+
+if TYPE_CHECKING:
+    from sandbox.engine.engine import Engine
+
+
+class _Rehearsed(Exception):
+    """Leaves a transaction so that it is undone."""
+
+
+Fields = dict[str, tuple[types.FieldType, np.ndarray]]
+
+
+def rehearse_init(engine: Engine, role: Role) -> Fields:
+    """The type and values of each field, were `init` to run now. Nothing of it takes effect."""
+    assert role.kind
+    found = _rehearse(engine, role, without=[])
+    # Any container fits in a field of containers, so a list turned dict shows only in the values.
+    changed = [
+        name
+        for name, column in role.kind.columns.items()
+        if isinstance(column.type, types.Container)
+        and found[name][0] is column.type
+        and not _sorts(found[name][1]) & _sorts([*column.values, column.type.zero])
+    ]
+    return _rehearse(engine, role, without=changed) if changed and role.kind.count else found
+
+
+def _sorts(frozen: Iterable[tuple[Any, ...]]) -> set[str]:
+    return {each[0] for each in frozen}
+
+
+def _rehearse(engine: Engine, role: Role, without: list[str]) -> Fields:
+    state, kind = engine.state, role.kind
+    assert kind
+    found = {}
+    with suppress(_Rehearsed), state.undo_log:
+        state.undo_log.set(kind, "resettable", set(kind.columns))
+        for name in without:
+            kind.replace(name, None)
+        for attempt in Attempts(state):
+            with attempt:
+                engine.runner.phase(Occasion.INIT, [(role, slice(0, kind.count))])
+        found = {name: (each.type, each.values.copy()) for name, each in kind.columns.items()}
+        raise _Rehearsed
+    return found
+
+
+def reinit(engine: Engine, role: Role, names: Collection[str]) -> None:
+    kind = role.kind
+    assert kind
+    fresh = rehearse_init(engine, role)
+    for name in names or fresh:
+        if name not in fresh:
+            raise kind.missing(name)
+        type_, values = fresh[name]
+        if name not in kind.columns or kind.columns[name].type is not type_:
+            kind.retype(name, type_)
+        kind.columns[name].put(slice(0, kind.count), values)
+
+
+def migrate(engine: Engine, role: Role, init_changed: bool, before: Version | None = None) -> None:
+    kind, version, state = role.kind, role.version, engine.state
+    if kind is None or version is None:
+        return
+    in_init = analysis.attributes_stored(analysis.statements_behind(version.tree, "init"))
+    state.undo_log.set(kind, "resettable", set(kind.columns) - in_init)
+    if not init_changed or not role.function("init"):
+        return
+    if not kind.count:  # no values to keep, and the next `init` may choose other types
+        for name in in_init & set(kind.columns):
+            kind.replace(name, None)
+        return
+    fresh, ignored = rehearse_init(engine, role), []
+    for name, (type_, values) in fresh.items():
+        old = kind.columns.get(name)
+        if old is None or old.type is not type_:
+            earlier = displaced.find(kind, name, type_) if old else None
+            column = kind.retype(name, type_)
+            if old is None or types.widest(old.type, type_) is not type_:
+                rows = np.flatnonzero(~np.isin(kind.ids, earlier.ids if earlier else []))
+                column.put(rows, values[rows])
+        elif name in in_init:
+            ignored.append(name)
+    if before and [*before.source.helpers.values()] == [*version.source.helpers.values()]:
+        affected = analysis.names_affected(before.tree, version.tree)
+        ignored = [name for name in ignored if name in affected]
+    if ignored:
+        call = f"world.reinit({', '.join(map(repr, [kind.name, *ignored]))})"
+        kept = "init has changed, but living agents keep what they had"
+        state.notify(f"{kept}; {call} sets it again")
+
+
+def types_of(kind: Kind | None) -> dict[str, str | None]:
+    return {name: column.type.name for name, column in kind.columns.items()} if kind else {}
+
+
+def go_back(kind: Kind, wanted: Mapping[str, str | None], ran: bool) -> None:
+    """Give the fields these types again. Unless the newer code `ran`, it leaves no trace."""
+    for name, column in list(kind.columns.items()):
+        if name not in wanted:
+            continue
+        if (type_ := types.BY_NAME.get(wanted[name] or "")) is None:
+            if not ran:
+                kind.replace(name, None)
+        elif not displaced.alike(column.type, type_):
+            if displaced.find(kind, name, type_):
+                kind.retype(name, type_)
+        elif column.type is not type_ and not ran:
+            with np.errstate(invalid="ignore"):
+                narrower = column.array.astype(type_.dtype)
+            if (narrower[: kind.count] == column.values).all():
+                kind.replace(name, Column(kind, name, type_, narrower))

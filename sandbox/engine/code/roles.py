@@ -1,0 +1,77 @@
+"""A role is a name that outlives its code: a kind's behaviour, or the world's rules."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from sandbox.behaviour.tracebacks import problem_from
+from sandbox.behaviour.version import Version
+from sandbox.engine.code.watchdog import Timeout
+from sandbox.engine.store.roster import Kind
+from sandbox.errors import BehaviourError, Problem
+
+
+class Role:
+    def __init__(self, name: str, kind: Kind | None) -> None:
+        self.name, self.kind = name, kind
+        self.version: Version | None = None
+        self.previous: Version | None = None  # the good version to fall back on
+        # Each field's type under that version; None for one that a later `init` made.
+        self.previous_types: dict[str, str | None] = {}
+        self.file: str | None = None  # where saves come from
+        self.seen: dict[str, str] = {}  # the text of each file as last read, good or not
+        self.users_code: dict[str, Any] | None = None  # as captured, if the model has swapped it
+        # Whether `update` made the kind; and if the world has gone back to before it did so.
+        self.made_by_update = self.awaited = False
+        self.problems: list[Problem] = []
+        self.versions = 0
+        self.owes_migration = False  # a rewind has brought back fields from before this code
+        self.seconds = 0.0  # spent in the last tick
+
+    def function(self, name: str) -> Any:
+        return self.version.functions.get(name) if self.version else None
+
+    def home_of(self, name: str) -> str:
+        """The file whose `setup` or `update` this is, even once other functions are typed over."""
+        assert self.version
+        file = self.version.source.file
+        if self.file is None or file == self.file:
+            return file
+        text = self.version.definitions.get(name)
+        return self.file if text and text in self.seen.get(self.file, "") else file
+
+
+class Failure(BehaviourError):
+    """Users' code failed. Whoever catches this may set the role's version aside."""
+
+    def __init__(self, problem: Problem, role: Role | None = None) -> None:
+        super().__init__(problem.message, problem.file, problem.line)
+        self.problem, self.role = problem, role
+        self.sought: set[str] = set()  # files whose arrival might mend a failed import
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BehaviourError, self.args  # a role cannot cross to another process
+
+
+def failure(
+    error: BaseException,
+    role: Role,
+    version: Version,
+    function: str,
+    tick: int,
+    timeout: float,
+    agent: int | None = None,
+) -> Failure:
+    if isinstance(error, Failure):
+        return error
+    code = getattr(version.functions.get(function), "__code__", None)
+    where = (code.co_filename, code.co_firstlineno) if code else (version.source.file, 1)
+    problem = problem_from(error, version.source.texts, *where)
+    message = problem.message
+    if isinstance(error, Timeout):
+        message = f"{function} ran for longer than the timeout of {timeout:g} s"
+        message += "; is there an endless loop?"
+    if agent is not None:
+        message += f" (agent {agent}, {role.name})"
+    return Failure(replace(problem, message=message, kind=role.name, agent=agent, tick=tick), role)

@@ -1,0 +1,143 @@
+"""Getting machine code for an agent function, or the reason why there is none."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sandbox.behaviour.tracebacks import line_of
+from sandbox.behaviour.version import Version
+from sandbox.compiler.runtime import native
+from sandbox.compiler.runtime.markers import release_lists, unchecked
+from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.effects import Worker
+from sandbox.engine.store.roster import Kind
+from sandbox.errors import Problem
+
+if TYPE_CHECKING:
+    from sandbox.compiler.program import Program
+    from sandbox.engine.store.state import State
+
+# Machine code has globals built in, so it is made again when one changes: but not for ever.
+MOST_REBUILDS, SOON = 4, 100  # in a row, each within this many ticks of the last
+OPTIMISE_AFTER = 0.15  # seconds, in which the view has the other core to show the change
+HURRY_UP_TO = 20_000  # agents; more would lose more on unoptimised code than they gained
+TIERS = ("auto", "interpreted", "compiled")
+
+
+@unchecked
+def _for_each_row(worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int) -> int:
+    for row in range(start, stop):
+        worker.begin(row)
+        release_lists()
+        function(me(row), world)
+    return 0
+
+
+class Compiled:
+    """One function of a version, against the columns as they are now."""
+
+    def __init__(self, state: State, kind: Kind, version: Version, name: str) -> None:
+        self.stamp: tuple[Any, ...] = _stamp(state, kind, version)
+        self.program: Program | None = None
+        self.why: Problem | None = None
+        self.seconds_each = 0.0  # for an agent on one thread, when it last ran
+        self._state = state
+        self._linked: dict[Worker, Callable[[int, int], int]] = {}
+        function = version.functions[name]
+        code = getattr(function, "__code__", None)
+        file, line = (code.co_filename, code.co_firstlineno) if code else (version.source.file, 1)
+        source, self._bad_runs = line_of(version.source.texts, file, line), 0
+        self._whole_function = Problem("", file, line, kind.name, source=source)
+        reason = "llvmlite is not installed, so nothing compiles"
+        before, self.tick = version.programs.get(name), state.clock.tick
+        again = before and before.stamp == self.stamp and self.tick - before.tick < SOON
+        self.rebuilds: int = before.rebuilds + 1 if before and again else 0
+        if self.rebuilds > MOST_REBUILDS:
+            reason = "it reads a global that keeps changing; keep that in world.vars or a layer"
+        elif native.available():
+            from sandbox.compiler.program import translate
+            from sandbox.compiler.values import Unsupported
+            from sandbox.engine.code.program_cache import program_for
+
+            worker, classes = state.workers[0], state.classes
+            constants = worker, function, classes.me_classes[kind], classes.world
+            try:
+                checks = kind.lattice_checks
+                afresh = partial(translate, _for_each_row, constants, state.strings, worker.scratch)
+                self.program = program_for(state, kind, version, name, afresh)
+                if checks != kind.lattice_checks:  # a tick in another thread changed it midway
+                    self.stamp = ()
+                return
+            except Unsupported as refusal:
+                reason, file, line = refusal.reason, refusal.file or file, refusal.line or line
+            except Exception as error:  # a fault of ours must not cost the user their world
+                reason = f"the compiler could not follow {name}() ({type(error).__name__}: {error})"
+        source = line_of(version.source.texts, file, line)
+        self.why = Problem(reason, file, line, kind.name, source=source)
+
+    def load(self, hurry: bool = False) -> float:
+        """Returns the seconds that it took. Code loaded in a hurry is soon replaced by better."""
+        began = time.perf_counter()
+        if program := self.program:
+            try:
+                program.load(hurry)
+            except RuntimeError as error:
+                self.program, self.why = None, Problem(f"LLVM refused the code: {error}")
+            self._linked = {}
+            if hurry and program.rough:
+                later = threading.Timer(OPTIMISE_AFTER, self.load)
+                later.daemon = True
+                later.start()
+        return time.perf_counter() - began
+
+    def run(self, worker: Worker, start: int, stop: int) -> int:
+        """Returns 0, or a fault in the row that `worker.running` then holds."""
+        entry, began = self._linked.get(worker) or self._link(worker), time.thread_time()
+        fault = entry(start, stop)
+        if not fault:
+            self.seconds_each = (time.thread_time() - began) / (stop - start)
+            worker.running[0] = -1
+        return fault
+
+    def judge(self, handed_over: int, rows: int) -> None:
+        """Give up on code that nearly always faults, since that is slower than interpreting."""
+        mostly = rows >= 16 and 2 * handed_over > rows
+        self._bad_runs = self._bad_runs + 1 if mostly else 0
+        if self._bad_runs >= 3:
+            reason = "most calls need Python; is an int passing 64 bits? Keep it small with %"
+            self.program, self.why = None, replace(self._whole_function, message=reason)
+
+    def _link(self, worker: Worker) -> Callable[[int, int], int]:
+        assert self.program is not None
+        first = self._state.workers[0]
+        own: dict[Record, Record] = {first: worker, first.scratch: worker.scratch}
+        own |= {first.found: worker.found, first.search: worker.search}
+        linked = self._linked  # `load` may replace it meanwhile
+        return linked.setdefault(worker, self.program.linked(own))
+
+
+def _stamp(state: State, kind: Kind, version: Version) -> tuple[Any, ...]:
+    """All that the machine code assumes."""
+    return state.schema, version.parameters.stamp, kind, kind.lattice
+
+
+def current(state: State, kind: Kind, version: Version, name: str) -> Compiled | None:
+    found: Compiled | None = version.programs.get(name)
+    if found is None or found.stamp != _stamp(state, kind, version):
+        return None
+    return None if found.program and found.program.outdated() else found
+
+
+def compiled(state: State, kind: Kind, version: Version, name: str) -> Compiled:
+    found = current(state, kind, version, name)
+    if found is None:
+        found = version.programs[name] = Compiled(state, kind, version, name)
+        if kind.lattice and found.program and found.program.prepares(Kind.may_move):
+            kind.lattice, kind.mobile = False, True
+            return compiled(state, kind, version, name)
+    return found

@@ -1,0 +1,274 @@
+"""Putting a captured world back into an engine."""
+
+from __future__ import annotations
+
+import copy
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sandbox import parsing
+from sandbox.behaviour.parameters import Settings
+from sandbox.behaviour.source import Source
+from sandbox.behaviour.syntax import analysis
+from sandbox.behaviour.top_level.values import EncodedValue, EncodedValues
+from sandbox.behaviour.version import Version
+from sandbox.engine import logs, swaps
+from sandbox.engine.capture import Arrays, Meta
+from sandbox.engine.code.roles import Role
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store import packing, population
+from sandbox.engine.store.columns import Column, Table
+from sandbox.engine.store.containers import thaw
+from sandbox.engine.store.displaced import Displaced
+from sandbox.errors import InputError, SandboxError
+from sandbox.space.vec import Vec
+
+if TYPE_CHECKING:
+    from sandbox.engine.engine import Engine
+
+
+def restore(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefix: str = "") -> None:
+    """Without `code`, today's code and parameters stay, and get what they need at the next tick."""
+    state, layers = engine.state, engine.state.layers
+    engine.edits.forget()
+    today = {
+        name: [layers.initial.get(name, 0.0), *layers.spreading.get(name, (0, 0))]
+        for name in layers.columns
+    }
+    today |= engine.owed_layers
+    _restore_kinds(engine, meta, arrays, code, prefix)
+    _restore_table(layers, meta["layers"], arrays)
+    _restore_table(state.vars, meta["vars"], arrays)
+    state.seed, state.clock.tick, state.next_id = meta["seed"], meta["tick"], meta["next_id"]
+    state.stopped, state.measures, state.bleeps = meta["stopped"], dict(meta["measures"]), []
+    if code:
+        layers.spreading = {name: (rates[0], rates[1]) for name, rates in meta["spreading"].items()}
+        layers.initial, engine.owed_layers = dict(meta["initial"]), dict(meta["owed_layers"])
+        engine.timeout, state.max_agents, engine.origin = (
+            meta["timeout"],
+            meta["max_agents"],
+            meta["origin"],
+        )
+        engine.rate, engine.users_rate = meta["rate"], meta.get("users_rate")
+        engine.reloader.folders = [Path(folder) for folder in meta["folders"]]
+        state.semantics = meta.get("semantics", 1)
+        if "draws" in meta:
+            engine.edits.resume_draws(meta["draws"])
+        _restore_code(engine, meta, arrays)
+    else:
+        _restore_models_settings(engine, meta, arrays)
+        _owe_to_todays_code(engine, meta["code"], today)
+    before, engine.inner = engine.inner, {}
+    for i, nested in enumerate(meta["inner"]):
+        at, inner = Vec(nested["at"]), nested["world"]
+        child = before.get(at)
+        known = child is not None and (child.name, list(child.space.size)) == (
+            inner["name"],
+            inner["space"]["size"],
+        )
+        child = (
+            child
+            if child and known
+            else engine.blank_like(inner, engine.runner.tier, engine.runner.threads)
+        )
+        restore(child, inner, arrays, code or not known, f"{prefix}in{i}.")
+        engine.nest(child, at)
+    for child in set(before.values()) - set(engine.inner.values()):
+        child.parent = child.state.undo_log.outer = None
+    state.claims.clear()
+    state.after_undo()
+    state.events.forget_after(engine.tick)
+    engine.record_readings()
+    if meta.get("logs"):
+        logs.unpack(engine, meta["logs"], arrays, prefix)
+    engine.edited()
+
+
+def _restore_kinds(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefix: str) -> None:
+    state = engine.state
+    for kind in state.kinds.values():
+        kind.displaced = []
+        state.roster.id_array[kind.rows] = -1
+        state.recount(kind, 0)
+    names = [each["name"] for each in meta["kinds"]]
+    if code and list(state.kinds) != names[: len(state.kinds)]:
+        kept = list(
+            takewhile(lambda pair: pair[0] == pair[1], zip(state.kinds, names, strict=False))
+        )
+        state.set_kinds({name: state.kinds[name] for name, _ in kept})
+        for name in [
+            name for name, role in engine.roles.items() if role.kind and name not in state.kinds
+        ]:
+            engine.reloader.report(engine.roles.pop(name), [])
+    state.forget_indexes()
+    for number, about in enumerate(meta["kinds"]):
+        if about["name"] not in state.kinds:
+            engine.add_role(about["name"], solid=about["solid"])
+        kind, at = state.kinds[about["name"]], f"{prefix}kind{number}"
+        ids, places = arrays[f"{at}.id"], arrays[f"{at}.pos"]
+        _check_agents(engine, ids, places, meta["next_id"])
+        population.append(state, kind, ids, places)
+        _restore_table(kind, about["fields"], arrays)
+        kind.resettable = set(about["resettable"])
+        kind.displaced = [_displaced(each, arrays) for each in about.get("displaced", ())]
+
+
+def _displaced(field: Meta, arrays: Arrays) -> Displaced:
+    about: Meta = {key: field[key] for key in ("type", "strings") if key in field}
+    return Displaced(field["name"], about, arrays[f"{field['array']}.id"], arrays[field["array"]])
+
+
+def _check_agents(engine: Engine, ids: np.ndarray, places: np.ndarray, next_id: int) -> None:
+    """Kernels trust these, so a damaged file must not get past here."""
+    in_order = len(ids) == 0 or (ids[0] >= 0 and ids[-1] < next_id and (ids[1:] > ids[:-1]).all())
+    shaped = places.shape == (len(ids), engine.space.dims)
+    if not (in_order and shaped and ((places >= 0) & (places < np.array(engine.space.size))).all()):
+        raise ValueError("its agents' ids or places are out of range")
+
+
+def _restore_table(table: Table, fields: list[Meta], arrays: Arrays) -> None:
+    wanted = {field["name"]: types.BY_NAME[field["type"]] for field in fields}
+    if list(wanted.items()) != [(name, column.type) for name, column in table.columns.items()]:
+        for name in list(table.columns):
+            table.replace(name, None)
+        for name, type_ in wanted.items():
+            table.replace(name, Column(table, name, type_))
+    for field in fields:
+        column = table.columns[field["name"]]
+        values = packing.unpack(field, arrays[field["array"]], table.state.strings)
+        if values.shape != column.values.shape:
+            raise ValueError(f"{table.title(column.name)} has the wrong number of values")
+        column.values[...] = values
+
+
+def _restore_code(engine: Engine, meta: Meta, arrays: Arrays) -> None:
+    code = meta["code"]
+    for name in set(engine.roles) - set(code):
+        engine.reloader.report(engine.roles.pop(name), [])
+    for name, about in code.items():
+        role = engine.roles.get(name) or engine.add_role(name, solid=None)
+        role.file, role.seen = about["file"], dict(about["seen"])
+        role.owes_migration, role.users_code = about["owes_migration"], about.get("users_code")
+        role.previous_types = dict(about.get("previous_types", {}))
+        role.made_by_update, role.awaited = map(bool, map(about.get, ("made_by_update", "awaited")))
+        values = _top_level(meta, name, arrays)
+        try:
+            previous = _recalled(engine, role, about["previous"], values)
+        except SandboxError as error:
+            previous = None
+            lost = f"{name} has no earlier version to fall back on, since that no longer loads"
+            engine.state.notify(f"{lost}: {error}")
+        role.previous, role.version = previous, _recalled(engine, role, about["version"], values)
+        if role.version and "top_level" in meta:
+            role.version.restore_values(values)
+        engine.roles[name] = engine.roles.pop(name)  # into the order that they had
+
+
+def _top_level(meta: Meta, role: str, arrays: Arrays) -> EncodedValues:
+    def value(stored: Meta) -> EncodedValue:
+        data = arrays[stored["array"]].tobytes() if "array" in stored else None
+        return EncodedValue(stored["first"], data or f"{stored['json']}\n".encode())
+
+    groups = meta.get("top_level", {}).get(role, {})
+    return EncodedValues(
+        *(
+            {k: value(v) for k, v in groups.get(group, {}).items()}
+            for group in EncodedValues._fields
+        )
+    )
+
+
+def _recalled(
+    engine: Engine, role: Role, about: Meta | None, values: EncodedValues
+) -> Version | None:
+    if about is None:
+        return None
+    source = Source(about["file"], about["text"], dict(about["helpers"]))
+    source.made_from = about.get("made_from", "")
+    folders = [Path(folder) for folder in about["folders"]]
+    version = engine.reloader.recall(role, source, folders, values.current)
+    version.number, version.proven = about["number"], about["proven"]
+    with version.standing_in(values.current):
+        version.parameters.apply(_settings(about))
+    role.versions = max(role.versions, version.number)
+    return version
+
+
+def _settings(about: Meta) -> Settings:
+    in_force = {name: thaw(value) for name, value in about["parameters"].items()}
+    frozen: Meta = about["by_user" if "by_user" in about else "parameters"]
+    by_user = {name: thaw(value) for name, value in frozen.items()}
+    by_model = {k: v for k, v in in_force.items() if repr(v) != repr(by_user.get(k, ...))}
+    return Settings(by_user, by_model, dict(about.get("times_set", {})))
+
+
+def _restore_models_settings(engine: Engine, meta: Meta, arrays: Arrays) -> None:
+    """What the model had changed by then is state. What the user has set or edited since stays."""
+    users_rate = engine.users_rate or engine.rate
+    then = meta["users_rate"] if meta["users_rate"] == users_rate else None
+    engine.rate, engine.users_rate = meta["rate"] if then else users_rate, then
+    for name, role in engine.roles.items():
+        earlier = meta["code"].get(name, {"awaited": True})
+        role.awaited = role.made_by_update and earlier["awaited"]
+        if code := swaps.code_as_of(role, meta["code"].get(name, {})):
+            _swap_back(engine, role, code, _top_level(meta, name, arrays))
+        about = meta["code"].get(name, {}).get("version")
+        settings = _settings(about) if about else Settings()
+        for version in filter(None, (role.previous, role.version)):
+            edited = _edited_since(about, version) if settings.by_model else ()
+            unedited = settings.only(settings.by_model.keys() - edited)
+            with suppress(InputError):  # today's code cannot work with them
+                version.parameters.apply(version.parameters.as_of(unedited))
+        if role.version:
+            same = bool(about) and about["text"] == role.version.source.text
+            role.version.inherit_values(_top_level(meta, name, arrays), same)
+
+
+def _swap_back(engine: Engine, role: Role, code: Meta, values: EncodedValues) -> None:
+    old, new = role.version, _recalled(engine, role, code["version"], values)
+    if old and new:  # what the user has set meanwhile stays
+        own, since = new.parameters.settings, old.parameters.inherited_by(new.parameters)
+        user, times = own.by_user | since.by_user, own.times_set | since.times_set
+        with suppress(InputError):
+            new.parameters.apply(Settings(user, own.by_model, times))
+    role.file, role.seen, role.users_code = code["file"], dict(code["seen"]), code["users_code"]
+    role.version, role.previous, role.previous_types = new, None, {}
+
+
+def with_users_code(engine: Engine, role: Role) -> Role:
+    """The role as it would be without the model's swaps: itself, or a copy."""
+    if code := swaps.code_as_of(role, {}):
+        _swap_back(engine, role := copy.copy(role), code, EncodedValues({}, {}))
+    return role
+
+
+def _edited_since(about: Meta, version: Version) -> set[str]:
+    """The names whose statements are not as they were."""
+    if about["text"] == version.source.text:
+        return set()
+    return analysis.names_edited(parsing.parse(about["text"]), version.tree)
+
+
+def _owe_to_todays_code(engine: Engine, then: Meta, layers_today: dict[str, list[Any]]) -> None:
+    layers = engine.state.layers
+    engine.owed_layers = {
+        name: each
+        for name, each in layers_today.items()
+        if name not in (*layers.columns, "wall", *engine.origin.get("layers by update", ()))
+    }
+    layers.spreading = {
+        name: rates for name, rates in layers.spreading.items() if name in layers.columns
+    }
+    for name, role in engine.roles.items():
+        old = then.get(name, {}).get("version")
+        same = (
+            old
+            and role.version
+            and (old["text"], old["helpers"])
+            == (role.version.source.text, role.version.source.helpers)
+        )
+        role.owes_migration = bool(role.version and (not same or then[name]["owes_migration"]))

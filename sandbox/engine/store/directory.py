@@ -1,0 +1,89 @@
+"""From an id to its row."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.markers import beforehand, unchecked
+from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.roster import Roster
+from sandbox.space.chance import slot_for, table_length
+
+
+class Directory(Record):
+    """A hash table of rows plus one. An entry counts only while its row still has that id."""
+
+    roster: Roster
+    table: memoryview
+    batch: memoryview
+
+    def __init__(self, roster: Roster) -> None:
+        super().__init__()
+        self.roster = roster
+        self.table = np.zeros(1, np.int32).data
+        self.batch = np.zeros(0, np.int64).data
+        self.fresh, self.entries = False, 0
+
+    @beforehand
+    def refresh(self) -> None:
+        if not self.fresh:
+            self.entries = self.roster.total
+            self.table = np.zeros(table_length(self.entries * 5 // 4), np.int32).data
+            _enter_all(self)
+            self.fresh = True
+
+    def note(self, rows: np.ndarray) -> None:
+        """These rows hold other agents than they did."""
+        self.entries += len(rows)
+        self.fresh = self.fresh and 2 * self.entries < len(self.table)
+        if self.fresh:
+            self.batch = rows.astype(np.int64).data
+            _enter_batch(self)
+
+    def rows_of(self, ids: np.ndarray) -> np.ndarray:
+        """The row for each id, or -1."""
+        self.refresh()
+        rows = ids.astype(np.int64)
+        self.batch = rows.data
+        _find_batch(self)
+        return rows
+
+    @unchecked
+    def find(self, agent: int) -> int:
+        table, mask = self.table, len(self.table) - 1
+        slot = slot_for(agent, mask)
+        while agent >= 0 and table[slot]:
+            if self.roster.ids[table[slot] - 1] == agent:
+                return table[slot] - 1
+            slot = (slot + 1) & mask
+        return -1
+
+    @unchecked
+    def _enter(self, row: int) -> None:
+        mask = len(self.table) - 1
+        slot = slot_for(self.roster.ids[row], mask)
+        while self.table[slot]:
+            slot = (slot + 1) & mask
+        self.table[slot] = row + 1
+
+
+@kernel
+def _enter_all(directory: Directory) -> int:
+    for row in directory.roster.living(False):
+        directory._enter(row)
+    return 0
+
+
+@kernel
+def _enter_batch(directory: Directory) -> int:
+    for i in range(len(directory.batch)):
+        directory._enter(directory.batch[i])
+    return 0
+
+
+@kernel
+def _find_batch(directory: Directory) -> int:
+    for i in range(len(directory.batch)):
+        directory.batch[i] = directory.find(directory.batch[i])
+    return 0

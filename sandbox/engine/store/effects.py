@@ -1,0 +1,175 @@
+"""What an agent does beyond its own row is written down, and carried out later in id order."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sandbox.compiler.runtime.markers import constant, interpreted, unchecked
+from sandbox.compiler.runtime.records import Floats, Record, Scratch
+from sandbox.engine.store.roster import Roster
+from sandbox.errors import BehaviourError
+from sandbox.space.answers import Found
+from sandbox.space.paths import Search
+from sandbox.space.sorting import stable_order
+
+# An effect is six words. The last three hold a value, as ints or as floats.
+CHANNEL, WRITER, TARGET, VALUE, WIDTH = 0, 1, 2, 3, 6
+WAVES = ("sine", "triangle", "square", "saw", "noise")
+DIE, STOP, CLAIM, SPAWN, LOG, BLEEP = range(6)  # a bleep's channel is BLEEP plus its wave
+FIRST_NAMED = BLEEP + len(WAVES)
+DRAWS, WRITTEN, CLAIMS = range(3)  # a worker's counters
+MOST_EFFECTS, MOST_EFFECTS_EACH = 1 << 23, 64  # in one phase, whichever is more
+
+
+class Overcrowded(BehaviourError):
+    """A tick would pass `max_agents`. The code is not at fault, so none is set aside."""
+
+
+class Channel(NamedTuple):
+    """Where a value is bound for."""
+
+    verb: str  # "set", "add", "give" (to the last spawn) or "log" (with the last event)
+    table: Any  # or, for "log", the value's type
+    name: str
+
+
+class Channels:
+    def __init__(self) -> None:
+        self._numbers: dict[Channel, int] = {}
+        self.by_number: dict[int, Channel] = {}
+
+    @constant
+    def number(self, verb: str, table: Any, name: str) -> int:
+        number = self._numbers.get((verb, table, name))  # type: ignore[call-overload]
+        if number is None:
+            channel = Channel(verb, table, name)
+            while (
+                self.by_number.setdefault(number := FIRST_NAMED + len(self.by_number), channel)
+                != channel
+            ):
+                pass  # the compiler's thread took that number just now
+            self._numbers[channel] = number
+        return number
+
+
+class Worker(Record):
+    """All that one thread writes while it runs agents."""
+
+    VOLATILE = ("running",)
+    running: memoryview  # the row, for the watchdog and for a fault
+    counters: memoryview
+    words: memoryview
+    reals: Floats  # the same memory
+
+    def __init__(self, roster: Roster) -> None:
+        super().__init__()
+        self.roster = roster
+        # Padded, so that two threads never share a line of the processor's cache.
+        self.running = np.full(24, -1, np.int64)[8:9].data
+        self.counters = np.zeros(24, np.int64)[8:16].data
+        self.scratch, self.found, self.search = Scratch(), Found(roster), Search(roster.space)
+        self.objects: list[Any] = []  # values that only Python can hold, by number
+        self.was_full = False  # when its last agent was taken back
+        self._hold(np.empty((256, WIDTH), np.int64))
+
+    def _hold(self, array: np.ndarray) -> None:
+        self.array = array
+        self.words, self.reals = array.reshape(-1).data, array.reshape(-1).view(float).data
+
+    @unchecked
+    def begin(self, row: int) -> None:
+        self.running[0] = row
+        self.counters[DRAWS] = self.counters[CLAIMS] = 0
+
+    @unchecked
+    def note(self, channel: int, target: int) -> int:
+        """Start an effect, and return where its value goes."""
+        at = self.counters[WRITTEN] * WIDTH
+        if at == len(self.words):
+            self.grow()
+        self.counters[WRITTEN] += 1
+        words = self.words
+        words[at], words[at + TARGET] = channel, target
+        words[at + WRITER] = self.roster.ids[self.running[0]]
+        return at + VALUE
+
+    def note_value(self, channel: int, target: int, type_: Any, value: Any, strings: Any) -> None:
+        at = self.note(channel, target)
+        type_.write(self.reals if type_.reals else self.words, at, value, strings)
+
+    @interpreted
+    def note_object(self, channel: int, target: int, value: Any) -> None:
+        at = self.note(channel, target)
+        self.words[at] = len(self.objects)
+        self.objects.append(value)
+
+    @property
+    def may_grow(self) -> bool:
+        return len(self.array) < max(MOST_EFFECTS, MOST_EFFECTS_EACH * self.roster.total)
+
+    @interpreted
+    def grow(self) -> None:
+        length = len(self.array)
+        if not self.may_grow:
+            if np.count_nonzero(self.array[:, CHANNEL] == SPAWN) > 8 * self.roster.total:
+                raise Overcrowded("agents are spawning without end")
+            raise RuntimeError(f"over {length:,} writes, spawns, bleeps and logs in one phase")
+        # Where some agents have effects, most will. Rows take no memory until they are written.
+        bigger = np.empty((max(2 * length, 2 * self.roster.total), WIDTH), np.int64)
+        bigger[:length] = self.array
+        self._hold(bigger)
+
+    def forget_last_agent(self) -> None:
+        """Take back the effects of the row that was running."""
+        self.was_full = self.counters[WRITTEN] == len(self.array)
+        agent, writers = (
+            self.roster.ids[self.running[0]],
+            self.array[: self.counters[WRITTEN], WRITER],
+        )
+        self.counters[WRITTEN] = bisect_left(writers, True, key=lambda writer: writer == agent)
+
+    def take(self) -> np.ndarray:
+        written, self.counters[WRITTEN] = self.counters[WRITTEN], 0
+        return self.array[:written].copy()
+
+
+class Effects:
+    """Effects in the order of their writers' ids, and each writer's in the order made."""
+
+    def __init__(self, batches: list[np.ndarray], objects: list[Any]) -> None:
+        words = np.concatenate(batches) if len(batches) > 1 else batches[0]
+        writers = words[:, WRITER]
+        if len(words) > 1 and (writers[1:] < writers[:-1]).any():
+            words = words.take(stable_order(writers), axis=0)
+        self.words, self.reals, self.objects = words, words.view(float), objects
+        channels = words[:, CHANNEL]
+        counts = np.bincount(channels)
+        present = np.flatnonzero(counts).tolist()
+        if len(present) == 1:
+            self._positions = {present[0]: np.arange(len(words))}
+        else:
+            order = np.argsort(channels.astype(np.min_scalar_type(len(counts))), kind="stable")
+            ends = np.cumsum(counts).tolist()
+            self._positions = {n: order[ends[n] - counts[n] : ends[n]] for n in present}
+
+    def on(self, channel: int) -> np.ndarray | None:
+        """The positions of a channel's effects."""
+        return self._positions.get(channel)
+
+    def named(self, channels: Channels, verb: str) -> Iterator[tuple[Channel, np.ndarray]]:
+        for number, positions in self._positions.items():
+            if number >= FIRST_NAMED and channels.by_number[number].verb == verb:
+                yield channels.by_number[number], positions
+
+    def values(self, positions: np.ndarray, type_: Any) -> np.ndarray:
+        """As a column of that type stores them."""
+        if type_.dtype is object:
+            return np.fromiter((self.objects[i] for i in self.words[positions, VALUE]), object)
+        source = self.reals if type_.reals else self.words
+        if hasattr(type_, "element"):
+            return source[positions, VALUE : VALUE + type_.width]
+        return source[positions, VALUE]

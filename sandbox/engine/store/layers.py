@@ -1,0 +1,114 @@
+"""Layers: a number for each cell."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sandbox.behaviour.name_hints import for_world
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.columns import MOST_FIELDS, Column, Table
+from sandbox.errors import InputError, did_you_mean
+
+if TYPE_CHECKING:
+    from sandbox.engine.store.state import State
+
+MOST_CELLS = 1 << 28  # in all layers together
+
+
+class Layers(Table):
+    """A column for each layer, with a row for each cell. `wall` is made when it is first wanted."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "world", state.space.cells)
+        self.spreading: dict[str, tuple[float, float]] = {}  # diffusion and decay
+        self.initial: dict[str, Any] = {}
+
+    def fixed_type(self, name: str) -> types.FieldType | None:
+        return types.BOOL if name == "wall" else super().fixed_type(name)
+
+    def missing(self, name: str) -> AttributeError:
+        if name in self.state.vars.columns:
+            return AttributeError(f"the world has no {name!r}; did you mean world.vars.{name}?")
+        hint = did_you_mean(name, self.columns) or (
+            f"; for a layer, add [layers.{name}] to the preset; for a value, use world.vars.{name}"
+        )
+        return AttributeError(f"the world has no {name!r}{for_world(name) or hint}")
+
+    def admit(self, name: str, value: Any) -> tuple[Column, Any]:
+        value = types.plain(value)
+        if not types.FLOAT.fits(value):
+            raise TypeError(f"a cell of {self.title(name)} holds a number or a bool, not {value!r}")
+        if name == "wall":
+            return self.wall(), bool(value)
+        return super().admit(name, value)
+
+    def wall(self) -> Column:
+        return self.columns.get("wall") or self.add("wall", False)
+
+    def add(self, name: str, initial: Any, diffuse: float = 0.0, decay: float = 0.0) -> Column:
+        if name != "wall" and len(self.columns.keys() - {"wall"}) >= MOST_FIELDS:
+            raise InputError(f"a world may have {MOST_FIELDS} layers")
+        if (len(self.columns) + 1) * self.count > MOST_CELLS:
+            raise InputError(
+                f"layers may have {MOST_CELLS:,} cells between them, and {name!r} would make "
+                f"{(len(self.columns) + 1) * self.count:,}; use a smaller world"
+            )
+        type_ = self.fixed_type(name) or types.type_of(initial)
+        column = self.retype(name, type_)
+        if initial:
+            column.array.fill(initial)
+        self.state.undo_log.set(self, "initial", self.initial | {name: initial})
+        self.spread(name, diffuse, decay)
+        return self.columns[name]
+
+    def spread(self, name: str, diffuse: float, decay: float) -> None:
+        spreading = {key: rates for key, rates in self.spreading.items() if key != name}
+        if diffuse or decay:
+            self.admit_type(name, types.FLOAT)
+            spreading[name] = float(diffuse), float(decay)
+        self.state.undo_log.set(self, "spreading", spreading)
+
+    def grid(self, name: str) -> np.ndarray:
+        """A view of a layer, indexed [x, y, z]."""
+        return self.columns[name].array.reshape(self.state.space.size[::-1]).T
+
+    def diffuse_and_decay(self) -> None:
+        for name, (diffuse, decay) in sorted(self.spreading.items()):
+            self.admit_type(name, types.FLOAT)
+            self.state.undo_log.keep(self.columns[name], "array", slice(None))
+            values = self.grid(name).T
+            with np.errstate(all="ignore"):  # as quiet about infinities as an agent's own sums
+                if diffuse:
+                    self._diffuse(values, diffuse)
+                if decay:
+                    values *= 1.0 - decay
+
+    def _diffuse(self, values: np.ndarray, rate: float) -> None:
+        """Each cell offers that share of itself to those around it, in equal parts.
+
+        What is offered to a wall or an edge is kept, so the total never changes.
+        """
+        space = self.state.space
+        passable: Any = 1.0
+        if space.walled or not space.wraps:
+            passable = ~self.grid("wall").T if space.walled else np.ones(values.shape)
+            passable = passable.astype(float)
+            flow = self._box_sum(values * passable) - values * self._box_sum(passable)
+        else:
+            flow = self._box_sum(values) - values * 3**space.dims
+        flow *= passable * (rate / (3**space.dims - 1))
+        values += flow
+
+    def _box_sum(self, values: np.ndarray) -> np.ndarray:
+        for axis in range(values.ndim):
+            along = values.swapaxes(0, axis)
+            total = along.copy(order="K")
+            total[1:] += along[:-1]
+            total[:-1] += along[1:]
+            if self.state.space.wraps:
+                total[0] += along[-1]
+                total[-1] += along[0]
+            values = total.swapaxes(0, axis)
+        return values

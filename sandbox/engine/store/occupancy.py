@@ -1,0 +1,168 @@
+"""Who has each cell, in a world of single occupancy."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.markers import beforehand, unchecked
+from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.roster import Roster
+from sandbox.space.chance import draw, slot_for, table_length
+from sandbox.space.geometry import Space
+
+RESERVED = (1 << 31) - 1  # for an agent that is about to be born
+
+
+class Occupancy(Record):
+    """For each cell: 0 if it is free, its occupant's row + 1, or -(row + 1) of who is winning it.
+
+    A world with far more cells than agents keeps them in a hash table instead.
+    """
+
+    space: Space
+    roster: Roster
+    hashed: bool
+    holders: memoryview
+    keys: memoryview  # if hashed, each slot's cell + 1
+    filled: memoryview  # and the number of slots in use
+    batch: memoryview
+
+    def __init__(self, roster: Roster) -> None:
+        super().__init__()
+        self.space, self.roster = roster.space, roster
+        self.hashed = self.fresh = False
+        self._spare: memoryview | None = None
+        self.holders = np.zeros(0, np.int32).data
+        self.keys, self.batch, self.filled = (np.zeros(1, np.int64).data for _ in range(3))
+
+    @beforehand
+    def refresh(self) -> None:
+        if self.fresh:
+            return
+        agents = self.roster.total
+        self.hashed = self.space.cells > max(1 << 18, 64 * agents)
+        length = table_length(2 * agents) if self.hashed else self.space.cells
+        self.holders = np.zeros(length, np.int32).data
+        self.keys = np.zeros(length * self.hashed, np.int64).data
+        self.filled[0] = 0
+        _enter_all(self)
+        self.fresh = True
+
+    def make_room(self, spare: int) -> None:
+        """Be ready to take in that many more cells. Slots of cells since left are dropped."""
+        self.refresh()
+        if self.hashed and 2 * (self.filled[0] + spare) > len(self.keys):
+            holders = np.asarray(self.holders)
+            held = np.stack(
+                [np.asarray(self.keys)[holders != 0] - 1, holders[holders != 0]], axis=1
+            )
+            length = table_length(2 * (len(held) + spare))
+            self.holders, self.keys = (
+                np.zeros(length, np.int32).data,
+                np.zeros(length, np.int64).data,
+            )
+            self.filled[0], self.batch = 0, held.reshape(-1).data
+            _enter_pairs(self)
+
+    def make_batch(self, length: int) -> None:
+        """Room for a kernel to list rows in."""
+        if self._spare is not self.batch or len(self.batch) <= length:
+            self.batch = self._spare = np.empty(length + length // 4 + 1, np.int64).data
+
+    @unchecked
+    def slot(self, cell: int, adding: bool) -> int:
+        if not self.hashed:
+            return cell
+        mask = len(self.keys) - 1
+        slot = slot_for(cell, mask)
+        while self.keys[slot] and self.keys[slot] != cell + 1:
+            slot = (slot + 1) & mask
+        if adding and not self.keys[slot]:
+            self.keys[slot] = cell + 1
+            self.filled[0] += 1
+        return slot
+
+    @unchecked
+    def holder(self, cell: int) -> int:
+        return self.holders[self.slot(cell, False)]
+
+    @unchecked
+    def cell_at(self, places: memoryview, row: int) -> int:
+        return self.space.number_of(self.space.read(places, row))
+
+    @unchecked
+    def is_free(self, cell: int) -> bool:
+        """Whether a solid agent could stand there."""
+        space = self.space
+        return not (space.walled and space.wall[cell]) and not (
+            space.single and self.holder(cell) > 0
+        )
+
+    def are_free(self, cells: np.ndarray) -> np.ndarray:
+        if self.space.single:
+            self.refresh()
+        answers = cells.astype(np.int64)
+        self.batch = answers.data
+        _test_batch(self)
+        return answers.astype(bool)
+
+    def note(self, rows: np.ndarray, present: bool) -> None:
+        """These rows have come to their cells, or are leaving them."""
+        if self.fresh and len(rows):
+            self.make_room(len(rows))
+            self.batch = rows.astype(np.int64).data
+            _note_batch(self, present)
+
+
+@kernel
+def _enter_all(cells: Occupancy) -> int:
+    for row in cells.roster.living(True):
+        cells.holders[cells.slot(cells.cell_at(cells.roster.pos, row), True)] = row + 1
+    return 0
+
+
+@kernel
+def _enter_pairs(cells: Occupancy) -> int:
+    for i in range(0, len(cells.batch), 2):
+        cells.holders[cells.slot(cells.batch[i], True)] = cells.batch[i + 1]
+    return 0
+
+
+@kernel
+def _note_batch(cells: Occupancy, present: int) -> int:
+    for i in range(len(cells.batch)):
+        row = cells.batch[i]
+        slot = cells.slot(cells.cell_at(cells.roster.pos, row), True)
+        if present or cells.holders[slot] == row + 1:
+            cells.holders[slot] = row + 1 if present else 0
+    return 0
+
+
+@kernel
+def _test_batch(cells: Occupancy) -> int:
+    for i in range(len(cells.batch)):
+        cells.batch[i] = cells.is_free(cells.batch[i])
+    return 0
+
+
+@kernel
+def pick_free(cells: Occupancy, luck: int) -> int:
+    """A free cell, all as likely, or -1. It guesses for as long as that costs less than a count."""
+    runs, total, solid = cells.roster.runs, cells.space.cells, 0
+    for kind in range(len(runs) // 3):
+        solid += runs[3 * kind + 1] * runs[3 * kind + 2]
+    if solid >= total:
+        return -1
+    for guess in range(total // 4):
+        if cells.is_free(cell := draw(luck, 0, guess) % total):
+            return cell
+    free = 0
+    for cell in range(total):
+        free += cells.is_free(cell)
+    wanted = draw(luck, 1, 0) % max(free, 1)
+    for cell in range(total):
+        wanted -= cells.is_free(cell)
+        if wanted < 0:
+            return cell
+    return -1

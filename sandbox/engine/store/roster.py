@@ -1,0 +1,215 @@
+"""Every agent's row: what all agents have, whatever their kind.
+
+Each kind owns a run of rows with room to grow. Rows are in no order and change at any death, so
+nothing that lasts may hold one: what lasts is the id.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sandbox.behaviour.name_hints import for_agent
+from sandbox.compiler.runtime.markers import beforehand, unchecked
+from sandbox.compiler.runtime.records import Floats, RecordTable, untouched
+from sandbox.engine.store import displaced
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.columns import Column, Table
+from sandbox.errors import did_you_mean
+from sandbox.space.answers import Points
+from sandbox.space.bins import LEVELS, Bins
+from sandbox.space.geometry import Space
+from sandbox.space.sorting import stable_order
+
+if TYPE_CHECKING:
+    from sandbox.engine.store.state import State
+
+ASKED, GRANTED, DYING = 1, 2, 4  # bits of an agent's standing in this tick
+MOST_KINDS = 1000
+# What `me` has already, and so no field may be called.
+BUILT_IN = frozenset(
+    [
+        "id",
+        "kind",
+        "pos",
+        "die",
+        "intend",
+        "granted",
+        "intended",
+        "blocker",
+        "claim",
+        "won",
+        "claimed_by",
+        "neighbours",
+        "neighbors",
+        "within",
+        "nearest",
+        "offset",
+        "distance",
+        "spawn",
+        "bleep",
+        "log",
+        "random",
+        "uniform",
+        "randint",
+        "gauss",
+        "choice",
+        "chance",
+        "random_direction",
+        "random_place",
+    ]
+)
+
+
+class Kind(Table):
+    def __init__(self, state: State, name: str, solid: bool) -> None:
+        super().__init__(state, name)
+        self.number = len(state.kinds)
+        self.solid = solid
+        self.displaced: list[displaced.Displaced] = []
+        self.takes_room = solid and state.space.single
+        # It has one agent on every cell, with rows and ids in the cells' order, and none moves.
+        self.lattice, self._lattice_known, self.mobile = False, False, False
+        self.lattice_checks = 0
+        self.bins = RecordTable(Bins(), 2 * LEVELS)  # odd ones hold cells, for cubes
+        self.wanted_bins: dict[int, int] = {}  # the tick until which each is kept up
+        self.moved = self.asked = self.pushed = False  # in this tick, perhaps; pushed is by others
+        self.sorted_by_place = False
+        self._order: np.ndarray | None = None
+        self.in_id_order = True  # as `order` last found
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.base, self.base + self.count)
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.state.roster.id_array[self.rows]
+
+    @property
+    def order(self) -> np.ndarray:
+        """Its own row numbers, from 0, in id order."""
+        if self._order is None:
+            self.in_id_order = bool((self.ids[1:] > self.ids[:-1]).all())
+            self._order = np.arange(self.count) if self.in_id_order else stable_order(self.ids)
+        return self._order
+
+    def by_id(self, array: np.ndarray) -> np.ndarray:
+        """A copy of its rows of one of its arrays, in id order."""
+        order = self.order
+        return array[: self.count].copy() if self.in_id_order else array.take(order, axis=0)
+
+    def fixed_type(self, name: str) -> types.FieldType | None:
+        if name in BUILT_IN:
+            hint = "; say where with at=" if name == "pos" else "; give the field another name"
+            raise AttributeError(f"every agent has its own {name!r}, which cannot be set{hint}")
+        return types.FIXED.get(name) or super().fixed_type(name)
+
+    def displace(self, old: Column, type_: types.FieldType) -> Column:
+        column, came_back = displaced.exchange(self, old, type_)
+        self.state.undo_log.set(self, "resettable", self.resettable - {old.name})
+        was, now = types.with_article(old.type), types.with_article(type_)
+        outcome = "its earlier values are back" if came_back else "it starts afresh"
+        self.state.notify(f"{self.title(old.name)} was {was} and is now {now}, so {outcome}")
+        return column
+
+    def missing(self, name: str) -> AttributeError:
+        hint = for_agent(name) or did_you_mean(name, [*self.columns, *BUILT_IN, *types.FIXED])
+        error = AttributeError(
+            f"{self.name} has no field {name!r}{hint or '; give it a first value in init'}"
+        )
+        error.missing_field = name  # type: ignore[attr-defined]
+        return error
+
+    @beforehand
+    def may_move(self) -> None:
+        if not self.moved:
+            self.moved = self.mobile = True
+            self.lattice = False
+
+    def is_lattice(self) -> bool:
+        space = self.state.space
+        if not self._lattice_known:
+            self._lattice_known = True
+            roomy = space.grid and space.dims < 3 and min(space.size) >= 3
+            if roomy and self.count == space.cells and not self.mobile:
+                cells = space.numbers_of(self.state.roster.pos_array[self.rows])
+                self.lattice_checks += 1
+                self.lattice = bool((np.diff(self.ids) > 0).all() and (np.diff(cells) == 1).all())
+        return self.lattice
+
+    @beforehand
+    def may_ask(self) -> None:
+        if not self.asked:
+            self.asked = True
+
+    def places_changed(self) -> None:
+        self.sorted_by_place = self.lattice = self._lattice_known = False
+        for level in self.wanted_bins:
+            self.bins[level].fresh = False
+
+    def rows_changed(self) -> None:
+        self._order = None
+        self.places_changed()
+
+
+class Roster(Points):
+    next: memoryview  # where each agent has put itself in this tick; `pos` is where it began
+    wish: memoryview
+    priority: Floats
+    standing: memoryview
+    kind_of: memoryview
+    runs: memoryview  # for each kind: its first row, its count, and whether it takes room
+
+    ARRAYS = ("id_array", "pos_array", "next_array", "wish_array", "standing_array")
+
+    def __init__(self, space: Space) -> None:
+        super().__init__()
+        self.space = space
+        self.lay_out([], [])
+
+    def lay_out(self, kinds: list[Kind], capacities: list[int]) -> None:
+        total, space = sum(capacities), self.space
+        fresh: list[np.ndarray] = [np.full(total, -1, np.int64)]
+        fresh += [np.zeros((total, space.dims), space.dtype) for _ in range(2)]
+        fresh += [untouched(total * space.dims, space.dtype).reshape(total, space.dims)]
+        fresh += [np.zeros(total, np.uint8)]
+        base = 0
+        for kind, capacity in zip(kinds, capacities, strict=True):
+            for name, array in zip(self.ARRAYS, fresh, strict=True):
+                array[base : base + kind.count] = getattr(self, name)[kind.rows]
+            kind.base, base = base, base + capacity
+            kind.resize(capacity)
+        self.id_array, self.pos_array, self.next_array, self.wish_array, self.standing_array = fresh
+        self.ids, self.pos, self.next, self.wish, self.standing = (
+            a.reshape(-1).data for a in fresh
+        )
+        self.priority = untouched(total, float).data
+        self.kind_array = np.repeat(np.arange(len(kinds), dtype=np.uint16), capacities)
+        self.kind_of = self.kind_array.data
+        self.row_bits = total.bit_length()
+        self.count(kinds)
+
+    def count(self, kinds: list[Kind]) -> None:
+        runs = [number for kind in kinds for number in (kind.base, kind.count, kind.takes_room)]
+        self.runs = np.array(runs, np.int64).data
+        self.total = sum(kind.count for kind in kinds)
+
+    @unchecked
+    def living(self, taking_room: bool) -> Iterator[int]:
+        for kind in range(len(self.runs) // 3):
+            if self.runs[3 * kind + 2] or not taking_room:
+                yield from range(self.runs[3 * kind], self.runs[3 * kind] + self.runs[3 * kind + 1])
+
+
+class Slice:
+    """A kind's rows of the roster, by its own row numbers, which outlast a new layout."""
+
+    def __init__(self, roster: Roster, kind: Kind) -> None:
+        self._roster, self._kind = roster, kind
+
+    def __getattr__(self, name: str) -> Any:
+        kind = self._kind
+        return getattr(self._roster, name)[kind.base : kind.base + kind.capacity]

@@ -1,0 +1,151 @@
+"""Everything that a world is at one moment, apart from its code."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Any, NamedTuple
+
+from sandbox.behaviour.seeding import SEMANTICS
+from sandbox.compiler.runtime.records import Record, Strings
+from sandbox.engine.agent.classes import AgentClasses
+from sandbox.engine.code.threads import Threads
+from sandbox.engine.store.claims import Claims
+from sandbox.engine.store.columns import Column, Table
+from sandbox.engine.store.directory import Directory
+from sandbox.engine.store.effects import Channels, Worker
+from sandbox.engine.store.events import EventLog
+from sandbox.engine.store.field_types import FieldType
+from sandbox.engine.store.layers import Layers
+from sandbox.engine.store.occupancy import Occupancy
+from sandbox.engine.store.roster import MOST_KINDS, Kind, Roster
+from sandbox.engine.store.undo import UndoLog
+from sandbox.errors import InputError, did_you_mean
+from sandbox.space.chance import Occasion, key_for, tick_key
+from sandbox.space.geometry import Space
+
+
+class Notice(NamedTuple):
+    tick: int
+    level: str  # "reload", "notice" or "error"
+    text: str
+
+
+class Moment(Record):
+    """What agents' code may ask about the moment."""
+
+    tick: int
+    phase: int
+    key: int  # for this phase's random numbers
+    hearing: bool  # without a listener, bleeps are not even written down
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tick, self.phase, self.key, self.hearing = 0, Occasion.BETWEEN, 0, False
+
+
+class State:
+    def __init__(self, space: Space, seed: int, max_agents: int) -> None:
+        self.space, self.seed, self.max_agents = space, seed, max_agents
+        self.semantics = SEMANTICS
+        self.clock = Moment()
+        self.next_id = 0
+        self.stopped: Any = None
+        self.measures: dict[str, Any] = {}
+        self.strings = Strings()
+        self.undo_log = UndoLog(self.after_undo)
+        self.events = EventLog(self)
+        self.bleeps: list[Any] = []  # of the tick under way
+        self.notices: deque[Notice] = deque(maxlen=200)
+        self.kinds: dict[str, Kind] = {}
+        self.roster = Roster(space)
+        self.layers, self.vars = Layers(self), Table(self, "world.vars", count=1)
+        self.cells, self.directory = Occupancy(self.roster), Directory(self.roster)
+        self.claims, self.channels = Claims(), Channels()
+        self.workers = [Worker(self.roster)]
+        self.threads = Threads(self)
+        self.schema = 0  # rises whenever machine code would have to change
+        self.opened: list[Column] = []  # by the phase under way
+        self.retyped: list[tuple[Table, str, FieldType]] | None = None  # by the attempt under way
+        self._tick_key = (-1, -1, 0)
+        self.classes = AgentClasses(self)
+
+    def key(self, occasion: Occasion) -> int:
+        if self._tick_key[:2] != (self.seed, self.clock.tick):
+            self._tick_key = self.seed, self.clock.tick, tick_key(self.seed, self.clock.tick)
+        return key_for(self._tick_key[2], occasion)
+
+    def notice(self, text: str, level: str) -> Notice:
+        return Notice(self.clock.tick, level, text)
+
+    def notify(self, text: str, level: str = "notice") -> None:
+        """Say something once, unless what prompted it is undone."""
+        notice = self.notice(text, level)
+        if notice not in self.notices:
+            self.notices.append(notice)
+            self.undo_log.on_undo(lambda: self._withdraw(notice))
+
+    def _withdraw(self, notice: Notice) -> None:
+        if notice in self.notices:
+            self.notices.remove(notice)
+
+    def kind(self, name: Any) -> Kind:
+        if not isinstance(name, str):
+            example = next(iter(self.kinds), "bug")
+            raise InputError(
+                f"there is no kind {name!r}; this argument is a kind's name, such as {example!r}, "
+                "so give the one you meant by keyword, and a place as one tuple"
+            )
+        if name not in self.kinds:
+            hint = (
+                did_you_mean(name, self.kinds)
+                or f"; the kinds are {', '.join(self.kinds) or 'none yet'}, and a new one goes in "
+                "the preset's [kinds] or world.add_kind"
+            )
+            raise InputError(f"there is no kind {name!r}{hint}")
+        return self.kinds[name]
+
+    def add_kind(self, name: str, solid: bool) -> Kind:
+        if len(self.kinds) >= MOST_KINDS:
+            raise InputError(f"a world may have {MOST_KINDS} kinds")
+        kind = Kind(self, name, solid)
+        before = dict(self.kinds)
+        self.undo_log.on_undo(lambda: self.set_kinds(before))
+        self.set_kinds(before | {name: kind})
+        return kind
+
+    def set_kinds(self, kinds: dict[str, Kind]) -> None:
+        self.kinds = kinds
+        self.lay_out([kind.capacity for kind in kinds.values()])
+        self.classes.cast()
+        self.schema += 1
+
+    def lay_out(self, capacities: list[int]) -> None:
+        self.roster.lay_out(list(self.kinds.values()), capacities)
+        for worker in self.workers:
+            worker.found.make_room(sum(capacities))
+        self.classes.forget_rows()
+        self.forget_indexes()
+
+    def recount(self, kind: Kind, count: int) -> None:
+        kind.count = count
+        kind.rows_changed()
+        self.roster.count(list(self.kinds.values()))
+
+    def after_undo(self) -> None:
+        self.roster.next_array[:] = self.roster.pos_array
+        for kind in self.kinds.values():
+            kind.moved = kind.pushed = False
+        self.forget_indexes()
+
+    def forget_indexes(self) -> None:
+        self.cells.fresh = self.directory.fresh = False
+        for kind in self.kinds.values():
+            kind.rows_changed()
+
+    def schema_changed(self, table: Table, name: str) -> None:
+        if table is self.layers and name == "wall":
+            self.space.walled = name in table.columns
+            if self.space.walled:
+                self.space.wall = table.columns[name].array.data
+        self.classes.expose(table, name)
+        self.schema += 1

@@ -1,0 +1,90 @@
+"""Landing agents' writes to others: of several `=` one seeded winner, then every `+=`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sandbox.engine.store import field_types as types
+from sandbox.engine.store.columns import Column
+from sandbox.engine.store.containers import thaw
+from sandbox.engine.store.effects import TARGET, VALUE, WRITER, Effects
+from sandbox.space.chance import Occasion, draws
+
+if TYPE_CHECKING:
+    from sandbox.engine.store.state import State
+
+
+def land(state: State, effects: Effects) -> None:
+    channels, words = state.channels, effects.words
+    for (_, table, name), positions in effects.named(channels, "set"):
+        column = table.columns[name]
+        ids = table.ids if hasattr(table, "ids") else None
+        winners = _winners(state, effects, positions, ids)
+        column.put(words[winners, TARGET], effects.values(winners, column.type))
+    for (_, table, name), positions in effects.named(channels, "add"):
+        column = table.columns[name]
+        _add(column, words[positions, TARGET], effects.values(positions, column.type))
+    for (_, table, name), positions in effects.named(channels, "join"):
+        for target, number in words[positions][:, [TARGET, VALUE]].tolist():
+            _join(state, table.columns[name], target, *effects.objects[number])
+    _land_places(state, effects)
+
+
+def _winners(
+    state: State, effects: Effects, positions: np.ndarray, ids: np.ndarray | None
+) -> np.ndarray:
+    """One write for each target: the last of the writer with the best draw."""
+    targets = effects.words[positions, TARGET]
+    if len(targets) == 1 or np.diff(np.sort(targets)).all():
+        return positions
+    lasting = targets if ids is None else ids[targets]  # a row is no ground for a lottery
+    lots = draws(state.key(Occasion.WRITES), effects.words[positions, WRITER], lasting)
+    order = np.lexsort((lots, targets))
+    return positions[order[np.diff(targets[order], append=-1) != 0]]
+
+
+def _add(column: Column, targets: np.ndarray, amounts: np.ndarray) -> None:
+    if not column.type.reals:
+        bound = (
+            np.abs(column.array[targets].astype(float)).max() + np.abs(amounts.astype(float)).sum()
+        )
+        if bound >= 2.0**62:  # rare enough to check the slow way
+            exact = column.array.astype(object)
+            np.add.at(exact, targets, amounts.astype(object))
+            if not all(map(types.INT.fits, exact[targets].ravel())):
+                raise OverflowError(f"the += on {column.table.title(column.name)} pass 64 bits")
+    column.table.state.undo_log.keep(column, "array", targets)
+    with np.errstate(all="ignore"):
+        np.add.at(column.array, targets, amounts)  # one at a time, in the order given
+
+
+def _join(state: State, column: Column, target: int, frozen: object, negated: bool) -> None:
+    """`+=` and `-=` on strings and containers."""
+    value, operand = state.classes.read(column, target), thaw(frozen, state.classes.agent)
+    if negated:
+        value -= operand
+    else:
+        value += operand
+    column.store(slice(target, target + 1), value)
+
+
+def _land_places(state: State, effects: Effects) -> None:
+    roster, kinds = state.roster, list(state.kinds.values())
+    for verb in ("place", "push"):
+        for _, positions in effects.named(state.channels, verb):
+            if verb == "place":
+                positions = _winners(state, effects, positions, roster.id_array)
+                rows = effects.words[positions, TARGET]
+                roster.next_array[rows] = effects.values(positions, state.classes.place_type)
+            else:
+                rows, each = np.unique(effects.words[positions, TARGET], return_inverse=True)
+                pushed = roster.next_array[rows].astype(float)
+                np.add.at(
+                    pushed, each, effects.values(positions, types.VECTORS[state.space.dims, True])
+                )
+                state.classes.mistakes.pushed(pushed - roster.next_array[rows])
+                roster.next_array[rows] = state.space.places(pushed)
+            for number in np.unique(roster.kind_array[rows]).tolist():
+                kinds[number].moved = kinds[number].pushed = True
