@@ -448,7 +448,7 @@ class World(Questions):
         raise BadType("to copy a world or send it elsewhere, save it as a snapshot and load that")
 
     def _repr_png_(self) -> bytes:
-        from sandbox.api.picture import png
+        from sandbox.picture.pixels.renderer import png
 
         return png(self._engine)
 

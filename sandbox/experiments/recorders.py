@@ -215,9 +215,9 @@ def chart(world: World, path: str) -> Iterator[Observer]:
 
 @contextmanager
 def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
-    from sandbox.api.picture import Camera
+    from sandbox.picture.pixels.renderer import PixelRenderer
 
-    camera = Camera(engine_of(world), ticks=ticks)
+    camera = PixelRenderer(engine_of(world), ticks=ticks)
     try:
         yield camera.expose
     finally:
@@ -227,12 +227,12 @@ def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
 
 @contextmanager
 def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Observer]:
-    from sandbox.api.picture import Camera
     from sandbox.experiments.film import Film
+    from sandbox.picture.pixels.renderer import PixelRenderer
     from sandbox.sound.outputs.file_writer import ticks_a_second
 
     engine = engine_of(world)
-    camera = Camera(engine, ticks=ticks // every + 1)
+    camera = PixelRenderer(engine, ticks=ticks // every + 1)
     seconds, tick, skipped = 0.0, engine.tick, False
 
     def write() -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from sandbox.api import palette
-from sandbox.api.picture import Camera
 from sandbox.engine.engine import Engine
+from sandbox.picture import palette
+from sandbox.picture.pixels.renderer import PixelRenderer
 
 _HALVES = " ▀▄█"  # by whether the upper and the lower pixel show something
 
@@ -17,7 +17,9 @@ class Sketch:
     def __init__(self, engine: Engine, ticks: int, columns: int, lines: int, coloured: bool):
         # Without colour a layer would blot out the walls and agents on it.
         layers = coloured or not (engine.state.kinds or "wall" in engine.layer_names())
-        self._camera = Camera(engine, columns, 2 * lines, ticks, largest_cell=1, layers=layers)
+        self._camera = PixelRenderer(
+            engine, columns, 2 * lines, ticks, largest_cell=1, layers=layers
+        )
         self._coloured = coloured
         self.expose = self._camera.expose
 

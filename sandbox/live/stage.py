@@ -21,10 +21,10 @@ from sandbox.formats.workspace import find_world, sniff
 from sandbox.live.clock import Clock
 from sandbox.live.messages import Bleeps, Launch, Level, Message, News, Replaying
 from sandbox.live.printing import Printer, clipped
-from sandbox.live.raster import Raster
 from sandbox.live.sources import text_of
 from sandbox.live.trail import Doing, Trail
 from sandbox.live.undo import Undo
+from sandbox.picture.cells.renderer import CellRenderer
 
 EMPTY_SIZE = [64, 32]
 MOST_BLEEPS = 1024  # of one tick that are sent; the mixer has room for far fewer
@@ -36,7 +36,7 @@ class Stage:
     def __init__(self, launch: Launch, trail: Trail, send: Callable[[Message], None]) -> None:
         self.launch, self.trail, self.send = launch, trail, send
         self.printer = Printer(lambda text: self.tell("print", text))
-        self.clock, self.raster = Clock(), Raster()
+        self.clock, self.raster = Clock(), CellRenderer()
         self.world = self.empty_world()
         self.engine = engine_of(self.world)
         self.epoch = 0

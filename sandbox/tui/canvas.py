@@ -14,7 +14,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from sandbox.live.raster_sheet import COVERED
+from sandbox.picture.cells.cells import COVERED
 
 LONGEST_CODE = len("\x1b[38;2;255;255;255m")
 

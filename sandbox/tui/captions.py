@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from sandbox.api import palette
 from sandbox.live.messages import Frame, KindRow
+from sandbox.picture import palette
 from sandbox.tui.brushes import Brush
 from sandbox.tui.steering import Steering
 from sandbox.tui.text import Row, duration, first_that_fits, legible, number

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from sandbox.api import palette
+from sandbox.picture import palette
 from sandbox.tui.lines import Panel
 from sandbox.tui.text import Row, legible, number, spread, wrapped
 from sandbox.tui.theme import FAINT, MUTED, TEXT

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.live.raster_camera import STYLES, Axis, Camera, zoomed
+from sandbox.picture.camera import STYLES, Axis, Camera, zoomed
 
 
 def _after(choices: list[Any], current: Any) -> Any:

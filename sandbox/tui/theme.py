@@ -1,4 +1,4 @@
-"""The view's own colours. The world's are in `sandbox.api.palette`."""
+"""The view's own colours. The world's are in `sandbox.picture.palette`."""
 
 from __future__ import annotations
 

@@ -10,9 +10,9 @@ from cli.commanding import write_world
 from PIL import Image
 
 import sandbox
-from sandbox.api import palette
-from sandbox.api.picture import Camera
 from sandbox.api.world import engine_of
+from sandbox.picture import palette
+from sandbox.picture.pixels.renderer import PixelRenderer
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 
@@ -54,7 +54,7 @@ def test_in_3d_the_nearest_agent_hides_the_others():
 def test_1d_is_drawn_as_space_against_time():
     world = sandbox.World(size=[4])
     [stone] = world.add("stone", at=(0,), colour="blue")
-    camera = Camera(engine_of(world), ticks=2)
+    camera = PixelRenderer(engine_of(world), ticks=2)
     for x in (1, 2, 3):
         stone.pos = (x,)
         camera.expose()

@@ -10,10 +10,10 @@ from rich.cells import cell_len
 from view.driving import write
 
 import sandbox
-from sandbox.api import palette
 from sandbox.api.world import engine_of
-from sandbox.live.raster import Raster
 from sandbox.live.raster_brush import paint
+from sandbox.picture import palette
+from sandbox.picture.cells.renderer import CellRenderer
 from sandbox.tui.steering import Steering
 
 
@@ -22,7 +22,7 @@ def things(size, at, **keys):
 
 
 def watching(world):
-    raster, engine = Raster(), engine_of(world)
+    raster, engine = CellRenderer(), engine_of(world)
     raster.watch(engine)
     return lambda columns, rows, **camera: raster.draw(
         engine, {"columns": columns, "rows": rows, **camera}

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.live import raster_crowd as crowds
-from sandbox.live.raster_camera import Axis, Camera, fitting_scale
-from sandbox.live.raster_crowd import Crowd
-from sandbox.live.raster_ground import Ground
-from sandbox.live.raster_sheet import BACKGROUND, VOID, WALL, WHITE, Sheet, mix
-from sandbox.live.raster_sight import Sight
+from sandbox.picture.camera import Axis, Camera, fitting_scale
+from sandbox.picture.cells import agents as crowds
+from sandbox.picture.cells.agents import Crowd
+from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, WHITE, Cells, mix
+from sandbox.picture.cells.framing import Sight
+from sandbox.picture.cells.layers import Ground
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
@@ -48,7 +48,7 @@ class Plane:
         return x, y
 
     def draw(
-        self, sheet: Sheet, ground: Ground, crowd: Crowd, trail: Crowd | None, before: str
+        self, sheet: Cells, ground: Ground, crowd: Crowd, trail: Crowd | None, before: str
     ) -> None:
         x, y = self.locate(crowd.pos)
         on = sheet.shows(x, y, self.scale / 2)
@@ -84,7 +84,7 @@ class Plane:
         shape = crowds.footprint(max(int(self.scale), 1), not self.space.grid)
         crowds.draw_blocks(sheet, crowd, x, y, shape)
 
-    def _cells(self, sheet: Sheet, fine: int) -> tuple[tuple[Any, ...], np.ndarray]:
+    def _cells(self, sheet: Cells, fine: int) -> tuple[tuple[Any, ...], np.ndarray]:
         """An index into a layer for `fine` samples a pixel each way, and which are in the world."""
         wraps = self.space.wraps
         xs, across = self.x.cells((np.arange(sheet.columns * fine) + 0.5) / fine, wraps)
@@ -92,7 +92,7 @@ class Plane:
         cells = (xs[None, :], ys[:, None])
         return (cells if self.z is None else (*cells, self.z)), down[:, None] & across
 
-    def _lay(self, sheet: Sheet, ground: Ground) -> None:
+    def _lay(self, sheet: Cells, ground: Ground) -> None:
         cells, within = self._cells(sheet, 1)
         sheet.ground = np.where(within, ground.heat(cells), np.uint32(VOID))
         if self.camera.colours == "none":
@@ -111,7 +111,7 @@ class Plane:
             cover = walls.reshape(sheet.rows * 2, 2, sheet.columns, 2).mean(axis=(1, 3))
             sheet.ground = mix(sheet.ground, WALL, cover)
 
-    def _mark_corners(self, sheet: Sheet) -> None:
+    def _mark_corners(self, sheet: Cells) -> None:
         """Without colour, nothing else shows where the world ends."""
         left, top = -self.x.origin * self.scale, -self.y.origin * self.scale
         right, bottom = left + self.x.size * self.scale, top + self.y.size * self.scale

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.live.raster_camera import Camera
-from sandbox.live.raster_crowd import Crowd, gather
-from sandbox.live.raster_ground import Ground
-from sandbox.live.raster_line import Past
-from sandbox.live.raster_series import Series
-from sandbox.live.raster_sheet import BACKGROUND, mix
-from sandbox.live.raster_sight import Sight
+from sandbox.picture.camera import Camera
+from sandbox.picture.cells.agents import Crowd, gather
+from sandbox.picture.cells.cells import BACKGROUND, mix
+from sandbox.picture.cells.framing import Sight
+from sandbox.picture.cells.layers import Ground
+from sandbox.picture.cells.series import Series
+from sandbox.picture.cells.space_time import Past
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine

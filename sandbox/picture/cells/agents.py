@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sandbox.api import palette
-from sandbox.live.raster_sheet import INK, Sheet, glyph_of, mix, pack
+from sandbox.picture import palette
+from sandbox.picture.cells.cells import INK, Cells, glyph_of, mix, pack
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
@@ -90,7 +90,7 @@ def footprint(side: int, round_: bool) -> np.ndarray:
 
 
 def draw_blocks(
-    sheet: Sheet, crowd: Crowd, x: np.ndarray, y: np.ndarray, shape: np.ndarray
+    sheet: Cells, crowd: Crowd, x: np.ndarray, y: np.ndarray, shape: np.ndarray
 ) -> None:
     if len(x) * shape.size > 8 * sheet.blocks.size:
         # Stamping everyone in a pile would cost pile times area; only the top one shows.
@@ -104,7 +104,7 @@ def draw_blocks(
 
 
 def draw_glyphs(
-    sheet: Sheet, crowd: Crowd, x: np.ndarray, y: np.ndarray, strings: Sequence[str]
+    sheet: Cells, crowd: Crowd, x: np.ndarray, y: np.ndarray, strings: Sequence[str]
 ) -> None:
     """Each agent's own glyph, or else its kind's mark."""
     x, y = x - 0.5, y - 0.5  # the centre of an even cell lies between characters
@@ -121,12 +121,12 @@ def draw_glyphs(
     sheet.ids[spots] = crowd.ids
 
 
-def draw_braille(sheet: Sheet, crowd: Crowd, x: np.ndarray, y: np.ndarray) -> None:
+def draw_braille(sheet: Cells, crowd: Crowd, x: np.ndarray, y: np.ndarray) -> None:
     sheet.dot(x, y, crowd.colour)
     sheet.name(x, y, crowd.ids)
 
 
-def draw_density(sheet: Sheet, crowd: Crowd, x: np.ndarray, y: np.ndarray) -> None:
+def draw_density(sheet: Cells, crowd: Crowd, x: np.ndarray, y: np.ndarray) -> None:
     """Each pixel in its agents' mean colour, the brighter the more of them there are."""
     on = sheet.shows(x, y)
     colour, ids = crowd.colour, crowd.ids

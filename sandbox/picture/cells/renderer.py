@@ -7,16 +7,16 @@ import math
 import reprlib
 from typing import TYPE_CHECKING, Any
 
-from sandbox.live.raster_camera import Camera
-from sandbox.live.raster_crowd import Crowd, gather, legend
-from sandbox.live.raster_ground import Ground
-from sandbox.live.raster_line import Line
-from sandbox.live.raster_marks import Marks
-from sandbox.live.raster_memory import Memory
-from sandbox.live.raster_plane import Plane
-from sandbox.live.raster_sheet import WHITE, Sheet
-from sandbox.live.raster_sight import sight_of
-from sandbox.live.raster_solid import Solid
+from sandbox.picture.camera import Camera
+from sandbox.picture.cells.agents import Crowd, gather, legend
+from sandbox.picture.cells.cells import WHITE, Cells
+from sandbox.picture.cells.framing import sight_of
+from sandbox.picture.cells.layers import Ground
+from sandbox.picture.cells.marks import Marks
+from sandbox.picture.cells.memory import Memory
+from sandbox.picture.cells.plane import Plane
+from sandbox.picture.cells.solid import Solid
+from sandbox.picture.cells.space_time import SpaceTime
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 120
 
 
-class Raster:
+class CellRenderer:
     def __init__(self) -> None:
         self._engine: Engine | None = None
         self._camera = Camera()
@@ -73,7 +73,7 @@ class Raster:
         if camera.cursor and len(camera.cursor) != space.dims:
             camera.cursor = None
 
-        sheet = Sheet(max(camera.columns, 1), max(camera.rows, 1))
+        sheet = Cells(max(camera.columns, 1), max(camera.rows, 1))
         crowd, ground = gather(engine), Ground(engine, camera.layer)
         projection = _projection(engine, camera, crowd, memory)
         trail = memory.trail(engine.tick, crowd, camera.trails and space.dims > 1)
@@ -127,9 +127,9 @@ def _descend(engine: Engine, places: list[list[int]]) -> tuple[Engine, Way]:
 
 def _projection(
     engine: Engine, camera: Camera, crowd: Crowd, memory: Memory
-) -> Line | Plane | Solid:
+) -> SpaceTime | Plane | Solid:
     if memory.past is not None:
-        return Line(engine, camera, memory.past)
+        return SpaceTime(engine, camera, memory.past)
     if engine.space.dims == 3 and camera.slice is None:
         return Solid(engine, camera)
     # While the user steers, the sight stays as it was, and is found afresh when they let go.

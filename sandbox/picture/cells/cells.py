@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sandbox.api import palette
+from sandbox.picture import palette
 
 INK = 1 << 24
 WHITE = 0xFFFFFF
@@ -71,7 +71,7 @@ def _brightness(colours: np.ndarray) -> np.ndarray:
     return unpack(colours).max(axis=-1)
 
 
-class Sheet:
+class Cells:
     """From the bottom up: ground, braille dots, blocks, glyphs. All are indexed [y, x]."""
 
     def __init__(self, columns: int, rows: int, ground: int = VOID) -> None:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.live import raster_crowd as crowds
-from sandbox.live.raster_camera import Camera
-from sandbox.live.raster_crowd import Crowd
-from sandbox.live.raster_ground import Ground
-from sandbox.live.raster_sheet import BACKGROUND, VOID, WALL, Sheet, mix
+from sandbox.picture.camera import Camera
+from sandbox.picture.cells import agents as crowds
+from sandbox.picture.cells.agents import Crowd
+from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, Cells, mix
+from sandbox.picture.cells.layers import Ground
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
@@ -63,7 +63,7 @@ class Solid:
         return mix(colours, BACKGROUND, fog * 0.75)
 
     def draw(
-        self, sheet: Sheet, ground: Ground, crowd: Crowd, trail: Crowd | None, before: str
+        self, sheet: Cells, ground: Ground, crowd: Crowd, trail: Crowd | None, before: str
     ) -> None:
         self._box(sheet)
         self._lay(sheet, ground)
@@ -90,13 +90,13 @@ class Solid:
             shape = crowds.footprint(side, True)
             crowds.draw_blocks(sheet, crowd.only(these), x[these], y[these], shape)
 
-    def _box(self, sheet: Sheet) -> None:
+    def _box(self, sheet: Cells) -> None:
         along = np.linspace(0, 1, min(int(self.size.max() * self.scale * 3) + 2, 2000))[:, None]
         lines = [self.corners[a] * (1 - along) + self.corners[b] * along for a, b in _EDGES]
         x, y, depth = self._project(np.concatenate(lines))
         sheet.dot(x, y, self._fogged(_EDGE, depth))
 
-    def _lay(self, sheet: Sheet, ground: Ground) -> None:
+    def _lay(self, sheet: Cells, ground: Ground) -> None:
         """Layers glow through the box, the strongest cell on each line of sight; walls are dots."""
         if ground.walls is None and not ground.has_heat:
             return
@@ -108,7 +108,7 @@ class Solid:
             warm = np.flatnonzero(heat != BACKGROUND)
             warm = warm[np.argsort((heat[warm] >> 16) + (heat[warm] >> 8 & 255))]
             side = min(math.ceil(self.scale * self.size.max() / max(map(len, axes))), 4)
-            glow = Sheet(sheet.columns, sheet.rows)
+            glow = Cells(sheet.columns, sheet.rows)
             glow.stamp(*self.locate(pos[warm]), heat[warm], crowds.footprint(side, False))
             sheet.ground = np.where(glow.blocks, mix(VOID, glow.blocks, 0.6), sheet.ground)
         if ground.walls is not None:

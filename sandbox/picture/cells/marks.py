@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from sandbox.live.raster_brush import dab
-from sandbox.live.raster_camera import Camera
-from sandbox.live.raster_crowd import footprint
-from sandbox.live.raster_sheet import INK, WHITE, Sheet, mix
+from sandbox.picture.camera import Camera
+from sandbox.picture.cells.agents import footprint
+from sandbox.picture.cells.cells import INK, WHITE, Cells, mix
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
@@ -26,7 +26,7 @@ class Projection(Protocol):
 
 
 class Marks:
-    def __init__(self, sheet: Sheet, projection: Projection, engine: Engine, camera: Camera):
+    def __init__(self, sheet: Cells, projection: Projection, engine: Engine, camera: Camera):
         self.sheet, self.projection, self.engine, self.camera = sheet, projection, engine, camera
         self.side = min(max(int(projection.scale), 1), 32)
         self.plain = camera.colours == "none"
@@ -36,7 +36,7 @@ class Marks:
 
     def _cover(self, places: Any, shape: np.ndarray) -> np.ndarray:
         x, y = self._locate(places)
-        cover = Sheet(self.sheet.columns, self.sheet.rows)
+        cover = Cells(self.sheet.columns, self.sheet.rows)
         on = cover.shows(x, y, len(shape))
         cover.stamp(x[on], y[on], np.zeros(on.sum(), np.uint32), shape)
         return cover.blocks != 0

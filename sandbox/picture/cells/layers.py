@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.api import palette
-from sandbox.live.raster_sheet import BACKGROUND, pack
+from sandbox.picture import palette
+from sandbox.picture.cells.cells import BACKGROUND, pack
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine

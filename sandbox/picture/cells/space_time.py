@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sandbox.live.raster_camera import Axis, Camera, fitting_scale
-from sandbox.live.raster_crowd import Crowd, draw_glyphs
-from sandbox.live.raster_ground import Ground
-from sandbox.live.raster_sheet import BACKGROUND, INK, VOID, WALL, WHITE, Sheet
+from sandbox.picture.camera import Axis, Camera, fitting_scale
+from sandbox.picture.cells.agents import Crowd, draw_glyphs
+from sandbox.picture.cells.cells import BACKGROUND, INK, VOID, WALL, WHITE, Cells
+from sandbox.picture.cells.layers import Ground
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine
@@ -50,7 +50,7 @@ class Past:
         return self.agents[rows] * seen, np.where(seen, self.ground[rows], np.uint32(BACKGROUND))
 
 
-class Line:
+class SpaceTime:
     def __init__(self, engine: Engine, camera: Camera, past: Past) -> None:
         self.engine, self.camera, self.past = engine, camera, past
         space = engine.space
@@ -71,7 +71,7 @@ class Line:
         now = (self.engine.tick - self.first + 0.5) * self.tall
         return self.x.pixel(pos[:, 0]), np.full(len(pos), now)
 
-    def _sample(self, sheet: Sheet, fine: int) -> tuple[np.ndarray, np.ndarray]:
+    def _sample(self, sheet: Cells, fine: int) -> tuple[np.ndarray, np.ndarray]:
         """The past at `fine` samples a pixel each way. No agent falls between samples."""
         ticks = self.first + (np.arange(sheet.rows * 2 * fine) / fine / self.tall).astype(int)
         agents, ground = self.past.rows(np.where(ticks <= self.engine.tick, ticks, -1))
@@ -87,7 +87,7 @@ class Line:
         return agents * within, np.where(within, ground, np.uint32(VOID))
 
     def draw(
-        self, sheet: Sheet, ground: Ground, crowd: Crowd, trail: Crowd | None, before: str
+        self, sheet: Cells, ground: Ground, crowd: Crowd, trail: Crowd | None, before: str
     ) -> None:
         self.past.record(self.engine.tick, crowd, ground)  # it may have been edited since the tick
         agents, sheet.ground = self._sample(sheet, 1)

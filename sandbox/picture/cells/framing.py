@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sandbox.api import life
-from sandbox.live.raster_camera import Camera, fitting_scale
+from sandbox.picture.camera import Camera, fitting_scale
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine

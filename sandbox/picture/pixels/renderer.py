@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.api import life, palette
+from sandbox.api import life
+from sandbox.picture import palette
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,7 +22,7 @@ LARGEST_CELL = 24  # pixels
 SMALLEST_DOT = 3  # pixels across an agent in continuous space
 
 
-class Camera:
+class PixelRenderer:
     """Draws one world in at most `width` by `height` pixels, again and again.
 
     A 3D world is seen along z, with the lowest z in front. A 1D world is drawn as space against
@@ -182,5 +183,5 @@ def _disc(diameter: int, flat: bool) -> np.ndarray:
 
 def png(engine: Engine) -> bytes:
     file = io.BytesIO()
-    Camera(engine).image().save(file, "PNG")
+    PixelRenderer(engine).image().save(file, "PNG")
     return file.getvalue()

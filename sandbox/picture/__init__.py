@@ -1,0 +1,1 @@
+"""A world drawn, as characters for a terminal or as pixels."""

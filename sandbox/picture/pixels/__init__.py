@@ -1,0 +1,1 @@
+"""A world drawn as pixels."""
