@@ -23,8 +23,8 @@ import numpy as np
 import tomlkit
 
 import sandbox
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Replay
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Replay
 from sandbox.experiments.variations import parse_variations
 from sandbox.formats.life_rules import parse_rule
 from sandbox.formats.maps.reading import read_map

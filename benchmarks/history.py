@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import sandbox
-from sandbox.api.recording import Recorder
+from sandbox.api.history.recording import Recorder
 from sandbox.api.world import engine_of, history_of
 
 BOIDS = {"kinds.boid.count": 10_000, "size": [850, 590]}

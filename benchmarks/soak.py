@@ -21,7 +21,7 @@ from pathlib import Path
 
 import psutil
 
-from sandbox.api.replay import Replay
+from sandbox.api.history.replay import Replay
 from sandbox.live.messages import Launch
 from sandbox.live.session import Session
 

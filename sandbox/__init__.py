@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sandbox.errors import BehaviourError, InputError, SandboxError
 
 if TYPE_CHECKING:
-    from sandbox.api.load import load
+    from sandbox.api.opening.load import load
     from sandbox.api.world import World
     from sandbox.engine.agent.me import Me
     from sandbox.experiments.sweep import sweep
@@ -34,7 +34,7 @@ _HOMES = {
     "Me": "engine.agent.me",
     "Vec": "space.vec",
     "World": "api.world",
-    "load": "api.load",
+    "load": "api.opening.load",
     "nearest_note": "sound.notes",
     "note": "sound.notes",
     "scale": "sound.notes",

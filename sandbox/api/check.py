@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sandbox.api.load import load
+from sandbox.api.opening.load import load
 from sandbox.api.world import World, engine_of
 from sandbox.errors import BehaviourError, InputError, Problem
 from sandbox.formats.presets.reading import read_preset
@@ -16,7 +16,7 @@ AGENTS = 20
 
 
 @dataclass
-class Report:
+class Findings:
     errors: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     tier: str = "interpreted"
@@ -24,17 +24,17 @@ class Report:
     world: str = ""  # where it was tried
 
 
-def check_all(path: Path) -> dict[str, Report]:
+def check_all(path: Path) -> dict[str, Findings]:
     """A report for each kind of a world; for a behaviour, one under its own name."""
     if path.suffix.lower() == ".py":
         return {path.stem: check(path)}
     try:
         return _tried(load(path, seed=1), None)
     except BehaviourError as error:
-        return {path.stem: Report([_problem(error)])}
+        return {path.stem: Findings([_problem(error)])}
 
 
-def check(path: Path) -> Report:
+def check(path: Path) -> Findings:
     """In a preset that uses it, since it may need its layers and other kinds; or else alone."""
     if not path.is_file():
         raise InputError("there is no such file", path)
@@ -45,7 +45,7 @@ def check(path: Path) -> Report:
                 return next(iter(reports.values()))
     except BehaviourError as error:
         if error.file and Path(error.file).resolve() == path.resolve():
-            return Report([_problem(error)])
+            return Findings([_problem(error)])
     except InputError:
         pass  # that preset's fault, not this file's
     return _alone(path)
@@ -75,7 +75,7 @@ def _uses(path: Path) -> list[tuple[Path, str]]:
     return found
 
 
-def _alone(path: Path) -> Report:
+def _alone(path: Path) -> Findings:
     """Grid and continuous, in each number of dimensions, until one suits it."""
     reports = []
     for size in ([24, 24], [200], [8, 8, 8]):
@@ -84,7 +84,7 @@ def _alone(path: Path) -> Report:
             try:
                 report = _tried(World(size=size, space=space, seed=1, kinds=kinds), path)[path.stem]
             except BehaviourError as error:
-                report = Report([_problem(error)])
+                report = Findings([_problem(error)])
             if not report.errors:
                 return report
             reports.append(report)
@@ -96,7 +96,7 @@ def _alone(path: Path) -> Report:
     return reports[0]
 
 
-def _tried(world: World, only: Path | None) -> dict[str, Report]:
+def _tried(world: World, only: Path | None) -> dict[str, Findings]:
     engine, reports = engine_of(world), {}
     try:
         for _ in range(TICKS):
@@ -114,7 +114,7 @@ def _tried(world: World, only: Path | None) -> dict[str, Report]:
                 each for each in world.errors if each.kind == name or each.kind not in engine.roles
             ]
             tier = "interpreted" if why or role.kind is None else "compiled"
-            reports[name] = Report(errors, notices, tier, why, engine.name)
+            reports[name] = Findings(errors, notices, tier, why, engine.name)
             notices = []
     return reports
 

@@ -10,15 +10,17 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from sandbox.api import building, kinds, moving, resetting
+from sandbox.api import kinds
 from sandbox.api.agent import Agent, finder, native, spelt
 from sandbox.api.agents import Agents
 from sandbox.api.arrays import LayerArray
 from sandbox.api.code import Behaviour, Params, use_file
 from sandbox.api.location import Location
-from sandbox.api.origin import Origin
-from sandbox.api.questions import Questions
+from sandbox.api.opening import building, resetting
+from sandbox.api.opening.origin import Origin
+from sandbox.api.queries import Queries
 from sandbox.api.refusals import BadName, BadType, refusing
+from sandbox.api.saving import renamed_folder
 from sandbox.api.variables import Vars
 from sandbox.behaviour import seeding
 from sandbox.behaviour.name_hints import for_world
@@ -35,7 +37,7 @@ from sandbox.formats.presets.reading import LayerSpec, make_preset
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
-    from sandbox.api.history import History
+    from sandbox.api.history.rewinding import History
 
 Path = str | os.PathLike[str]
 _SET_BY = {
@@ -45,7 +47,7 @@ _SET_BY = {
 }
 
 
-class World(Questions):
+class World(Queries):
     """A world of agents. `World(size=[10, 10])` takes a preset's keys; `sandbox.load` opens one."""
 
     paused = False
@@ -60,7 +62,7 @@ class World(Questions):
         building.build(Origin(make_preset(keys)), wrap, tier, threads)
 
     def _attach(self, engine: Engine) -> World:
-        vars(self).update(_engine=engine, _folder=moving.CurrentFolder())
+        vars(self).update(_engine=engine, _folder=renamed_folder.CurrentFolder())
         engine.world, engine.make_world = self, world_of
         return self
 
@@ -85,7 +87,7 @@ class World(Questions):
 
     @cached_property
     def _history(self) -> History:
-        from sandbox.api.history import History
+        from sandbox.api.history.rewinding import History
 
         return History(self._engine)
 
@@ -325,7 +327,7 @@ class World(Questions):
 
     def stamp(self, pattern: Path, at: Any = None) -> None:
         """Draw a Life pattern's file into the world, with its top left corner `at` a place."""
-        from sandbox.api.stamping import stamp
+        from sandbox.api.saving.patterns import stamp
 
         stamp(self, pattern, at)
 
@@ -433,7 +435,7 @@ class World(Questions):
 
     def save(self, path: Path) -> None:
         """A snapshot (.npz), a recipe with today's parameters (.toml) or a Life pattern (.rle)."""
-        from sandbox.api.saving import save
+        from sandbox.api.saving.snapshots import save
 
         save(self, path)
 
@@ -492,7 +494,7 @@ def engine_of(world: World) -> Engine:
 
 def follow_a_move(world: World) -> None:
     if move := world._folder.moved():
-        moving.follow(world._engine, move)
+        renamed_folder.follow(world._engine, move)
 
 
 def history_of(world: World) -> History:

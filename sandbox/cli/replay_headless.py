@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sandbox.api.replay import Replay
+from sandbox.api.history.replay import Replay
 from sandbox.api.world import engine_of
 from sandbox.experiments.destinations import check_apart
 from sandbox.experiments.recorders import say_if_silent, sound_writers

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sandbox.api.load import load_under
+from sandbox.api.opening.load import load_under
 from sandbox.api.world import World, engine_of
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.formats.presets.reading import read_preset

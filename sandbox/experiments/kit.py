@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import parsing
-from sandbox.api.life import LIFE, PLANE
+from sandbox.api.opening.life import LIFE, PLANE
 from sandbox.behaviour.source import find_behaviour, read_python
 from sandbox.errors import BehaviourError, InputError, SandboxError
 from sandbox.experiments.destinations import Destinations, check_apart

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from sandbox.api.origin import Origin
+from sandbox.api.opening.origin import Origin
 from sandbox.api.world import World, engine_of
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from sandbox.api.resetting import preset_path
+from sandbox.api.opening.resetting import preset_path
 from sandbox.api.world import history_of
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame, KindRow, Parameter

@@ -8,7 +8,7 @@ from __future__ import annotations
 from itertools import count
 from pathlib import Path
 
-from sandbox.api.origin import Origin
+from sandbox.api.opening.origin import Origin
 from sandbox.api.world import world_of
 from sandbox.behaviour.source import is_on_disk
 from sandbox.engine.code.roles import Role

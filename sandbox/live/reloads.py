@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sandbox.api.resetting import preset_path, reload_preset
+from sandbox.api.opening.resetting import preset_path, reload_preset
 from sandbox.api.world import follow_a_move
 from sandbox.behaviour.source import read_python
 from sandbox.engine.engine import Engine

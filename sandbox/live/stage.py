@@ -11,10 +11,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from sandbox.api.load import load
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Cue, Replay
-from sandbox.api.saving import sources_of
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Cue, Replay
+from sandbox.api.opening.load import load
+from sandbox.api.saving.snapshots import sources_of
 from sandbox.api.world import World, engine_of, history_of
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world, sniff

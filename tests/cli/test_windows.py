@@ -57,7 +57,7 @@ builtins.__import__ = importing
 """
 PROGRAM = """
 import sandbox
-from sandbox.api.recording import Recorder
+from sandbox.api.history.recording import Recorder
 
 world = sandbox.load("w.npz")
 with Recorder(world, name="take"):

@@ -10,7 +10,7 @@ from experiments.running import Listener, run
 from making import save, world_with, write
 from PIL import Image, ImageSequence
 
-from sandbox.api.recording import Recorder
+from sandbox.api.history.recording import Recorder
 from sandbox.cli import replay_headless
 
 TUNE = """

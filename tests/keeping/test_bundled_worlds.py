@@ -4,9 +4,9 @@ import pytest
 from keeping.garden import digests
 
 import sandbox
-from sandbox.api import history
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Replay
+from sandbox.api.history import rewinding
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Replay
 from sandbox.formats.workspace import BUNDLED
 
 NAMES = sorted(path.stem for path in (BUNDLED / "worlds").glob("*.toml"))
@@ -14,7 +14,7 @@ NAMES = sorted(path.stem for path in (BUNDLED / "worlds").glob("*.toml"))
 
 @pytest.mark.parametrize("name", NAMES)
 def test_nothing_is_lost(name, monkeypatch):
-    monkeypatch.setattr(history, "SHARE", 1e-12)  # so that the rewind runs ticks again
+    monkeypatch.setattr(rewinding, "SHARE", 1e-12)  # so that the rewind runs ticks again
     world = sandbox.load(name, seed=1, tier="interpreted")
     world.save("recipe.toml")
     assert sandbox.load("recipe.toml", tier="interpreted").digest() == world.digest()

@@ -5,8 +5,8 @@ import pytest
 from making import world_with
 
 import sandbox
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Replay
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Replay
 from sandbox.api.world import history_of
 
 BUG = """

@@ -6,7 +6,7 @@ import pytest
 from making import both_tiers, save, values, world_with, write
 
 import sandbox
-from sandbox.api import history
+from sandbox.api.history import rewinding
 
 COOLING = """
     T = 100.0
@@ -21,7 +21,7 @@ COOLING = """
 
 @pytest.fixture(autouse=True, params=["sparse", "dense"])
 def _checkpoints(request, monkeypatch):
-    monkeypatch.setattr(history, "SHARE", 1e-12 if request.param == "sparse" else 1e12)
+    monkeypatch.setattr(rewinding, "SHARE", 1e-12 if request.param == "sparse" else 1e12)
 
 
 def heat(world):

@@ -13,9 +13,9 @@ from keeping.garden import BUG, garden, rewrite
 from making import save, world_with
 
 import sandbox
-from sandbox.api import history, recording, recording_folder
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Replay
+from sandbox.api.history import recording, recording_folder, rewinding
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Replay
 from sandbox.api.world import engine_of, history_of
 from sandbox.errors import InputError, SandboxError
 
@@ -136,7 +136,7 @@ def test_a_killed_run_replays_to_its_last_mark():
     garden()
     script = """
 import os, time, sandbox
-from sandbox.api.recording import Recorder
+from sandbox.api.history.recording import Recorder
 world = sandbox.load("garden.toml", seed=1, tier="interpreted")
 recorder = Recorder(world, name="killed")
 world.step(7)
@@ -289,7 +289,7 @@ VERSIONS = [
 @pytest.mark.parametrize("seed", range(10))
 def test_any_mix_of_steps_reloads_edits_saves_loads_and_rewinds(seed, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(history, "SHARE", chance.choice([1e-12, 0.3]))
+    monkeypatch.setattr(rewinding, "SHARE", chance.choice([1e-12, 0.3]))
     monkeypatch.setattr(recording, "MARK_EVERY", 0)
     tiers = ["interpreted", "auto"] if seed % 5 == 0 else ["interpreted"]
     world = garden(seed, tiers[-1])

@@ -6,7 +6,7 @@ from keeping.garden import digests, garden, rewrite
 from making import save, world_with
 
 import sandbox
-from sandbox.api import history
+from sandbox.api.history import rewinding
 from sandbox.api.world import engine_of, history_of
 from sandbox.errors import InputError
 
@@ -14,7 +14,7 @@ from sandbox.errors import InputError
 @pytest.fixture(autouse=True, params=["sparse", "dense"])
 def checkpoints(request, monkeypatch):
     """How many are taken depends on the clock, and no result may."""
-    monkeypatch.setattr(history, "SHARE", 1e-12 if request.param == "sparse" else 1e12)
+    monkeypatch.setattr(rewinding, "SHARE", 1e-12 if request.param == "sparse" else 1e12)
 
 
 def test_every_tick_can_be_had_again():

@@ -6,7 +6,7 @@ Never write these again: a new version of a format gets a new folder beside `sto
 from pathlib import Path
 
 import sandbox
-from sandbox.api.replay import Replay
+from sandbox.api.history.replay import Replay
 
 STORED = Path(__file__).parent / "stored" / "1"
 

@@ -11,8 +11,8 @@ from live.living import command
 from making import either_tier
 
 import sandbox
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Replay
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Replay
 
 STORED = Path(__file__).parent / "stored"
 DIGESTS = {  # at ticks 10 and 14

@@ -7,9 +7,9 @@ from keeping.garden import check_snapshot_rewind_and_reset, digests
 from making import either_tier, failure, save, values, world_with, write
 
 import sandbox
-from sandbox.api import history
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Replay
+from sandbox.api.history import rewinding
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Replay
 
 IMPORTS = """\
 import collections, dataclasses, datetime, enum, functools, heapq, itertools, random, time, types
@@ -21,7 +21,7 @@ from sandbox import Vec
 @pytest.fixture(autouse=True)
 def _few_checkpoints(monkeypatch):
     """So that a rewind has ticks to run again."""
-    monkeypatch.setattr(history, "SHARE", 1e-12)
+    monkeypatch.setattr(rewinding, "SHARE", 1e-12)
 
 
 def model(top, step):

@@ -12,8 +12,8 @@ import pytest
 from making import save, values, world_with, write
 
 import sandbox
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Replay
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Replay
 from sandbox.formats.workspace import BUNDLED
 
 BUG = (

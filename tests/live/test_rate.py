@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from live.living import ask, command, do, see, walker
 
-from sandbox.api.replay import Replay
+from sandbox.api.history.replay import Replay
 from sandbox.live.messages import Launch
 from sandbox.live.session import Session
 

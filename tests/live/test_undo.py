@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from live.living import ask, do, enter, runs, see, walker
 
-from sandbox.api.replay import Replay
+from sandbox.api.history.replay import Replay
 from sandbox.live import undo
 from sandbox.live.messages import Launch
 from sandbox.live.session import Session

@@ -11,8 +11,8 @@ from cli.commanding import result_of
 from PIL import Image
 
 import sandbox
-from sandbox.api.recording import Recorder
-from sandbox.api.replay import Replay
+from sandbox.api.history.recording import Recorder
+from sandbox.api.history.replay import Replay
 from sandbox.errors import InputError
 
 GLIDER = "bo$2bo$3o!"

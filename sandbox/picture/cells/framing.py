@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sandbox.api import life
+from sandbox.api.opening import life
 from sandbox.picture.camera import Camera, fitting_scale
 
 if TYPE_CHECKING:

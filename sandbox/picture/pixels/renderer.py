@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.api import life
+from sandbox.api.opening import life
 from sandbox.picture import palette
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.api.life import LIFE_FIELD, corner_in, endless_axes, fits, stop_if_at_seam
+from sandbox.api.opening.life import LIFE_FIELD, corner_in, endless_axes, fits, stop_if_at_seam
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
 from sandbox.formats.life_rules import Rule

@@ -6,8 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from sandbox.api.building import build
-from sandbox.api.origin import Origin
+from sandbox.api.opening.building import build
+from sandbox.api.opening.origin import Origin
 from sandbox.api.refusals import BadType
 from sandbox.api.world import World, world_of
 from sandbox.behaviour.seeding import SEMANTICS
@@ -56,7 +56,7 @@ def load_under(
 
 
 def _resume(path: Any, tier: str, threads: int | None, overrides: dict[str, Any]) -> World:
-    from sandbox.api.saving import load_snapshot
+    from sandbox.api.saving.snapshots import load_snapshot
 
     engine = load_snapshot(path, tier, threads)
     world = world_of(engine)

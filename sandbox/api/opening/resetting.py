@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from sandbox.api import amending, building
-from sandbox.api.origin import Origin
-from sandbox.api.recipe_basis import note_edit
+from sandbox.api.opening import amending, building
+from sandbox.api.opening.origin import Origin
+from sandbox.api.saving.recipe_basis import note_edit
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.engine import restore
 from sandbox.engine.capture import Capture, Meta, of_role

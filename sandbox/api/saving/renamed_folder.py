@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sandbox.api.stored_paths import renamed
+from sandbox.api.saving.stored_paths import renamed
 from sandbox.engine.capture import Capture
 from sandbox.engine.engine import Engine
 

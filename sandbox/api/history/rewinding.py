@@ -13,9 +13,9 @@ from contextlib import contextmanager, redirect_stdout
 from time import perf_counter
 from typing import Any
 
-from sandbox.api.history_check import Checksums, on_copies
-from sandbox.api.history_shelf import Checkpoint, Shelf
-from sandbox.api.history_watch import Watch
+from sandbox.api.history.checkpoints import Checkpoint, CheckpointStore
+from sandbox.api.history.checksums import Checksums, on_copies
+from sandbox.api.history.unseen_edits import Watch
 from sandbox.engine import logs
 from sandbox.engine.engine import Engine
 from sandbox.engine.interrupts import deferring
@@ -33,7 +33,7 @@ class History:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._budget = BUDGET
-        self._shelf = Shelf()
+        self._shelf = CheckpointStore()
         self._watch = Watch(engine)
         self._tick = engine.tick  # as the last tick or rewind left it
         self._revision = -1  # as of the last checkpoint

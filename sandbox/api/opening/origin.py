@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sandbox.api import life
+from sandbox.api.opening import life
 from sandbox.engine.engine import Engine
 from sandbox.engine.store.containers import freeze, thaw
 from sandbox.errors import InputError

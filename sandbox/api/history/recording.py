@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from sandbox.api import recording_folder
-from sandbox.api.moving import CurrentFolder
-from sandbox.api.stored_paths import Storing
+from sandbox.api.history import recording_folder
+from sandbox.api.saving.renamed_folder import CurrentFolder
+from sandbox.api.saving.stored_paths import Storing
 from sandbox.api.world import World, engine_of, history_of
 from sandbox.engine.capture import Capture, digest
 from sandbox.engine.store.state import Notice

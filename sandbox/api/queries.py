@@ -10,7 +10,7 @@ from sandbox.engine.engine import Engine
 from sandbox.space.vec import Vec
 
 
-class Questions:
+class Queries:
     _engine: Engine
 
     @refusing

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sandbox.api.saving import engine_from, note_old_rules, sources_of
+from sandbox.api.saving.snapshots import engine_from, note_old_rules, sources_of
 from sandbox.api.world import World, engine_of, history_of, world_of
 from sandbox.engine.capture import Capture
 from sandbox.engine.tick.ticking import TickReport

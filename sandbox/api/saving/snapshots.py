@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from sandbox.api.stored_paths import Opening, Storing
+from sandbox.api.saving.stored_paths import Opening, Storing
 from sandbox.api.world import World, engine_of
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.engine.capture import Capture
@@ -37,11 +37,11 @@ def save(world: World, name: Name) -> None:
     path, engine = check_target(name), engine_of(world)
     try:
         if path.suffix.lower() == ".toml":
-            from sandbox.api.saving_recipe import save_recipe
+            from sandbox.api.saving.recipe import save_recipe
 
             save_recipe(engine, path)
         elif path.suffix.lower() == ".rle":
-            from sandbox.api.stamping import save_pattern
+            from sandbox.api.saving.patterns import save_pattern
 
             save_pattern(world, path)
         elif any(each.state.events.ticking for each in engine.family()):

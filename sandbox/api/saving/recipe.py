@@ -10,12 +10,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sandbox.api.life import PLANE
-from sandbox.api.origin import Origin
-from sandbox.api.recipe_basis import edited_keys, first_walls, note_first_walls, walls_of
-from sandbox.api.recipe_merge import merge_recipe
-from sandbox.api.recipe_values import fields_of, identical, parameters_of
-from sandbox.api.recipe_walls import painting
+from sandbox.api.opening.life import PLANE
+from sandbox.api.opening.origin import Origin
+from sandbox.api.saving.recipe_basis import edited_keys, first_walls, note_first_walls, walls_of
+from sandbox.api.saving.recipe_merge import merge_recipe
+from sandbox.api.saving.recipe_values import fields_of, identical, parameters_of
+from sandbox.api.saving.recipe_walls import painting
 from sandbox.behaviour.source import find_behaviour, is_on_disk
 from sandbox.engine import restore
 from sandbox.engine.code.roles import Role

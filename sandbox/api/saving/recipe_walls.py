@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sandbox import parsing
-from sandbox.api.recipe_basis import first_walls, walls_of
+from sandbox.api.saving.recipe_basis import first_walls, walls_of
 from sandbox.behaviour.syntax import analysis
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError

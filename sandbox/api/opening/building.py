@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from sandbox.api.code import hooks_run_as, reads, set_parameter, use_file, whose_value
-from sandbox.api.origin import Origin
-from sandbox.api.recipe_basis import note_first_walls
+from sandbox.api.opening.origin import Origin
+from sandbox.api.saving.recipe_basis import note_first_walls
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
 from sandbox.engine.agent.world import AgentWorld

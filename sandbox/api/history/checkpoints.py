@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.api.history_check import Checksums
+from sandbox.api.history.checksums import Checksums
 from sandbox.engine.capture import Capture
 from sandbox.formats.differences import bits
 
@@ -31,16 +31,16 @@ class Checkpoint:
     weight: int = 0  # bytes, apart from the arrays' data
 
 
-class Shelf:
+class CheckpointStore:
     def __init__(self) -> None:
         self.checkpoints: list[Checkpoint] = []  # in order of tick
         self.bytes = 0
         self._spares: list[Checkpoint] = []
         self._holders: Counter[int] = Counter()  # of each array, by its id
 
-    def copy(self) -> Shelf:
+    def copy(self) -> CheckpointStore:
         """The checkpoints themselves are shared."""
-        other = Shelf()
+        other = CheckpointStore()
         other.checkpoints, other.bytes = self.checkpoints.copy(), self.bytes
         other._spares, other._holders = self._spares.copy(), self._holders.copy()
         return other

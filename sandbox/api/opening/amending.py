@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from sandbox.api import building
-from sandbox.api.building import blaming
 from sandbox.api.code import use_file
+from sandbox.api.opening import building
+from sandbox.api.opening.building import blaming
 from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
 from sandbox.engine.tick import ticking

@@ -6,7 +6,7 @@ import copy
 import tomllib
 from pathlib import Path
 
-from sandbox.api.origin import Origin
+from sandbox.api.opening.origin import Origin
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
 from sandbox.formats.presets.merging import (

@@ -1,0 +1,1 @@
+"""Rewinding, recording and replaying."""

@@ -1,0 +1,1 @@
+"""From a preset, pattern or map to a world, and keeping that world in step with it."""

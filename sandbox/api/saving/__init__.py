@@ -1,0 +1,1 @@
+"""From a world to a snapshot, recipe or pattern."""
