@@ -19,8 +19,8 @@ import psutil
 import view
 
 from sandbox.formats.workspace import BUNDLED
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 from sandbox.sound.outputs.device import DELAY
 
 BOID = (BUNDLED / "behaviours/boid.py").read_text()

@@ -22,8 +22,8 @@ from pathlib import Path
 import psutil
 
 from sandbox.api.history.replay import Replay
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 
 WALKERS = 1200  # enough to be compiled before each swap
 HISTORY = 16 * 2**20  # bytes; small, so that it is full before memory is judged

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 from sandbox.tui.app import SandboxApp
 
 FILM = Path(__file__).resolve().with_name("demo.gif")

@@ -22,8 +22,8 @@ from sandbox.cli.options import (
 from sandbox.errors import InputError, SandboxError
 
 if TYPE_CHECKING:
+    from sandbox.live.client.session import Session
     from sandbox.live.messages import Bleeps, Launch
-    from sandbox.live.session import Session
 
 FIRST_WORLD = "boids"  # runs behind the picker
 
@@ -109,8 +109,8 @@ def _running(
 
     The module named `front` is imported while the engine starts.
     """
+    from sandbox.live.client.session import Session
     from sandbox.live.messages import News
-    from sandbox.live.session import Session
     from sandbox.sound.live import LiveSound
 
     session = Session(launch, meanwhile=lambda: import_module(front))
@@ -185,7 +185,7 @@ def open_view(
 def attach() -> None:
     """Open a REPL on the sandbox that is running in this folder."""
     prepare_for_live()
-    from sandbox.live.door import Attached
+    from sandbox.live.client.attach import Attached
     from sandbox.repl.terminal import run
 
     with Attached() as link:
@@ -200,8 +200,8 @@ def send(
     """Run code in the sandbox that is running in this folder, and print the result."""
     prepare_for_live()
     from sandbox.cli.terminal import say, tell
-    from sandbox.live.door import Attached
-    from sandbox.live.link import LONGEST_ENTRY
+    from sandbox.live.client.attach import Attached
+    from sandbox.live.client.requester import LONGEST_ENTRY
 
     with Attached() as link:
         if code in (None, "-"):

@@ -21,7 +21,7 @@ from typing import Any
 
 from sandbox import errors
 from sandbox.errors import BehaviourError, SandboxError
-from sandbox.live.stacks import users_line
+from sandbox.process.stacks import users_line
 
 BEAT = 0.2  # seconds between the child's signs of life
 GRACE = 2.0  # seconds past its timeout that the engine gets to stop a call by itself

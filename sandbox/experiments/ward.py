@@ -24,7 +24,7 @@ from sandbox.compiler.runtime import kernels
 from sandbox.engine.code.watchdog import timeout_in_force
 from sandbox.errors import BehaviourError, InputError, SandboxError
 from sandbox.experiments.guard import BEAT, GRACE, IDLE_LIFE
-from sandbox.live.stacks import users_frames
+from sandbox.process.stacks import users_frames
 
 if TYPE_CHECKING:
     from sandbox.engine.engine import Engine

@@ -15,7 +15,7 @@ _COMMENT_OR_STRING = r"""
 _TOKEN = re.compile(_COMMENT_OR_STRING + r"| \\\n | [][(){}\n]", re.DOTALL | re.VERBOSE)
 
 
-class Line(NamedTuple):
+class LogicalLine(NamedTuple):
     start: int  # in the text
     indent: str
     code: str  # without its indent and comments
@@ -30,7 +30,7 @@ def indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def logical_lines(text: str) -> list[Line]:
+def logical_lines(text: str) -> list[LogicalLine]:
     """Those that hold code, as if a line end followed the text. A backslash counts as a bracket."""
     text += "\n"
     lines = []
@@ -47,11 +47,11 @@ def logical_lines(text: str) -> list[Line]:
         elif token[0] == "\n" and not brackets:
             code += text[copied : token.start()]
             if code.strip():
-                lines.append(Line(start, indent_of(code), code.strip()))
+                lines.append(LogicalLine(start, indent_of(code), code.strip()))
             code, start, copied = "", token.end(), token.end()
     if code := code + text[copied:]:
         lines.append(
-            Line(start, indent_of(code), code.strip(), "string" if in_string else "bracket")
+            LogicalLine(start, indent_of(code), code.strip(), "string" if in_string else "bracket")
         )
     return lines
 

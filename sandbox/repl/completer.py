@@ -8,14 +8,14 @@ from collections.abc import AsyncGenerator, Callable, Iterable
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
-from sandbox.live.link import Link
+from sandbox.live.client.requester import Requester
 from sandbox.repl.showing import literal
 
 COMPLETE_WITHIN = 3.0  # seconds
 
 
 class LiveCompleter(Completer):
-    def __init__(self, link: Link, report: Callable[[str, Exception], None]) -> None:
+    def __init__(self, link: Requester, report: Callable[[str, Exception], None]) -> None:
         self.wanted = False  # from Tab until it is answered, or turns out to be pasted text
         self._link, self._report = link, report
 

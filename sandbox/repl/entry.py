@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Literal
 
-from sandbox.live.logical_lines import Line, dedent, indent_of, logical_lines
+from sandbox.live.logical_lines import LogicalLine, dedent, indent_of, logical_lines
 
 INDENT = "    "
 _ENDS_A_BLOCK = {"return", "pass", "break", "continue", "raise"}
@@ -39,24 +39,24 @@ def is_whole(text: str) -> bool:
     return not in_block or not last.strip()
 
 
-def is_block(first: Line) -> bool:
+def is_block(first: LogicalLine) -> bool:
     """Whether more lines may belong to the statement that begins so."""
     return bool(_COMPOUND.match(first.code)) or first.code.endswith(":")
 
 
-def is_definition(first: Line) -> bool:
+def is_definition(first: LogicalLine) -> bool:
     return bool(_DEFINITION.match(first.code))
 
 
-def _is_clause(line: Line) -> bool:
+def _is_clause(line: LogicalLine) -> bool:
     return bool(_CLAUSE.match(line.code))
 
 
-def belongs_to(first: Line, line: Line) -> bool:
+def belongs_to(first: LogicalLine, line: LogicalLine) -> bool:
     return line.depth > first.depth or line.depth == first.depth and _is_clause(line)
 
 
-def second_statement(lines: list[Line]) -> int | None:
+def second_statement(lines: list[LogicalLine]) -> int | None:
     """Where it starts in the text. As in a file, only that ends a block: blank lines do not."""
     for before, line in pairwise(lines):
         awaited = before.code.startswith("@") or before.code.endswith(":")
@@ -65,11 +65,11 @@ def second_statement(lines: list[Line]) -> int | None:
     return None
 
 
-def may_become_a_clause(line: Line) -> bool:
+def may_become_a_clause(line: LogicalLine) -> bool:
     return any(clause.startswith(line.code) for clause in _CLAUSES)
 
 
-def is_stray(statement: Line, line: Line) -> bool:
+def is_stray(statement: LogicalLine, line: LogicalLine) -> bool:
     """After a block and then `statement`, whether this is more of a body that `statement` cut."""
     return line.depth > statement.depth and not is_definition(line)
 
@@ -77,7 +77,9 @@ def is_stray(statement: Line, line: Line) -> bool:
 def entries_in(stream: Iterable[str]) -> Iterator[str]:
     """Each statement of a file, as soon as no later line can be part of it."""
     entry = ""
-    after_block: Line | None = None  # the statement on the line before, if that ended a block
+    after_block: LogicalLine | None = (
+        None  # the statement on the line before, if that ended a block
+    )
     for text in stream:
         entry += text
         lines = logical_lines(entry.removesuffix("\n"))

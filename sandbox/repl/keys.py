@@ -22,7 +22,7 @@ from prompt_toolkit.filters import Condition, has_focus, has_selection
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
-from sandbox.live.logical_lines import Line, logical_lines
+from sandbox.live.logical_lines import LogicalLine, logical_lines
 from sandbox.repl import entry
 from sandbox.repl.completer import LiveCompleter
 from sandbox.repl.entry import INDENT
@@ -41,7 +41,7 @@ class _Sent(NamedTuple):
     """The last entry, while lines that belong to it may still come."""
 
     text: str
-    first: Line
+    first: LogicalLine
     ended_by_hand: bool
     repeatable: bool
 
@@ -67,7 +67,7 @@ class Typing:
         self._buffer, self._completer, self._say = buffer, completer, say
         self._draft = _Draft()
         self._sent: _Sent | None = None
-        self._cut_body: Line | None = None  # a statement that has just ended a block
+        self._cut_body: LogicalLine | None = None  # a statement that has just ended a block
         self._key_at = self._text_at = 0.0
         self._gap = 0.0  # before the latest key
         self._tabs: tuple[Document, int] | None = None  # pressed there, and taken to complete
@@ -244,7 +244,7 @@ class Typing:
     def _open_line(self) -> None:
         buffer, draft = self._buffer, self._draft
         line = buffer.document.current_line_before_cursor
-        last = (logical_lines(buffer.document.text_before_cursor) or [Line(0, "", "")])[-1]
+        last = (logical_lines(buffer.document.text_before_cursor) or [LogicalLine(0, "", "")])[-1]
         draft.offered_body = not last.open and last.code.endswith(":")
         if draft.offered_body:
             indent = last.indent + INDENT

@@ -22,7 +22,7 @@ from prompt_toolkit.styles import Style
 from pygments.lexers.python import PythonLexer
 from rich.text import Text
 
-from sandbox.live.link import Link
+from sandbox.live.client.requester import Requester
 from sandbox.live.messages import News, Reply
 from sandbox.repl.completer import LiveCompleter
 from sandbox.repl.entry import asks_to_leave
@@ -65,7 +65,7 @@ class Prompt:
 
     def __init__(
         self,
-        link: Link,
+        link: Requester,
         show: Callable[[list[Text]], None],
         leave: Callable[[], None],
         **options: Any,

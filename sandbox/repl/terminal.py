@@ -13,7 +13,7 @@ from typing import Any
 from prompt_toolkit.output import DummyOutput, create_output
 from rich.text import Text
 
-from sandbox.live.link import Link
+from sandbox.live.client.requester import Requester
 from sandbox.live.messages import News
 from sandbox.repl.entry import asks_to_leave, entries_in
 from sandbox.repl.output import Output
@@ -21,7 +21,7 @@ from sandbox.repl.prompt import BANNER, Prompt
 from sandbox.repl.showing import show_news, show_reply
 
 
-def run(link: Link) -> None:
+def run(link: Requester) -> None:
     """Read and answer entries until Ctrl-D, `exit`, or the end of the sandbox."""
     output = Output()
     if sys.stdin.isatty():
@@ -33,7 +33,7 @@ def run(link: Link) -> None:
 
 
 @contextmanager
-def _hearing(link: Link, show: Callable[[list[Text]], None]) -> Iterator[None]:
+def _hearing(link: Requester, show: Callable[[list[Text]], None]) -> Iterator[None]:
     def pass_on(news: News) -> None:
         show(show_news(news))
 
@@ -46,7 +46,7 @@ def _hearing(link: Link, show: Callable[[list[Text]], None]) -> Iterator[None]:
         link.on_news.remove(pass_on)
 
 
-def _piped(link: Link, output: Output) -> None:
+def _piped(link: Requester, output: Output) -> None:
     stream = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "surrogateescape")  # any line ends
     with _hearing(link, output.show):
         for code in entries_in(stream):
@@ -59,7 +59,7 @@ def _piped(link: Link, output: Output) -> None:
 class _Typed:
     """The terminal stays raw throughout: in between, it would echo and alter a paste."""
 
-    def __init__(self, link: Link, output: Output) -> None:
+    def __init__(self, link: Requester, output: Output) -> None:
         self._link, self._output = link, output
         self._unshown: list[Text] = []
 

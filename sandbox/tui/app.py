@@ -24,7 +24,7 @@ from sandbox.tui.text import literal
 from sandbox.tui.theme import theme_for
 
 if TYPE_CHECKING:
-    from sandbox.live.session import Session
+    from sandbox.live.client.session import Session
 
 MOST_FAILURES = 3  # of the whole view, in quick succession
 

@@ -22,9 +22,9 @@ from textual.message import Message
 from textual.widgets import Static, TextArea
 
 from sandbox.files import replacing
-from sandbox.live.link import Link
+from sandbox.live.client.requester import Requester
 from sandbox.live.messages import News
-from sandbox.live.sources import keep_copy
+from sandbox.live.source_files import keep_copy
 from sandbox.repl.entry import next_indent
 from sandbox.repl.showing import literal, python
 from sandbox.tui.drafts import Draft, Drafts, fingerprint, from_here
@@ -38,14 +38,14 @@ Inside = (
 )  # the way to a nested world; None is wherever it is at fault
 
 
-async def _ask(link: Link, command: str, *args: Any) -> str | None:
+async def _ask(link: Requester, command: str, *args: Any) -> str | None:
     """A failure arrives as news."""
     # Shielded, since a link's futures are never cancelled.
     return (await asyncio.shield(asyncio.wrap_future(link.do(command, *args)))).value
 
 
 async def edit_outside(
-    app: App[Any], link: Link, kind: str, line: int | None = None, inside: Inside = ()
+    app: App[Any], link: Requester, kind: str, line: int | None = None, inside: Inside = ()
 ) -> None:
     """Lend the terminal to $VISUAL or $EDITOR. The world goes on, and takes each save."""
     if (file := await _ask(link, "file_to_edit", kind, inside)) is None:
@@ -139,7 +139,7 @@ class EditorPane(Vertical):
             super().__init__()
             self.news = news
 
-    def __init__(self, link: Link, drafts: Drafts | None = None, **options: Any) -> None:
+    def __init__(self, link: Requester, drafts: Drafts | None = None, **options: Any) -> None:
         super().__init__(**options)
         self.path: Path | None = None
         self._link, self._drafts = link, drafts or Drafts()

@@ -18,14 +18,14 @@ from sandbox.tui.faults import Faults
 if TYPE_CHECKING:
     from textual.message_pump import MessagePump
 
-    from sandbox.live.session import Session
+    from sandbox.live.client.session import Session
 
 FRAME_SECONDS = 1 / 45
 PATIENCE = 0.5  # seconds for which an expected value outlasts frames that disagree with it
 
 
 class Do(Message):
-    """A widget's wish for a command of `sandbox.live.controls`."""
+    """A widget's wish for a command of `sandbox.live.entries.controls`."""
 
     def __init__(self, command: str, *args: Any) -> None:
         super().__init__()

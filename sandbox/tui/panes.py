@@ -11,7 +11,7 @@ from sandbox.tui.drafts import Drafts
 from sandbox.tui.repl_pane import ReplPane
 
 if TYPE_CHECKING:
-    from sandbox.live.session import Session
+    from sandbox.live.client.session import Session
     from sandbox.tui.editor_pane import EditorPane, Inside
 
 

@@ -24,7 +24,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from sandbox.live.link import Link
+from sandbox.live.client.requester import Requester
 from sandbox.live.messages import News
 from sandbox.repl.prompt import BANNER, STYLE, Prompt
 from sandbox.repl.showing import show_news
@@ -83,7 +83,7 @@ class ReplPane(Widget, can_focus=True):
             super().__init__()
             self.lines = lines
 
-    def __init__(self, link: Link, **options: Any) -> None:
+    def __init__(self, link: Requester, **options: Any) -> None:
         super().__init__(**options)
         self._link = link
         self._transcript: deque[Text] = deque([Text(BANNER, "dim")], maxlen=SCROLLBACK)

@@ -34,7 +34,7 @@ from sandbox.tui.timeline import Timeline
 from sandbox.tui.transport import Transport
 
 if TYPE_CHECKING:
-    from sandbox.live.session import Session
+    from sandbox.live.client.session import Session
 
 ROOMY = (110, 30)  # from this size up, the panels show unasked
 PANEL_SECONDS = 0.1  # figures that change faster than this cannot be read

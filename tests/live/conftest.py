@@ -3,8 +3,8 @@ import os
 import pytest
 from live.living import do, furnish
 
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.input.vt100_parser import Vt100Parser
 from prompt_toolkit.output import DummyOutput
 
-from sandbox.live.link import Link
+from sandbox.live.client.requester import Requester
 from sandbox.live.messages import Reply
 from sandbox.repl.prompt import Prompt
 
@@ -19,7 +19,7 @@ class Loop(asyncio.SelectorEventLoop):
         return self.now
 
 
-class Keyboard(Link):
+class Keyboard(Requester):
     """It is also the world's end of the link: it keeps the entries, and completes `wor`."""
 
     def __init__(self):

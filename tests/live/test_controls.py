@@ -10,10 +10,10 @@ from live.living import ask, do, runs, see, until, walker
 import sandbox
 from sandbox.errors import InputError
 from sandbox.formats.workspace import BUNDLED
-from sandbox.live.clock import Clock
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
-from sandbox.live.sources import write_constant
+from sandbox.live.server.clock import Clock
+from sandbox.live.source_files import write_constant
 
 
 def digest_at(tick):

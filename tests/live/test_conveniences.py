@@ -7,10 +7,10 @@ import signal
 import pytest
 from live.living import ask, do, see, until
 
-from sandbox.live import rendezvous
-from sandbox.live.door import Attached
+from sandbox.live.client import session_folder
+from sandbox.live.client.attach import Attached
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 
 STROKE = {"from": [1, 1], "to": [6, 1], "erase": False, "reach": 0, "inside": [], "wraps": True}
 
@@ -18,7 +18,7 @@ STROKE = {"from": [1, 1], "to": [6, 1], "erase": False, "reach": 0, "inside": []
 @pytest.fixture
 def own(workspace):
     with Session(Launch("walk", paused=True, tier="interpreted")) as session:
-        yield session, rendezvous.find_folders(workspace)[0]
+        yield session, session_folder.find_folders(workspace)[0]
 
 
 def kill(session):
@@ -83,7 +83,7 @@ def test_a_world_starts_when_the_usual_folder_cannot_be_made(workspace, monkeypa
     def full():
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(rendezvous, "make_folder", full)
+    monkeypatch.setattr(session_folder, "make_folder", full)
     with Session(Launch("walk", record=False, tier="interpreted")) as session:
         assert see(session, lambda frame: frame.tick > 1)
         assert "attach and send cannot reach" in session.news[0].text

@@ -7,8 +7,8 @@ import pytest
 from live.living import ask, do, runs, see, until, walker
 
 from sandbox.formats.workspace import BUNDLED
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 
 TYPE = "def act(me, world):\n    me.mark = 7\nworld.behaviour({!r}).act = act"
 

@@ -8,8 +8,8 @@ import pytest
 from live.living import ask, command, do, see, walker
 
 from sandbox.api.history.replay import Replay
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 
 
 def rates(path):

@@ -13,9 +13,9 @@ from live.test_panes import drive, soon, type_in
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from pygments.lexers.python import PythonLexer
 
-from sandbox.live import rendezvous
+from sandbox.live.client import session_folder
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch, News
-from sandbox.live.session import Session
 from sandbox.tui.repl_pane import ReplPane
 
 UP = "\x1b[A"
@@ -137,14 +137,14 @@ def test_a_sandbox_is_found_after_its_workspace_is_renamed(tmp_path, monkeypatch
         new = (tmp_path / "old").rename(tmp_path / "new")
         shutil.copytree(new, tmp_path / "old")
         assert command("send", "kept", cwd=new / "inner").stdout == "7\n"
-        assert not rendezvous.find_folders(tmp_path / "old")
+        assert not session_folder.find_folders(tmp_path / "old")
 
 
 @pytest.mark.parametrize("roots", ["open to all", "too long for a socket " * 6])
 def test_a_world_runs_without_a_socket(workspace, monkeypatch, roots):
     (root := workspace / roots / f"sandbox-{os.getuid()}").mkdir(parents=True)
     root.chmod(0o777 if roots == "open to all" else 0o700)
-    monkeypatch.setattr(rendezvous, "ROOTS", workspace / roots)
+    monkeypatch.setattr(session_folder, "ROOTS", workspace / roots)
     monkeypatch.setattr(tempfile, "tempdir", str(workspace))
     with Session(Launch("walk", record=False)) as session:
         assert ask(session, "world.count()") == 20

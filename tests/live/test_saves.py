@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from live.living import ask, do, runs, see, until, walker
 
-from sandbox.live.watcher import Watcher
+from sandbox.live.server.watcher import Watcher
 
 
 def in_place(file, text):

@@ -7,8 +7,8 @@ import pytest
 from live.living import ask, do, enter, furnish, runs, see, until, walker
 
 import sandbox
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 
 # Each is at fault on a line that ends in `#!`.
 FAULTS = {

@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 from live.living import SANDBOX, Terminal, alive, ask, command, furnish, runs, until, walker
 
-from sandbox.live.door import Attached
-from sandbox.live.rendezvous import find_folders
+from sandbox.live.client.attach import Attached
+from sandbox.live.client.session_folder import find_folders
 
 
 def test_send_prints_the_result_or_exits_1(session, file):

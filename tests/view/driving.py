@@ -10,8 +10,8 @@ from pathlib import Path
 from textual.events import Key
 from textual.keys import _character_to_key
 
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 from sandbox.tui.app import SandboxApp
 
 WALKER = '''\

@@ -7,8 +7,8 @@ import pytest
 from live.living import Terminal, until
 from view.driving import WALKER, in_a_loop, viewing
 
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-from sandbox.live.session import Session
 from sandbox.repl import terminal
 from sandbox.tui import app, drafts, picker
 from sandbox.tui.canvas import Canvas

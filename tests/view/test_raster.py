@@ -11,7 +11,7 @@ from view.driving import write
 
 import sandbox
 from sandbox.api.world import engine_of
-from sandbox.live.raster_brush import paint
+from sandbox.live.entries.painting import paint
 from sandbox.picture import palette
 from sandbox.picture.cells.renderer import CellRenderer
 from sandbox.tui.steering import Steering

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from sandbox.live.raster_brush import dab
+from sandbox.live.entries.painting import dab
 from sandbox.picture.camera import Camera
 from sandbox.picture.cells.agents import footprint
 from sandbox.picture.cells.cells import INK, WHITE, Cells, mix

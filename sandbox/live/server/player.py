@@ -18,23 +18,25 @@ from sandbox.api.saving.snapshots import sources_of
 from sandbox.api.world import World, engine_of, history_of
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world, sniff
-from sandbox.live.clock import Clock
 from sandbox.live.messages import Bleeps, Launch, Level, Message, News, Replaying
-from sandbox.live.printing import Printer, clipped
-from sandbox.live.sources import text_of
-from sandbox.live.trail import Doing, Trail
-from sandbox.live.undo import Undo
+from sandbox.live.server.clock import Clock
+from sandbox.live.server.crash_log import CrashLog, Doing
+from sandbox.live.server.printing import Printer, clipped
+from sandbox.live.server.undo import Undo
+from sandbox.live.source_files import text_of
 from sandbox.picture.cells.renderer import CellRenderer
 
 EMPTY_SIZE = [64, 32]
 MOST_BLEEPS = 1024  # of one tick that are sent; the mixer has room for far fewer
 
 
-class Stage:
+class Player:
     """Only the main thread may change it."""
 
-    def __init__(self, launch: Launch, trail: Trail, send: Callable[[Message], None]) -> None:
-        self.launch, self.trail, self.send = launch, trail, send
+    def __init__(
+        self, launch: Launch, crash_log: CrashLog, send: Callable[[Message], None]
+    ) -> None:
+        self.launch, self.crash_log, self.send = launch, crash_log, send
         self.printer = Printer(lambda text: self.tell("print", text))
         self.clock, self.raster = Clock(), CellRenderer()
         self.world = self.empty_world()
@@ -245,10 +247,10 @@ class Stage:
 
     @contextmanager
     def _ticking(self) -> Iterator[None]:
-        outer, suspect, self.suspect_tick = self.trail.doing, self.suspect_tick, False
-        self.trail.doing = Doing.TICK
+        outer, suspect, self.suspect_tick = self.crash_log.doing, self.suspect_tick, False
+        self.crash_log.doing = Doing.TICK
         try:
-            with self.trail.tracing() if suspect else nullcontext():
+            with self.crash_log.tracing() if suspect else nullcontext():
                 yield
         except BehaviourError:  # the engine has reported it
             self.halt()
@@ -256,7 +258,7 @@ class Stage:
             self.world.paused = True
             self.tell("error", str(error))
         finally:
-            self.trail.doing = outer
+            self.crash_log.doing = outer
 
     def halt(self) -> None:
         """Pause until the next save or edit."""

@@ -13,14 +13,14 @@ from queue import Empty, SimpleQueue
 
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world
-from sandbox.live.frames import frame_of
-from sandbox.live.lifeline import Lifeline
+from sandbox.live.entries.requests import Requests
 from sandbox.live.messages import Cancel, Look, Message, Ready, Request
-from sandbox.live.recovery import Checkpoints, Death, recover
-from sandbox.live.reloads import Reloads
-from sandbox.live.requests import Requests
-from sandbox.live.stage import Stage
-from sandbox.live.trail import Doing
+from sandbox.live.server.crash_log import Doing
+from sandbox.live.server.frames import frame_of
+from sandbox.live.server.monitor import Monitor
+from sandbox.live.server.player import Player
+from sandbox.live.server.recovery import Checkpoints, Death, recover
+from sandbox.live.server.reloads import Reloads
 
 FRAME_SECONDS = 1 / 60
 IDLE_SECONDS = 0.5
@@ -32,13 +32,13 @@ FILE_EDITS = {"editable", "file_to_edit", "file_to_show", "write_parameter"}
 
 
 class Loop:
-    def __init__(self, stage: Stage) -> None:
-        self.stage, self.lifeline = stage, Lifeline(stage)
+    def __init__(self, player: Player) -> None:
+        self.player, self.monitor = player, Monitor(player)
         self.closing = False
         self._inbox: SimpleQueue[Request | None] = SimpleQueue()
-        self._requests = Requests(stage, self.lifeline)
-        self._reloads = Reloads(stage, self.wake)
-        self._checkpoints = Checkpoints(stage)
+        self._requests = Requests(player, self.monitor)
+        self._reloads = Reloads(player, self.wake)
+        self._checkpoints = Checkpoints(player)
         self._looks: SimpleQueue[Look] = SimpleQueue()
         self._look: Look | None = None  # not yet answered
         self._stale = True  # the last frame no longer tells the truth
@@ -48,7 +48,7 @@ class Loop:
         self._ticked = False  # a tick was the last thing to happen
         self._held = False
         self._last_fault = ""
-        stage.on_tick = self._after_any_tick
+        player.on_tick = self._after_any_tick
 
     def wake(self) -> None:
         self._inbox.put(None)
@@ -69,60 +69,60 @@ class Loop:
 
     def begin(self, death: Death | None) -> None:
         """Get a world, or raise SandboxError."""
-        stage = self.stage
-        problem = death and recover(stage, death, self._requests.commands.named)
+        player = self.player
+        problem = death and recover(player, death, self._requests.commands.named)
         if death and death.lines and not problem:
-            self._wait_for_mending(problem := death.problem(stage.engine.timeout, {}))
+            self._wait_for_mending(problem := death.problem(player.engine.timeout, {}))
         elif not problem:
             self._open()
             if death:
-                stage.tell("error", "the engine ended and left no checkpoint; the world is new")
+                player.tell("error", "the engine ended and left no checkpoint; the world is new")
         with self._carrying_on():
-            stage.keep_recording()
-        stage.catch_up()
+            player.keep_recording()
+        player.catch_up()
         self._checkpoints.write()
         self._checkpoints.keep_up()
-        stage.trail.note("importing", None)
-        self.lifeline.threads.append(self._reloads.thread)
+        player.crash_log.note("importing", None)
+        self.monitor.threads.append(self._reloads.thread)
         self._reloads.follow_the_world()
         self._reloads.start()
         gc.freeze()  # a full collection that walked every imported module would make a tick late
         cause = "\n    ".join([str(problem), problem.source.strip()]).rstrip() if problem else ""
-        stage.send(Ready(stage.trail.request, cause))
+        player.send(Ready(player.crash_log.request, cause))
 
     def _open(self) -> None:
-        stage, launch = self.stage, self.stage.launch
-        stage.trail.doing = Doing.REQUEST
+        player, launch = self.player, self.player.launch
+        player.crash_log.doing = Doing.REQUEST
         try:
             # Something may have been built in the empty world that stood in.
-            with stage.undo.keeping("load") if stage.engine.roles else nullcontext():
-                stage.open(launch.world, launch.seed, launch.settings)
-            stage.undo.begin("load")
-            stage.world.paused = launch.paused or launch.replay_to is not None
-            if (replay := stage.replay) and (tick := launch.replay_to) is not None:
-                stage.follow_replay(lambda: replay.seek(tick))
+            with player.undo.keeping("load") if player.engine.roles else nullcontext():
+                player.open(launch.world, launch.seed, launch.settings)
+            player.undo.begin("load")
+            player.world.paused = launch.paused or launch.replay_to is not None
+            if (replay := player.replay) and (tick := launch.replay_to) is not None:
+                player.follow_replay(lambda: replay.seek(tick))
         except BehaviourError as error:
             self._wait_for_mending(
                 getattr(error, "problem", Problem(error.message, error.file, error.line))
             )
         finally:
-            stage.trail.doing = Doing.WAITING
+            player.crash_log.doing = Doing.WAITING
 
     def _wait_for_mending(self, problem: Problem) -> None:
         """An empty world stands in, so that the mistake can be mended with the view open."""
-        stage = self.stage
-        if not (problem.file and Path(problem.file).is_file() and stage.launch.world):
+        player = self.player
+        if not (problem.file and Path(problem.file).is_file() and player.launch.world):
             raise BehaviourError(problem.message, problem.file, problem.line)
-        stage.put_on(stage.empty_world())
-        stage.world.paused = True
-        stage.unopened = [
+        player.put_on(player.empty_world())
+        player.world.paused = True
+        player.unopened = [
             *Path(problem.file).parent.glob("*.py"),
-            find_world(stage.launch.world).absolute(),
+            find_world(player.launch.world).absolute(),
         ]
-        stage.files_as_they_are = True
-        stage.blame(problem)
-        stage.tell("error", str(problem))
-        stage.tell("notice", f"{stage.launch.world} will open when that is mended")
+        player.files_as_they_are = True
+        player.blame(problem)
+        player.tell("error", str(problem))
+        player.tell("notice", f"{player.launch.world} will open when that is mended")
 
     # Going round
 
@@ -131,15 +131,15 @@ class Loop:
             try:
                 self._turn()
             except KeyboardInterrupt:
-                self.stage.stay_paused()
-                self.stage.tell("notice", "the tick was interrupted, and undone")
+                self.player.stay_paused()
+                self.player.tell("notice", "the tick was interrupted, and undone")
                 self._stale = True
             except Exception:  # a fault of ours, which must not cost the user their world
                 self._report_our_fault()
-                self.stage.halt()
-                self.stage.trail.doing, self._stale = Doing.WAITING, True
+                self.player.halt()
+                self.player.crash_log.doing, self._stale = Doing.WAITING, True
                 time.sleep(0.05)
-        self.stage.stop_recording()
+        self.player.stop_recording()
 
     @contextmanager
     def _carrying_on(self) -> Iterator[None]:
@@ -153,27 +153,27 @@ class Loop:
         fault = traceback.format_exc()
         if fault != self._last_fault:
             self._last_fault = fault
-            self.stage.tell("error", f"a fault in sandbox itself:\n{fault}")
+            self.player.tell("error", f"a fault in sandbox itself:\n{fault}")
 
     def _turn(self) -> None:
-        stage = self.stage
+        player = self.player
         for request in self._collect():
             self._serve(request)
         if self._reloads.waiting and self._may_adopt():
             self._adopt()
-        if self._held != (held := self._reloads.waiting and stage.hold):
+        if self._held != (held := self._reloads.waiting and player.hold):
             self._held, self._stale = held, True
-        if math.isinf(stage.world.rate):  # no beat to keep, so a new camera need not wait a tick
+        if math.isinf(player.world.rate):  # no beat to keep, so a new camera need not wait a tick
             self._show(only_at_once=True)
-        now, rate = time.monotonic(), stage.world.rate
-        self._ticked = stage.running and now >= stage.clock.due(rate, now)
+        now, rate = time.monotonic(), player.world.rate
+        self._ticked = player.running and now >= player.clock.due(rate, now)
         if self._ticked:
             self._stale = True
-            stage.tick(stage.clock.strike(rate, now))
+            player.tick(player.clock.strike(rate, now))
             self._unproven = False
-            stage.catch_up()
-        elif not stage.running:
-            stage.clock.rest()
+            player.catch_up()
+        elif not player.running:
+            player.clock.rest()
         self._checkpoints.keep_up()
         with self._carrying_on():
             self._show()
@@ -182,9 +182,9 @@ class Loop:
 
     def _collect(self) -> list[Request]:
         """Sleep until something is due, and return the requests that have come."""
-        stage, now = self.stage, time.monotonic()
+        player, now = self.player, time.monotonic()
         times = [now + IDLE_SECONDS, self._checkpoint_due()]
-        times += [stage.clock.due(stage.world.rate, now)] if stage.running else []
+        times += [player.clock.due(player.world.rate, now)] if player.running else []
         times += [self._frame_due()] if self._look and self._stale else []
         times += [now] if self._reloads.waiting and self._may_adopt() else []
         arrived = []
@@ -195,11 +195,11 @@ class Loop:
         return [request for request in arrived if request]
 
     def _serve(self, request: Request) -> None:
-        stage = self.stage
+        player = self.player
         if request.name in LARGE_EDITS | SMALL_EDITS | FILE_EDITS:
-            stage.abandon_phases()
+            player.abandon_phases()
             self._checkpoints.keep_edits()
-        epoch = stage.epoch
+        epoch = player.epoch
         reply = self._requests.answer(request)
         if reply is None:
             return
@@ -209,48 +209,48 @@ class Loop:
             # What has been answered for is never lost.
             if request.name in SMALL_EDITS and not reply.error:
                 self._checkpoints.keep_command(request)
-            elif request.name in LARGE_EDITS | FILE_EDITS or stage.epoch != epoch:
+            elif request.name in LARGE_EDITS | FILE_EDITS or player.epoch != epoch:
                 self._checkpoints.keep_edits()
             self._checkpoints.keep_up()
         finally:
-            stage.send(reply)
+            player.send(reply)
 
     def _after_a_change(self) -> None:
-        stage = self.stage
-        if stage.replay and stage.replay.disturbed:
-            stage.take_over()
+        player = self.player
+        if player.replay and player.replay.disturbed:
+            player.take_over()
         with self._carrying_on():
-            stage.keep_recording()
-        stage.catch_up()
+            player.keep_recording()
+        player.catch_up()
         with self._carrying_on():
             self._reloads.follow_the_world()
 
     def _may_adopt(self) -> bool:
-        stage, now = self.stage, time.monotonic()
-        if not stage.running:
+        player, now = self.player, time.monotonic()
+        if not player.running:
             return True
-        if stage.hold:
-            return stage.clock.on_the_bar(stage.engine.tick)
-        beat_is_near = stage.clock.due(stage.world.rate, now) - now < CLEAR_OF_THE_BEAT
-        return self._ticked or not (beat_is_near and stage.sounding)
+        if player.hold:
+            return player.clock.on_the_bar(player.engine.tick)
+        beat_is_near = player.clock.due(player.world.rate, now) - now < CLEAR_OF_THE_BEAT
+        return self._ticked or not (beat_is_near and player.sounding)
 
     def _adopt(self) -> None:
-        stage = self.stage
+        player = self.player
         self._checkpoints.keep_edits()
         others = self._reloads.adopt()
-        if others.intersection(stage.unopened):
+        if others.intersection(player.unopened):
             try:
                 self._open()
             except SandboxError as error:
-                stage.tell("error", str(error))
+                player.tell("error", str(error))
         else:
             self._unproven = True
         self._stale = True
         self._after_a_change()
-        stage.engine.status()  # types the new code now, rather than on the beat
+        player.engine.status()  # types the new code now, rather than on the beat
 
     def _after_any_tick(self, _report: object) -> None:
-        if self.lifeline.serving:  # a long `world.step` is there to be watched
+        if self.monitor.serving:  # a long `world.step` is there to be watched
             self._stale = True
             if time.monotonic() >= self._next_frame + 0.1:
                 self._show()
@@ -271,10 +271,10 @@ class Loop:
             return
         camera, self._look, self._stale = self._look.camera, None, False
         try:
-            self.stage.send(frame_of(self.stage, camera, self._held))
+            self.player.send(frame_of(self.player, camera, self._held))
         except Exception:  # without its picture, a frame still keeps the view alive
             self._report_our_fault()
-            self.stage.send(frame_of(self.stage, None, self._held))
+            self.player.send(frame_of(self.player, None, self._held))
         # However large the crowd, drawing leaves the ticks at least half of the time.
         self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
         self._next_frame = max(began, self._next_frame) + self._frame_gap
@@ -284,14 +284,14 @@ class Loop:
         return None if self._unproven else self._checkpoints.due()
 
     def _do_chores(self) -> None:
-        stage, now = self.stage, time.monotonic()
+        player, now = self.player, time.monotonic()
         if (due := self._checkpoint_due()) is not None and now >= due:
             self._checkpoints.write()
-        if now >= self._next_chores and not stage.phase:
+        if now >= self._next_chores and not player.phase:
             self._next_chores = now + IDLE_SECONDS
             self._checkpoints.mend()
-            if stage.recorder:
-                stage.recorder.flush()
-            if stage.engine.notices:  # a paused world has no tick to bring them
-                stage.catch_up()
+            if player.recorder:
+                player.recorder.flush()
+            if player.engine.notices:  # a paused world has no tick to bring them
+                player.catch_up()
             self._reloads.follow_the_world()  # a function may have imported a module since

@@ -1,4 +1,4 @@
-"""The engine process: `python -m sandbox.live.worker DESCRIPTOR FOLDER`, started by a Session."""
+"""The engine process: `python -m sandbox.live.server.main DESCRIPTOR FOLDER`, started by a Session."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.live.loop import Loop
 from sandbox.live.messages import Bleeps, Launch, Message, News, Refused
-from sandbox.live.printing import NoKeyboard
-from sandbox.live.recovery import Death
-from sandbox.live.stage import Stage
-from sandbox.live.trail import Trail
+from sandbox.live.server.crash_log import CrashLog
+from sandbox.live.server.loop import Loop
+from sandbox.live.server.player import Player
+from sandbox.live.server.printing import NoKeyboard
+from sandbox.live.server.recovery import Death
 from sandbox.live.wire import Wire
 
 LAST_WORDS = 1.0  # seconds for the recording to be closed, once the front has gone
@@ -37,15 +37,15 @@ def main(descriptor: int, folder: Path) -> None:
     def send(message: Message) -> None:
         wire.send(message, droppable=isinstance(message, Bleeps | News))
 
-    trail = Trail(folder)
-    death = None if launch.died is None else Death(trail, launch.died)
+    crash_log = CrashLog(folder)
+    death = None if launch.died is None else Death(crash_log, launch.died)
     try:
-        loop = Loop(Stage(launch, trail, send))
-        sys.stdout = sys.stderr = loop.stage.printer
+        loop = Loop(Player(launch, crash_log, send))
+        sys.stdout = sys.stderr = loop.player.printer
         sys.stdin = NoKeyboard()
         sys.path.append(os.getcwd())  # for entries to import the user's own modules
         threading.Thread(target=_listen, args=(messages, loop, folder), daemon=True).start()
-        loop.lifeline.start()
+        loop.monitor.start()
         loop.begin(death)
     except SandboxError as error:
         wire.send(Refused(error.message, error.file, error.line, isinstance(error, InputError)))
@@ -66,7 +66,7 @@ def _listen(messages: Iterator[Message], loop: Loop, folder: Path) -> None:
         loop.receive(message)
     loop.closing = True
     loop.wake()
-    loop.lifeline.interrupt("the sandbox has closed")
+    loop.monitor.interrupt("the sandbox has closed")
     time.sleep(LAST_WORDS)
     _vanish(folder)
 

@@ -12,10 +12,10 @@ from sandbox.api.world import World, engine_of, history_of, world_of
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
 from sandbox.live.messages import News
-from sandbox.live.printing import clipped
+from sandbox.live.server.printing import clipped
 
 if TYPE_CHECKING:
-    from sandbox.live.stage import Stage
+    from sandbox.live.server.player import Player
 
 MOST_WORLDS = 16
 MOST_BYTES = 512 * 2**20  # for them all, with their histories; one is kept whatever its size
@@ -24,19 +24,19 @@ How = Literal["reset", "load", "assignment"]
 
 
 class WayBack:
-    """The world on stage as it is now, with its code, history and marks."""
+    """The world in play as it is now, with its code, history and marks."""
 
-    def __init__(self, stage: Stage) -> None:
-        world, engine, clock = stage.world, stage.engine, stage.clock
-        self._stage, self._world = stage, world
+    def __init__(self, player: Player) -> None:
+        world, engine, clock = player.world, player.engine, player.clock
+        self._player, self._world = player, world
         self._capture, self._moment = engine.capture(), _moment(world)
         self._restore_history = history_of(world).way_back()
         self._problems = {name: role.problems for name, role in engine.roles.items()}
-        self._errors = [each for each in engine.errors if each is not stage.loose]
-        self._marks, self._series = list(stage.marks), list(engine.series)
+        self._errors = [each for each in engine.errors if each is not player.loose]
+        self._marks, self._series = list(player.marks), list(engine.series)
         self._events = engine.state.events.batches.copy(), list(engine.state.events.unreported)
-        self._replay, self._replaying = stage.replay, stage.replaying
-        self._unopened = stage.unopened
+        self._replay, self._replaying = player.replay, player.replaying
+        self._unopened = player.unopened
         self._pace = world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar
 
     def bytes(self) -> int:
@@ -46,26 +46,26 @@ class WayBack:
         return 2 * arrays + history_of(self._world).used + events
 
     def take(self, text: str = "") -> None:
-        """With a `text` to record it by, it is put on stage afresh even if it never left."""
-        stage, world = self._stage, self._world
-        stage.abandon_phases()
+        """With a `text` to record it by, it is put in play afresh even if it never left."""
+        player, world = self._player, self._world
+        player.abandon_phases()
         if self._replay:
-            stage.stop_recording()
+            player.stop_recording()
         if engine_of(world).parent:  # it has been nested in another since
-            tier, threads = stage.launch.tier, stage.launch.threads
+            tier, threads = player.launch.tier, player.launch.threads
             world = world_of(Engine.from_capture(self._capture, tier, threads))
         else:
             self._restore()
-        engine, clock = engine_of(world), stage.clock
+        engine, clock = engine_of(world), player.clock
         world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar = self._pace
-        if text or stage.world is not world:
-            stage.put_on(world, text, self._replay)
+        if text or player.world is not world:
+            player.put_on(world, text, self._replay)
         for name, role in engine.roles.items():
             role.problems = self._problems.get(name, [])
         engine.errors[:] = self._errors
-        stage.replaying, stage.unopened = self._replaying, self._unopened
-        stage.marks.clear()
-        stage.marks += self._marks
+        player.replaying, player.unopened = self._replaying, self._unopened
+        player.marks.clear()
+        player.marks += self._marks
 
     def _restore(self) -> None:
         engine, history = engine_of(self._world), history_of(self._world)
@@ -82,7 +82,7 @@ class WayBack:
 
 
 class _Beginning(NamedTuple):
-    """How the world on stage came to be there."""
+    """How the world in play came to be there."""
 
     how: How
     moment: tuple[int, int]
@@ -103,8 +103,8 @@ class _Kept(NamedTuple):
 class Undo:
     """The worlds that resets and loads have replaced, and those that undoing has replaced."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, player: Player) -> None:
+        self._player = player
         self.earlier: list[_Kept] = []  # the nearest last, in both
         self.later: list[_Kept] = []
         self.news: News | None = None  # held until the request has succeeded
@@ -125,29 +125,29 @@ class Undo:
         return go_back
 
     def begin(self, how: How) -> None:
-        stage = self._stage
-        self._beginning = _Beginning(how, _moment(stage.world), stage.trail.request)
+        player = self._player
+        self._beginning = _Beginning(how, _moment(player.world), player.crash_log.request)
 
     @contextmanager
     def keeping(self, how: How) -> Iterator[None]:
         """Around what replaces the world. If that fails, nothing is kept."""
-        stage, began = self._stage, self._beginning
+        player, began = self._player, self._beginning
         kept = self._keep()
-        repeated = began is not None and (began.how, began.moment) == (how, _moment(stage.world))
+        repeated = began is not None and (began.how, began.moment) == (how, _moment(player.world))
         yield
-        if how == "reset" and stage.engine.tick:  # it was a nested world's
+        if how == "reset" and player.engine.tick:  # it was a nested world's
             self._beginning = None
         else:
-            stage.marks.clear()
+            player.marks.clear()
             self.begin(how)
         if not (repeated and how == "reset"):
             last = self.earlier[-1].beginning if self.earlier else None
-            if last and began and last.request == began.request == stage.trail.request:
+            if last and began and last.request == began.request == player.crash_log.request:
                 self.earlier.pop()  # or one loop at the prompt would crowd out all the rest
             self.earlier.append(kept)
         lost = self._make_room()
         if self.earlier:
-            done = "reset" if how == "reset" else f"opened {stage.engine.name}"
+            done = "reset" if how == "reset" else f"opened {player.engine.name}"
             text = f"{done}; u or live.undo() goes back to {self.earlier[-1].title}{lost}"
             self._tell(text, passing=how != "reset")
 
@@ -166,7 +166,7 @@ class Undo:
         self._tell(f"at {title} again; u or live.undo() goes back{self._make_room()}")
 
     def _swap(self, source: list[_Kept], target: list[_Kept], text: str) -> str:
-        stage, leaving, wanted = self._stage, self._keep(), source[-1]
+        player, leaving, wanted = self._player, self._keep(), source[-1]
         try:
             wanted.way_back.take(text)
         except BaseException:  # its code may no longer load
@@ -176,17 +176,17 @@ class Undo:
         target.append(leaving)
         self._beginning = wanted.beginning
         if wanted.own_code:  # otherwise it takes up what was saved while it was away
-            stage.take_files_as_they_are()
-            for name in (Path(file).name for file in stage.passed_over):
+            player.take_files_as_they_are()
+            for name in (Path(file).name for file in player.passed_over):
                 advice = "this world runs its own copy until the next save or world.reload()"
-                stage.engine.state.notify(f"{name} has changed; {advice}")
+                player.engine.state.notify(f"{name} has changed; {advice}")
         return wanted.title
 
     def _keep(self) -> _Kept:
-        stage, began = self._stage, self._beginning
-        stage.abandon_phases()
-        engine, way_back = stage.engine, WayBack(stage)
-        tick, edits = _moment(stage.world)
+        player, began = self._player, self._beginning
+        player.abandon_phases()
+        engine, way_back = player.engine, WayBack(player)
+        tick, edits = _moment(player.world)
         edited = began is None or began.how == "assignment" or began.moment[1] != edits
         roles = [role for each in engine.family() for role in each.roles.values()]
         typed = any(role.version and role.version.source.file != role.file for role in roles)
@@ -196,7 +196,7 @@ class Undo:
             title=f"tick {tick:,} of {engine.name}",
             edited=edited,
             ticks=tick - began.moment[0] if began else tick,
-            own_code=typed or any(map(stage.passes_over, stage.passed_over)),
+            own_code=typed or any(map(player.passes_over, player.passed_over)),
             bytes=way_back.bytes(),
             number=next(self._numbers),
         )
@@ -216,7 +216,7 @@ class Undo:
         return lost
 
     def _tell(self, text: str, passing: bool = False) -> None:
-        self.news = News("notice", clipped(text), self._stage.engine.tick, passing)
+        self.news = News("notice", clipped(text), self._player.engine.tick, passing)
 
 
 def _moment(world: World) -> tuple[int, int]:

@@ -16,7 +16,7 @@ from sandbox.live.wire import Wire
 LONGEST_ENTRY = 1_000_000  # characters
 
 
-class Link:
+class Requester:
     """Every method returns at once. Listeners are called on a thread of the link's."""
 
     def __init__(self) -> None:

@@ -17,9 +17,9 @@ from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.live.messages import Request
-from sandbox.live.stacks import users_lines
-from sandbox.live.stage import Stage
-from sandbox.live.trail import Doing, Trail
+from sandbox.live.server.crash_log import CrashLog, Doing
+from sandbox.live.server.player import Player
+from sandbox.process.stacks import users_lines
 
 EVERY = 2.0  # seconds of plain ticks between checkpoints, at least; recovery runs them again
 TICKS_SHARE, EDITS_SHARE = 0.01, 0.1  # of the time that checkpoints may take
@@ -31,8 +31,8 @@ class Checkpoints:
     So only another sort of edit makes a checkpoint urgent.
     """
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, player: Player) -> None:
+        self._player = player
         self._saved: tuple[int, int] | None = None  # epoch and edits
         self._tick: int | None = 0  # None once a command has followed the checkpoint
         self._stamp = 0  # tells its commands from those of the checkpoint before
@@ -41,109 +41,113 @@ class Checkpoints:
         self._failing = False
 
     def due(self) -> float | None:
-        stage = self._stage
-        if stage.phase:
+        player = self._player
+        if player.phase:
             return None
         if self._failing:
             return self._written + max(EVERY, self._cost / EDITS_SHARE)
-        if self._saved != (stage.epoch, stage.engine.revision):
+        if self._saved != (player.epoch, player.engine.revision):
             return self._written + self._cost / EDITS_SHARE
-        if self._tick != stage.engine.tick:
+        if self._tick != player.engine.tick:
             return self._written + max(EVERY, self._cost / TICKS_SHARE)
         return None
 
     def keep_edits(self) -> None:
         """Before anything that might kill the process."""
-        if self._saved != (self._stage.epoch, self._stage.engine.revision):
+        if self._saved != (self._player.epoch, self._player.engine.revision):
             self.write()
 
     def keep_command(self, request: Request) -> None:
         """After a small edit, such as a brush stroke, that came straight after `keep_edits`."""
-        stage = self._stage
+        player = self._player
         if self._failing:
             return
         try:
-            edit = [self._stamp, stage.engine.tick, request.name, request.args, request.keywords]
-            stage.trail.add_edit(edit)
+            edit = [self._stamp, player.engine.tick, request.name, request.args, request.keywords]
+            player.crash_log.add_edit(edit)
         except (OSError, TypeError):
             self.write()
         else:
-            self._saved, self._tick = (stage.epoch, stage.engine.revision), None
+            self._saved, self._tick = (player.epoch, player.engine.revision), None
 
     def mend(self) -> None:
         """A cleaner of temporary files may have been by."""
-        trail = self._stage.trail  # its folder is the front's to put back
-        if not (trail.mend() or self._failing) and os.path.isdir(trail.folder):
+        crash_log = self._player.crash_log  # its folder is the front's to put back
+        if not (crash_log.mend() or self._failing) and os.path.isdir(crash_log.folder):
             self.write()
 
     def keep_up(self) -> None:
         """After anything that might have changed the world, or how it is played."""
-        stage = self._stage
-        if self._saved == (stage.epoch, stage.engine.revision) and not stage.phase:
-            stage.trail.tick = stage.engine.tick
+        player = self._player
+        if self._saved == (player.epoch, player.engine.revision) and not player.phase:
+            player.crash_log.tick = player.engine.tick
         settings = {
-            "world": {name: getattr(stage.world, name) for name in ("rate", "volume")}
-            | {"paused": bool(stage.world.paused)},
+            "world": {name: getattr(player.world, name) for name in ("rate", "volume")}
+            | {"paused": bool(player.world.paused)},
             "clock": {
-                name: getattr(stage.clock, name) for name in ("ticks_per_beat", "beats_per_bar")
+                name: getattr(player.clock, name) for name in ("ticks_per_beat", "beats_per_bar")
             },
-            "stage": {"hold": stage.hold, "muted": stage.muted},
-            "recording": stage.recorder and str(stage.recorder.path),
+            "player": {"hold": player.hold, "muted": player.muted},
+            "recording": player.recorder and str(player.recorder.path),
         }
         if settings != self._settings:
             self._settings = settings
-            stage.trail.note("settings", settings)
+            player.crash_log.note("settings", settings)
 
     def write(self) -> None:
-        stage, began = self._stage, time.monotonic()
-        if stage.phase:
+        player, began = self._player, time.monotonic()
+        if player.phase:
             return
         problems = {
-            name: [*map(asdict, role.problems)] for name, role in stage.engine.roles.items()
+            name: [*map(asdict, role.problems)] for name, role in player.engine.roles.items()
         }
-        beside = {"problems": problems, "marks": list(stage.marks), "epoch": stage.epoch}
-        beside["unopened"] = [str(path) for path in stage.unopened]
-        beside["passed_over"] = stage.passed_over
+        beside = {"problems": problems, "marks": list(player.marks), "epoch": player.epoch}
+        beside["unopened"] = [str(path) for path in player.unopened]
+        beside["passed_over"] = player.passed_over
         beside["stamp"] = self._stamp = time.monotonic_ns()
         try:
-            stage.trail.mend()
-            stage.trail.write_checkpoint(stage.engine.capture(), beside)
+            player.crash_log.mend()
+            player.crash_log.write_checkpoint(player.engine.capture(), beside)
         except Exception as error:  # whatever it is, the world can go on without
             if not self._failing:
                 why = getattr(error, "strerror", None) or repr(error)
-                stage.tell("notice", f"a crash would now lose work: {stage.trail.folder}: {why}")
+                player.tell(
+                    "notice", f"a crash would now lose work: {player.crash_log.folder}: {why}"
+                )
             self._failing, self._saved = True, None
         else:
             if self._failing:
-                stage.tell("notice", "checkpoints are being written again")
-            self._saved, self._tick = (stage.epoch, stage.engine.revision), stage.engine.tick
-            self._failing, stage.trail.tick = False, stage.engine.tick
-            stage.trail.note("settings", self._settings or None)
-            stage.trail.note("adopted", None)
+                player.tell("notice", "checkpoints are being written again")
+            self._saved, self._tick = (player.epoch, player.engine.revision), player.engine.tick
+            self._failing, player.crash_log.tick = False, player.engine.tick
+            player.crash_log.note("settings", self._settings or None)
+            player.crash_log.note("adopted", None)
         self._written = time.monotonic()
         self._cost = self._written - began
 
 
 class Death:
-    """Read it before anything is written to the trail again."""
+    """Read it before anything is written to the crash log again."""
 
-    def __init__(self, trail: Trail, status: int) -> None:
-        self.status, self.doing, self.tick = status, Doing(trail.doing), trail.tick
-        crash = trail.folder / "crash"
+    def __init__(self, crash_log: CrashLog, status: int) -> None:
+        self.status, self.doing, self.tick = status, Doing(crash_log.doing), crash_log.tick
+        crash = crash_log.folder / "crash"
         dump = ""
         with suppress(OSError):
             dump = crash.read_text(errors="replace")
         self.lines = users_lines(dump)
-        if not self.lines and self.doing == Doing.TRACED_TICK and trail.traced_line:
-            self.lines = [trail.traced()]
-        importing = trail.noted("importing") or {}
+        if not self.lines and self.doing == Doing.TRACED_TICK and crash_log.traced_line:
+            self.lines = [crash_log.traced()]
+        importing = crash_log.noted("importing") or {}
         # With no stack at all, an import under way is the best suspect there is.
         in_module = f"line {self.lines[-1][1]} in <module>" in dump if self.lines else not dump
         self.at_import = bool(importing) and in_module and not self.in_an_entry
         self.dump = dump
-        self.untried: dict[str, str] = importing if self.at_import else trail.noted("adopted") or {}
-        self.entry: str = trail.noted("entry") or ""
-        self.settings = trail.noted("settings")
+        self.untried: dict[str, str] = (
+            importing if self.at_import else crash_log.noted("adopted") or {}
+        )
+        self.entry: str = crash_log.noted("entry") or ""
+        self.settings = crash_log.noted("settings")
 
     @property
     def in_an_entry(self) -> bool:
@@ -166,23 +170,23 @@ class Death:
         return Problem(what, file, line, tick=self.tick, source=source)
 
 
-def recover(stage: Stage, death: Death, command: Callable[[str], Any]) -> Problem | None:
-    """Put the dead process's world on stage. Returns None if it never had one."""
-    if (found := stage.trail.read_checkpoint()) is None:
+def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Problem | None:
+    """Put the dead process's world in play. Returns None if it never had one."""
+    if (found := player.crash_log.read_checkpoint()) is None:
         return None
     capture, beside = found
-    stage.trail.doing, stage.printer.silent = Doing.CATCHING_UP, True
-    engine = Engine.from_capture(capture, stage.launch.tier, stage.launch.threads)
+    player.crash_log.doing, player.printer.silent = Doing.CATCHING_UP, True
+    engine = Engine.from_capture(capture, player.launch.tier, player.launch.threads)
     world = world_of(engine)
-    stage.epoch = beside["epoch"]
-    stage.put_on(world)
-    stage.marks += beside["marks"]
-    stage.unopened = [Path(path) for path in beside["unopened"]]
+    player.epoch = beside["epoch"]
+    player.put_on(world)
+    player.marks += beside["marks"]
+    player.unopened = [Path(path) for path in beside["unopened"]]
     for name, problems in beside["problems"].items():
         engine.reloader.report(engine.roles[name], [Problem(**each) for each in problems])
     try:
         if death.doing != Doing.CATCHING_UP:
-            for stamp, tick, name, args, keywords in stage.trail.read_edits():
+            for stamp, tick, name, args, keywords in player.crash_log.read_edits():
                 if stamp == beside["stamp"]:
                     world.step(max(0, tick - engine.tick))
                     with suppress(SandboxError):
@@ -192,19 +196,19 @@ def recover(stage: Stage, death: Death, command: Callable[[str], Any]) -> Proble
         pass  # code that reads the clock need not do the same twice; the next tick will report it
     history_of(world).before_tick()
     engine.notices.clear()
-    stage.trail.doing, stage.printer.silent = Doing.WAITING, False
+    player.crash_log.doing, player.printer.silent = Doing.WAITING, False
     if settings := death.settings:
-        for name, owner in (("world", world), ("clock", stage.clock), ("stage", stage)):
+        for name, owner in (("world", world), ("clock", player.clock), ("player", player)):
             for setting, value in settings[name].items():
                 setattr(owner, setting, value)
-    problem = _set_aside(stage, death)
-    stage.passed_over = beside["passed_over"]
-    if any(map(stage.passes_over, stage.passed_over)):  # a snapshot's own code goes on
-        stage.take_files_as_they_are()
+    problem = _set_aside(player, death)
+    player.passed_over = beside["passed_over"]
+    if any(map(player.passes_over, player.passed_over)):  # a snapshot's own code goes on
+        player.take_files_as_they_are()
     if death.settings and death.settings["recording"]:
-        stage.keep_recording(resume=Path(death.settings["recording"]))
+        player.keep_recording(resume=Path(death.settings["recording"]))
     afresh = "".join(f"; {each} began afresh" for each in engine.left_out())
-    stage.tell(
+    player.tell(
         "notice",
         f"the engine was restarted at tick {engine.tick}, with every agent; "
         f"variables made in the REPL, earlier history and worlds to undo to are gone{afresh}",
@@ -216,24 +220,24 @@ def _files(role: Role) -> set[str]:
     return {*role.seen, *(role.version.source.texts if role.version else ())}
 
 
-def _set_aside(stage: Stage, death: Death) -> Problem:
-    roles = [(each, role) for each in stage.engine.family() for role in each.roles.values()]
+def _set_aside(player: Player, death: Death) -> Problem:
+    roles = [(each, role) for each in player.engine.family() for role in each.roles.values()]
     texts = {
         f: t for _, role in roles if role.version for f, t in role.version.source.texts.items()
     }
-    problem = death.problem(stage.engine.timeout, texts)
+    problem = death.problem(player.engine.timeout, texts)
     outermost = [file for file, _ in death.lines[-1:]] or (death.untried if death.at_import else [])
     guilty = [(each, role) for each, role in roles if _files(role).intersection(outermost)]
     in_a_tick = death.doing in (Doing.TICK, Doing.TRACED_TICK) and not death.in_an_entry
     if not guilty or not (death.at_import or in_a_tick or death.doing == Doing.RELOAD):
-        stage.blame(problem)
+        player.blame(problem)
         if not death.in_an_entry:  # whoever typed it gets it as their answer
-            stage.tell("error", str(problem))
+            player.tell("error", str(problem))
         if death.doing == Doing.TICK and not death.lines:
-            stage.suspect_tick = True
+            player.suspect_tick = True
         elif in_a_tick:
-            stage.halt()
-        stage.files_as_they_are = death.doing == Doing.RELOAD  # a preset's new kind: not again
+            player.halt()
+        player.files_as_they_are = death.doing == Doing.RELOAD  # a preset's new kind: not again
         return problem
     carries_on = True
     for engine, role in guilty:
@@ -247,5 +251,5 @@ def _set_aside(stage: Stage, death: Death) -> Problem:
         else:
             carries_on &= engine.set_aside(role.name, own)
     if not carries_on:
-        stage.halt()
+        player.halt()
     return problem

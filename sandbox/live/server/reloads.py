@@ -16,16 +16,16 @@ from sandbox.behaviour.source import read_python
 from sandbox.engine.engine import Engine
 from sandbox.errors import SandboxError
 from sandbox.formats.presets.reading import read_preset
-from sandbox.live.stage import Stage
-from sandbox.live.trail import Doing
-from sandbox.live.watcher import Watcher
+from sandbox.live.server.crash_log import Doing
+from sandbox.live.server.player import Player
+from sandbox.live.server.watcher import Watcher
 
 GONE_AFTER = 2.0  # seconds
 
 
 class Reloads:
-    def __init__(self, stage: Stage, wake: Callable[[], None]) -> None:
-        self._stage, self._wake = stage, wake
+    def __init__(self, player: Player, wake: Callable[[], None]) -> None:
+        self._player, self._wake = player, wake
         self._watcher = Watcher(self._saved)
         self._look = threading.Event()
         self._lock = threading.Lock()
@@ -46,17 +46,17 @@ class Reloads:
 
     def follow_the_world(self) -> None:
         """Watch the files that the world uses now."""
-        stage = self._stage
-        if not (stage.replay or stage.phase):
-            follow_a_move(stage.world)
+        player = self._player
+        if not (player.replay or player.phase):
+            follow_a_move(player.world)
         self._say_what_has_gone()
-        if self._epoch != stage.epoch:
-            self._epoch, self._wanted = stage.epoch, _wanted(stage.engine)
-            if not stage.files_as_they_are:
+        if self._epoch != player.epoch:
+            self._epoch, self._wanted = player.epoch, _wanted(player.engine)
+            if not player.files_as_they_are:
                 self.look_again()
-        files = stage.engine.watched() | self._others(stage.engine)
-        self._watcher.watch(() if stage.replay else files, as_they_are=stage.files_as_they_are)
-        stage.files_as_they_are = False
+        files = player.engine.watched() | self._others(player.engine)
+        self._watcher.watch(() if player.replay else files, as_they_are=player.files_as_they_are)
+        player.files_as_they_are = False
 
     def _say_what_has_gone(self) -> None:
         """Not at once, since a tool may remove a folder and make it again."""
@@ -68,10 +68,10 @@ class Reloads:
             if now - since > GONE_AFTER:
                 self._gone[folder] = math.inf
                 way = "to follow it elsewhere, use world.set_behaviour(kind, path)"
-                self._stage.tell("notice", f"{folder} has gone, so no save is heard there; {way}")
+                self._player.tell("notice", f"{folder} has gone, so no save is heard there; {way}")
 
     def _others(self, engine: Engine) -> set[Path]:
-        return {*_presets(engine), *self._wanted, *self._stage.unopened}
+        return {*_presets(engine), *self._wanted, *self._player.unopened}
 
     def look_again(self) -> None:
         self._look.set()
@@ -85,20 +85,20 @@ class Reloads:
         while self._look.wait():
             self._look.clear()
             try:
-                self._prepare(self._stage.engine)
+                self._prepare(self._player.engine)
             except (Exception, KeyboardInterrupt) as error:  # the next save must still be heard
-                self._stage.tell("error", f"the reload failed: {type(error).__name__}: {error}")
+                self._player.tell("error", f"the reload failed: {type(error).__name__}: {error}")
             finally:
-                self._stage.trail.note("importing", None)
+                self._player.crash_log.note("importing", None)
 
     def _prepare(self, engine: Engine) -> None:
-        stage = self._stage
+        player = self._player
         with self._lock:
             touched, self._touched = self._touched, set()
         files = [file for each in engine.family() for file in each.reloader.changed_files()]
         changes = []
-        if files and not stage.replay:
-            stage.trail.note("importing", _texts(files))
+        if files and not player.replay:
+            player.crash_log.note("importing", _texts(files))
             changes = engine.prepare_reload()
         with self._lock:
             # These replace any that were waiting: each is measured against the running code.
@@ -111,8 +111,8 @@ class Reloads:
         """Swap in what is ready. Returns the files, other than behaviours, that were saved."""
         with self._lock:
             ready, self._ready = self._ready, None
-        stage = self._stage
-        if ready is None or ready[0] is not stage.engine or stage.replay:
+        player = self._player
+        if ready is None or ready[0] is not player.engine or player.replay:
             return set()
         engine, changes, others = ready
         # An entry may have loaded that text, or given the kind another file, in the meantime.
@@ -132,13 +132,13 @@ class Reloads:
                 p.name for p in presets
             }
             texts |= _texts(map(str, presets))
-            stage.trail.note("adopted", (stage.trail.noted("adopted") or {}) | texts)
-            stage.trail.doing = Doing.RELOAD
-            with stage.editing("reload", ", ".join(sorted(saved))):
+            player.crash_log.note("adopted", (player.crash_log.noted("adopted") or {}) | texts)
+            player.crash_log.doing = Doing.RELOAD
+            with player.editing("reload", ", ".join(sorted(saved))):
                 engine.adopt(changes)
                 for each in (each for engines in presets.values() for each in engines):
                     reload_preset(each)
-            stage.trail.doing = Doing.WAITING
+            player.crash_log.doing = Doing.WAITING
             self._wanted = _wanted(engine) if presets else self._wanted
             self.look_again()  # a save made meanwhile was measured against the code before this
         return others

@@ -20,9 +20,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.live import rendezvous
-from sandbox.live.door import Door
-from sandbox.live.link import Link
+from sandbox.live.client import session_folder
+from sandbox.live.client.attach import AttachServer
+from sandbox.live.client.requester import Requester
 from sandbox.live.messages import (
     Bleeps,
     Busy,
@@ -42,7 +42,7 @@ FALSE_STARTS = 4  # engine processes in a row that may die before they have a wo
 MEND_EVERY = 0.5  # seconds between looks at the folder
 
 
-class Session(Link):
+class Session(Requester):
     """Use it in a `with` block, which begins once the first frame is in."""
 
     def __init__(self, launch: Launch, meanwhile: Callable[[], object] = lambda: None) -> None:
@@ -62,7 +62,7 @@ class Session(Link):
         self._supervisor = threading.Thread(target=self._supervise, name="session", daemon=True)
         self._mender = threading.Thread(target=self._keep_mending, name="folder", daemon=True)
         self._closed = threading.Event()
-        self._doors: list[Door] = []  # guests stay with the one they came in by
+        self._servers: list[AttachServer] = []  # guests stay with the one they came in by
         self._last_fault = ""
 
     def __enter__(self) -> Session:
@@ -101,8 +101,8 @@ class Session(Link):
         self._engine.hang_up()
         self._reap()
         self._supervisor.join(timeout=2)
-        for door in self._doors:
-            door.close()
+        for server in self._servers:
+            server.close()
         shutil.rmtree(self._folder, ignore_errors=True)
 
     @property
@@ -145,8 +145,8 @@ class Session(Link):
     def _make_folder(self) -> None:
         folder = None
         try:
-            folder = rendezvous.make_folder()
-            self._doors.append(Door(folder, self))
+            folder = session_folder.make_folder()
+            self._servers.append(AttachServer(folder, self))
         except OSError as error:
             self.tell(News("notice", f"attach and send cannot reach this sandbox: {error}"))
         self._folder = folder or Path(tempfile.mkdtemp(prefix="sandbox-"))  # wherever there is room
@@ -160,15 +160,15 @@ class Session(Link):
         folder = self._folder
         with self._lock, suppress(OSError, SandboxError):
             if not folder.exists():
-                rendezvous.make_folder().rename(folder)  # made as privately as the first
-            if self._doors and not ((folder / "socket").exists() and (folder / "key").exists()):
+                session_folder.make_folder().rename(folder)  # made as privately as the first
+            if self._servers and not ((folder / "socket").exists() and (folder / "key").exists()):
                 (folder / "socket").unlink(missing_ok=True)
-                self._doors.append(Door(folder, self))
+                self._servers.append(AttachServer(folder, self))
 
     def _spawn(self, launch: Launch) -> None:
         self._mend_folder()
         ours, theirs = Pipe()
-        worker = ["-P", "-m", "sandbox.live.worker", str(theirs.fileno()), str(self._folder)]
+        worker = ["-P", "-m", "sandbox.live.server.main", str(theirs.fileno()), str(self._folder)]
         with theirs, ExitStack() as opened:
             stderr: Any = subprocess.DEVNULL
             with suppress(OSError):

@@ -9,52 +9,52 @@ from sandbox.api.opening.resetting import preset_path
 from sandbox.api.world import history_of
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame, KindRow, Parameter
-from sandbox.live.printing import clipped
-from sandbox.live.sources import constants_in
-from sandbox.live.stage import Stage
+from sandbox.live.server.player import Player
+from sandbox.live.server.printing import clipped
+from sandbox.live.source_files import constants_in
 
 LONGEST_VALUE = 10_000  # characters
 
 
-def frame_of(stage: Stage, camera: dict[str, Any] | None, held: bool) -> Frame:
-    world, engine, clock = stage.world, stage.engine, stage.clock
-    recorder = stage.recorder if stage.recorder and stage.recorder.recording else None
+def frame_of(player: Player, camera: dict[str, Any] | None, held: bool) -> Frame:
+    world, engine, clock = player.world, player.engine, player.clock
+    recorder = player.recorder if player.recorder and player.recorder.recording else None
     preset = preset_path(engine)
     # A typo at the prompt stays in `world.errors`, but leaves the screen with the next good entry.
-    errors = [each for each in world.errors if not (each is stage.loose and stage.loose_is_old)]
+    errors = [each for each in world.errors if not (each is player.loose and player.loose_is_old)]
     return Frame(
         name=clipped(engine.name),
         about=engine.about,
         preset=clipped(str(preset)) if preset else None,
-        epoch=stage.epoch,
+        epoch=player.epoch,
         size=list(engine.space.size),
         grid=engine.space.grid,
         wraps=engine.space.wraps,
         seed=engine.seed,
         tick=engine.tick,
-        phase=stage.phase,
+        phase=player.phase,
         paused=bool(world.paused),
         stopped=engine.stopped and clipped(engine.stopped, LONGEST_VALUE),
         rate=float(world.rate),
-        achieved=clock.achieved() if stage.running else 0.0,
+        achieved=clock.achieved() if player.running else 0.0,
         ticks_per_beat=clock.ticks_per_beat,
         beats_per_bar=clock.beats_per_bar,
-        hold=stage.hold,
+        hold=player.hold,
         held=held,
         volume=float(world.volume),
-        muted=stage.muted,
+        muted=player.muted,
         camera=camera,
-        picture=None if camera is None else stage.raster.draw(engine, camera),
+        picture=None if camera is None else player.raster.draw(engine, camera),
         kinds=[KindRow(*status) for status in engine.status()],
         layers=engine.layer_names(),
         errors=[_sendable(problem) for problem in errors[:50]],
-        parameters=_parameters(stage),
+        parameters=_parameters(player),
         span=history_of(world).span(),
-        marks=list(stage.marks),
-        can_undo=bool(stage.undo.earlier),
-        can_redo=bool(stage.undo.later),
+        marks=list(player.marks),
+        can_undo=bool(player.undo.earlier),
+        can_redo=bool(player.undo.later),
         recording=str(recorder.path) if recorder else None,
-        replay=stage.replaying,
+        replay=player.replaying,
     )
 
 
@@ -62,9 +62,9 @@ def _sendable(problem: Problem) -> Problem:
     return replace(problem, message=clipped(problem.message))
 
 
-def _parameters(stage: Stage) -> list[Parameter]:
+def _parameters(player: Player) -> list[Parameter]:
     rows = []
-    for kind, role in stage.engine.roles.items():
+    for kind, role in player.engine.roles.items():
         if role.version is None:
             continue
         written, parameters = constants_in(role.version.source.text), role.version.parameters

@@ -14,10 +14,10 @@ from sandbox import parsing
 from sandbox.behaviour.remedies import remedy
 from sandbox.engine.engine import Engine
 from sandbox.errors import Problem, SandboxError
+from sandbox.live.entries.hints import for_missing_name
 from sandbox.live.logical_lines import dedent
-from sandbox.live.printing import clipped
-from sandbox.live.prompting import for_missing_name
-from sandbox.live.stacks import is_users
+from sandbox.live.server.printing import clipped
+from sandbox.process.stacks import is_users
 
 LONGEST_REPR = 20_000
 FRAMES_SHOWN = 12

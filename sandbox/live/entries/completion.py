@@ -12,8 +12,8 @@ from typing import Any
 
 from sandbox import parsing
 from sandbox.formats.workspace import list_presets
-from sandbox.live.guide import call_form
-from sandbox.live.printing import clipped
+from sandbox.live.entries.help import call_form
+from sandbox.live.server.printing import clipped
 
 MOST = 300
 # Methods of ours that only look, and so may be called to see what they give.

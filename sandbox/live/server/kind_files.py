@@ -15,16 +15,16 @@ from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
 from sandbox.errors import BehaviourError
 from sandbox.files import write_text
-from sandbox.live import sources
-from sandbox.live.sources import WORKSPACE, is_bundled, text_of
-from sandbox.live.stage import Stage
+from sandbox.live import source_files
+from sandbox.live.server.player import Player
+from sandbox.live.source_files import WORKSPACE, is_bundled, text_of
 
 NEW_BEHAVIOUR = "def init(me, world):\n    pass\n\n\ndef act(me, world):\n    pass\n"
 
 
 class KindFile:
-    def __init__(self, stage: Stage, engine: Engine, role: Role) -> None:
-        self._stage, self._engine, self.role = stage, engine, role
+    def __init__(self, player: Player, engine: Engine, role: Role) -> None:
+        self._player, self._engine, self.role = player, engine, role
         source = role.version.source if role.version else None
         self._text = source.text if source else NEW_BEHAVIOUR
         self._helpers = source.helpers if source else {}
@@ -35,7 +35,7 @@ class KindFile:
             if role.file and each.file == role.file and each is not role
         ]
         # A snapshot or a recording runs its own copy of a file that has changed since.
-        self._own_copy = any(map(stage.passes_over, filter(None, [role.file, *self._helpers])))
+        self._own_copy = any(map(player.passes_over, filter(None, [role.file, *self._helpers])))
 
     def typed_text(self) -> str | None:
         """The running text, if it is the kind's own file with functions typed over it."""
@@ -53,14 +53,14 @@ class KindFile:
         current = there and not self._own_copy and (not self._typed or self._is_being_mended())
         if old and current and not is_bundled(Path(old)) and all(map(text_of, self._helpers)):
             return old
-        with self._stage.editing("reload", f"{role.name} follows a file in the workspace"):
+        with self._player.editing("reload", f"{role.name} follows a file in the workspace"):
             if old and self.typed_text():
-                kept = sources.keep_copy(Path(old))
+                kept = source_files.keep_copy(Path(old))
                 write_text(path := Path(old), self._text)
                 note = f"{path.name} now has the code that was typed; it was as {kept.name} is"
             elif old and current and is_bundled(Path(old)):
                 bundled = filter(is_bundled, map(Path, self._helpers))
-                path, note = sources.workspace_copy(Path(old), list(bundled)), ""
+                path, note = source_files.workspace_copy(Path(old), list(bundled)), ""
             else:
                 path = self._write(wanted := self._usual_path())
                 note = f"{role.name} now follows {path}, which has its running code; "
@@ -101,7 +101,7 @@ class KindFile:
             return wanted  # the user has written this kind a behaviour already
         helpers = self._helpers_beside(wanted.parent)
         # A module is imported by its name, so one that differs needs a folder of its own.
-        apart = not _fit(helpers) or any(map(self._stage.passes_over, self._helpers))
+        apart = not _fit(helpers) or any(map(self._player.passes_over, self._helpers))
         for number in count(2 if apart else 1):
             stem = wanted.stem if number == 1 else f"{wanted.stem}_{number}"
             path = wanted.parent / stem / wanted.name if apart else wanted.with_stem(stem)
@@ -140,7 +140,7 @@ class KindFile:
                 world_of(self._engine).set_behaviour(each.name, path)
             except BehaviourError as error:  # the user's own file, and all the more in need
                 each.file = str(path)
-                self._stage.tell("error", str(error))
+                self._player.tell("error", str(error))
 
 
 def _is_typed(role: Role) -> bool:

@@ -17,13 +17,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from sandbox.compiler.runtime import kernels
 from sandbox.engine.code.watchdog import timeout_in_force
-from sandbox.live.evaluator import Interrupted
+from sandbox.live.entries.evaluator import Interrupted
 from sandbox.live.messages import Busy
-from sandbox.live.stacks import is_users
-from sandbox.live.trail import Doing
+from sandbox.live.server.crash_log import Doing
+from sandbox.process.stacks import is_users
 
 if TYPE_CHECKING:
-    from sandbox.live.stage import Stage
+    from sandbox.live.server.player import Player
 
 PULSE = 0.1  # seconds between looks
 GRACE = 1.0  # beyond the timeout, for an interrupt to work before the process is given up
@@ -34,7 +34,7 @@ _PACKAGE = str(Path(__file__).parents[1])
 _ENGINE = os.path.join(_PACKAGE, "engine")
 
 
-class Lifeline:
+class Monitor:
     """A thread looks at the others' stacks, and keeps putting off an alarm.
 
     Native code that holds the interpreter stops that thread too. The alarm then rings in the
@@ -42,14 +42,14 @@ class Lifeline:
     front has been killed and nobody else is left to end it.
     """
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, player: Player) -> None:
         self.threads = [threading.main_thread()]  # those that enter users' code
         self.patience: float | None = None  # for an entry; None is the world's timeout
         self.cause: str | None = None  # why the running request must end
         self.serving = False  # whether a request is running
         self.timed = False  # whether that request has a time limit
-        self._stage = stage
-        self._crash = (stage.trail.folder / "crash").open("w", buffering=1)
+        self._player = player
+        self._crash = (player.crash_log.folder / "crash").open("w", buffering=1)
         self._since: dict[object, tuple[object, float]] = {}
         self._now = 0.0
         self._busy: str | None = None
@@ -66,7 +66,7 @@ class Lifeline:
             leave(status)
 
         os._exit = exit_with_a_stack
-        threading.Thread(target=self._watch, name="lifeline", daemon=True).start()
+        threading.Thread(target=self._watch, name="monitor", daemon=True).start()
 
     def exposed(self, action: Callable[[], Any]) -> Any:
         """Call something that may be interrupted. Nothing outside such a call ever is."""
@@ -82,7 +82,7 @@ class Lifeline:
         self._deliver()
 
     def _deliver(self) -> None:
-        engine = self._stage.engine
+        engine = self._player.engine
         if engine.watchdog.call:  # it may be machine code, which hears no signal
             engine.interrupt()
         else:
@@ -90,13 +90,13 @@ class Lifeline:
 
     def _on_interrupt(self, _number: int, frame: FrameType | None) -> None:
         stack = _stack(frame)
-        if any(each.f_code is Lifeline.exposed.__code__ for each in stack):
+        if any(each.f_code is Monitor.exposed.__code__ for each in stack):
             self.check()
 
     @property
     def _timeout(self) -> float:
         """A world that is still being opened has its own."""
-        return timeout_in_force() or self._stage.engine.timeout
+        return timeout_in_force() or self._player.engine.timeout
 
     def put_off_the_alarm(self) -> None:
         longest = max(self._timeout, self.timed and self.patience or 0)
@@ -109,17 +109,21 @@ class Lifeline:
             self._now += PULSE  # time in which this process was not running is nobody's fault
             with suppress(RuntimeError):  # the world changed under our feet; the next look will do
                 self._look()
-            self._stage.printer.catch_up()
+            self._player.printer.catch_up()
 
     def _look(self) -> None:
-        patience = self.patience or self._stage.engine.timeout
+        patience = self.patience or self._player.engine.timeout
         stacks = _stacks_of(self.threads)
         for thread, stack in zip(self.threads, stacks, strict=True):
             call = None if thread.ident in kernels.busy else _behaviours_call(stack)
             if self._lasted(thread, call) > self._timeout + GRACE:
                 self._give_up(stack)
-        trail = self._stage.trail
-        moment = (trail.doing, trail.request, self._stage.engine.tick) if trail.doing else None
+        crash_log = self._player.crash_log
+        moment = (
+            (crash_log.doing, crash_log.request, self._player.engine.tick)
+            if crash_log.doing
+            else None
+        )
         self._say_if_busy(self._lasted("busy", moment), stacks[0])
         # An entry has all the time it needs while ticks pass, or inside one call of ours.
         in_ours = self._lasted("ours", _our_call(stacks[0])) > 0
@@ -128,7 +132,7 @@ class Lifeline:
             self.interrupt(f"this entry ran for longer than {patience:g} s; {advice}")
         elif self.cause and self.serving:
             self._deliver()
-        deaf = self._lasted("deaf", trail.request if self.cause and self.timed else None)
+        deaf = self._lasted("deaf", crash_log.request if self.cause and self.timed else None)
         if deaf > GRACE and not in_ours and any(is_users(f.f_code.co_filename) for f in stacks[0]):
             self._give_up(stacks[0])
 
@@ -142,16 +146,18 @@ class Lifeline:
         text = None
         if seconds >= BUSY_AFTER:
             theirs = [each for each in stack if is_users(each.f_code.co_filename)]
-            running = self._stage.engine.running()
+            running = self._player.engine.running()
             place = (
-                Path(running[0]).name if running else Doing(self._stage.trail.doing).name.lower()
+                Path(running[0]).name
+                if running
+                else Doing(self._player.crash_log.doing).name.lower()
             )
             if theirs:
                 place = f"{Path(theirs[-1].f_code.co_filename).name}:{theirs[-1].f_lineno}"
             text = f"busy for {int(seconds)} s: {place}"
         if text != self._busy:
             self._busy = text
-            self._stage.send(Busy(text))
+            self._player.send(Busy(text))
 
     def _give_up(self, stack: list[FrameType]) -> None:
         """Die as the alarm would have it, but with only the guilty thread's stack."""

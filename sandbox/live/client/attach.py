@@ -16,19 +16,19 @@ from msgspec import DecodeError
 from msgspec.structs import replace
 
 from sandbox.errors import SandboxError
-from sandbox.live import rendezvous
-from sandbox.live.link import Link
+from sandbox.live.client import session_folder
+from sandbox.live.client.requester import Requester
 from sandbox.live.messages import Cancel, News, Reply, Request
 from sandbox.live.wire import Wire
 
 ANSWER_WITHIN = 10.0  # seconds
 
 
-class Door:
+class AttachServer:
     """The serving end. It lives in the front process, so guests outlast a restart of the engine."""
 
-    def __init__(self, folder: Path, link: Link) -> None:
-        self._link = link
+    def __init__(self, folder: Path, requester: Requester) -> None:
+        self._requester = requester
         self._address = str(folder / "socket")
         self._key = secrets.token_bytes(32)
         self._guests: set[Wire] = set()
@@ -38,7 +38,7 @@ class Door:
         self._listener.listen()
         with open(os.open(folder / "key", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             file.write(self._key)
-        threading.Thread(target=self._accept, name="door", daemon=True).start()
+        threading.Thread(target=self._accept, name="server", daemon=True).start()
 
     def close(self) -> None:
         self._open = False
@@ -70,26 +70,28 @@ class Door:
                 del running[request.number]
                 guest.send(replace(done.result(), number=request.number))
 
-            running[request.number] = self._link.do(request.name, *request.args, **request.keywords)
+            running[request.number] = self._requester.do(
+                request.name, *request.args, **request.keywords
+            )
             running[request.number].add_done_callback(answer)
 
         self._guests.add(guest)
-        self._link.on_news.append(pass_on)
+        self._requester.on_news.append(pass_on)
         try:
             for message in guest:
                 if isinstance(message, Request):
                     forward(message)
                 elif isinstance(message, Cancel) and (future := running.get(message.number or 0)):
-                    self._link.cancel(future)
+                    self._requester.cancel(future)
         finally:
-            self._link.on_news.remove(pass_on)
+            self._requester.on_news.remove(pass_on)
             self._guests.discard(guest)
             for future in list(running.values()):  # nobody is left to press Ctrl-C
-                self._link.cancel(future)
+                self._requester.cancel(future)
             guest.hang_up()
 
 
-class Attached(Link):
+class Attached(Requester):
     """The guest's end: a link to the sandbox running in the current folder, or above it."""
 
     def __enter__(self) -> Attached:
@@ -111,7 +113,7 @@ class Attached(Link):
 
 def _connect(workspace: Path) -> Connection:
     note = ""
-    for folder in rendezvous.find_folders(workspace):
+    for folder in session_folder.find_folders(workspace):
         try:
             key = (folder / "key").read_bytes()
             connection = Client(str(folder / "socket"))

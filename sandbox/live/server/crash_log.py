@@ -17,7 +17,7 @@ import numpy as np
 
 from sandbox.engine.capture import Capture
 from sandbox.files import replacing
-from sandbox.live.stacks import is_users
+from sandbox.process.stacks import is_users
 
 _NUMBERS, _PAGE = 64, 4096  # bytes of the progress file; after the numbers comes a file's name
 
@@ -37,14 +37,14 @@ class _Number:
     def __init__(self, slot: int) -> None:
         self._slot = slot
 
-    def __get__(self, trail: Trail, _: type) -> int:
-        return trail.numbers[self._slot]
+    def __get__(self, crash_log: CrashLog, _: type) -> int:
+        return crash_log.numbers[self._slot]
 
-    def __set__(self, trail: Trail, value: int) -> None:
-        trail.numbers[self._slot] = value
+    def __set__(self, crash_log: CrashLog, value: int) -> None:
+        crash_log.numbers[self._slot] = value
 
 
-class Trail:
+class CrashLog:
     """Nothing is synced: these files need outlast only a process, not the machine."""
 
     doing = _Number(0)

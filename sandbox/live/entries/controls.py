@@ -11,81 +11,82 @@ from typing import Any
 from sandbox import parsing
 from sandbox.api.world import history_of
 from sandbox.errors import InputError, did_you_mean
-from sandbox.live import raster_brush, sources
-from sandbox.live.kind_files import KindFile
-from sandbox.live.lifeline import Lifeline
-from sandbox.live.stage import Stage
+from sandbox.live import source_files
+from sandbox.live.entries import painting
+from sandbox.live.server.kind_files import KindFile
+from sandbox.live.server.monitor import Monitor
+from sandbox.live.server.player import Player
 from sandbox.space.vec import Vec
 
 
 class Controls:
     """What plays the world: its clock, its sound, and which world it is."""
 
-    __slots__ = ("_stage", "_lifeline")
+    __slots__ = ("_player", "_monitor")
 
-    def __init__(self, stage: Stage, lifeline: Lifeline) -> None:
-        self._stage, self._lifeline = stage, lifeline
+    def __init__(self, player: Player, monitor: Monitor) -> None:
+        self._player, self._monitor = player, monitor
 
     def __repr__(self) -> str:
-        stage = self._stage
-        pace = f"{stage.world.rate:g} ticks a second" if stage.running else "paused"
-        return f"<live: {stage.engine.name}, {pace}; see help(live)>"
+        player = self._player
+        pace = f"{player.world.rate:g} ticks a second" if player.running else "paused"
+        return f"<live: {player.engine.name}, {pace}; see help(live)>"
 
     @property
     def timeout(self) -> float:
         """Seconds that an entry may keep the world waiting. None goes back to the world's own."""
-        return self._lifeline.patience or self._stage.engine.timeout
+        return self._monitor.patience or self._player.engine.timeout
 
     @timeout.setter
     def timeout(self, seconds: float | None) -> None:
-        self._lifeline.patience = None if seconds is None else _positive("a timeout", seconds)
-        self._lifeline.put_off_the_alarm()
+        self._monitor.patience = None if seconds is None else _positive("a timeout", seconds)
+        self._monitor.put_off_the_alarm()
 
     # Time
 
     def pause(self) -> None:
         """Wait, even through saves and edits."""
-        self._stage.stay_paused()
+        self._player.stay_paused()
 
     def resume(self) -> None:
         """Go on, from a pause or a stop."""
-        if self._stage.replay and self._stage.replay.finished:
+        if self._player.replay and self._player.replay.finished:
             self.take_over()
-        self._stage.world.resume()
+        self._player.world.resume()
 
     def step(self, ticks: int = 1) -> None:
         """Pause, and run that many ticks aloud."""
         self.pause()
         for _ in range(_whole("ticks", ticks)):
-            if not self._stage.tick(time.monotonic()):
+            if not self._player.tick(time.monotonic()):
                 break
 
     def phase(self) -> None:
         """Pause, and run one phase: sense, resolve, act or update."""
         self.pause()
-        self._stage.step_phase()
+        self._player.step_phase()
 
     def seek(self, tick: int) -> None:
         """Pause at a tick of the history or recording. What came after is kept until a change."""
         self.pause()
-        stage = self._stage
-        with stage.editing("rewind", f"to tick {tick}"):
-            if replay := stage.replay:
-                stage.follow_replay(lambda: replay.seek(tick))
+        player = self._player
+        with player.editing("rewind", f"to tick {tick}"):
+            if replay := player.replay:
+                player.follow_replay(lambda: replay.seek(tick))
             else:
-                first, last = history_of(stage.world).span()
-                history_of(stage.world).seek(max(first, min(int(tick), last)))
+                first, last = history_of(player.world).span()
+                history_of(player.world).seek(max(first, min(int(tick), last)))
 
     def set_rate(self, rate: float) -> None:
         """Ticks a second; math.inf is as fast as can be."""
-        self._stage.world.rate = rate
-        self._stage.record_rate()
+        self._player.world.rate = rate
+        self._player.record_rate()
 
     def set_tempo(
         self, bpm: float, ticks_per_beat: int | None = None, beats_per_bar: int | None = None
     ) -> None:
         """The rate in beats a minute. At first there are 4 ticks to a beat and 4 beats to a bar."""
-        clock = self._stage.clock
+        clock = self._player.clock
         ticks = clock.ticks_per_beat if ticks_per_beat is None else ticks_per_beat
         beats = clock.beats_per_bar if beats_per_bar is None else beats_per_bar
         metre = _whole("ticks_per_beat", ticks), _whole("beats_per_bar", beats)
@@ -94,7 +95,7 @@ class Controls:
 
     def hold(self, on: bool = True) -> None:
         """Make saves wait for the first tick of the next bar."""
-        self._stage.hold = bool(on)
+        self._player.hold = bool(on)
 
     # Sound
 
@@ -102,11 +103,11 @@ class Controls:
         """From 0 to 1."""
         if not (isinstance(volume, int | float) and 0 <= volume <= 1):
             raise InputError(f"a volume is a number from 0 to 1, not {volume!r}")
-        self._stage.world.volume = volume
+        self._player.world.volume = volume
 
     def mute(self, on: bool = True) -> None:
         """Silence it, keeping the volume for later."""
-        self._stage.muted = bool(on)
+        self._player.muted = bool(on)
 
     # Which world
 
@@ -114,37 +115,37 @@ class Controls:
         self, world: str | None = None, seed: int | None = None, set: dict[str, Any] | None = None
     ) -> None:
         """Switch to a preset, snapshot, pattern, map or recording; or to an empty world."""
-        with self._stage.undo.keeping("load"):
-            self._stage.open(None if world is None else os.fspath(world), seed, set or {})
+        with self._player.undo.keeping("load"):
+            self._player.open(None if world is None else os.fspath(world), seed, set or {})
 
     def undo(self) -> None:
         """Go back to the world as it was before the last reset or change of world."""
-        self._stage.undo.undo()
+        self._player.undo.undo()
 
     def redo(self) -> None:
         """Return to the world that `undo` left."""
-        self._stage.undo.redo()
+        self._player.undo.redo()
 
     def take_over(self) -> None:
         """Leave the recording that is playing, and go on live from this tick."""
-        self._stage.take_over()
+        self._player.take_over()
 
     def write_parameter(self, kind: str, name: str) -> None:
         """Put a parameter's present value into its file."""
-        value = getattr(self._stage.world.params(kind), name)
+        value = getattr(self._player.world.params(kind), name)
         text = repr(value)
         try:
             parsing.literal(text.replace("Vec(", "("))
         except (ValueError, SyntaxError):
             raise InputError(f"{name} = {text[:60]} cannot be written as a constant") from None
         file = Path(self.editable(kind))
-        sources.write_constant(file, name, text)
-        self._stage.tell("notice", f"wrote {name} = {text[:60]} to {file.name}")
+        source_files.write_constant(file, name, text)
+        self._player.tell("notice", f"wrote {name} = {text[:60]} to {file.name}")
 
     def editable(self, kind: str) -> str:
         """The path of a file with a kind's running code. One is written if there is none."""
-        engine = self._stage.engine
-        return KindFile(self._stage, engine, engine.role(kind)).path()
+        engine = self._player.engine
+        return KindFile(self._player, engine, engine.role(kind)).path()
 
 
 class Commands(Controls):
@@ -153,22 +154,22 @@ class Commands(Controls):
     __slots__ = ()
 
     def reset(self) -> None:
-        with self._stage.editing("edit", "reset"):
-            self._stage.world.reset()
+        with self._player.editing("edit", "reset"):
+            self._player.world.reset()
 
     def step_back(self, ticks: int) -> None:
         """What came before tick 0 is the world that was reset."""
-        stage = self._stage
-        if stage.engine.tick == 0 and not stage.phase and stage.undo.follows_a_reset:
+        player = self._player
+        if player.engine.tick == 0 and not player.phase and player.undo.follows_a_reset:
             self.undo()
             self.pause()
         else:
-            first = stage.replay.span[0] if stage.replay else 0
-            self.seek(max(stage.engine.tick - ticks, first))
+            first = player.replay.span[0] if player.replay else 0
+            self.seek(max(player.engine.tick - ticks, first))
 
     def _file_of(self, kind: str, inside: Any) -> KindFile:
         """`inside` is the way to a nested world; None finds the kind of that name at fault."""
-        engine = self._stage.engine
+        engine = self._player.engine
         if inside is None:
             found = [each for each in engine.family() if kind in each.roles]
             engine = max(found, key=lambda each: bool(each.roles[kind].problems), default=engine)
@@ -176,7 +177,7 @@ class Commands(Controls):
             if Vec(*place) not in engine.inner:
                 raise InputError(f"there is no world at {tuple(place)}")
             engine = engine.inner[Vec(*place)]
-        return KindFile(self._stage, engine, engine.role(kind))
+        return KindFile(self._player, engine, engine.role(kind))
 
     def file_to_edit(self, kind: str, inside: Any = ()) -> str:
         return self._file_of(kind, inside).path()
@@ -188,34 +189,36 @@ class Commands(Controls):
 
     def typed_over(self, path: str) -> str | None:
         """The running text, if it is this file's with functions typed over it."""
-        for engine in self._stage.engine.family():
+        for engine in self._player.engine.family():
             for role in engine.roles.values():
-                if role.file == path and (text := KindFile(self._stage, engine, role).typed_text()):
+                if role.file == path and (
+                    text := KindFile(self._player, engine, role).typed_text()
+                ):
                     return text
         return None
 
     def save(self, path: str) -> None:
-        self._stage.abandon_phases()
-        self._stage.world.save(os.path.expanduser(path))
-        self._stage.tell("notice", f"saved {path}")
+        self._player.abandon_phases()
+        self._player.world.save(os.path.expanduser(path))
+        self._player.tell("notice", f"saved {path}")
 
     def set_parameter(self, kind: str, name: str, value: Any) -> None:
-        with self._stage.editing("parameter", f"{kind}.{name} = {value!r}"):
-            setattr(self._stage.world.params(kind), name, value)
+        with self._player.editing("parameter", f"{kind}.{name} = {value!r}"):
+            setattr(self._player.world.params(kind), name, value)
 
     def type_parameter(self, kind: str, name: str, text: str) -> None:
-        self.set_parameter(kind, name, _value(text, getattr(self._stage.world.params(kind), name)))
+        self.set_parameter(kind, name, _value(text, getattr(self._player.world.params(kind), name)))
 
     def fade(self, kind: str, name: str, value: Any) -> None:
         """Faders send floats, whatever the parameter is."""
-        now = getattr(self._stage.world.params(kind), name)
+        now = getattr(self._player.world.params(kind), name)
         if type(now) in (bool, int) and isinstance(value, int | float):
             value = type(now)(round(value))
         self.set_parameter(kind, name, value)
 
     def set_field(self, id: int, name: str, text: str, inside: Any = ()) -> None:
-        world: Any = self._stage.world
-        with self._stage.editing("mouse", f"agent {id}: {name} = {text}"):
+        world: Any = self._player.world
+        with self._player.editing("mouse", f"agent {id}: {name} = {text}"):
             for place in inside:
                 world = world and world.inner(tuple(place))
             if (agent := world and world.agent(id)) is None:
@@ -223,8 +226,8 @@ class Commands(Controls):
             setattr(agent, name, _value(text, getattr(agent, name, None)))
 
     def paint(self, stroke: dict[str, Any]) -> None:
-        with self._stage.editing("mouse", "paint"), self._stage.engine.state.undo_log:
-            raster_brush.paint(self._stage.world, stroke)
+        with self._player.editing("mouse", "paint"), self._player.engine.state.undo_log:
+            painting.paint(self._player.world, stroke)
 
     def named(self, name: str) -> Any:
         known = [each for each in dir(self) if not each.startswith("_")]

@@ -1,0 +1,1 @@
+"""The front process's end of a running world."""

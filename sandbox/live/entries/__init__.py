@@ -1,0 +1,1 @@
+"""What that process is asked: commands and REPL entries."""

@@ -1,0 +1,1 @@
+"""The process that runs a world: its loop, clock, reloads and recovery."""

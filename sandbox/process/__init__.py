@@ -1,0 +1,1 @@
+"""One supervised child process, for live worlds and headless runs alike."""
