@@ -25,7 +25,7 @@ import tomlkit
 import sandbox
 from sandbox.api.history.recording import Recorder
 from sandbox.api.history.replay import Replay
-from sandbox.experiments.variations import parse_variations
+from sandbox.experiments.sweep.variations import parse_variations
 from sandbox.formats.life_rules import parse_rule
 from sandbox.formats.maps.reading import read_map
 from sandbox.formats.patterns import read_pattern, write_rle

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sandbox.api.opening.load import load
     from sandbox.api.world import World
     from sandbox.engine.agent.me import Me
-    from sandbox.experiments.sweep import sweep
+    from sandbox.experiments.sweep.sweep import sweep
     from sandbox.sound.notes import nearest_note, note, scale
     from sandbox.space.vec import Vec
 
@@ -38,7 +38,7 @@ _HOMES = {
     "nearest_note": "sound.notes",
     "note": "sound.notes",
     "scale": "sound.notes",
-    "sweep": "experiments.sweep",
+    "sweep": "experiments.sweep.sweep",
 }
 
 

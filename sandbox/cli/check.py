@@ -14,13 +14,13 @@ def check(
 ) -> None:
     """Report a file's errors and tier, and the line that keeps it interpreted."""
     from sandbox.errors import BehaviourError
-    from sandbox.experiments.guard import Guard
+    from sandbox.process.child import Child
 
     failed = False
     for file in files:
-        with Guard(lambda text: tell(text[:-1]), tell) as guard:
+        with Child(lambda text: tell(text[:-1]), tell) as guard:
             try:
-                findings = guard.call("sandbox.experiments.headless:check", file=file)
+                findings = guard.call("sandbox.experiments.run.headless:check", file=file)
             except BehaviourError as error:
                 findings = {"lines": [], "errors": [str(error)]}
         for line in findings["lines"]:

@@ -45,11 +45,11 @@ def replay(
         open_view(str(path), tier=tier.value, threads=threads, replay_to=to)
         return
 
-    from sandbox.experiments.destinations import check_destinations
-    from sandbox.experiments.guard import Guard
+    from sandbox.experiments.outputs.destinations import check_destinations
+    from sandbox.process.child import Child
 
     check_destinations({f"--{name}": file for name, file in files.items()})
-    with Guard(on_notice=tell) as guard, stopping_tidily(guard):
+    with Child(on_notice=tell) as guard, stopping_tidily(guard):
         outcome = guard.call(
             "sandbox.cli.replay_headless:play",
             path=str(path),

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from sandbox.api.history.replay import Replay
 from sandbox.api.world import engine_of
-from sandbox.experiments.destinations import check_apart
-from sandbox.experiments.recorders import say_if_silent, sound_writers
-from sandbox.experiments.summary import summary
-from sandbox.experiments.ward import Ward
+from sandbox.experiments.outputs.destinations import check_apart
+from sandbox.experiments.outputs.recorders import say_if_silent, sound_writers
+from sandbox.experiments.run.summary import summary
+from sandbox.process.calls import Ward
 
 if TYPE_CHECKING:
     from sandbox.sound.outputs.file_writer import Writer

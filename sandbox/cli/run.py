@@ -63,8 +63,8 @@ def run(
     ] = False,
 ) -> None:
     """Run a world without the view, and write down what happened."""
-    from sandbox.experiments.destinations import check_destinations
-    from sandbox.experiments.guard import Guard
+    from sandbox.experiments.outputs.destinations import check_destinations
+    from sandbox.process.child import Child
 
     if resume and checkpoint is None:
         raise InputError("--resume needs --checkpoint FILE")
@@ -87,10 +87,10 @@ def run(
         files |= {"wav": wav, "midi": midi}
         check_destinations({f"--{name}": path for name, path in files.items()})
         progress = stack.enter_context(ProgressBar("ticks"))
-        guard = stack.enter_context(Guard(lambda text: write(text[:-1]), tell, progress))
+        guard = stack.enter_context(Child(lambda text: write(text[:-1]), tell, progress))
         with stopping_tidily(guard):
             outcome = guard.call(
-                "sandbox.experiments.headless:run",
+                "sandbox.experiments.run.headless:run",
                 source={"world": world, "seed": seed, "tier": tier.value, "threads": threads},
                 settings=settings or [],
                 ticks=ticks,

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sandbox.experiments.guard import Guard
+    from sandbox.process.child import Child
 
 INTERRUPTED = 130
 
 
 @contextmanager
-def stopping_tidily(guard: Guard) -> Iterator[None]:
+def stopping_tidily(guard: Child) -> Iterator[None]:
     """The first Ctrl-C or SIGTERM lets the run finish its files; a second does not wait."""
     signals = (signal.SIGINT, signal.SIGTERM)
 

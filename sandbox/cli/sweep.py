@@ -66,9 +66,9 @@ def sweep(
 
     With --csv, an interrupted sweep goes on where it left off when it is given again.
     """
-    from sandbox.experiments.plan import make_plan
-    from sandbox.experiments.sweep import Outputs, carry_out
-    from sandbox.experiments.variations import parse_variations
+    from sandbox.experiments.sweep.plan import make_plan
+    from sandbox.experiments.sweep.sweep import Outputs, carry_out
+    from sandbox.experiments.sweep.variations import parse_variations
 
     table = csv or Path("-")
     if is_standard_output(table) and is_standard_output(series):

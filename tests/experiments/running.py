@@ -1,6 +1,6 @@
 """A headless run's work in this process, where a test need not wait for two to start."""
 
-from sandbox.experiments import headless
+from sandbox.experiments.run import headless
 
 
 class Listener:

@@ -121,7 +121,7 @@ def test_losing_a_worker_and_the_files_still_gives_the_local_table(tmp_path, das
 
 
 def test_an_address_with_no_scheduler_is_bad_input(monkeypatch):
-    monkeypatch.setattr("sandbox.experiments.cluster.CONNECTING_SECONDS", 0.2)
+    monkeypatch.setattr("sandbox.experiments.sweep.cluster.CONNECTING_SECONDS", 0.2)
     with socket.socket() as ours:  # bound, so nobody else has it, but not listening
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answers"):

@@ -12,7 +12,7 @@ from making import write
 
 import sandbox
 from sandbox.errors import InputError
-from sandbox.experiments.destinations import check_destinations
+from sandbox.experiments.outputs.destinations import check_destinations
 
 
 @pytest.fixture(autouse=True)

@@ -1,20 +1,20 @@
 import pytest
 from cli.commanding import rows_of
 
-from sandbox.experiments.readings import Readings
-from sandbox.experiments.sheets import Sheet
+from sandbox.experiments.outputs.csv_writer import CsvWriter
+from sandbox.experiments.outputs.readings import Readings
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "  =1", "\t1", "\r=1"])
 def test_what_a_spreadsheet_would_compute_is_marked_as_text(tmp_path, text):
-    sheet = Sheet(tmp_path / "a.csv")
+    sheet = CsvWriter(tmp_path / "a.csv")
     sheet.add({text: text, "number": -2})
     sheet.close()
     assert rows_of(tmp_path / "a.csv") == [{f"'{text}": f"'{text}", "number": "-2"}]
 
 
 def test_columns_may_keep_appearing_and_awkward_text_survives_the_rewrites(tmp_path):
-    sheet = Sheet(tmp_path / "a.csv", ["tick"])
+    sheet = CsvWriter(tmp_path / "a.csv", ["tick"])
     written = [{"tick": str(i), f"c{i}": 'é, "x"\r\n=y' * (i + 1) * 500} for i in range(40)]
     for row in written:
         sheet.add(row)

@@ -1,7 +1,7 @@
 import pytest
 
 from sandbox.errors import InputError
-from sandbox.experiments.variations import parse_variations
+from sandbox.experiments.sweep.variations import parse_variations
 
 
 @pytest.mark.parametrize(

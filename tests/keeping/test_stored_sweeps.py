@@ -8,8 +8,8 @@ import pytest
 
 import sandbox
 from sandbox.errors import InputError
-from sandbox.experiments.plan import make_plan
-from sandbox.experiments.sweep import Outputs, carry_out
+from sandbox.experiments.sweep.plan import make_plan
+from sandbox.experiments.sweep.sweep import Outputs, carry_out
 
 STORED = Path(__file__).parent / "stored" / "resume-1"
 SIDES = {"die.SIDES": [6, 20]}

@@ -32,7 +32,7 @@ IDLE_LIFE = 120.0  # seconds that a child waits for a call, in case it has been 
 _BOOTSTRAP = (
     "import gc, signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN);"
     "gc.set_threshold(20_000); sys.path[:] = sys.argv[2:];"
-    "from sandbox.experiments.ward import serve; serve(sys.argv[1])"
+    "from sandbox.process.calls import serve; serve(sys.argv[1])"
 )
 
 
@@ -62,7 +62,7 @@ def print_aside(text: str) -> None:
     print(text, end="", file=sys.stderr, flush=True)
 
 
-class Guard:
+class Child:
     """A child process, started at once, that takes one call after another until it is lost."""
 
     def __init__(
@@ -77,7 +77,7 @@ class Guard:
         self._busy = False
         threading.Thread(target=self._receive, daemon=True).start()
 
-    def __enter__(self) -> Guard:
+    def __enter__(self) -> Child:
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from sandbox.api.tables import Headings
-from sandbox.experiments.journal import Journal
-from sandbox.experiments.plan import Plan
-from sandbox.experiments.sheets import Sheet
+from sandbox.experiments.outputs.csv_writer import CsvWriter
+from sandbox.experiments.sweep.plan import Plan
+from sandbox.experiments.sweep.resume_log import ResumeLog
 
 _ENDING = ("tick", "stopped", "digest", "error")
 
@@ -18,27 +18,27 @@ class Results:
     def __init__(
         self,
         plan: Plan,
-        journal: Journal,
+        resume_log: ResumeLog,
         csv: str | os.PathLike[str] | None,
         series: str | os.PathLike[str] | None,
         on_row: Callable[[dict[str, Any]], None],
     ) -> None:
-        self._plan, self._journal, self._on_row = plan, journal, on_row
+        self._plan, self._resume_log, self._on_row = plan, resume_log, on_row
         self._headings = Headings(*plan.vary, "seed", *_ENDING)
-        self._table = Sheet(csv, [*plan.vary, "seed", *_ENDING]) if csv else None
-        self._series = Sheet(series, [*plan.vary, "seed", "tick"]) if series else None
+        self._table = CsvWriter(csv, [*plan.vary, "seed", *_ENDING]) if csv else None
+        self._series = CsvWriter(series, [*plan.vary, "seed", "tick"]) if series else None
         self._next = 0
         self.failures = 0
         self.first_failure: str | None = None
 
     def catch_up(self) -> None:
         """Write the runs that have no unfinished one before them."""
-        while self._next in self._journal:
+        while self._next in self._resume_log:
             self._write(self._next)
 
     def close(self) -> None:
         """Write what has finished, gaps or not."""
-        for index in self._journal:
+        for index in self._resume_log:
             if index >= self._next:
                 self._write(index)
         for sheet in filter(None, (self._table, self._series)):
@@ -46,7 +46,7 @@ class Results:
 
     def _write(self, index: int) -> None:
         self._next = index + 1
-        outcome = self._journal[index]
+        outcome = self._resume_log[index]
         which = self._plan.varied(index) | {"seed": self._plan.seed(index)}
         row = which | {key: outcome.get(key) for key in _ENDING}
         row |= self._headings.readings(outcome.get("counts", {}), outcome.get("measures", {}))

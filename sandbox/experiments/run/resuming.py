@@ -15,15 +15,15 @@ from sandbox.api.opening.origin import Origin
 from sandbox.api.world import World, engine_of
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
-from sandbox.experiments.driving import load_watched
-from sandbox.experiments.recorders import WRITTEN, checksum_until
+from sandbox.experiments.outputs.recorders import WRITTEN, checksum_until
+from sandbox.experiments.run.driving import load_watched
 from sandbox.formats.presets.merging import differences
 from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.presets.reading import Preset
 from sandbox.formats.workspace import find_map, find_world, sniff
 
 if TYPE_CHECKING:
-    from sandbox.experiments.ward import Ward
+    from sandbox.process.calls import Ward
 
 _BEGAN = "run began as"
 _LIMITS = ("timeout", "max_agents")  # they change no tick, and a failed run may need them raised

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.errors import InputError
-from sandbox.experiments.crew import Runner, Task, local_runner
-from sandbox.experiments.destinations import check_destinations, require_extra
-from sandbox.experiments.journal import VERSION, Journal, version_of
-from sandbox.experiments.plan import Plan, make_plan, whole
-from sandbox.experiments.results import Results
-from sandbox.experiments.spread import SpreadChart
+from sandbox.experiments.outputs.destinations import check_destinations, require_extra
+from sandbox.experiments.sweep.plan import Plan, make_plan, whole
+from sandbox.experiments.sweep.pool import Runner, Task, local_runner
+from sandbox.experiments.sweep.results import Results
+from sandbox.experiments.sweep.resume_log import VERSION, ResumeLog, version_of
+from sandbox.experiments.sweep.spread_chart import SpreadChart
 
 MOST_JOBS = 1024
 MOST_REHEARSALS = 32
@@ -81,8 +81,8 @@ def carry_out(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Results:
     files = {"--csv": outputs.csv, "--series": outputs.series, "--plot": outputs.plot}
-    check_destinations(files | {"--csv's journal": outputs.csv and _journal_of(outputs.csv)})
-    plan.kit.check_apart(files, [plan.settings, plan.vary])
+    check_destinations(files | {"--csv's resume_log": outputs.csv and _journal_of(outputs.csv)})
+    plan.bundle.check_apart(files, [plan.settings, plan.vary])
     chart = SpreadChart(plan, outputs.measures, outputs.against) if outputs.plot else None
     if not chart and (outputs.measures or outputs.against):
         raise InputError("--measure and --against describe a chart; add --plot FILE")
@@ -95,37 +95,37 @@ def carry_out(
         plan = replace(plan, semantics=version_of(path, fingerprint))
         run_all = stack.enter_context(_runner(plan, jobs, scheduler, notify))
         _rehearse(plan, run_all)
-        journal = Journal(path, fingerprint)
+        resume_log = ResumeLog(path, fingerprint)
         finished = False
-        stack.callback(lambda: journal.close(keep=not finished))
-        if journal.moved_another:
+        stack.callback(lambda: resume_log.close(keep=not finished))
+        if resume_log.moved_another:
             notify(
-                f"{outputs.csv}: {'' if len(journal) else 'starting afresh; '}the unfinished sweep "
-                f"there was another one, and waits for its own command in {journal.moved_another}"
+                f"{outputs.csv}: {'' if len(resume_log) else 'starting afresh; '}the unfinished sweep "
+                f"there was another one, and waits for its own command in {resume_log.moved_another}"
             )
-        if len(journal):
-            notify(f"{outputs.csv}: resuming after {len(journal):,} of {len(plan):,} runs")
+        if len(resume_log):
+            notify(f"{outputs.csv}: resuming after {len(resume_log):,} of {len(plan):,} runs")
         if plan.semantics < VERSION:
             notify(
                 f"{path} is of format {plan.semantics}, so the remaining runs follow the rules of "
                 "then; delete it to run them all under today's"
             )
 
-        results = Results(plan, journal, outputs.csv, outputs.series, outputs.on_row)
+        results = Results(plan, resume_log, outputs.csv, outputs.series, outputs.on_row)
         with closing(results):
             remarks: dict[str, None] = {}  # every run of a world tends to say the same
-            for index, outcome in run_all(_tasks(plan, journal, sampling)):
+            for index, outcome in run_all(_tasks(plan, resume_log, sampling)):
                 if scheduler is None:  # a cluster has copies
-                    plan.kit.check_unchanged()
+                    plan.bundle.check_unchanged()
                 for text in outcome.pop("said"):
                     if text not in remarks and len(remarks) < MOST_REMARKS:
                         remarks[text] = None
                         notify(text)
-                journal.add(index, outcome)
+                resume_log.add(index, outcome)
                 results.catch_up()
-                progress(len(journal), len(plan))
+                progress(len(resume_log), len(plan))
         if chart and outputs.plot and results.failures < len(plan):
-            chart.draw(outputs.plot, journal)
+            chart.draw(outputs.plot, resume_log)
         finished = True
     return results
 
@@ -138,9 +138,9 @@ def _runner(
     if scheduler is None:
         return local_runner(jobs, len(plan))
     require_extra("--scheduler")
-    from sandbox.experiments.cluster import cluster_runner
+    from sandbox.experiments.sweep.cluster import cluster_runner
 
-    return cluster_runner(scheduler, jobs, plan.kit, notify)
+    return cluster_runner(scheduler, jobs, plan.bundle, notify)
 
 
 def _rehearse(plan: Plan, run_all: Runner) -> None:
@@ -162,15 +162,17 @@ def _rehearse(plan: Plan, run_all: Runner) -> None:
     raise InputError(message)
 
 
-def _tasks(plan: Plan, journal: Journal, sampling: dict[str, Any] | None) -> Iterator[Task]:
+def _tasks(plan: Plan, resume_log: ResumeLog, sampling: dict[str, Any] | None) -> Iterator[Task]:
     for index in range(len(plan)):
-        if index not in journal:
+        if index not in resume_log:
             yield index, plan.arguments(index) | {"sampling": sampling}
 
 
 def _journal_path(csv: PathLike | None, stack: ExitStack) -> Path:
     if csv is None:
-        return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sandbox-")), "journal")
+        return Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="sandbox-")), "resume_log"
+        )
     return _journal_of(csv)
 
 
@@ -180,5 +182,5 @@ def _journal_of(csv: PathLike) -> Path:
 
 def _fingerprint(plan: Plan, sampling: dict[str, Any] | None) -> str:
     """A hash of all that decides the rows; how and where they are run does not."""
-    deciding = [plan.kit.digest(), plan.ticks, plan.seeds, plan.vary, plan.settings, plan.tier]
+    deciding = [plan.bundle.digest(), plan.ticks, plan.seeds, plan.vary, plan.settings, plan.tier]
     return hashlib.sha256(json.dumps([deciding, sampling]).encode()).hexdigest()

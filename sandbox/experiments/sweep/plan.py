@@ -12,9 +12,9 @@ from itertools import islice
 from typing import Any
 
 from sandbox.errors import InputError
-from sandbox.experiments.journal import VERSION
-from sandbox.experiments.kit import Kit, pack
-from sandbox.experiments.variations import MOST_RUNS
+from sandbox.experiments.sweep.bundle import Bundle, pack
+from sandbox.experiments.sweep.resume_log import VERSION
+from sandbox.experiments.sweep.variations import MOST_RUNS
 from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.workspace import find_world
 
@@ -25,7 +25,7 @@ TIERS = ("auto", "interpreted", "compiled")
 class Plan:
     """Runs are numbered with the seed changing fastest, and the first varied key slowest."""
 
-    kit: Kit
+    bundle: Bundle
     ticks: int
     seeds: list[int]
     vary: dict[str, list[Any]]
@@ -54,8 +54,8 @@ class Plan:
     def arguments(self, index: int) -> dict[str, Any]:
         """What `trial.run` needs for one run."""
         return {
-            "folder": self.kit.folder,
-            "world": self.kit.world,
+            "folder": self.bundle.folder,
+            "world": self.bundle.world,
             "seed": self.seed(index),
             "settings": self.settings | self.varied(index),
             "tier": self.tier,

@@ -23,7 +23,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from sandbox.compiler.runtime import kernels
 from sandbox.engine.code.watchdog import timeout_in_force
 from sandbox.errors import BehaviourError, InputError, SandboxError
-from sandbox.experiments.guard import BEAT, GRACE, IDLE_LIFE
+from sandbox.process.child import BEAT, GRACE, IDLE_LIFE
 from sandbox.process.stacks import users_frames
 
 if TYPE_CHECKING:

@@ -16,25 +16,25 @@ from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from joblib.parallel import ParallelBackendBase
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.experiments.crew import Crew, Outcome, Runner, through_joblib
-from sandbox.experiments.kit import Kit
+from sandbox.experiments.sweep.bundle import Bundle
+from sandbox.experiments.sweep.pool import Outcome, Pool, Runner, through_joblib
 
 CONNECTING_SECONDS = 10
 FEWEST_QUEUED = 64  # runs offered at a time, so that workers who join late find some
 
 
-class Outpost(WorkerPlugin):
+class SweepPlugin(WorkerPlugin):
     """A sweep's files and processes on one worker. Dask gives it to latecomers too."""
 
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, bundle: Bundle) -> None:
         self.name = f"sandbox-sweep-{uuid.uuid4().hex}"
-        self._kit = kit
+        self._bundle = bundle
         self._version = version("sandbox")
 
     def setup(self, worker: Any) -> None:
         self._root = tempfile.mkdtemp(prefix="sweep-", dir=worker.local_directory)
-        self._copy = self._kit.unpack(self._root)
-        self._crew = Crew()
+        self._copy = self._bundle.unpack(self._root)
+        self._crew = Pool()
 
     def teardown(self, worker: Any) -> None:
         self._crew.dismiss()
@@ -52,7 +52,7 @@ class Outpost(WorkerPlugin):
 
 def _perform(outpost: str, index: int, arguments: dict[str, Any]) -> Outcome:
     plugin = get_worker().plugins[outpost]
-    assert isinstance(plugin, Outpost)
+    assert isinstance(plugin, SweepPlugin)
     return plugin.perform(index, arguments)
 
 
@@ -80,13 +80,13 @@ class ClusterBackend(ParallelBackendBase):
 
 @contextmanager
 def cluster_runner(
-    address: str, jobs: int | None, kit: Kit, notify: Callable[[str], None]
+    address: str, jobs: int | None, bundle: Bundle, notify: Callable[[str], None]
 ) -> Iterator[Runner]:
     try:
         client = Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers: {error}") from None
-    outpost = Outpost(kit)
+    outpost = SweepPlugin(bundle)
     try:
         try:
             client.register_plugin(outpost)

@@ -16,7 +16,7 @@ _DELAY_AT = 4  # bytes into a frame, in its graphic control extension
 _SHORTEST, _LONGEST = 2, 0xFFFF
 
 
-class Film:
+class GifWriter:
     """Pillow's own `save_all` keeps every frame in memory, so its encoder is fed directly.
 
     Each frame begins at the centisecond nearest to its time, so rounding never adds up.

@@ -59,7 +59,7 @@ def checksum_of(path: Path, keep: Callable[[list[str]], bool]) -> int:
     return reduce(_with_rows, _encoded(rows), 0)
 
 
-class Sheet:
+class CsvWriter:
     """A CSV file whose columns are the keys of its rows, in the order they first appear.
 
     A column may appear late, such as a measure first taken at tick 50. The file is then written

@@ -17,7 +17,7 @@ MOST_LABELLED_LINES = 12
 
 
 @dataclass
-class Line:
+class Curve:
     label: str
     x: Sequence[Any]  # numbers, or the names of categories
     y: Sequence[float]
@@ -25,9 +25,9 @@ class Line:
 
 
 @dataclass
-class Panel:
+class Subplot:
     label: str
-    lines: list[Line] = field(default_factory=list)
+    lines: list[Curve] = field(default_factory=list)
 
 
 def numbers(values: Sequence[Any]) -> np.ndarray:
@@ -35,14 +35,16 @@ def numbers(values: Sequence[Any]) -> np.ndarray:
     return np.array([v if isinstance(v, int | float) else np.nan for v in values], dtype=float)
 
 
-def draw_chart(path: str | os.PathLike[str], title: str, x_label: str, panels: list[Panel]) -> None:
+def draw_chart(
+    path: str | os.PathLike[str], title: str, x_label: str, panels: list[Subplot]
+) -> None:
     """Panels one above another, on one x axis."""
     import matplotlib
     from matplotlib.figure import Figure
 
     if len(panels) > MOST_PANELS:
         title += f" (the first {MOST_PANELS} of {len(panels)} panels)"
-    panels = panels[:MOST_PANELS] or [Panel("nothing was measured")]
+    panels = panels[:MOST_PANELS] or [Subplot("nothing was measured")]
     # A `$` in a name is not mathematics, and an SVG's labels stay text.
     with matplotlib.rc_context({"text.parse_math": False, "svg.fonttype": "none"}):
         figure = Figure(figsize=(8, 2 + 2.2 * len(panels)), dpi=110, layout="constrained")
@@ -55,7 +57,7 @@ def draw_chart(path: str | os.PathLike[str], title: str, x_label: str, panels: l
             figure.savefig(file, format=Path(path).suffix[1:].lower())
 
 
-def _draw_panel(axes: Any, panel: Panel) -> None:
+def _draw_panel(axes: Any, panel: Subplot) -> None:
     handles = []
     for line in panel.lines:
         y = numbers(line.y)

@@ -17,7 +17,7 @@ from sandbox import parsing
 from sandbox.api.opening.life import LIFE, PLANE
 from sandbox.behaviour.source import find_behaviour, read_python
 from sandbox.errors import BehaviourError, InputError, SandboxError
-from sandbox.experiments.destinations import Destinations, check_apart
+from sandbox.experiments.outputs.destinations import Destinations, check_apart
 from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import BUNDLED, behaviour_folders, find_map, find_world, sniff
 
@@ -25,7 +25,7 @@ _QUOTED = re.compile(r"""(?<=["'])[^"'\n\0]{1,250}\.\w{1,8}(?=["'])""")  # like 
 
 
 @dataclass
-class Kit:
+class Bundle:
     """Paths are absolute, as they are on the machine that started the sweep."""
 
     folder: str  # the current one
@@ -86,22 +86,22 @@ class Kit:
 
 
 class Copy:
-    """A kit under another root, in the same layout, so every relative name finds the same file."""
+    """A bundle under another root, in the same layout, so every relative name finds the same file."""
 
-    def __init__(self, kit: Kit, root: Path) -> None:
-        self._kit, self._root = kit, root
-        self._folder = self._place(kit.folder)
+    def __init__(self, bundle: Bundle, root: Path) -> None:
+        self._bundle, self._root = bundle, root
+        self._folder = self._place(bundle.folder)
         self._folder.mkdir(parents=True, exist_ok=True)
         self._homes: dict[Path, str] = {}
-        for file in kit.files:
+        for file in bundle.files:
             self._write(self._place(file), file)
         # The worker's own bundled files would be found next, and they might not be the same.
-        for file, place in kit.bundled.items():
+        for file, place in bundle.bundled.items():
             if not (self._folder / place).exists():
                 self._write(self._folder / place, file)
 
     def redirect(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        world = self._kit.world
+        world = self._bundle.world
         return arguments | {
             "folder": str(self._folder),
             "world": str(self._place(world)) if os.path.isabs(world) else world,
@@ -118,8 +118,8 @@ class Copy:
         return self._root.joinpath(*Path(file).parts[1:])
 
     def _write(self, copy: Path, file: str) -> None:
-        content = self._kit.files[file]
-        if self._kit.absolute and copy.suffix == ".toml":
+        content = self._bundle.files[file]
+        if self._bundle.absolute and copy.suffix == ".toml":
             import tomlkit
 
             with suppress(ValueError):  # the run will report it
@@ -133,8 +133,8 @@ class Copy:
         for key, value in list(table.items()):
             if isinstance(value, dict):
                 self._redirected(value)
-            elif isinstance(value, str) and value in self._kit.absolute:
-                table[key] = str(self._place(self._kit.absolute[value]))
+            elif isinstance(value, str) and value in self._bundle.absolute:
+                table[key] = str(self._place(self._bundle.absolute[value]))
         return table
 
 
@@ -143,10 +143,10 @@ def pack(
     settings: Mapping[str, Any],
     vary: Mapping[str, list[Any]],
     include: Iterable[str | os.PathLike[str]],
-) -> Kit:
+) -> Bundle:
     path = find_world(world)
-    kit = Kit(os.getcwd(), str(path))
-    kit.add(path)
+    bundle = Bundle(os.getcwd(), str(path))
+    bundle.add(path)
     variants = [
         {key: value}
         for key, values in vary.items()
@@ -155,23 +155,23 @@ def pack(
     ]
     first = {key: values[0] for key, values in vary.items()}
     for variant in [first, *variants]:
-        _add_references(kit, path, {**settings, **variant})
-    _add_references(kit, path, settings)  # in case the first values are refused
+        _add_references(bundle, path, {**settings, **variant})
+    _add_references(bundle, path, settings)  # in case the first values are refused
     for given in include:
         inside = sorted(file for file in Path(given).rglob("*") if file.is_file())
         for file in inside or [Path(given)]:
-            kit.add(file, os.fspath(given))
-    return kit
+            bundle.add(file, os.fspath(given))
+    return bundle
 
 
-def _add_references(kit: Kit, path: Path, overrides: Mapping[str, Any]) -> None:
+def _add_references(bundle: Bundle, path: Path, overrides: Mapping[str, Any]) -> None:
     """What is missing or wrong is left for the run to report, in the usual words."""
     try:
         if sniff(path) == "pattern":
-            kit.add(path := find_world(LIFE))
+            bundle.add(path := find_world(LIFE))
             plane = find_behaviour(PLANE, folders := behaviour_folders(path))
             if plane.parent != folders[-1]:  # the bundled one is in no hash of format 1
-                _add_code(kit, plane, PLANE, path)
+                _add_code(bundle, plane, PLANE, path)
         if sniff(path) != "preset":
             return
         preset = read_preset(path, overrides).preset
@@ -179,25 +179,25 @@ def _add_references(kit: Kit, path: Path, overrides: Mapping[str, Any]) -> None:
         return
     if preset.map:
         with suppress(InputError):
-            kit.add(find_map(preset.map, path), preset.map)
+            bundle.add(find_map(preset.map, path), preset.map)
     kinds = preset.kinds.items()
     names = [name if kind.behaviour is None else kind.behaviour for name, kind in kinds]
     for name in filter(None, [preset.rules, *names]):
         with suppress(InputError):
-            _add_code(kit, find_behaviour(name, behaviour_folders(path)), name, path)
+            _add_code(bundle, find_behaviour(name, behaviour_folders(path)), name, path)
     for nest in preset.worlds.values():
         with suppress(InputError):
             inner = find_world(nest.preset, near=path)
-            if kit.add(inner, nest.preset):
-                _add_references(kit, inner, {})
+            if bundle.add(inner, nest.preset):
+                _add_references(bundle, inner, {})
 
 
-def _add_code(kit: Kit, behaviour: Path, named: str, preset: Path) -> None:
+def _add_code(bundle: Bundle, behaviour: Path, named: str, preset: Path) -> None:
     """A behaviour, and the user's modules that it may import, found without running it."""
     folders = behaviour_folders(preset)
     if behaviour.parent != folders[-1]:  # the bundled ones stay last
         folders.insert(0, behaviour.parent)
-    unread = [behaviour] if kit.add(behaviour, named) else []
+    unread = [behaviour] if bundle.add(behaviour, named) else []
     while unread:
         for module in _imported_by(unread.pop()):
             stems = [folder.joinpath(*module) for folder in folders]
@@ -205,7 +205,7 @@ def _add_code(kit: Kit, behaviour: Path, named: str, preset: Path) -> None:
                 each.joinpath(*module[1:]) for each in folders if module[:-1][:1] == [each.name]
             ]
             files = (file for stem in stems for file in (Path(f"{stem}.py"), stem / "__init__.py"))
-            if (helper := next(filter(Path.is_file, files), None)) and kit.add(helper):
+            if (helper := next(filter(Path.is_file, files), None)) and bundle.add(helper):
                 unread.append(helper)
 
 

@@ -14,20 +14,20 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.experiments.guard import IDLE_LIFE, Guard
+from sandbox.process.child import IDLE_LIFE, Child
 
 Task = tuple[int, dict[str, Any]]  # a run's index, and the arguments of `trial.run`
 Outcome = tuple[int, dict[str, Any]]
 Runner = Callable[[Iterable[Task]], Iterator[Outcome]]  # yields runs as they finish
 
 
-class Hand:
+class _Member:
     """A guarded process, and what its present run has printed."""
 
     def __init__(self) -> None:
         self._said: list[str] = []
         self._last_used = time.monotonic()
-        self.guard = Guard(lambda text: self._said.append(text[:-1]), self._said.append)
+        self.guard = Child(lambda text: self._said.append(text[:-1]), self._said.append)
 
     @property
     def fit(self) -> bool:
@@ -35,7 +35,7 @@ class Hand:
 
     def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
         try:
-            outcome = self.guard.call("sandbox.experiments.trial:run", **arguments)
+            outcome = self.guard.call("sandbox.experiments.sweep.trial:run", **arguments)
         except SandboxError as error:
             outcome = {"error": str(error), "refused": isinstance(error, InputError)}
         outcome["said"] = self._said.copy()
@@ -44,12 +44,12 @@ class Hand:
         return outcome
 
 
-class Crew:
+class Pool:
     """As many processes as there are runs at a time, each reused until it is lost."""
 
     def __init__(self, size: int = 0) -> None:
         self._lock = threading.Lock()
-        self._idle = [Hand() for _ in range(size)]
+        self._idle = [_Member() for _ in range(size)]
         self._hired = set(self._idle)
         self._dismissed = False
 
@@ -67,7 +67,7 @@ class Crew:
             for hand in self._hired:
                 hand.guard.close()
 
-    def _take(self) -> Hand:
+    def _take(self) -> _Member:
         with self._lock:
             self._check_still_wanted()
             while self._idle:
@@ -75,7 +75,7 @@ class Crew:
                     return hand
                 self._hired.remove(hand)
                 hand.guard.close()
-            self._hired.add(hand := Hand())
+            self._hired.add(hand := _Member())
             return hand
 
     def _check_still_wanted(self) -> None:
@@ -108,9 +108,9 @@ def local_runner(jobs: int | None, runs: int) -> Iterator[Runner]:
 
     jobs = jobs or -1
     size = min(jobs if jobs > 0 else max(cpu_count() + 1 + jobs, 1), runs)
-    crew = Crew(size)
+    pool = Pool(size)
     try:
-        with through_joblib(crew.perform, n_jobs=size, backend="threading") as runner:
+        with through_joblib(pool.perform, n_jobs=size, backend="threading") as runner:
             yield runner
     finally:
-        crew.dismiss()
+        pool.dismiss()

@@ -11,7 +11,7 @@ from sandbox.picture.pixels.renderer import PixelRenderer
 _HALVES = " ▀▄█"  # by whether the upper and the lower pixel show something
 
 
-class Sketch:
+class TextPicture:
     """Two pixels to a character, one above the other, which makes them about square."""
 
     def __init__(self, engine: Engine, ticks: int, columns: int, lines: int, coloured: bool):

@@ -13,7 +13,7 @@ from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import find_world, sniff
 
 if TYPE_CHECKING:
-    from sandbox.experiments.ward import Ward
+    from sandbox.process.calls import Ward
 
 
 def load_watched(

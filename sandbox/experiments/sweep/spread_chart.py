@@ -13,9 +13,9 @@ import numpy as np
 
 from sandbox.api.tables import Headings
 from sandbox.errors import InputError, did_you_mean
-from sandbox.experiments.charts import Line, Panel, draw_chart, numbers
-from sandbox.experiments.journal import Journal
-from sandbox.experiments.plan import Plan
+from sandbox.experiments.outputs.charts import Curve, Subplot, draw_chart, numbers
+from sandbox.experiments.sweep.plan import Plan
+from sandbox.experiments.sweep.resume_log import ResumeLog
 
 MOST_LINES = 100
 TIME_POINTS = 1000
@@ -35,10 +35,10 @@ class Moments:
         self._mean[places] += surprise / self._count[places]
         self._squares[places] += surprise * (values - self._mean[places])
 
-    def line(self, label: str, x: Sequence[Any]) -> Line:
+    def line(self, label: str, x: Sequence[Any]) -> Curve:
         deviation = np.sqrt(self._squares / np.maximum(self._count - 1, 1))
         mean = np.where(self._count > 0, self._mean, np.nan)
-        return Line(label, x, mean.tolist(), deviation.tolist())
+        return Curve(label, x, mean.tolist(), deviation.tolist())
 
 
 class SpreadChart:
@@ -55,20 +55,20 @@ class SpreadChart:
         if lines > MOST_LINES:
             raise InputError(f"--plot would draw {lines:,} lines, and the limit is {MOST_LINES}")
 
-    def draw(self, path: str | os.PathLike[str], journal: Journal) -> None:
-        runs = sum(1 for _ in self._completed(journal))
-        title = f"{Path(self._plan.kit.world).stem}: mean ± standard deviation, {runs:,} runs"
+    def draw(self, path: str | os.PathLike[str], resume_log: ResumeLog) -> None:
+        runs = sum(1 for _ in self._completed(resume_log))
+        title = f"{Path(self._plan.bundle.world).stem}: mean ± standard deviation, {runs:,} runs"
         draw_chart(
-            path, title, "tick" if self.against_time else self._against, self.panels(journal)
+            path, title, "tick" if self.against_time else self._against, self.panels(resume_log)
         )
 
-    def panels(self, journal: Journal) -> list[Panel]:
-        x = self._x_axis(journal)
+    def panels(self, resume_log: ResumeLog) -> list[Subplot]:
+        x = self._x_axis(resume_log)
         places = {_text(value): place for place, value in enumerate(x)}
         moments: dict[str, dict[str, Moments]] = defaultdict(dict)  # by measure, then line
         headings = Headings("tick")
         measured: dict[str, None] = {}
-        for varied, outcome in self._completed(journal):
+        for varied, outcome in self._completed(resume_log):
             source = outcome["series"] if self.against_time else outcome
             columns = headings.readings(source["counts"], source["measures"])
             measured |= dict.fromkeys(headings.of("measure", name) for name in source["measures"])
@@ -93,18 +93,18 @@ class SpreadChart:
                 raise InputError(f"--measure: no run has a measure or kind {name!r}{hint}")
         wanted = self._measures or measured or [name for name in moments if name != "tick"]
         return [
-            Panel(name, [each.line(label, x) for label, each in moments[name].items()])
+            Subplot(name, [each.line(label, x) for label, each in moments[name].items()])
             for name in wanted
         ]
 
-    def _completed(self, journal: Journal) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-        for index in journal:
-            if not (outcome := journal[index])["error"]:
+    def _completed(self, resume_log: ResumeLog) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+        for index in resume_log:
+            if not (outcome := resume_log[index])["error"]:
                 yield self._plan.varied(index), outcome
 
-    def _x_axis(self, journal: Journal) -> list[Any]:
+    def _x_axis(self, resume_log: ResumeLog) -> list[Any]:
         if self.against_time:
-            spans = [(o["series"]["ticks"][0], o["tick"]) for _, o in self._completed(journal)]
+            spans = [(o["series"]["ticks"][0], o["tick"]) for _, o in self._completed(resume_log)]
             first, last = np.max(spans, axis=0)  # a snapshot does not begin at tick 0
             return np.unique(np.linspace(first, last, TIME_POINTS + 1).round().astype(int)).tolist()
         values = self._plan.vary[self._against]

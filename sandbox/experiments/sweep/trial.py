@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from sandbox.api.world import engine_of
 from sandbox.errors import BehaviourError
-from sandbox.experiments.driving import drive, load_watched
-from sandbox.experiments.readings import CHART_POINTS, Readings
-from sandbox.experiments.summary import counts_of
+from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
+from sandbox.experiments.run.driving import drive, load_watched
+from sandbox.experiments.run.summary import counts_of
 from sandbox.formats.patterns import read_pattern
 from sandbox.formats.workspace import find_world, sniff
 
 if TYPE_CHECKING:
-    from sandbox.experiments.ward import Ward
+    from sandbox.process.calls import Ward
 
 
 def run(

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
-from sandbox.experiments import recorders, resuming
-from sandbox.experiments.driving import drive, expect_timeout_of, load_watched, pass_on_notices
-from sandbox.experiments.summary import summary
+from sandbox.experiments.outputs import recorders
+from sandbox.experiments.run import resuming
+from sandbox.experiments.run.driving import drive, expect_timeout_of, load_watched, pass_on_notices
+from sandbox.experiments.run.summary import summary
 from sandbox.formats.presets.reading import parse_settings
 from sandbox.formats.workspace import find_world, sniff
 
 if TYPE_CHECKING:
-    from sandbox.experiments.ward import Ward
+    from sandbox.process.calls import Ward
 
 
 def run(
@@ -59,9 +60,9 @@ def run(
             keeper = recorders.checkpoints(world, files["checkpoint"], checkpoint_every, written)
             observers.append(stack.enter_context(keeper))
         if screen:
-            from sandbox.experiments.sketch import Sketch
+            from sandbox.experiments.outputs.text_picture import TextPicture
 
-            sketch = Sketch(engine, ticks, **screen)
+            sketch = TextPicture(engine, ticks, **screen)
             observers.append(sketch.expose)
         drive(ward, world, ticks, observers)
         if "save" in files:
@@ -77,13 +78,13 @@ def _check_apart(source: dict[str, Any], files: dict[str, str]) -> None:
     existing = {f"--{name}": path for name, path in files.items() if os.path.isfile(path)}
     if not existing:
         return
-    from sandbox.experiments.kit import pack
+    from sandbox.experiments.sweep.bundle import pack
 
     start = find_world(source["world"])
-    kit = pack(start, source["settings"], {}, [])
+    bundle = pack(start, source["settings"], {}, [])
     if sniff(start) in ("preset", "snapshot") and start.samefile(existing.get("--save", os.curdir)):
         del existing["--save"]  # a recipe is merged into its preset, and a snapshot brought on
-    kit.check_apart(existing, source["settings"].values())
+    bundle.check_apart(existing, source["settings"].values())
 
 
 def _recorders(

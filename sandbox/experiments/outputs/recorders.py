@@ -22,9 +22,9 @@ from sandbox.api.agents import Agents
 from sandbox.api.tables import Headings, agent_columns, plain_data
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
-from sandbox.experiments.readings import CHART_POINTS, Readings
-from sandbox.experiments.sheets import Sheet, checksum_of
-from sandbox.experiments.summary import counts_of
+from sandbox.experiments.outputs.csv_writer import CsvWriter, checksum_of
+from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
+from sandbox.experiments.run.summary import counts_of
 from sandbox.files import append, replacing
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def checksum_until(name: str, path: Path, tick: int) -> int:
 @contextmanager
 def _table(
     world: World, path: str, resumed: bool, name: str, written: Written
-) -> Iterator[tuple[Sheet, Observer]]:
+) -> Iterator[tuple[CsvWriter, Observer]]:
     """With a function to call before a tick's rows are added."""
     engine = engine_of(world)
     keep = partial(_is_before, engine.tick) if resumed else None
@@ -85,7 +85,7 @@ def _table(
         before.clear()
         before[engine.tick] = sheet.checksum
 
-    with closing(Sheet(path, ["tick"], keep)) as sheet:
+    with closing(CsvWriter(path, ["tick"], keep)) as sheet:
         written[name] = lambda: before.get(engine.tick, sheet.checksum)
         yield sheet, begin_tick
 
@@ -203,13 +203,13 @@ def chart(world: World, path: str) -> Iterator[Observer]:
     try:
         yield observe
     finally:
-        from sandbox.experiments.charts import Line, Panel, draw_chart
+        from sandbox.experiments.outputs.charts import Curve, Subplot, draw_chart
 
         observe(last=True)
         ticks = readings.ticks
-        population = [Line(kind, ticks, counts) for kind, counts in readings.counts.items()]
-        panels = [Panel("agents", population)] if population else []
-        panels += [Panel(name, [Line("", ticks, y)]) for name, y in readings.measures.items()]
+        population = [Curve(kind, ticks, counts) for kind, counts in readings.counts.items()]
+        panels = [Subplot("agents", population)] if population else []
+        panels += [Subplot(name, [Curve("", ticks, y)]) for name, y in readings.measures.items()]
         draw_chart(path, f"{engine.name}, seed {engine.seed}", "tick", panels)
 
 
@@ -227,7 +227,7 @@ def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
 
 @contextmanager
 def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Observer]:
-    from sandbox.experiments.film import Film
+    from sandbox.experiments.outputs.gif import GifWriter
     from sandbox.picture.pixels.renderer import PixelRenderer
     from sandbox.sound.outputs.file_writer import ticks_a_second
 
@@ -250,7 +250,7 @@ def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Obser
         tick = engine.tick
         at_intervals()
 
-    with closing(Film(path)) as film:
+    with closing(GifWriter(path)) as film:
         try:
             with _at_intervals(world, every, write) as at_intervals:
                 yield observe

@@ -1,0 +1,1 @@
+"""What runs write down: tables, charts and pictures."""
