@@ -16,9 +16,9 @@ from textual.screen import Screen
 
 from sandbox.live.messages import News
 from sandbox.tui.commands import COMMANDS
-from sandbox.tui.drafts import Drafts
 from sandbox.tui.faults import described
-from sandbox.tui.ordering import OrderedApp
+from sandbox.tui.input_order import OrderedApp
+from sandbox.tui.panes.drafts import Drafts
 from sandbox.tui.screen import LiveScreen
 from sandbox.tui.text import literal
 from sandbox.tui.theme import theme_for

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from sandbox.tui import questions
-from sandbox.tui.lines import Panel
-from sandbox.tui.parameters import Parameters
+from sandbox.tui.dialogs import questions
+from sandbox.tui.panels.base import Panel
+from sandbox.tui.panels.parameters import ParametersPanel
 
 if TYPE_CHECKING:
     from sandbox.tui.screen import LiveScreen
@@ -26,7 +26,7 @@ def _arrows(prefix: str, label: str, does: str) -> list[Command]:
     def arrow(name: str, across: int, down: int) -> Command:
         shown = label if name == "left" else ""
         return Command(
-            prefix + name, shown, does, lambda s: s.stage.arrow(across, down, bool(prefix))
+            prefix + name, shown, does, lambda s: s.world_view.arrow(across, down, bool(prefix))
         )
 
     return [arrow("left", -1, 0), arrow("right", 1, 0), arrow("up", 0, -1), arrow("down", 0, 1)]
@@ -45,7 +45,9 @@ GROUPS: dict[str, list[Command]] = {
         Command("right_square_bracket", "]", "scrub forward", lambda s: s.transport.jump(1)),
         Command("home", "home", "go to the earliest tick", lambda s: s.transport.to_end(False)),
         Command("end", "end", "go to the latest tick", lambda s: s.transport.to_end(True)),
-        Command("T", "T", "take over from a replay", lambda s: s.feed.do("take_over"), Parameters),
+        Command(
+            "T", "T", "take over from a replay", lambda s: s.feed.do("take_over"), ParametersPanel
+        ),
     ],
     "Code and worlds": [
         Command("colon", ":", "type in the REPL", lambda s: s.open_repl()),
@@ -57,53 +59,59 @@ GROUPS: dict[str, list[Command]] = {
         Command("u", "u", "undo a reset or world change", lambda s: s.feed.do("undo"), Panel),
         Command("U", "U", "redo what u undid", lambda s: s.feed.do("redo"), Panel),
         Command("ctrl+c", "ctrl+c", "interrupt running code", lambda s: s.interrupt()),
-        Command("q", "q", "quit", lambda s: s.quit(), Parameters),
+        Command("q", "q", "quit", lambda s: s.quit(), ParametersPanel),
     ],
     "Look": [
-        Command("z", "z", "zoom in", lambda s: s.stage.steering.zoom(True)),
-        Command("x", "x", "zoom out", lambda s: s.stage.steering.zoom(False)),
-        Command("0", "0", "fit the world, or its pattern", lambda s: s.stage.steering.fit()),
+        Command("z", "z", "zoom in", lambda s: s.world_view.steering.zoom(True)),
+        Command("x", "x", "zoom out", lambda s: s.world_view.steering.zoom(False)),
+        Command("0", "0", "fit the world, or its pattern", lambda s: s.world_view.steering.fit()),
         *_arrows("", "←↑↓→", "pan, turn, or move the cursor"),
         *_arrows("shift+", "shift+←", "the same, further"),
-        Command("i", "i", "inspect the next agent", lambda s: s.stage.steering.select_next(1)),
-        Command("I", "I", "inspect the previous agent", lambda s: s.stage.steering.select_next(-1)),
-        Command("f", "f", "follow the inspected agent", lambda s: s.stage.steering.follow()),
-        Command("v", "v", "blocks, braille or density", lambda s: s.stage.steering.next_style()),
-        Command("l", "l", "which layer shows", lambda s: s.stage.steering.next_layer()),
-        Command("t", "t", "trails", lambda s: s.stage.steering.toggle_trails()),
-        Command("asterisk", "*", "flashes for bleeps", lambda s: s.stage.steering.toggle_flashes()),
-        Command("n", "n", "go into a nested world", lambda s: s.stage.go_in()),
-        Command("N", "N", "come back out of it", lambda s: s.stage.go_out()),
+        Command("i", "i", "inspect the next agent", lambda s: s.world_view.steering.select_next(1)),
+        Command(
+            "I", "I", "inspect the previous agent", lambda s: s.world_view.steering.select_next(-1)
+        ),
+        Command("f", "f", "follow the inspected agent", lambda s: s.world_view.steering.follow()),
+        Command(
+            "v", "v", "blocks, braille or density", lambda s: s.world_view.steering.next_style()
+        ),
+        Command("l", "l", "which layer shows", lambda s: s.world_view.steering.next_layer()),
+        Command("t", "t", "trails", lambda s: s.world_view.steering.toggle_trails()),
+        Command(
+            "asterisk", "*", "flashes for bleeps", lambda s: s.world_view.steering.toggle_flashes()
+        ),
+        Command("n", "n", "go into a nested world", lambda s: s.world_view.go_in()),
+        Command("N", "N", "come back out of it", lambda s: s.world_view.go_out()),
     ],
     "3D": [
-        Command("d", "d", "slices, or the whole", lambda s: s.stage.steering.toggle_slices()),
+        Command("d", "d", "slices, or the whole", lambda s: s.world_view.steering.toggle_slices()),
         Command(
             "less_than_sign,pageup",
             "<",
             "previous slice",
-            lambda s: s.stage.steering.move_slice(-1),
+            lambda s: s.world_view.steering.move_slice(-1),
         ),
         Command(
             "greater_than_sign,pagedown",
             ">",
             "next slice",
-            lambda s: s.stage.steering.move_slice(1),
+            lambda s: s.world_view.steering.move_slice(1),
         ),
-        Command("a", "a", "turn by itself, or stay", lambda s: s.stage.toggle_spin()),
+        Command("a", "a", "turn by itself, or stay", lambda s: s.world_view.toggle_spin()),
     ],
     "Paint": [
-        Command("b", "b", "next brush", lambda s: s.stage.next_brush()),
-        Command("c", "c", "show the cursor", lambda s: s.stage.toggle_cursor()),
-        Command("enter", "enter", "paint or inspect at the cursor", lambda s: s.stage.press()),
+        Command("b", "b", "next brush", lambda s: s.world_view.next_brush()),
+        Command("c", "c", "show the cursor", lambda s: s.world_view.toggle_cursor()),
+        Command("enter", "enter", "paint or inspect at the cursor", lambda s: s.world_view.press()),
         Command(
             "delete,backspace",
             "delete",
             "erase at the cursor",
-            lambda s: s.stage.press(erase=True),
+            lambda s: s.world_view.press(erase=True),
             Panel,
         ),
-        Command("right_curly_bracket", "}", "wider brush", lambda s: s.stage.widen(1)),
-        Command("left_curly_bracket", "{", "narrower brush", lambda s: s.stage.widen(-1)),
+        Command("right_curly_bracket", "}", "wider brush", lambda s: s.world_view.widen(1)),
+        Command("left_curly_bracket", "{", "narrower brush", lambda s: s.world_view.widen(-1)),
         Command("V", "V", "value to paint on layers", lambda s: s.ask_brush_value()),
     ],
     "Sound": [

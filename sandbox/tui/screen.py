@@ -14,24 +14,25 @@ from textual.widget import Widget
 
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame, News
-from sandbox.tui import hints, questions
-from sandbox.tui.bars import StatusBar, Ticker
-from sandbox.tui.changes import Changes
 from sandbox.tui.commands import COMMANDS
-from sandbox.tui.dialogs import Prompt
-from sandbox.tui.drafts import Drafts, from_here
+from sandbox.tui.dialogs import questions
+from sandbox.tui.dialogs.base import TextDialog
+from sandbox.tui.dialogs.help import HelpPage
 from sandbox.tui.feed import Do, Feed, Say
-from sandbox.tui.help import Help
-from sandbox.tui.inspector import Inspector
-from sandbox.tui.lines import Panel
-from sandbox.tui.ordering import OrderedApp
-from sandbox.tui.panes import EditorBox, ReplBox
-from sandbox.tui.parameters import Parameters
-from sandbox.tui.problems import Problems, own_line, standing
-from sandbox.tui.sidebar import Sidebar
-from sandbox.tui.stage import Stage
-from sandbox.tui.timeline import Timeline
-from sandbox.tui.transport import Transport
+from sandbox.tui.input_order import OrderedApp
+from sandbox.tui.panels import key_hints
+from sandbox.tui.panels.bars import StatusBar, Ticker
+from sandbox.tui.panels.base import Panel
+from sandbox.tui.panels.inspector import Inspector
+from sandbox.tui.panels.parameters import ParametersPanel
+from sandbox.tui.panels.problems import ProblemsPanel, own_line, standing
+from sandbox.tui.panels.replay_code import Changes
+from sandbox.tui.panels.sidebar import Sidebar
+from sandbox.tui.panels.timeline import Timeline
+from sandbox.tui.panes.boxes import EditorBox, ReplBox
+from sandbox.tui.panes.drafts import Drafts, from_here
+from sandbox.tui.playback import Transport
+from sandbox.tui.world.view import WorldView
 
 if TYPE_CHECKING:
     from sandbox.live.client.session import Session
@@ -42,7 +43,7 @@ PLOT_POINTS = 96
 
 
 class LiveScreen(Screen[None]):
-    AUTO_FOCUS = "Stage"
+    AUTO_FOCUS = "WorldView"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (ROOMY[0], "-medium"), (160, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (ROOMY[1], "-middling"), (46, "-tall")]
     BINDINGS = [
@@ -53,7 +54,7 @@ class LiveScreen(Screen[None]):
     app: OrderedApp
     feed: Feed
     transport: Transport
-    stage: Stage
+    world_view: WorldView
     sidebar: Sidebar
 
     def __init__(self, session: Session, colours: str, drafts: Drafts) -> None:
@@ -61,10 +62,14 @@ class LiveScreen(Screen[None]):
         self.feed = Feed(session, self.show, self.tell)
         self.transport = Transport(self.feed)
         self.status, self.timeline, self.ticker = StatusBar(), Timeline(), Ticker()
-        self.stage, self.sidebar, self.hints = Stage(colours, self._look), Sidebar(), hints.Hints()
-        self.problems, self.changes = Problems(), Changes()
+        self.world_view, self.sidebar, self.hints = (
+            WorldView(colours, self._look),
+            Sidebar(),
+            key_hints.Hints(),
+        )
+        self.problems, self.changes = ProblemsPanel(), Changes()
         self.repl, self.editor = ReplBox(session), EditorBox(session, drafts)
-        self.stage.camera.plot_points = PLOT_POINTS
+        self.world_view.camera.plot_points = PLOT_POINTS
         self._dismissed: list[Problem] = []
         self._selected: int | None = None
         self._epoch: int | None = None
@@ -76,7 +81,7 @@ class LiveScreen(Screen[None]):
         yield self.status
         with Horizontal():
             with Vertical(id="middle"):
-                yield from (self.stage, self.problems, self.changes, self.repl)
+                yield from (self.world_view, self.problems, self.changes, self.repl)
             yield from (self.editor, self.sidebar)
         yield from (self.timeline, self.ticker, self.hints)
 
@@ -98,7 +103,7 @@ class LiveScreen(Screen[None]):
 
     def show(self, frame: Frame) -> None:
         with self.feed.faults.survived():
-            self.stage.show(frame)
+            self.world_view.show(frame)
         self.status.show(frame)
         self.timeline.show(frame)
         self.ticker.busy = self.feed.session.busy
@@ -133,8 +138,8 @@ class LiveScreen(Screen[None]):
         self.changes.display = frame.replay is not None
         if (agent := self.sidebar.inspector.agent) and not self.sidebar.kinds.has_focus:
             self.sidebar.kinds.point_at(agent["kind"])
-        self.stage.with_kinds = not self.sidebar.kinds.size.width
-        self.stage.caption()
+        self.world_view.with_kinds = not self.sidebar.kinds.size.width
+        self.world_view.caption()
         self._offer_hints()
 
     def tell(self, news: News) -> None:
@@ -145,13 +150,13 @@ class LiveScreen(Screen[None]):
 
     def _offer_hints(self) -> None:
         if self.repl.has_focus_within:
-            self.hints.offer(hints.IN_REPL)
+            self.hints.offer(key_hints.IN_REPL)
         elif self.editor.has_focus_within:
-            self.hints.offer(hints.IN_EDITOR)
+            self.hints.offer(key_hints.IN_EDITOR)
         elif isinstance(self.focused, Panel):
-            self.hints.offer((*self.focused.HINTS, hints.BACK, ("?", "help")))
+            self.hints.offer((*self.focused.HINTS, key_hints.BACK, ("?", "help")))
         else:
-            self.hints.offer(hints.on_stage(self.stage, self.feed.frame))
+            self.hints.offer(key_hints.on_stage(self.world_view, self.feed.frame))
 
     def on_descendant_focus(self) -> None:
         self._offer_hints()
@@ -174,16 +179,16 @@ class LiveScreen(Screen[None]):
     def on_timeline_scrubbed(self, message: Timeline.Scrubbed) -> None:
         self.transport.seek(message.tick)
 
-    def on_hints_clicked(self, message: hints.Hints.Clicked) -> None:
+    def on_hints_clicked(self, message: key_hints.Hints.Clicked) -> None:
         named = {command.label: command.keys.split(",")[0] for command in COMMANDS}
         # Sent from here, the key would climb no further than this screen.
         self.app.call_later(self.app.simulate_key, named.get(message.key, message.key))
 
-    def on_parameters_chosen(self, message: Parameters.Chosen) -> None:
+    def on_parameters_chosen(self, message: ParametersPanel.Chosen) -> None:
         self.ask(questions.parameter(self.feed, message.parameter))
 
     def on_inspector_chosen(self, message: Inspector.Chosen) -> None:
-        inside = self.stage.camera.inside
+        inside = self.world_view.camera.inside
         self.ask(questions.field(self.feed, message.agent, message.field, message.text, inside))
 
     def on_kinds_chosen(self) -> None:
@@ -194,7 +199,7 @@ class LiveScreen(Screen[None]):
 
     def on_editor_pane_closed(self) -> None:
         self.remove_class("-editing")
-        self.set_focus(self.stage)
+        self.set_focus(self.world_view)
 
     # Commands.
 
@@ -214,7 +219,7 @@ class LiveScreen(Screen[None]):
     def action_command(self, index: int) -> None:
         with self.feed.faults.survived():
             COMMANDS[index].run(self)
-            self.stage.aim()
+            self.world_view.aim()
             self._offer_hints()
 
     def quit(self) -> None:
@@ -226,17 +231,17 @@ class LiveScreen(Screen[None]):
         else:
             self.app.exit()
 
-    def ask(self, prompt: Prompt) -> None:
+    def ask(self, prompt: TextDialog) -> None:
         self.app.push_screen(prompt)
 
     def ask_brush_value(self) -> None:
-        self.ask(questions.brush_value(self.stage.layer_value, self.stage.load_brush))
+        self.ask(questions.brush_value(self.world_view.layer_value, self.world_view.load_brush))
 
     def help(self) -> None:
-        self.app.push_screen(Help())
+        self.app.push_screen(HelpPage())
 
     def pick(self) -> None:
-        from sandbox.tui.picker import Picker
+        from sandbox.tui.dialogs.picker import Picker
 
         def load(path: str | None) -> None:
             if path:
@@ -256,7 +261,7 @@ class LiveScreen(Screen[None]):
         """The line at fault, if there is one; else the chosen kind."""
         faults = [each for each in standing(self.feed.frame) if each.kind]
         kind, line = self.sidebar.kinds.kind, None
-        inside: list[list[int]] | None = self.stage.steering.picture.get("inside", [])
+        inside: list[list[int]] | None = self.world_view.steering.picture.get("inside", [])
         if faults and not self.sidebar.kinds.has_focus:
             kind, line, inside = faults[0].kind, own_line(faults[0], self.feed.frame), None
         if kind is None:
@@ -277,7 +282,7 @@ class LiveScreen(Screen[None]):
         """A panel's key opens it and goes there; pressed there, it closes it."""
         if self.focused is panel:
             self.sidebar.close(panel)
-            self.set_focus(self.stage)
+            self.set_focus(self.world_view)
         else:
             self.sidebar.open(panel)
             self._bring_forward(panel)
@@ -285,7 +290,7 @@ class LiveScreen(Screen[None]):
     def toggle_problems(self) -> None:
         if self.focused is self.problems:
             self._dismissed = standing(self.feed.frame)
-            self.set_focus(self.stage)
+            self.set_focus(self.world_view)
         elif standing(self.feed.frame):
             self._dismissed, self.problems.display = [], True
             self._bring_forward(self.problems)
@@ -295,22 +300,22 @@ class LiveScreen(Screen[None]):
 
     def toggle_full_screen(self) -> None:
         self.toggle_class("-full")
-        self.set_focus(self.stage)
+        self.set_focus(self.world_view)
         if self.has_class("-full"):
             self.say("F or esc leaves full screen.")
 
     def back(self) -> None:
         """Undo one level of being somewhere else."""
-        camera = self.stage.camera
-        if self.focused is not self.stage:
-            self.set_focus(self.stage)
+        camera = self.world_view.camera
+        if self.focused is not self.world_view:
+            self.set_focus(self.world_view)
         elif camera.cursor:
-            self.stage.put_down()
+            self.world_view.put_down()
         elif camera.selected is not None:
-            self.stage.steering.let_go()
+            self.world_view.steering.let_go()
         elif self.has_class("-full"):
             self.remove_class("-full")
         elif camera.inside:
-            self.stage.go_out()
+            self.world_view.go_out()
         else:
             self.sidebar.put_away()

@@ -12,8 +12,8 @@ from textual.app import App
 from textual.widgets import TextArea
 
 from sandbox.live.messages import News
-from sandbox.tui.editor_pane import EditorPane, edit_outside
-from sandbox.tui.repl_pane import ReplPane
+from sandbox.tui.panes.editor import EditorPane, edit_outside
+from sandbox.tui.panes.repl import ReplPane
 
 
 def drive(pane, script):

@@ -16,7 +16,7 @@ from pygments.lexers.python import PythonLexer
 from sandbox.live.client import session_folder
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch, News
-from sandbox.tui.repl_pane import ReplPane
+from sandbox.tui.panes.repl import ReplPane
 
 UP = "\x1b[A"
 

@@ -5,8 +5,8 @@ from rich.ansi import AnsiDecoder
 from textual.app import App
 from view.driving import in_a_loop
 
-from sandbox.tui.canvas import Canvas
-from sandbox.tui.plots import chart
+from sandbox.tui.panels.plots import chart
+from sandbox.tui.world.canvas import Canvas
 
 
 @in_a_loop

@@ -10,10 +10,12 @@ from view.driving import WALKER, in_a_loop, viewing
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
 from sandbox.repl import terminal
-from sandbox.tui import app, drafts, picker
-from sandbox.tui.canvas import Canvas
-from sandbox.tui.plots import Plots
+from sandbox.tui import app
+from sandbox.tui.dialogs import picker
+from sandbox.tui.panels.plots import Plots
+from sandbox.tui.panes import drafts
 from sandbox.tui.screen import LiveScreen
+from sandbox.tui.world.canvas import Canvas
 
 FILE, DRAFT = Path("behaviours/walker.py"), Path("behaviours/walker.py.unsaved")
 TYPE = "def act(me, world):\n    me.energy = 77.0\nworld.behaviour({!r}).act = act"

@@ -14,7 +14,7 @@ from sandbox.api.world import engine_of
 from sandbox.live.entries.painting import paint
 from sandbox.picture import palette
 from sandbox.picture.cells.renderer import CellRenderer
-from sandbox.tui.steering import Steering
+from sandbox.tui.world.steering import Steering
 
 
 def things(size, at, **keys):

@@ -5,18 +5,18 @@ from __future__ import annotations
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from sandbox.tui.inspector import Inspector
-from sandbox.tui.kinds import Kinds
-from sandbox.tui.lines import Panel
-from sandbox.tui.parameters import Parameters
-from sandbox.tui.plots import Plots
+from sandbox.tui.panels.base import Panel
+from sandbox.tui.panels.inspector import Inspector
+from sandbox.tui.panels.kinds import Kinds
+from sandbox.tui.panels.parameters import ParametersPanel
+from sandbox.tui.panels.plots import Plots
 
 
 class Sidebar(Vertical):
     def __init__(self) -> None:
         super().__init__()
         self.kinds, self.plots = Kinds(), Plots()
-        self.parameters, self.inspector = Parameters(), Inspector()
+        self.parameters, self.inspector = ParametersPanel(), Inspector()
         self.panels: list[Panel] = [self.kinds, self.plots, self.parameters, self.inspector]
         self._stacked = set(self.panels[:3])
         self._alone: Panel | None = None

@@ -13,7 +13,7 @@ from textual.message import Message
 
 from sandbox.live.messages import Parameter
 from sandbox.tui.feed import PATIENCE, Do
-from sandbox.tui.lines import Panel
+from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, fitted, wrapped
 from sandbox.tui.theme import ACCENT, FAINT, GOOD, MUTED, TEXT, WARNING
 
@@ -57,7 +57,7 @@ def slider_for(parameter: Parameter) -> Slider | None:
     return Slider.around(anchor if 1e-300 < abs(anchor) < 1e300 else 0, isinstance(value, int))
 
 
-class Parameters(Panel):
+class ParametersPanel(Panel):
     BORDER_TITLE = "³parameters"
     HINTS = (("←→", "change"), ("enter", "type"), ("w", "write to file"), ("r", "file's value"))
     BINDINGS = [

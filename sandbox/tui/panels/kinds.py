@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from textual.message import Message
 
-from sandbox.tui.captions import kinds_in_sight, swatch, tier
-from sandbox.tui.lines import Panel
+from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, duration, spread, where, wrapped
 from sandbox.tui.theme import MUTED, TEXT, WARNING
+from sandbox.tui.world.captions import kinds_in_sight, swatch, tier
 
 
 class Kinds(Panel):

@@ -7,8 +7,8 @@ from textual.binding import Binding
 from textual.containers import Vertical
 
 from sandbox.tui.commands import GROUPS, MOUSE
-from sandbox.tui.dialogs import Dialog
-from sandbox.tui.lines import Panel
+from sandbox.tui.dialogs.base import Dialog
+from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, fitted, wrapped
 from sandbox.tui.theme import ACCENT, MUTED, TEXT, VIOLET
 
@@ -45,7 +45,7 @@ class Keys(Panel):
         ]
 
 
-class Help(Dialog[None]):
+class HelpPage(Dialog[None]):
     BINDINGS = [Binding("question_mark,q,f1", "dismiss")]
     AUTO_FOCUS = "Keys"
 

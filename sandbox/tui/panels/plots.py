@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from sandbox.picture import palette
-from sandbox.tui.lines import Panel
+from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, legible, number, spread, wrapped
 from sandbox.tui.theme import FAINT, MUTED, TEXT
 

@@ -6,7 +6,7 @@ import difflib
 from functools import lru_cache
 from pathlib import PurePath
 
-from sandbox.tui.lines import Panel
+from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, spread
 from sandbox.tui.theme import BAD, FAINT, GOOD, MUTED, TEXT, VIOLET
 

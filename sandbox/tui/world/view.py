@@ -12,19 +12,19 @@ from textual.geometry import Offset
 from textual.widget import Widget
 
 from sandbox.live.messages import Frame
-from sandbox.tui import captions
-from sandbox.tui.brushes import Brush, brushes_for
-from sandbox.tui.canvas import Canvas
 from sandbox.tui.feed import Do, Say
-from sandbox.tui.steering import Steering
 from sandbox.tui.text import Row, as_text
+from sandbox.tui.world import captions
+from sandbox.tui.world.brushes import Brush, brushes_for
+from sandbox.tui.world.canvas import Canvas
+from sandbox.tui.world.steering import Steering
 
 SPIN_RATE, SPIN_STEP = 20, 0.012  # steps a second; radians a step
 MOST_REACH = 12
 RIGHT_BUTTON = 3
 
 
-class Stage(Widget, can_focus=True):
+class WorldView(Widget, can_focus=True):
     ALLOW_SELECT = False
 
     def __init__(self, colours: str, look: Callable[[dict[str, Any]], None]) -> None:

@@ -12,7 +12,7 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
-from sandbox.tui.ordering import OrderedApp
+from sandbox.tui.input_order import OrderedApp
 from sandbox.tui.text import as_text, literal
 from sandbox.tui.theme import BAD, MUTED
 
@@ -35,7 +35,7 @@ def text_field(value: str = "", placeholder: str = "") -> Input:
     return field
 
 
-class Prompt(Dialog[None]):
+class TextDialog(Dialog[None]):
     """`submit` acts on the text, or returns an objection: then the text stays, to be mended."""
 
     app: OrderedApp

@@ -8,10 +8,10 @@ from textual import events
 from textual.message import Message
 
 from sandbox.live.messages import Frame
-from sandbox.tui.lines import Lines
-from sandbox.tui.stage import Stage
+from sandbox.tui.panels.base import Lines
 from sandbox.tui.text import Row, width_of
 from sandbox.tui.theme import ACCENT, MUTED
+from sandbox.tui.world.view import WorldView
 
 Hint = tuple[str, str]  # a key, and what it does
 BACK = ("esc", "back to the world")
@@ -23,10 +23,10 @@ IN_EDITOR = (
 )
 
 
-def on_stage(stage: Stage, frame: Frame) -> tuple[Hint, ...]:
-    camera, picture = stage.camera, stage.steering.picture
+def on_stage(world_view: WorldView, frame: Frame) -> tuple[Hint, ...]:
+    camera, picture = world_view.camera, world_view.steering.picture
     hints = [("space", "run  " if frame.paused else "pause")]
-    if stage.brush:
+    if world_view.brush:
         hints += [("enter", "paint"), ("delete", "erase"), ("b", "next brush"), ("esc", "done")]
         hints += [("{ }", "size"), ("V", "value"), ("←↑↓→", "move")]
     elif camera.cursor:
@@ -39,7 +39,9 @@ def on_stage(stage: Stage, frame: Frame) -> tuple[Hint, ...]:
         hints += [(".", "step"), ("p", "phase")] * frame.paused
         hints += [("e", "edit"), (":", "REPL"), ("o", "open"), ("3", "parameters")]
         hints += [("< >", "slice")] * (camera.slice is not None)
-        hints += [("d", "slices" if stage.steering.projected else "whole")] * (len(frame.size) == 3)
+        hints += [("d", "slices" if world_view.steering.projected else "whole")] * (
+            len(frame.size) == 3
+        )
         hints += [("+ -", "speed"), ("z x", "zoom"), ("b", "paint"), ("i", "inspect")]
         hints += [("[ ]", "scrub"), ("t", "trails"), ("s", "save"), ("R", "reset")]
         hints += [("F", "full screen"), ("ctrl+p", "commands")]

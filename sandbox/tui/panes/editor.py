@@ -27,7 +27,7 @@ from sandbox.live.messages import News
 from sandbox.live.source_files import keep_copy
 from sandbox.repl.entry import next_indent
 from sandbox.repl.showing import literal, python
-from sandbox.tui.drafts import Draft, Drafts, fingerprint, from_here
+from sandbox.tui.panes.drafts import Draft, Drafts, fingerprint, from_here
 
 _TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx", "joe"}
 _EDITING_KEYS = {each.key: each.action for each in Binding.make_bindings(TextArea.BINDINGS)}

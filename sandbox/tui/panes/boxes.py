@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from sandbox.tui.drafts import Drafts
-from sandbox.tui.repl_pane import ReplPane
+from sandbox.tui.panes.drafts import Drafts
+from sandbox.tui.panes.repl import ReplPane
 
 if TYPE_CHECKING:
     from sandbox.live.client.session import Session
-    from sandbox.tui.editor_pane import EditorPane, Inside
+    from sandbox.tui.panes.editor import EditorPane, Inside
 
 
 class ReplBox(Widget):
@@ -37,7 +37,7 @@ class EditorBox(Widget):
         self.pane: EditorPane | None = None
 
     async def open(self, kind: str, line: int | None, inside: Inside) -> None:
-        from sandbox.tui.editor_pane import EditorPane
+        from sandbox.tui.panes.editor import EditorPane
 
         if self.pane is None:
             self.pane = EditorPane(self._session, self.drafts)
@@ -45,6 +45,6 @@ class EditorBox(Widget):
         await self.pane.open(kind, line, inside)
 
     async def lend(self, kind: str, line: int | None, inside: Inside) -> None:
-        from sandbox.tui.editor_pane import edit_outside
+        from sandbox.tui.panes.editor import edit_outside
 
         await edit_outside(self.app, self._session, kind, line, inside)

@@ -8,7 +8,7 @@ from textual import events
 from textual.message import Message
 
 from sandbox.live.messages import Frame
-from sandbox.tui.lines import Lines
+from sandbox.tui.panels.base import Lines
 from sandbox.tui.text import Row, cut
 from sandbox.tui.theme import ACCENT, FAINT, GOOD, MUTED, TEXT, WARNING
 

@@ -16,8 +16,8 @@ from textual.message import Message
 from textual.widgets import Input
 
 from sandbox.formats.workspace import list_presets, sort_by_name
-from sandbox.tui.dialogs import Dialog, text_field
-from sandbox.tui.lines import Lines, Panel
+from sandbox.tui.dialogs.base import Dialog, text_field
+from sandbox.tui.panels.base import Lines, Panel
 from sandbox.tui.text import Row, cut, fitted, wrapped
 from sandbox.tui.theme import ACCENT, MUTED, TEXT
 

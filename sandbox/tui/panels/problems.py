@@ -8,7 +8,7 @@ from textual.message import Message
 
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame
-from sandbox.tui.lines import Panel
+from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, where, wrapped
 from sandbox.tui.theme import BAD, FAINT, MUTED, TEXT
 
@@ -30,7 +30,7 @@ def own_line(problem: Problem, frame: Frame) -> int | None:
     return problem.line if files in ([], [PurePath(problem.file or "").name]) else None
 
 
-class Problems(Panel):
+class ProblemsPanel(Panel):
     BORDER_TITLE = "error"
     HINTS = (("↑↓", "scroll"), ("enter", "edit that line"), ("!", "hide"))
 

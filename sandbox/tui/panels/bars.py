@@ -7,7 +7,7 @@ import math
 from textual.timer import Timer
 
 from sandbox.live.messages import Frame, News
-from sandbox.tui.lines import Lines
+from sandbox.tui.panels.base import Lines
 from sandbox.tui.text import Row, cut, first_that_fits, number, spread, width_of
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 

@@ -19,7 +19,7 @@ from textual.errors import NoWidget
 from textual.scroll_view import ScrollView
 from textual.widgets import Input
 
-from sandbox.tui.repl_pane import ReplPane
+from sandbox.tui.panes.repl import ReplPane
 
 PATIENCE = 1.0  # seconds after which a key that cancels waits no longer
 _CANCELS = ("escape", "ctrl+c", "ctrl+q")

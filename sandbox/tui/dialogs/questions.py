@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sandbox.live.messages import Parameter
-from sandbox.tui.dialogs import Prompt
+from sandbox.tui.dialogs.base import TextDialog
 from sandbox.tui.feed import Feed
 
 _A_VALUE = "A number, True or False, a word, or a Python literal such as (1, 2)."
@@ -27,7 +27,7 @@ def _number(text: str) -> float | None:
     return None if math.isnan(value) else value
 
 
-def save(feed: Feed) -> Prompt:
+def save(feed: Feed) -> TextDialog:
     warned_of = ""
 
     async def submit(text: str) -> str | None:
@@ -43,11 +43,11 @@ def save(feed: Feed) -> Prompt:
     tick = f"-{feed.frame.tick}" if feed.frame.paused else ""  # a running world will have moved on
     name = f"{os.path.splitext(feed.frame.name)[0] or 'world'}{tick}.npz"
     advice = ".npz keeps this very moment; .toml the recipe, with today's parameters."
-    return Prompt("save as", name, advice, submit)
+    return TextDialog("save as", name, advice, submit)
 
 
-def parameter(feed: Feed, which: Parameter) -> Prompt:
-    return Prompt(
+def parameter(feed: Feed, which: Parameter) -> TextDialog:
+    return TextDialog(
         f"{which.kind}.{which.name}",
         which.text,
         _A_VALUE,
@@ -55,8 +55,8 @@ def parameter(feed: Feed, which: Parameter) -> Prompt:
     )
 
 
-def field(feed: Feed, agent: int, name: str, value: str, inside: list[list[int]]) -> Prompt:
-    return Prompt(
+def field(feed: Feed, agent: int, name: str, value: str, inside: list[list[int]]) -> TextDialog:
+    return TextDialog(
         f"{name} of agent #{agent}",
         value,
         _A_VALUE,
@@ -64,30 +64,32 @@ def field(feed: Feed, agent: int, name: str, value: str, inside: list[list[int]]
     )
 
 
-def _numeric(feed: Feed, command: str, title: str, value: float, advice: str) -> Prompt:
+def _numeric(feed: Feed, command: str, title: str, value: float, advice: str) -> TextDialog:
     async def submit(text: str) -> str | None:
         if (number := _number(text)) is None:
             return f"{text!r} is not a number."
         return await _objection(feed, command, number)
 
-    return Prompt(title, f"{value:g}", advice, submit)
+    return TextDialog(title, f"{value:g}", advice, submit)
 
 
-def rate(feed: Feed) -> Prompt:
+def rate(feed: Feed) -> TextDialog:
     return _numeric(feed, "set_rate", "rate", feed.frame.rate, "Ticks a second; inf is flat out.")
 
 
-def tempo(feed: Feed) -> Prompt:
+def tempo(feed: Feed) -> TextDialog:
     frame = feed.frame
     advice = f"Beats a minute, at {frame.ticks_per_beat} ticks to a beat."
     return _numeric(feed, "set_tempo", "tempo", frame.tempo, advice)
 
 
-def brush_value(value: float, accept: Callable[[float], None]) -> Prompt:
+def brush_value(value: float, accept: Callable[[float], None]) -> TextDialog:
     async def submit(text: str) -> str | None:
         if (number := _number(text)) is None:
             return f"{text!r} is not a number."
         accept(number)
         return None
 
-    return Prompt("brush value", f"{value:g}", "What the brush sets a layer's cells to.", submit)
+    return TextDialog(
+        "brush value", f"{value:g}", "What the brush sets a layer's cells to.", submit
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from sandbox.tui.feed import Feed
-from sandbox.tui.timeline import reach
+from sandbox.tui.panels.timeline import reach
 
 RATES = (0.5, 1, 2, 4, 8, 15, 30, 60, 120, 240, 500, 1000, math.inf)
 JUMPS = 20  # from one end of the timeline to the other

@@ -7,7 +7,7 @@ from typing import Any
 
 from textual.message import Message
 
-from sandbox.tui.lines import Panel
+from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, fitted, spread, wrapped
 from sandbox.tui.theme import ACCENT, BAD, GOOD, MUTED, TEXT, WARNING
 

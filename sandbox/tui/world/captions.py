@@ -1,4 +1,4 @@
-"""The words in the stage's frame: how the world is drawn, its layers' legend, and its kinds."""
+"""The words in the world_view's frame: how the world is drawn, its layers' legend, and its kinds."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import Any
 
 from sandbox.live.messages import Frame, KindRow
 from sandbox.picture import palette
-from sandbox.tui.brushes import Brush
-from sandbox.tui.steering import Steering
 from sandbox.tui.text import Row, duration, first_that_fits, legible, number
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
+from sandbox.tui.world.brushes import Brush
+from sandbox.tui.world.steering import Steering
 
 
 def _joined(parts: list[Row], between: str = " · ") -> Row:

@@ -1,0 +1,1 @@
+"""The regions that show a frame: panels and one-line bars."""

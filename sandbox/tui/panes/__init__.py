@@ -1,0 +1,1 @@
+"""The regions that are typed into: the REPL and the editor."""

@@ -1,0 +1,1 @@
+"""The picture of the world, and pointing at it."""
