@@ -5,6 +5,7 @@ A pixel is half a character: one column wide, half a row high, and so about squa
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -107,3 +108,17 @@ def zoomed(scale: float, fit: float, closer: bool) -> float | None:
         return next((step for step in _SCALES if step > scale * 1.1), scale)
     step = next((step for step in reversed(_SCALES) if step < scale / 1.1), 0)
     return step if step > fit * 1.1 else None
+
+
+def under_brush(
+    centre: Sequence[int], reach: int, size: Sequence[int], wraps: bool
+) -> list[tuple[int, ...]]:
+    """The cells within `reach` of a cell, in its own slice."""
+    flat = min(len(size), 2)
+    cells = []
+    for offset in itertools.product(range(-reach, reach + 1), repeat=flat):
+        if sum(step * step for step in offset) <= reach * (reach + 0.9):
+            cell = [a + b for a, b in itertools.zip_longest(centre, offset, fillvalue=0)]
+            if wraps or all(0 <= at < end for at, end in zip(cell, size, strict=True)):
+                cells.append(tuple(at % end for at, end in zip(cell, size, strict=True)))
+    return cells

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class RowAgent(Handle, AnyAgent):
-    """What `me` and every other agent have. `AgentClasses` makes a subclass for each kind of a world."""
+    """What `me` and every other agent have. Each kind of a world has its own subclass."""
 
     __slots__ = ()
     _classes: ClassVar[AgentClasses]

@@ -86,7 +86,7 @@ class Bundle:
 
 
 class Copy:
-    """A bundle under another root, in the same layout, so every relative name finds the same file."""
+    """A bundle laid out alike under another root, so every relative name finds the same file."""
 
     def __init__(self, bundle: Bundle, root: Path) -> None:
         self._bundle, self._root = bundle, root

@@ -18,12 +18,12 @@ class Results:
     def __init__(
         self,
         plan: Plan,
-        resume_log: ResumeLog,
+        log: ResumeLog,
         csv: str | os.PathLike[str] | None,
         series: str | os.PathLike[str] | None,
         on_row: Callable[[dict[str, Any]], None],
     ) -> None:
-        self._plan, self._resume_log, self._on_row = plan, resume_log, on_row
+        self._plan, self._log, self._on_row = plan, log, on_row
         self._headings = Headings(*plan.vary, "seed", *_ENDING)
         self._table = CsvWriter(csv, [*plan.vary, "seed", *_ENDING]) if csv else None
         self._series = CsvWriter(series, [*plan.vary, "seed", "tick"]) if series else None
@@ -33,12 +33,12 @@ class Results:
 
     def catch_up(self) -> None:
         """Write the runs that have no unfinished one before them."""
-        while self._next in self._resume_log:
+        while self._next in self._log:
             self._write(self._next)
 
     def close(self) -> None:
         """Write what has finished, gaps or not."""
-        for index in self._resume_log:
+        for index in self._log:
             if index >= self._next:
                 self._write(index)
         for sheet in filter(None, (self._table, self._series)):
@@ -46,7 +46,7 @@ class Results:
 
     def _write(self, index: int) -> None:
         self._next = index + 1
-        outcome = self._resume_log[index]
+        outcome = self._log[index]
         which = self._plan.varied(index) | {"seed": self._plan.seed(index)}
         row = which | {key: outcome.get(key) for key in _ENDING}
         row |= self._headings.readings(outcome.get("counts", {}), outcome.get("measures", {}))

@@ -1,6 +1,6 @@
 """A sweep's finished runs, kept on disk as they come in, so that the sweep can be resumed.
 
-JSON Lines: a heading that identifies the sweep, then `[index, outcome]` for each run. A resume_log
+JSON Lines: a heading that identifies the sweep, then `[index, outcome]` for each run. A log
 keeps the format that it was begun in, which is also that of the rules its runs follow.
 """
 
@@ -21,7 +21,7 @@ _FORMAT = "sandbox sweep"
 
 
 def version_of(path: Path, fingerprint: str) -> int:
-    """The format of this sweep's unfinished resume_log, or today's if it has none."""
+    """The format of this sweep's unfinished log, or today's if it has none."""
     for file in (path, _aside(path, fingerprint)):
         version, sweep = _heading(file)
         if version > VERSION:
@@ -37,7 +37,7 @@ def version_of(path: Path, fingerprint: str) -> int:
 
 class ResumeLog:
     def __init__(self, path: Path, fingerprint: str) -> None:
-        """Another sweep's resume_log at `path` is moved aside, and found again by that sweep."""
+        """Another sweep's log at `path` is moved aside, and found again by that sweep."""
         self._path = path
         self._offsets: dict[int, int] = {}
         self.moved_another: Path | None = None
@@ -93,7 +93,7 @@ class ResumeLog:
 
 
 def _heading(path: Path) -> tuple[int, str]:
-    """The version and the sweep's fingerprint; 0 and nothing, if this is no resume_log."""
+    """The version and the sweep's fingerprint; 0 and nothing, if this is no log."""
     try:
         with path.open("rb") as file:
             line = file.readline(4096)

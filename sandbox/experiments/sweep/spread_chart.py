@@ -55,20 +55,18 @@ class SpreadChart:
         if lines > MOST_LINES:
             raise InputError(f"--plot would draw {lines:,} lines, and the limit is {MOST_LINES}")
 
-    def draw(self, path: str | os.PathLike[str], resume_log: ResumeLog) -> None:
-        runs = sum(1 for _ in self._completed(resume_log))
+    def draw(self, path: str | os.PathLike[str], log: ResumeLog) -> None:
+        runs = sum(1 for _ in self._completed(log))
         title = f"{Path(self._plan.bundle.world).stem}: mean ± standard deviation, {runs:,} runs"
-        draw_chart(
-            path, title, "tick" if self.against_time else self._against, self.panels(resume_log)
-        )
+        draw_chart(path, title, "tick" if self.against_time else self._against, self.panels(log))
 
-    def panels(self, resume_log: ResumeLog) -> list[Subplot]:
-        x = self._x_axis(resume_log)
+    def panels(self, log: ResumeLog) -> list[Subplot]:
+        x = self._x_axis(log)
         places = {_text(value): place for place, value in enumerate(x)}
         moments: dict[str, dict[str, Moments]] = defaultdict(dict)  # by measure, then line
         headings = Headings("tick")
         measured: dict[str, None] = {}
-        for varied, outcome in self._completed(resume_log):
+        for varied, outcome in self._completed(log):
             source = outcome["series"] if self.against_time else outcome
             columns = headings.readings(source["counts"], source["measures"])
             measured |= dict.fromkeys(headings.of("measure", name) for name in source["measures"])
@@ -97,14 +95,14 @@ class SpreadChart:
             for name in wanted
         ]
 
-    def _completed(self, resume_log: ResumeLog) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-        for index in resume_log:
-            if not (outcome := resume_log[index])["error"]:
+    def _completed(self, log: ResumeLog) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+        for index in log:
+            if not (outcome := log[index])["error"]:
                 yield self._plan.varied(index), outcome
 
-    def _x_axis(self, resume_log: ResumeLog) -> list[Any]:
+    def _x_axis(self, log: ResumeLog) -> list[Any]:
         if self.against_time:
-            spans = [(o["series"]["ticks"][0], o["tick"]) for _, o in self._completed(resume_log)]
+            spans = [(o["series"]["ticks"][0], o["tick"]) for _, o in self._completed(log)]
             first, last = np.max(spans, axis=0)  # a snapshot does not begin at tick 0
             return np.unique(np.linspace(first, last, TIME_POINTS + 1).round().astype(int)).tolist()
         values = self._plan.vary[self._against]

@@ -81,7 +81,7 @@ def carry_out(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Results:
     files = {"--csv": outputs.csv, "--series": outputs.series, "--plot": outputs.plot}
-    check_destinations(files | {"--csv's resume_log": outputs.csv and _journal_of(outputs.csv)})
+    check_destinations(files | {"--csv's journal": outputs.csv and _journal_of(outputs.csv)})
     plan.bundle.check_apart(files, [plan.settings, plan.vary])
     chart = SpreadChart(plan, outputs.measures, outputs.against) if outputs.plot else None
     if not chart and (outputs.measures or outputs.against):
@@ -95,37 +95,37 @@ def carry_out(
         plan = replace(plan, semantics=version_of(path, fingerprint))
         run_all = stack.enter_context(_runner(plan, jobs, scheduler, notify))
         _rehearse(plan, run_all)
-        resume_log = ResumeLog(path, fingerprint)
+        log = ResumeLog(path, fingerprint)
         finished = False
-        stack.callback(lambda: resume_log.close(keep=not finished))
-        if resume_log.moved_another:
+        stack.callback(lambda: log.close(keep=not finished))
+        if log.moved_another:
             notify(
-                f"{outputs.csv}: {'' if len(resume_log) else 'starting afresh; '}the unfinished sweep "
-                f"there was another one, and waits for its own command in {resume_log.moved_another}"
+                f"{outputs.csv}: {'' if len(log) else 'starting afresh; '}the unfinished sweep "
+                f"there was another one, and waits for its own command in {log.moved_another}"
             )
-        if len(resume_log):
-            notify(f"{outputs.csv}: resuming after {len(resume_log):,} of {len(plan):,} runs")
+        if len(log):
+            notify(f"{outputs.csv}: resuming after {len(log):,} of {len(plan):,} runs")
         if plan.semantics < VERSION:
             notify(
                 f"{path} is of format {plan.semantics}, so the remaining runs follow the rules of "
                 "then; delete it to run them all under today's"
             )
 
-        results = Results(plan, resume_log, outputs.csv, outputs.series, outputs.on_row)
+        results = Results(plan, log, outputs.csv, outputs.series, outputs.on_row)
         with closing(results):
             remarks: dict[str, None] = {}  # every run of a world tends to say the same
-            for index, outcome in run_all(_tasks(plan, resume_log, sampling)):
+            for index, outcome in run_all(_tasks(plan, log, sampling)):
                 if scheduler is None:  # a cluster has copies
                     plan.bundle.check_unchanged()
                 for text in outcome.pop("said"):
                     if text not in remarks and len(remarks) < MOST_REMARKS:
                         remarks[text] = None
                         notify(text)
-                resume_log.add(index, outcome)
+                log.add(index, outcome)
                 results.catch_up()
-                progress(len(resume_log), len(plan))
+                progress(len(log), len(plan))
         if chart and outputs.plot and results.failures < len(plan):
-            chart.draw(outputs.plot, resume_log)
+            chart.draw(outputs.plot, log)
         finished = True
     return results
 
@@ -162,17 +162,15 @@ def _rehearse(plan: Plan, run_all: Runner) -> None:
     raise InputError(message)
 
 
-def _tasks(plan: Plan, resume_log: ResumeLog, sampling: dict[str, Any] | None) -> Iterator[Task]:
+def _tasks(plan: Plan, log: ResumeLog, sampling: dict[str, Any] | None) -> Iterator[Task]:
     for index in range(len(plan)):
-        if index not in resume_log:
+        if index not in log:
             yield index, plan.arguments(index) | {"sampling": sampling}
 
 
 def _journal_path(csv: PathLike | None, stack: ExitStack) -> Path:
     if csv is None:
-        return Path(
-            stack.enter_context(tempfile.TemporaryDirectory(prefix="sandbox-")), "resume_log"
-        )
+        return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sandbox-")), "log")
     return _journal_of(csv)
 
 

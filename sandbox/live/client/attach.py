@@ -38,7 +38,7 @@ class AttachServer:
         self._listener.listen()
         with open(os.open(folder / "key", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
             file.write(self._key)
-        threading.Thread(target=self._accept, name="server", daemon=True).start()
+        threading.Thread(target=self._accept, name="attach", daemon=True).start()
 
     def close(self) -> None:
         self._open = False

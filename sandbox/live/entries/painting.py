@@ -2,36 +2,27 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sandbox.picture.camera import under_brush
+
 if TYPE_CHECKING:
     from sandbox.api.world import World
 
 Cell = tuple[int, ...]
-MOST_DABS = 500  # along one stroke, however far out the view is
-
-
-def dab(centre: Sequence[int], reach: int, size: Sequence[int], wraps: bool) -> list[Cell]:
-    """The cells within `reach` of a cell, in its own slice."""
-    flat = min(len(size), 2)
-    cells = []
-    for offset in itertools.product(range(-reach, reach + 1), repeat=flat):
-        if sum(step * step for step in offset) <= reach * (reach + 0.9):
-            cell = [a + b for a, b in itertools.zip_longest(centre, offset, fillvalue=0)]
-            if wraps or all(0 <= at < end for at, end in zip(cell, size, strict=True)):
-                cells.append(tuple(at % end for at, end in zip(cell, size, strict=True)))
-    return cells
+MOST_STEPS = 500  # along one stroke, however far out the view is
 
 
 def _cells(stroke: dict[str, Any], size: Sequence[int], wraps: bool) -> list[Cell]:
     start, end = np.array(stroke["from"]), np.array(stroke["to"])
-    along = np.linspace(start, end, min(np.abs(end - start).max() + 1, MOST_DABS))
+    along = np.linspace(start, end, min(np.abs(end - start).max() + 1, MOST_STEPS))
     centres = along.round().astype(int).tolist()
-    return sorted({cell for at in centres for cell in dab(at, stroke["reach"], size, wraps)})
+    return sorted(
+        {cell for at in centres for cell in under_brush(at, stroke["reach"], size, wraps)}
+    )
 
 
 def paint(world: World, stroke: dict[str, Any]) -> None:

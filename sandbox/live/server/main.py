@@ -1,4 +1,4 @@
-"""The engine process: `python -m sandbox.live.server.main DESCRIPTOR FOLDER`, started by a Session."""
+"""The engine process, which a Session starts with a descriptor and a folder."""
 
 from __future__ import annotations
 

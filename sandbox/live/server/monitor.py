@@ -30,7 +30,7 @@ GRACE = 1.0  # beyond the timeout, for an interrupt to work before the process i
 HELD_FOR = 2.0  # beyond the timeout, that native code may keep every thread waiting
 BUSY_AFTER = 1.0
 CANCELLED = "cancelled; the world is as it was"
-_PACKAGE = str(Path(__file__).parents[1])
+_PACKAGE = str(Path(__file__).parents[2])
 _ENGINE = os.path.join(_PACKAGE, "engine")
 
 

@@ -65,7 +65,7 @@ class Watcher:
         return {folder for folder in folders if not os.path.isdir(folder)}
 
     def _folders(self) -> set[Path]:
-        """Each file's folder, its target's if it is a requester, or the nearest that still exists."""
+        """Each file's folder, its target's if it is a link, or the nearest that still exists."""
         return {
             next(folder for folder in path.parents if folder.is_dir())
             for file in self.files

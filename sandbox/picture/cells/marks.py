@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from sandbox.live.entries.painting import dab
-from sandbox.picture.camera import Camera
+from sandbox.picture.camera import Camera, under_brush
 from sandbox.picture.cells.agents import footprint
 from sandbox.picture.cells.cells import INK, WHITE, Cells, mix
 
@@ -98,6 +97,6 @@ class Marks:
         self.sheet.write(x + half + 0.49, y - 0.01, pair[1], colour)
 
     def cursor(self, cell: Sequence[int], reach: int) -> None:
-        cells = dab(cell, reach, self.engine.space.size, self.engine.space.wraps)
+        cells = under_brush(cell, reach, self.engine.space.size, self.engine.space.wraps)
         self._tint(self._cover(cells, footprint(self.side, False)), WHITE, 0.3, 0.4)
         self.bracket(cell, "▸◂", ASKED, reach)

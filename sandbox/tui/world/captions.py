@@ -1,4 +1,4 @@
-"""The words in the world_view's frame: how the world is drawn, its layers' legend, and its kinds."""
+"""The words in the picture's frame: how the world is drawn, its layers' legend, and its kinds."""
 
 from __future__ import annotations
 
