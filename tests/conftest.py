@@ -1,8 +1,59 @@
-"""Every test runs in an empty workspace of its own."""
+"""Every test runs in an empty workspace of its own. Some ask for a live world in it."""
+
+import os
 
 import pytest
+from live.living import do, furnish
+
+from sandbox.live.client.session import Session
+from sandbox.live.messages import Launch
 
 
 @pytest.fixture(autouse=True)
 def _in_a_workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def own_history(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """One engine process for a module's tests, since starting one is the slow part."""
+    folder, before = tmp_path_factory.mktemp("workspace"), os.getcwd()
+    os.chdir(folder)
+    try:
+        with Session(Launch(record=False)) as session:
+            os.chdir(before)
+            yield session, folder
+    finally:
+        os.chdir(before)
+
+
+@pytest.fixture
+def file(shared, monkeypatch, _in_a_workspace):
+    """The walkers' behaviour, as new."""
+    session, folder = shared
+    monkeypatch.chdir(folder)
+    do(session, "load", None)
+    return furnish(folder)
+
+
+@pytest.fixture
+def session(shared, file):
+    """Twenty walkers, running."""
+    session = shared[0]
+    do(session, "load", "walk")
+    do(session, "resume")
+    session.news.clear()
+    return session
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    """A furnished current folder in which nothing is running."""
+    monkeypatch.chdir(tmp_path)
+    furnish(tmp_path)
+    return tmp_path

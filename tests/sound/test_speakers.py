@@ -121,8 +121,8 @@ def test_the_player_ends_when_its_parent_dies(fit, tmp_path):
     fit(RECORDING_DEVICE)
     script = """
 import os, time
-from sandbox.sound.live import Desk
-Desk(print).play([[440, 1, 30, 0, 0]], time.monotonic())
+from sandbox.sound.live import LiveSound
+LiveSound(print).play([[440, 1, 30, 0, 0]], time.monotonic())
 input()
 os._exit(1)
 """

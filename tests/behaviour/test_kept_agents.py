@@ -1,7 +1,7 @@
 """An agent kept in a value at the top of a file stays that agent, as one kept in a field does."""
 
 import pytest
-from keeping.garden import check_snapshot_rewind_and_reset
+from api.garden import check_snapshot_rewind_and_reset
 from making import either_tier, failure, save, values, world_with
 
 FILLERS = {

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from textual import events
-from view.driving import WALKER, in_a_loop, viewing
+from tui.driving import WALKER, in_a_loop, viewing
 
 
 def burst(view, *keys):

@@ -1,7 +1,7 @@
 """Every bundled world can be saved both ways, rewound and replayed."""
 
 import pytest
-from keeping.garden import digests
+from api.garden import digests
 
 import sandbox
 from sandbox.api.history import rewinding

@@ -9,7 +9,7 @@ import threading
 
 import numpy as np
 import pytest
-from keeping.garden import digests
+from api.garden import digests
 from making import values, world_with, write
 
 import sandbox

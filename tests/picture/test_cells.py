@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from rich.cells import cell_len
-from view.driving import write
+from tui.driving import write
 
 import sandbox
 from sandbox.api.world import engine_of

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from textual import events
-from view.driving import FIELD, WALKER, in_a_loop, viewing, write
+from tui.driving import FIELD, WALKER, in_a_loop, viewing, write
 
 from sandbox.tui.commands import COMMANDS
 

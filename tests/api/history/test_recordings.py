@@ -9,7 +9,7 @@ import wave
 from pathlib import Path
 
 import pytest
-from keeping.garden import BUG, garden, rewrite
+from api.garden import BUG, garden, rewrite
 from making import save, world_with
 
 import sandbox

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from keeping.garden import BUG, digests, garden
+from api.garden import BUG, digests, garden
 
 import sandbox
 from sandbox.api.world import engine_of

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from view.driving import in_a_loop
+from tui.driving import in_a_loop
 
 from sandbox.live.messages import Frame
 from sandbox.tui import feed

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from keeping.garden import check_snapshot_rewind_and_reset, digests
+from api.garden import check_snapshot_rewind_and_reset, digests
 from making import either_tier, failure, save, values, world_with, write
 
 import sandbox

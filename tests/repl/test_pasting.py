@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from live.keyboard import Keyboard, typed
+from repl.keyboard import Keyboard, typed
 
 from sandbox.live.logical_lines import dedent
 from sandbox.repl.entry import entries_in

@@ -1,5 +1,5 @@
 import pytest
-from view.driving import FIELD, WALKER, write
+from tui.driving import FIELD, WALKER, write
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from keeping.garden import digests, garden, rewrite
+from api.garden import digests, garden, rewrite
 from making import save, world_with
 
 import sandbox

@@ -216,7 +216,7 @@ def test_switching_worlds_is_whole_or_not_at_all(session, switch):
 
 def test_the_manuals_examples(session):
     do(session, "load", None)
-    page = (Path(__file__).parents[2] / "docs/repl.md").read_text().replace("```", "\n")
+    page = (Path(__file__).parents[3] / "docs/repl.md").read_text().replace("```", "\n")
     examples = doctest.DocTestParser().get_examples(page)
     assert len(examples) > 10
     for example in examples:

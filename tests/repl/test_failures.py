@@ -7,11 +7,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from live.keyboard import Keyboard
 from live.living import SANDBOX, ask, command, do
-from live.test_panes import drive, soon, type_in
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from pygments.lexers.python import PythonLexer
+from repl.keyboard import Keyboard
+from tui.test_panes import drive, soon, type_in
 
 from sandbox.live.client import session_folder
 from sandbox.live.client.session import Session

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from live.living import Terminal, until
-from view.driving import WALKER, in_a_loop, viewing
+from tui.driving import WALKER, in_a_loop, viewing
 
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch

@@ -213,7 +213,7 @@ class TestChart:
 
 
 def test_the_documented_flatland_sweeps_show_enemies_dying_sooner_among_more_walls(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/experiments.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/experiments.md").read_text(encoding="utf-8")
     enemies, teleports = re.findall(r"^\$ sandbox (sweep flatland .*)", page, re.MULTILINE)
     done = command(tmp_path, *enemies.split(), "--seeds", 3, "--ticks", 10)
     assert done.returncode == 0, done.stderr

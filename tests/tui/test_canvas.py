@@ -3,7 +3,7 @@
 import numpy as np
 from rich.ansi import AnsiDecoder
 from textual.app import App
-from view.driving import in_a_loop
+from tui.driving import in_a_loop
 
 from sandbox.tui.panels.plots import chart
 from sandbox.tui.world.canvas import Canvas

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from keeping.garden import PRESET, digests, garden
+from api.garden import PRESET, digests, garden
 
 import sandbox
 from sandbox.api.world import engine_of
