@@ -9,6 +9,7 @@ import pytest
 from compiler import inventing
 from compiler.test_language import EXTREME, ORDINARY
 from compiler.tiering import HANDED_OVER, RAISED, answers, history, python_answers
+from compiler.watching import Watch
 
 from sandbox import BehaviourError
 
@@ -31,10 +32,10 @@ def test_functions_give_pythons_answer(seed):
             assert answer != HANDED_OVER, f"{values}\n{case}"
 
 
-def outcome(seed, tier, threads):
+def outcome(seed, tier, threads, **changes):
     sources = {"a": inventing.behaviour(seed), "b": PASSIVE}
     try:
-        return history(sources, tier, 5, threads=threads, **inventing.preset(seed))[:2]
+        return history(sources, tier, 5, threads=threads, **inventing.preset(seed) | changes)[:2]
     except BehaviourError as error:
         return str(error)
 
@@ -42,3 +43,13 @@ def outcome(seed, tier, threads):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_behaviours_give_equal_digests(seed):
     assert outcome(seed, "compiled", 2) == outcome(seed, "interpreted", 1)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_so_they_do_with_enough_agents_for_two_threads(seed, monkeypatch):
+    watch, preset = Watch(monkeypatch), inventing.preset(seed)
+    width, *others = preset["size"]
+    crowd = {"size": [5 * width, *others], "kinds": preset["kinds"] | {"a": {"count": 100}}}
+    expected = outcome(seed, "interpreted", 1, **crowd)
+    assert outcome(seed, "compiled", 2, **crowd) == expected
+    assert watch.threaded or isinstance(expected, str)  # an error may come before any thread

@@ -5,10 +5,13 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from compiler.watching import Watch
 from making import world_with
 
 import sandbox
+from sandbox.api.world import engine_of
 
 BUSY = """
     def setup(world):
@@ -48,20 +51,33 @@ def after(world, ticks):
 
 
 @pytest.mark.parametrize("space", ["grid", "continuous"])
-def test_tiers_and_threads_agree(space):
+def test_tiers_and_threads_agree(space, monkeypatch):
+    watch = Watch(monkeypatch)
     expected = after(busy(200, 24, space), 12)
     assert after(busy(200, 24, space, tier="compiled", threads=3), 12) == expected
+    assert watch.threaded
     assert after(busy(200, 24, space, seed=2), 12)[0] != expected[0]
 
 
-def test_threads_and_the_order_of_rows_do_not_tell_in_a_large_world():
+def is_sorted_by_place(world):
+    """Whether agents that are side by side in memory are so in the world. No API shows rows."""
+    state = engine_of(world).state
+    places = state.roster.pos_array[state.kinds["bug"].rows]
+    return np.median(np.abs(np.diff(places, axis=0)).max(axis=1)) < world.size.x / 10
+
+
+def test_threads_and_the_order_of_rows_do_not_tell_in_a_large_world(monkeypatch):
     """Above 20,000 agents, rows are sorted by place every 32 ticks; a snapshot's are by id."""
+    watch = Watch(monkeypatch)
     world = busy(24_000, 260, tier="compiled", threads=1)
     world.step(3)
     world.save("early.npz")
     resumed = sandbox.load("early.npz", tier="compiled", threads=4)
+    assert is_sorted_by_place(world) and not is_sorted_by_place(resumed)
     world.step(31)
+    assert not watch.take().threaded
     resumed.step(31)
+    assert watch.threaded and is_sorted_by_place(resumed)
     assert world.count() > 20_000 and resumed.digest() == world.digest()
 
 
@@ -78,13 +94,17 @@ JOSTLE = """
 
 
 @pytest.mark.parametrize("size", [[400, 400], [160_000], [55, 55, 55]], ids=str)
-def test_threads_grant_the_places_of_a_crowd_as_one_does(size):
+def test_threads_grant_the_places_of_a_crowd_as_one_does(size, monkeypatch):
+    watch = Watch(monkeypatch)
+
     def run(threads):
         kinds = {"rival": {"behaviour": "bug", "count": 21_000}}
         keys = {"size": size, "kinds": kinds, "threads": threads}
         world = world_with(JOSTLE, count=70_000, tier="compiled", **keys)
         world.step(4)
         assert len({*map(tuple, world.agents().pos.tolist())}) == 91_000
+        seen = watch.take()  # the moves are made by a kernel
+        assert seen.threaded == seen.kernels_threaded == (threads > 1)
         return world.digest()
 
     assert run(5) == run(1)

@@ -3,9 +3,11 @@
 import itertools
 import math
 import random
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from compiler.watching import Watch
 from making import both_tiers, either_tier, failure, places, world_with
 
 import sandbox
@@ -104,9 +106,11 @@ def test_interpreted_agents_find_what_brute_force_finds(size):
 
 
 def test_a_processor_that_cannot_pack_lanes_finds_the_same(monkeypatch):
-    monkeypatch.setattr("sandbox.compiler.lane_code._packs_lanes", lambda: False)
+    packs_lanes = Mock(return_value=False)
+    monkeypatch.setattr("sandbox.compiler.lane_code._packs_lanes", packs_lanes)
     monkeypatch.setattr("sandbox.compiler.runtime.kernels._compiled", {})
     check_agents_queries("interpreted", [17, 9], "continuous", "multi", "wrap")
+    assert packs_lanes.called
 
 
 @pytest.mark.parametrize("radius", [1, 2, 3, 9])
@@ -127,17 +131,23 @@ def test_compiled_agents_find_what_brute_force_finds(size, space, edges):
 
 @both_tiers
 @pytest.mark.parametrize("size", [[2], [9], [2, 2], [3, 3], [6, 5]], ids=str)
-def test_neighbours_in_a_filled_world(tier, size):
+def test_neighbours_in_a_filled_world(tier, size, monkeypatch):
+    watch, programs = Watch(monkeypatch), []
     counting = "def act(me, world):\n    me.n = sum(o.id + 100 for o in me.neighbours())"
     world = world_with(counting, tier=tier, size=size, kinds={"bug": {"fill": True}})
     plain = Plain(size, wraps=True)
     for _ in range(2):
         world.step()
+        programs.append(watch.take().programs)
         at = places(world)
         for me in world.agents():
             around = [id for id in at if max(plain.gaps(at[id], me.pos)) == 1]
             assert me.n == sum(id + 100 for id in around)
         world.agents().pos = np.roll(world.agents().pos, 1, axis=0)
+    if tier == "compiled":
+        # Agents in the cells' order get code for a lattice, if a side has room for two neighbours.
+        in_order, shifted = programs
+        assert in_order and shifted and (in_order != shifted) == (min(size) >= 3)
 
 
 @pytest.mark.parametrize("edges", ["wrap", "closed"])
