@@ -6,6 +6,7 @@ from collections import deque
 from pathlib import Path
 
 import pytest
+from formats.own_mazes import each_maze
 from models.model_tools import (
     CHECKOUT,
     PUBLIC_DATA,
@@ -48,6 +49,14 @@ def test_a_rat_prefers_south_then_north_west_and_east():
 
 def test_a_maze_with_no_open_cell():
     assert on_map("rats", "###\n###\n").stopped == "the maze has no open cell"
+
+
+@each_maze
+def test_rats_map_mazes_in_the_forms_that_people_publish(maze):
+    world = load("rats", {"map": str(maze.written())}, tier="interpreted")
+    assert places(world.agents()) == [maze.first_open]
+    world.step(1000)
+    assert (world.stopped, world.measures["mapped"]) == ("finished", maze.reachable)
 
 
 @pytest.mark.skipif(not PUBLIC_DATA.exists(), reason="the public mazes are not here")
