@@ -1,20 +1,19 @@
 """`world.path` on the yardsticks' A* problems, against C. `speed.py` prints this."""
 
 import json
-import runpy
 import subprocess
 import time
 
 import numpy as np
 from workloads import world_of
+from yardsticks import astar_plain
 
 PLANS = 2000
 
 
-def paths(folder, baseline):
-    plain = runpy.run_path(str(folder / "astar_plain.py"))
-    passable, pairs = plain["problems"](PLANS)
-    side, bordered = plain["SIDE"], plain["W"]
+def paths(baseline):
+    passable, pairs = astar_plain.problems(PLANS)
+    side, bordered = astar_plain.SIDE, astar_plain.W
     starts, goals = (
         np.column_stack(np.divmod(ends, bordered)[::-1]) - 1 for ends in np.array(pairs).T
     )

@@ -1,8 +1,8 @@
 """The speed table: plain per-agent Python against hand-written C and Mesa, in one run.
 
-    python benchmarks/speed.py [--yardsticks FOLDER] [--only ratios,paths,scaling,memory,waiting]
+    python benchmarks/speed.py [--only ratios,paths,scaling,memory,waiting]
 
-FOLDER holds baseline.c and mesa_models.py. It needs a C compiler and the `bench` extra.
+It needs a C compiler and the `bench` extra.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import scaling
 import waiting
 from workloads import measure
 
-HERE = Path(__file__).parent
+YARDSTICKS = Path(__file__).parent / "yardsticks"
 N = 100_000
 # The model, its agents, ticks, tier, the yardstick, and the targets on one and two threads.
 ROWS = [
@@ -44,12 +44,11 @@ def against(ratio, target):
     return f"{ratio:.3g}× ({target}×{'' if ratio >= target else ', missed'})"
 
 
-def ratios(folder, baseline):
+def ratios(baseline):
     print("| Work | Yardstick, M steps/s | One thread (target) | Two threads (target) | Checks |")
     print("|---|---|---|---|---|")
     for name, n, ticks, tier, rival, one, two in ROWS:
-        own = name in ("schelling", "wolf-sheep")
-        mesa = [sys.executable, HERE / "mesa_rivals.py" if own else folder / "mesa_models.py"]
+        mesa = [sys.executable, YARDSTICKS / "mesa_models.py"]
         command = [*([baseline] if rival == "C" else mesa), name, n, ticks]
         runs = [partial(yardstick, command), partial(measure, name, n, ticks, 1, tier, 1)]
         if two:
@@ -65,21 +64,17 @@ def ratios(folder, baseline):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--yardsticks", type=Path, default=HERE.parent.parent / "shared/yardsticks")
     parser.add_argument("--only", default="ratios,paths,scaling,memory,waiting")
-    options = parser.parse_args()
-    wanted, folder = options.only.split(","), options.yardsticks
+    wanted = parser.parse_args().only.split(",")
     with tempfile.TemporaryDirectory() as scratch:
         baseline = Path(scratch, "baseline")
         if {"ratios", "paths"} & set(wanted):
-            if not (folder / "baseline.c").is_file():
-                parser.error(f"{folder} has no baseline.c; give --yardsticks")
-            build = ["cc", "-O3", "-march=native", folder / "baseline.c", "-lm", "-o", baseline]
+            build = ["cc", "-O3", "-march=native", YARDSTICKS / "baseline.c", "-lm", "-o", baseline]
             subprocess.run(build, check=True)
         if "ratios" in wanted:
-            ratios(folder, baseline)
+            ratios(baseline)
         parts = {
-            "paths": lambda: paths.paths(folder, baseline),
+            "paths": lambda: paths.paths(baseline),
             "scaling": scaling.scaling,
             "memory": scaling.memory,
             "waiting": waiting.waiting,

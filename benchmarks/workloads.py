@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from yardsticks.astar_plain import Rng
 
 import sandbox
 from sandbox.api.world import engine_of
@@ -13,12 +14,9 @@ BEHAVIOURS = Path(__file__).parent / "behaviours"
 
 
 def uniforms(count):
-    """The yardsticks' linear congruential generator, so that both start from the same state."""
-    state, values = 1, []
-    for _ in range(count):
-        state = (state * 6364136223846793005 + 1442695040888963407) % 2**64
-        values.append((state >> 11) / 2**53)
-    return np.array(values)
+    """From the yardsticks' generator, so that both start from the same state."""
+    rng = Rng()
+    return np.array([rng.uniform() for _ in range(count)])
 
 
 def world_of(kinds, **keys):

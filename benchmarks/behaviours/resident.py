@@ -1,4 +1,4 @@
-"""Schelling's segregation, as in mesa_rivals.py."""
+"""Schelling's segregation, as in mesa_models.py."""
 
 
 def init(me, world):

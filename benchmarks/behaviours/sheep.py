@@ -1,4 +1,4 @@
-"""The sheep of wolf-sheep, as in mesa_rivals.py. `grown` is the tick when a cell has grass."""
+"""The sheep of wolf-sheep, as in mesa_models.py. `grown` is the tick when a cell has grass."""
 
 
 def init(me, world):

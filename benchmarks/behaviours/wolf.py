@@ -1,4 +1,4 @@
-"""The wolves of wolf-sheep, as in mesa_rivals.py."""
+"""The wolves of wolf-sheep, as in mesa_models.py."""
 
 
 def init(me, world):
