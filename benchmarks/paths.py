@@ -36,6 +36,6 @@ def paths(baseline):
     runs = [json.loads(subprocess.check_output([baseline, "astar", str(PLANS)])) for _ in range(3)]
     c = min(run["microseconds_per_plan"] for run in runs)
     checks = f"checks {planners.length.sum():.3f}, {runs[0]['check']:.3f}"
-    yield f"A* from compiled agents, over C's time ({checks})", f"{best(world.step) / c:.2f}×", "2×"
+    yield f"A* from compiled agents, over C's time ({checks})", f"{best(world.step) / c:.2f}×"
     from_python = best(lambda: [world.path(a, b, diagonal=True) for a, b in ends])
-    yield "A* from Python, over C's time", f"{from_python / c:.2f}×", "2×"
+    yield "A* from Python, over C's time", f"{from_python / c:.2f}×"

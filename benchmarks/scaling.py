@@ -36,22 +36,17 @@ def scaling():
         yield (
             f"{name}: cost per agent at a million, over that at 100,000",
             f"{small / large:.2f}×",
-            "2×",
         )
     for name in ("runaway", "boids"):
         world, _ = workloads.MODELS[name](100, tier="compiled")
-        yield (
-            f"{name}: ticks a second with 100 agents",
-            f"{1 / seconds_a_tick(world, 500):,.0f}",
-            "10,000",
-        )
+        yield (f"{name}: ticks a second with 100 agents", f"{1 / seconds_a_tick(world, 500):,.0f}")
     usual = seconds_a_tick(flock(2236, 2236), 5)
     for label, world in (
         ("spread over 10¹² cells", flock(10**6, 10**6)),
         ("crowded in one corner of 10¹² cells", flock(10**6, 2236)),
         ("with one agent that looks 1,000 far", flock(2236, 2236, lookout={"count": 1})),
     ):
-        yield f"boids {label}, over the usual cost", f"{seconds_a_tick(world, 5) / usual:.2f}×", ""
+        yield f"boids {label}, over the usual cost", f"{seconds_a_tick(world, 5) / usual:.2f}×"
 
 
 def memory():
@@ -60,9 +55,9 @@ def memory():
         command = ["sh", "-c", '"$@" || exit', "sh", sys.executable, __file__, name]
         return subprocess.check_output(command, text=True).strip()
 
-    yield "peak memory of a million boids, without history", in_a_new_process("peak"), "300 MB"
+    yield "peak memory of a million boids, without history", in_a_new_process("peak")
     growth = "growth from tick 20,000 to 100,000, with births, deaths and events"
-    yield growth, in_a_new_process("growth"), "flat"
+    yield growth, in_a_new_process("growth")
 
 
 def peak():

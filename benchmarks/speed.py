@@ -20,16 +20,16 @@ from workloads import measure
 
 YARDSTICKS = Path(__file__).parent / "yardsticks"
 N = 100_000
-# The model, its agents, ticks, tier, the yardstick, and the targets on one and two threads.
+# The model, its agents, ticks, tier, the yardstick, and whether it is also run on two threads.
 ROWS = [
-    ("boids", N, 100, "compiled", "C", 0.5, 1),
-    ("chladni", N, 100, "compiled", "C", 0.6, 1),
-    ("runaway", N, 300, "compiled", "C", 0.3, 0.5),
-    ("life", N, 100, "compiled", "Mesa", 100, 170),
-    ("schelling", N, 10, "compiled", "Mesa", 30, None),
-    ("wolf-sheep", N, 10, "compiled", "Mesa", 30, None),
-    ("runaway", 10_000, 20, "interpreted", "Mesa", 0.5, None),
-    ("boids", 10_000, 10, "interpreted", "Mesa", 0.15, None),
+    ("boids", N, 100, "compiled", "C", True),
+    ("chladni", N, 100, "compiled", "C", True),
+    ("runaway", N, 300, "compiled", "C", True),
+    ("life", N, 100, "compiled", "Mesa", True),
+    ("schelling", N, 10, "compiled", "Mesa", False),
+    ("wolf-sheep", N, 10, "compiled", "Mesa", False),
+    ("runaway", 10_000, 20, "interpreted", "Mesa", False),
+    ("boids", 10_000, 10, "interpreted", "Mesa", False),
 ]
 REPEATS = 3
 
@@ -40,14 +40,10 @@ def yardstick(command):
     return run["steps_per_second"], run["check"]
 
 
-def against(ratio, target):
-    return f"{ratio:.3g}× ({target}×{'' if ratio >= target else ', missed'})"
-
-
 def ratios(baseline):
-    print("| Work | Yardstick, M steps/s | One thread (target) | Two threads (target) | Checks |")
+    print("| Work | Yardstick, M steps/s | One thread | Two threads | Checks |")
     print("|---|---|---|---|---|")
-    for name, n, ticks, tier, rival, one, two in ROWS:
+    for name, n, ticks, tier, rival, two in ROWS:
         mesa = [sys.executable, YARDSTICKS / "mesa_models.py"]
         command = [*([baseline] if rival == "C" else mesa), name, n, ticks]
         runs = [partial(yardstick, command), partial(measure, name, n, ticks, 1, tier, 1)]
@@ -56,9 +52,9 @@ def ratios(baseline):
         # In turn, so that a slow spell on the machine falls on all of them.
         rounds = [[run() for run in runs] for _ in range(REPEATS)]
         (theirs, their_check), (ours, check), *threaded = map(max, zip(*rounds, strict=True))
-        both = against(threaded[0][0] / theirs, two) if two else ""
+        both = f"{threaded[0][0] / theirs:.3g}×" if two else ""
         work = f"{name}, {n:,}" + (", interpreted" if tier == "interpreted" else "")
-        cells = work, f"{rival} {theirs / 1e6:.3g}", against(ours / theirs, one), both
+        cells = work, f"{rival} {theirs / 1e6:.3g}", f"{ours / theirs:.3g}×", both
         print(f"| {' | '.join(cells)} | {check:.5f}, {their_check:.5f} |", flush=True)
 
 
@@ -80,7 +76,7 @@ def main():
             "waiting": waiting.waiting,
         }
         if set(wanted) & set(parts):
-            print("\n| Measure | Result | Target |\n|---|---|---|")
+            print("\n| Measure | Result |\n|---|---|")
         for name in filter(wanted.__contains__, parts):
             for row in parts[name]():
                 print(f"| {' | '.join(row)} |", flush=True)

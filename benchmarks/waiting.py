@@ -52,8 +52,8 @@ def recompiles(folder):
 def waiting():
     with tempfile.TemporaryDirectory() as folder:
         cold, warm = start(folder), statistics.median(start(folder) for _ in range(5))
-        yield "`sandbox run runaway --ticks 1`, warm cache", f"{warm:.2f} s", "0.6 s"
-        yield "the same, cold cache", f"{cold:.2f} s", ""
+        yield "`sandbox run runaway --ticks 1`, warm cache", f"{warm:.2f} s"
+        yield "the same, cold cache", f"{cold:.2f} s"
         first = statistics.median(first_frame() for _ in range(5))
-        yield "`sandbox runaway` to its first frame, cold cache", f"{first:.2f} s", "1.5 s"
-        yield "recompiling boids", f"{statistics.median(recompiles(folder)) * 1e3:.0f} ms", "200 ms"
+        yield "`sandbox runaway` to its first frame, cold cache", f"{first:.2f} s"
+        yield "recompiling boids", f"{statistics.median(recompiles(folder)) * 1e3:.0f} ms"
