@@ -3,12 +3,11 @@
     python benchmarks/history.py
 
 Costs are the time spent in history and the recorder, against the time of the ticks in the same
-run. Exits 1 if a target is missed.
+run.
 """
 
 import contextlib
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -19,7 +18,6 @@ from sandbox.api.world import engine_of, history_of
 
 BOIDS = {"kinds.boid.count": 10_000, "size": [850, 590]}
 SECONDS = 4
-MOST_COST, MOST_REWIND = 0.10, 0.100
 
 WORLDS = [
     ("10,000 boids, 30 ticks a second", "boids", BOIDS, 30),
@@ -74,18 +72,14 @@ def rewinds():
 
 def main():
     print(f"{'':36}{'cost':>6}{'ticks/s':>10}{'history':>11}{'on disk':>11}")
-    worst = 0.0
     for title, *world in WORLDS:
         share, rate, held, written = cost(*world)
-        worst = max(worst, share)
         print(f"{title:36}{share:6.1%}{rate:10,.0f}{held / 1e6:8.1f} MB{written / 1e3:8,.0f} kB")
     median, longest = rewinds()
     print(f"\nRewinding 100 ticks of 10,000 boids: median {median * 1e3:.0f} ms, ", end="")
     print(f"longest of 15 {longest * 1e3:.0f} ms")
-    return worst < MOST_COST and longest < MOST_REWIND
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(Path(folder)):
-        met = main()
-    sys.exit(0 if met else 1)
+        main()

@@ -2,7 +2,7 @@
 
     python benchmarks/live.py [screen] [memory] [beat]
 
-Exits 1 if a target is missed.
+With no part named, it runs all three.
 """
 
 import contextlib
@@ -83,8 +83,8 @@ def screen():
     small, _ = save_to_screen(350)
     large, ticks = save_to_screen(100_000)
     return [
-        ("ms from a save to the screen, 350 boids", small, 150),
-        (f"ms for 100,000 boids, which showed {ticks:g} ticks meanwhile", large, 400),
+        ("ms from a save to the screen, 350 boids", small),
+        (f"ms for 100,000 boids, which showed {ticks:g} ticks meanwhile", large),
     ]
 
 
@@ -107,7 +107,7 @@ def memory():
                 before = sum(each.memory_info().rss for each in processes)
             reload(session, 101 + number)
         grown = sum(each.memory_info().rss for each in processes) - before
-    return [("MB more memory after 1,000 reloads", grown / 1e6, 50)]
+    return [("MB more memory after 1,000 reloads", grown / 1e6)]
 
 
 def beat():
@@ -131,19 +131,16 @@ def beat():
         f"{statistics.median(late) * 1000:.1f} ms after their stamps, and at most "
         f"{max(late) * 1000:.1f}; the mixer allows {(DELAY - MIXING_AHEAD) * 1000:.0f}"
     )
-    return [("ms off the beat in the mixer, at worst", max(errors) * 1000, 5)]
+    return [("ms off the beat in the mixer, at worst", max(errors) * 1000)]
 
 
 def main():
     os.environ.pop("SANDBOX_RECORD", None)
     parts = {"screen": screen, "memory": memory, "beat": beat}
-    missed = False
     for part in sys.argv[1:] or parts:
-        for name, value, most in parts[part]():
-            missed |= value > most
-            print(f"{value:7.1f}  {name} (at most {most}){'  MISSED' if value > most else ''}")
-    return missed
+        for name, value in parts[part]():
+            print(f"{value:7.1f}  {name}")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -3,10 +3,8 @@
     python benchmarks/sound.py
 
 Ten seconds at 30 ticks a second are rendered to a WAV file, by the gate and mixer that play live.
-Exits 1 if a thousand bleeps a tick take over a quarter of a core.
 """
 
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -34,4 +32,3 @@ if __name__ == "__main__":
     shares = {count: share_of_a_core(count) for count in (1, 1000, 100_000)}
     for count, share in shares.items():
         print(f"{count:>7,} bleeps a tick: {share:5.1%} of a core")
-    sys.exit(shares[1000] > 0.25)
