@@ -24,7 +24,7 @@ RECURSIVE = """
 @pytest.fixture
 def may_optimise(tmp_path, monkeypatch):
     """No machine code has been made before, and other threads make none until this is set."""
-    allowed, load = threading.Event(), native.load
+    allowed, load, before = threading.Event(), native.load, set(threading.enumerate())
 
     def load_as_new(ir, *arguments):
         if off_the_main_thread():
@@ -35,6 +35,9 @@ def may_optimise(tmp_path, monkeypatch):
     monkeypatch.setattr(native, "load", load_as_new)
     yield allowed
     allowed.set()
+    for thread in set(threading.enumerate()) - before:  # or they would compile in a later test
+        if isinstance(thread, threading.Timer):
+            thread.join(PATIENCE)
 
 
 @pytest.mark.parametrize("name", ["boids", "life", "runaway-3d", "predators", "ants", "chladni"])
