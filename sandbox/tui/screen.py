@@ -184,7 +184,7 @@ class LiveScreen(Screen[None]):
         # Sent from here, the key would climb no further than this screen.
         self.app.call_later(self.app.simulate_key, named.get(message.key, message.key))
 
-    def on_parameters_chosen(self, message: ParametersPanel.Chosen) -> None:
+    def on_parameters_panel_chosen(self, message: ParametersPanel.Chosen) -> None:
         self.ask(questions.parameter(self.feed, message.parameter))
 
     def on_inspector_chosen(self, message: Inspector.Chosen) -> None:
@@ -194,7 +194,7 @@ class LiveScreen(Screen[None]):
     def on_kinds_chosen(self) -> None:
         self.edit()
 
-    def on_problems_chosen(self) -> None:
+    def on_problems_panel_chosen(self) -> None:
         self.edit()
 
     def on_editor_pane_closed(self) -> None:

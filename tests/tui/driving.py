@@ -111,12 +111,12 @@ class View:
 
     async def settled(self):
         """Wait for a picture made for the canvas and camera as they are now."""
-        stage = self.live.stage
+        world_view = self.live.world_view
         await self.pilot.pause(0)
         await self.until(
             lambda: (
-                self.frame.camera == vars(stage.camera)
-                and self.frame.picture["chars"].shape[::-1] == stage.canvas.size
+                self.frame.camera == vars(world_view.camera)
+                and self.frame.picture["chars"].shape[::-1] == world_view.canvas.size
             )
         )
 
@@ -139,8 +139,8 @@ class View:
 
     def over(self, *cell):
         """The screen position of a cell of the world."""
-        column, row = self.live.stage.steering.spot_of(list(cell))
-        corner = self.live.stage.canvas.region.offset
+        column, row = self.live.world_view.steering.spot_of(list(cell))
+        corner = self.live.world_view.canvas.region.offset
         return corner.x + column, corner.y + row
 
 

@@ -114,7 +114,7 @@ async def test_painting_by_mouse_and_by_keys():
 @in_a_loop
 async def test_zoom_pan_and_follow():
     async with viewing() as view:
-        steering = view.live.stage.steering
+        steering = view.live.world_view.steering
         await view.keys("z", "z")
         await view.settled()
         await view.sees("zoom 2×")
@@ -285,8 +285,8 @@ async def test_every_key_at_every_size_without_colour(monkeypatch):
             for command in COMMANDS:
                 if command.keys not in ("q", "E", "e"):
                     await view.keys(command.keys.split(",")[0])
-                    if view.app.focused is not view.live.stage:
+                    if view.app.focused is not view.live.world_view:
                         await view.keys("escape")
         await view.keys(*["escape"] * 5, "F")
-        await view.until(lambda: view.live.stage.canvas.size == (80, 24))
+        await view.until(lambda: view.live.world_view.canvas.size == (80, 24))
         await view.settled()
