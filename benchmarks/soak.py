@@ -24,6 +24,7 @@ import psutil
 from sandbox.api.history.replay import Replay
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
+from sandbox.picture.camera import Camera
 
 WALKERS = 1200  # enough to be compiled before each swap
 HISTORY = 16 * 2**20  # bytes; small, so that it is full before memory is judged
@@ -283,7 +284,7 @@ class Performer:
         action()
         self.roll_call()
         for _ in range(self.dice.randint(1, 6)):
-            self.session.look({"trails": True, "plot_points": 100})
+            self.session.look(Camera(trails=True, plot_points=100))
             time.sleep(0.1)
 
 

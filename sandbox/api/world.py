@@ -451,8 +451,9 @@ class World(Queries):
 
     def _repr_png_(self) -> bytes:
         from sandbox.picture.pixels.renderer import png
+        from sandbox.picture.scene import Scene
 
-        return png(self._engine)
+        return png(Scene(self._engine))
 
 
 def _how_to_keep(engine: Engine, name: str, value: Any) -> str:

@@ -7,6 +7,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from sandbox.errors import Problem
+from sandbox.picture.camera import Camera
+from sandbox.picture.records import Picture
 
 
 class Launch(Struct, tag=True):
@@ -75,8 +77,8 @@ class Frame(Struct, tag=True):
     held: bool = False  # and one is waiting now
     volume: float = 1.0
     muted: bool = False
-    camera: dict[str, Any] | None = None  # the one that `picture` answers
-    picture: Any = None  # whatever the rasteriser returned
+    camera: Camera | None = None  # the one that `picture` answers
+    picture: Picture | None = None
     kinds: list[KindRow] = []
     layers: list[str] = []
     errors: list[Problem] = []
@@ -134,7 +136,7 @@ class Request(Struct, tag=True):
 class Look(Struct, tag=True):
     """Asks for one frame, as soon as there is something new to see."""
 
-    camera: dict[str, Any] | None = None
+    camera: Camera | None = None
     at_once: bool = False  # even if the world has not changed
 
 

@@ -1,6 +1,7 @@
 """What the view asks to see, and the mapping between the world and the screen that results.
 
 A pixel is half a character: one column wide, half a row high, and so about square.
+`sandbox send` imports this, so numpy stays out until it is needed.
 """
 
 from __future__ import annotations
@@ -8,18 +9,18 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-import numpy as np
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    import numpy as np
 
 STYLES = ("auto", "blocks", "braille", "density")
 _SCALES = (*(2.0**-power for power in range(40, 0, -1)), 1, 2, 4, 6, 8, 12, 16, 24, 32)
 
 
-@dataclass
-class Camera:
-    """Sent to the engine's process as a plain dict."""
-
+class Camera(Struct):
     columns: int = 80
     rows: int = 24
     colours: str = "true"  # or "256", or "none"
@@ -36,13 +37,12 @@ class Camera:
     yaw: float = 0.6
     pitch: float = 0.4
     slice: int | None = None  # the z of a 3D world's slice; None projects the whole
-    inside: list[list[int]] = field(default_factory=list)  # the way down to a nested world
+    inside: list[list[int]] = []  # the places that lead down to a nested world
     phase: str | None = None  # the last phase done, in a tick taken a phase at a time
     plot_points: int = 0
 
 
-@dataclass
-class Axis:
+class Axis(Struct):
     """One of the world's axes, laid along the screen."""
 
     size: int
@@ -70,6 +70,8 @@ class Axis:
         return cls(size, scale, origin, shift, wraps and seen < size)
 
     def pixel(self, coordinate: np.ndarray) -> np.ndarray:
+        import numpy as np
+
         along = coordinate + (self.shift - self.origin)
         if self.seam:
             along -= np.floor(along / self.size) * self.size
@@ -82,13 +84,9 @@ class Axis:
     def cells(self, pixels: np.ndarray, wraps: bool) -> tuple[np.ndarray, np.ndarray]:
         """The cell under each pixel, and whether that pixel is in the world at all."""
         along = pixels / self.scale + self.origin
-        within = np.full(len(pixels), True) if self.seam else (along >= 0) & (along < self.size)
-        cells = np.floor(along - self.shift + 0.5).astype(np.int64)
+        within = self.seam | ((along >= 0) & (along < self.size))
+        cells = ((along - self.shift + 0.5) // 1).astype("int64")
         return (cells % self.size if wraps else cells.clip(0, self.size - 1)), within
-
-    def cell(self, pixel: float) -> int | None:
-        cells, within = self.cells(np.array([pixel]), self.seam)
-        return int(cells[0]) if within[0] else None
 
 
 def fitting_scale(pixels: Sequence[int], size: Sequence[int], grid: bool, glyphs: bool) -> float:

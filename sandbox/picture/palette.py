@@ -1,4 +1,4 @@
-"""What colour things are, for the view and for pictures alike. Colours are uint8 RGB."""
+"""What colour things are, for every renderer: uint8 RGB, or packed as 0xRRGGBB."""
 
 from __future__ import annotations
 
@@ -28,6 +28,15 @@ _HEAT = (
 )
 
 
+def pack(rgb: np.ndarray | RGB) -> np.ndarray:
+    wide = np.asarray(rgb).astype(np.uint32)
+    return wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]
+
+
+def unpack(colours: np.ndarray) -> np.ndarray:
+    return colours.astype("<u4")[..., None].view(np.uint8)[..., 2::-1]
+
+
 def _ramp(stops: Sequence[RGB | None]) -> np.ndarray:
     channels = np.array(stops, dtype=float).T
     along = np.linspace(0, len(stops) - 1, LEVELS)
@@ -48,20 +57,19 @@ def _level(shares: np.ndarray) -> np.ndarray:
     return (np.nan_to_num(shares).clip(0, 1) * (LEVELS - 1) + 0.5).astype(np.intp)
 
 
-def agent_colours(colour: np.ndarray, strings: Sequence[str], own: RGB) -> np.ndarray:
-    """(n, 3) colours for a kind's `Looks.colour`. Unset and unknown names give `own`.
-
-    Leave out the agents whose code is INVISIBLE first: they get `own` too.
-    """
-    rgb = SPECTRUM.take(_level(colour), axis=0)
-    coded = np.flatnonzero(colour < 0)
+def agent_colours(codes: np.ndarray, strings: Sequence[str], kind: int) -> np.ndarray:
+    """Packed, for visible agents. Unset and unknown names give the kind's own colour."""
+    if len(codes) > 1 and codes.min() == codes.max():
+        return np.broadcast_to(agent_colours(codes[:1], strings, kind), codes.shape)
+    colours = pack(SPECTRUM).take(_level(codes))
+    coded = np.flatnonzero(codes < 0)
     if len(coded):
-        codes = (UNSET - colour[coded]).clip(0, len(strings) - 1).astype(np.intp)
-        used = np.flatnonzero(np.bincount(codes))
+        names = (UNSET - codes[coded]).clip(0, len(strings) - 1).astype(np.intp)
+        used, own = np.flatnonzero(np.bincount(names)), kind_colour(kind)
         table = np.empty((used[-1] + 1, 3), np.uint8)
-        table[used] = [(code and named(strings[code])) or own for code in used.tolist()]
-        rgb[coded] = table.take(codes, axis=0)
-    return rgb
+        table[used] = [(name and named(strings[name])) or own for name in used.tolist()]
+        colours[coded] = pack(table).take(names)
+    return colours
 
 
 def heat_ramp(index: int) -> np.ndarray:
@@ -78,12 +86,7 @@ def layer_range(values: np.ndarray) -> tuple[float, float]:
     return low, high if high > low else low + 1.0
 
 
-def heat_levels(values: np.ndarray, low: float, high: float) -> np.ndarray:
-    """Each value's row in a heat ramp."""
-    with np.errstate(all="ignore"):
-        return _level((values.astype(float) - low) / (high - low))
-
-
-def heat_colours(values: np.ndarray, index: int = 0) -> np.ndarray:
+def heat_colours(values: np.ndarray, index: int, low: float, high: float) -> np.ndarray:
     """A heat map of the `index`th layer: `values.shape + (3,)`. Blend several by np.maximum."""
-    return heat_ramp(index).take(heat_levels(values, *layer_range(values)), axis=0)
+    with np.errstate(all="ignore"):
+        return heat_ramp(index).take(_level((values.astype(float) - low) / (high - low)), axis=0)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from textual.message import Message
 
 from sandbox.live.messages import Frame, Level, News, Reply
+from sandbox.picture.camera import Camera
 from sandbox.tui.faults import Faults
 
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ class Feed:
         self.frame = replace(self._latest, **expected)
         self._show(self.frame)
 
-    def look(self, camera: dict[str, Any]) -> None:
+    def look(self, camera: Camera) -> None:
         self.session.look(camera)
         # Painting a frame that is already on its way would only hold up the answer.
         waiting = self._due is not None

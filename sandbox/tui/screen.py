@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -14,6 +14,7 @@ from textual.widget import Widget
 
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame, News
+from sandbox.picture.camera import Camera
 from sandbox.tui.commands import COMMANDS
 from sandbox.tui.dialogs import questions
 from sandbox.tui.dialogs.base import TextDialog
@@ -137,7 +138,7 @@ class LiveScreen(Screen[None]):
         self.problems.display = any(each not in self._dismissed for each in standing(frame))
         self.changes.display = frame.replay is not None
         if (agent := self.sidebar.inspector.agent) and not self.sidebar.kinds.has_focus:
-            self.sidebar.kinds.point_at(agent["kind"])
+            self.sidebar.kinds.point_at(agent.kind)
         self.world_view.with_kinds = not self.sidebar.kinds.size.width
         self.world_view.caption()
         self._offer_hints()
@@ -170,9 +171,9 @@ class LiveScreen(Screen[None]):
         news = News(message.level, message.text, self.feed.frame.tick)
         (self.feed.session.tell if message.level == "error" else self.tell)(news)
 
-    def _look(self, camera: dict[str, Any]) -> None:
+    def _look(self, camera: Camera) -> None:
         self.feed.look(camera)
-        if (selected := camera["selected"]) != self._selected:
+        if (selected := camera.selected) != self._selected:
             self._selected = selected
             (self.sidebar.close if selected is None else self.sidebar.open)(self.sidebar.inspector)
 
@@ -261,7 +262,7 @@ class LiveScreen(Screen[None]):
         """The line at fault, if there is one; else the chosen kind."""
         faults = [each for each in standing(self.feed.frame) if each.kind]
         kind, line = self.sidebar.kinds.kind, None
-        inside: list[list[int]] | None = self.world_view.steering.picture.get("inside", [])
+        inside: list[list[int]] | None = self.world_view.steering.picture.inside
         if faults and not self.sidebar.kinds.has_focus:
             kind, line, inside = faults[0].kind, own_line(faults[0], self.feed.frame), None
         if kind is None:

@@ -13,6 +13,7 @@ import sandbox
 from sandbox.api.world import engine_of
 from sandbox.picture import palette
 from sandbox.picture.pixels.renderer import PixelRenderer
+from sandbox.picture.scene import Scene
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 
@@ -54,11 +55,11 @@ def test_in_3d_the_nearest_agent_hides_the_others():
 def test_1d_is_drawn_as_space_against_time():
     world = sandbox.World(size=[4])
     [stone] = world.add("stone", at=(0,), colour="blue")
-    camera = PixelRenderer(engine_of(world), ticks=2)
+    renderer = PixelRenderer(Scene(engine_of(world)), ticks=2)
     for x in (1, 2, 3):
         stone.pos = (x,)
-        camera.expose()
-    assert where(camera.pixels(), BLUE) == [[1, 0], [2, 1], [3, 2]]
+        renderer.record_tick()
+    assert where(renderer.pixels(), BLUE) == [[1, 0], [2, 1], [3, 2]]
 
 
 def test_a_vast_world_makes_a_small_picture_that_still_shows_its_agent():

@@ -1,11 +1,11 @@
 """Pictures of real worlds, against drawings worked out by hand."""
 
 import itertools
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec.structs import asdict
 from rich.cells import cell_len
 from tui.driving import write
 
@@ -13,7 +13,9 @@ import sandbox
 from sandbox.api.world import engine_of
 from sandbox.live.entries.painting import paint
 from sandbox.picture import palette
+from sandbox.picture.camera import Camera
 from sandbox.picture.cells.renderer import CellRenderer
+from sandbox.picture.scene import Scene
 from sandbox.tui.world.steering import Steering
 
 
@@ -22,15 +24,13 @@ def things(size, at, **keys):
 
 
 def watching(world):
-    raster, engine = CellRenderer(), engine_of(world)
-    raster.watch(engine)
-    return lambda columns, rows, **camera: raster.draw(
-        engine, {"columns": columns, "rows": rows, **camera}
-    )
+    renderer, scene = CellRenderer(), Scene(engine_of(world))
+    renderer.watch(scene)
+    return lambda columns, rows, **camera: renderer.draw(scene, Camera(columns, rows, **camera))
 
 
 def lines(picture):
-    return ["".join(chr(char) for char in row if char) for row in picture["chars"].tolist()]
+    return ["".join(chr(char) for char in row if char) for row in picture.chars.tolist()]
 
 
 def drawn(world, columns, rows, **camera):
@@ -39,8 +39,8 @@ def drawn(world, columns, rows, **camera):
 
 def pixels(picture):
     """[y, x] colours of a picture made of half blocks."""
-    top = np.where(picture["chars"] == ord("▀"), picture["fg"], picture["bg"])
-    return np.stack([top, picture["bg"]], axis=1).reshape(-1, top.shape[1])
+    top = np.where(picture.chars == ord("▀"), picture.fg, picture.bg)
+    return np.stack([top, picture.bg], axis=1).reshape(-1, top.shape[1])
 
 
 def rgb(packed):
@@ -97,9 +97,7 @@ def test_a_layer_is_a_heat_map_with_its_range_and_walls_lie_over_it():
         hottest,
     ]
     assert rgb(pixels(picture)[1, 0]) == palette.WALL
-    assert [(each["name"], each["low"], each["high"]) for each in picture["heat"]] == [
-        ("scent", 0, 8)
-    ]
+    assert [(each.name, each.low, each.high) for each in picture.heat] == [("scent", 0, 8)]
     assert rgb(pixels(watching(world)(4, 1, layer=""))[0, 1]) == palette.BACKGROUND
 
 
@@ -115,7 +113,7 @@ def test_following_keeps_an_agent_in_the_middle():
     draw, walker = watching(world), world.at((8, 4)).id
     for _ in range(12):
         world.step()
-        assert draw(10, 5, scale=2, selected=walker, follow=True)["ids"][2, 4] == walker
+        assert draw(10, 5, scale=2, selected=walker, follow=True).ids[2, 4] == walker
 
 
 def test_a_crowd_is_brighter_where_it_is_denser():
@@ -123,7 +121,7 @@ def test_a_crowd_is_brighter_where_it_is_denser():
     world = things([100, 100], spots.tolist(), space="continuous")
     picture = watching(world)(20, 10)
     blue = pixels(picture) & 255
-    assert picture["style"] == "density"
+    assert picture.style == "density"
     assert blue[:, 0].mean() > blue[:, 5].mean() > blue[:, 18].mean() > palette.BACKGROUND[2]
 
 
@@ -146,10 +144,10 @@ def test_in_3d_the_nearer_is_larger_and_brighter_and_a_slice_shows_its_own():
     near, far = world.at((2, 2, 0)).id, world.at((5, 5, 7)).id
     for yaw, (front, back) in {0: (near, far), np.pi: (far, near)}.items():
         picture = watching(world)(120, 60, yaw=yaw, pitch=0)
-        blue = np.maximum(picture["fg"] & 255, picture["bg"] & 255)
-        assert (picture["ids"] == front).sum() > (picture["ids"] == back).sum() > 0
-        assert blue[picture["ids"] == front].max() > blue[picture["ids"] == back].max()
-    assert set(watching(world)(8, 4, slice=7)["ids"].flat) == {-1, far}
+        blue = np.maximum(picture.fg & 255, picture.bg & 255)
+        assert (picture.ids == front).sum() > (picture.ids == back).sum() > 0
+        assert blue[picture.ids == front].max() > blue[picture.ids == back].max()
+    assert set(watching(world)(8, 4, slice=7).ids.flat) == {-1, far}
 
 
 def test_trails_lie_behind_and_a_bleep_flashes():
@@ -181,10 +179,10 @@ def test_plots_follow_ticks_and_forget_a_future_that_was_undone():
             earlier = engine.capture()
         world.step()
         picture = draw(8, 4, plot_points=50)
-    twice = picture["plot_names"].index(["measure", "twice"])
-    assert np.diff(picture["plot"][twice][1:]).tolist() == [2] * 5
+    twice = picture.plot_names.index(["measure", "twice"])
+    assert np.diff(picture.plot[twice][1:]).tolist() == [2] * 5
     engine.restore(earlier)
-    assert draw(8, 4, plot_points=50)["plot_ticks"] == [0, 3]
+    assert draw(8, 4, plot_points=50).plot_ticks == [0, 3]
 
 
 def test_256_colours_are_the_terminals_own():
@@ -245,7 +243,7 @@ def test_a_stroke_joins_its_ends_and_goes_round_what_is_in_the_way():
 
 def test_painting_life_draws_a_blinker_that_shows_at_once_and_then_blinks():
     world = sandbox.load("life", seed=1, tier="interpreted", set={"size": [6, 6]})
-    assert watching(world)(6, 3)["flags"] == [["cell", "alive"]]
+    assert watching(world)(6, 3).flags == [["cell", "alive"]]
     paint(world, stroke("field", "cell", [2, 2], [2, 2], field="alive", erase=True, reach=6))
     paint(world, stroke("field", "cell", [1, 2], [3, 2], field="alive"))
     assert drawn(world, 6, 3) == ["      ", " ▀▀▀  ", "      "]
@@ -265,7 +263,7 @@ def test_a_pattern_on_the_endless_plane_is_kept_in_sight():
         picture = look(24, 8, colours="none")
         halves = "".join(lines(picture))
         assert sum(" ▀▄█".index(each).bit_count() for each in halves) == 5
-        corners.add(picture["axes"][1]["origin"])
+        corners.add(picture.axes[1].origin)
         world.step(4)
     assert 1 < len(corners) < 8  # the picture moves, but only now and then
 
@@ -275,7 +273,7 @@ def test_from_a_pattern_one_can_pan_zoom_out_to_the_whole_and_come_back():
 
     def seen():
         steering.picture = look(**asdict(steering.camera))
-        return steering.axes[0].origin, steering.picture["scale"]
+        return steering.picture.axes[0].origin, steering.picture.scale
 
     left, scale = seen()
     steering.pan(6 * scale, 0)
@@ -283,6 +281,6 @@ def test_from_a_pattern_one_can_pan_zoom_out_to_the_whole_and_come_back():
     for _ in range(12):
         steering.zoom(False)
         seen()
-    assert steering.picture["scale"] == 48 / 199
+    assert steering.picture.scale == 48 / 199
     steering.fit()
     assert seen() == (left, scale)

@@ -115,8 +115,8 @@ class View:
         await self.pilot.pause(0)
         await self.until(
             lambda: (
-                self.frame.camera == vars(world_view.camera)
-                and self.frame.picture["chars"].shape[::-1] == world_view.canvas.size
+                self.frame.camera == world_view.camera
+                and self.frame.picture.chars.shape[::-1] == world_view.canvas.size
             )
         )
 

@@ -5,6 +5,7 @@ from rich.ansi import AnsiDecoder
 from textual.app import App
 from tui.driving import in_a_loop
 
+from sandbox.picture.records import Picture
 from sandbox.tui.panels.plots import chart
 from sandbox.tui.world.canvas import Canvas
 
@@ -19,7 +20,7 @@ async def test_the_escape_codes_and_the_segments_both_give_the_picture():
     async with app.run_test(size=(12, 4)) as pilot:
         await app.mount(canvas)
         await pilot.pause()
-        canvas.show({"chars": chars, "fg": fg, "bg": bg})
+        canvas.show(Picture(chars, fg, bg))
         for y in range(4):
             strip = canvas.render_line(y)
             written = AnsiDecoder().decode_line(strip.render(app.console)).render(app.console)

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from tui.driving import in_a_loop
 
 from sandbox.live.messages import Frame
+from sandbox.picture.camera import Camera
 from sandbox.tui import feed
 
 
@@ -16,8 +17,8 @@ async def test_the_answer_to_a_new_camera_overtakes_a_frame_that_was_on_its_way(
     shown = []
     view = feed.Feed(session, lambda frame: shown.append(frame.tick), print)
     view.open(SimpleNamespace(call_later=lambda call: call()))
-    view.look({"trails": True})
-    for tick, camera in enumerate([None, {"trails": True}, {"trails": True}], 1):
+    view.look(Camera(trails=True))
+    for tick, camera in enumerate([None, Camera(trails=True), Camera(trails=True)], 1):
         session.frame = Frame(tick=tick, camera=camera)
         session.on_frame[0]()
     assert shown == [0, 2]

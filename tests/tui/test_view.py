@@ -44,7 +44,7 @@ async def test_phases_show_who_asked_for_what_and_who_won():
         await view.keys("p")
         await view.sees("went to one asker", "refused")
         await view.settled()
-        marks = "".join(map(chr, view.frame.picture["chars"].flat))
+        marks = "".join(map(chr, view.frame.picture.chars.flat))
         assert (marks.count("+"), marks.count("x")) == (2, 1)
         await view.keys("p", "p")
         await view.sees("tick 1")
@@ -150,8 +150,8 @@ async def test_an_error_shows_its_line_until_it_is_mended_and_the_timeline_scrub
         await view.keys("]")
         await view.becomes("world.tick", 4)
         await view.keys("end")
-        await view.until(lambda: view.frame.picture["plot_ticks"] == [0, 80])
-        assert view.frame.picture["plot"][-1][1:].tolist() == list(range(0, 160, 2))
+        await view.until(lambda: view.frame.picture.plot_ticks == [0, 80])
+        assert view.frame.picture.plot[-1][1:].tolist() == list(range(0, 160, 2))
 
 
 @in_a_loop

@@ -26,6 +26,8 @@ from sandbox.experiments.outputs.csv_writer import CsvWriter, checksum_of
 from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
 from sandbox.experiments.run.summary import counts_of
 from sandbox.files import append, replacing
+from sandbox.picture.pixels.renderer import PixelRenderer
+from sandbox.picture.scene import Scene
 
 if TYPE_CHECKING:
     from sandbox.sound.outputs.file_writer import Writer
@@ -83,11 +85,11 @@ def _table(
 
     def begin_tick() -> None:
         before.clear()
-        before[engine.tick] = sheet.checksum
+        before[engine.tick] = table.checksum
 
-    with closing(CsvWriter(path, ["tick"], keep)) as sheet:
-        written[name] = lambda: before.get(engine.tick, sheet.checksum)
-        yield sheet, begin_tick
+    with closing(CsvWriter(path, ["tick"], keep)) as table:
+        written[name] = lambda: before.get(engine.tick, table.checksum)
+        yield table, begin_tick
 
 
 @contextmanager
@@ -98,14 +100,14 @@ def counts_and_measures(
 
     def write() -> None:
         begin_tick()
-        sheet.add({"tick": engine.tick} | headings.readings(counts_of(world), engine.measures))
+        table.add({"tick": engine.tick} | headings.readings(counts_of(world), engine.measures))
 
     with (
-        _table(world, path, resumed, "csv", written) as (sheet, begin_tick),
+        _table(world, path, resumed, "csv", written) as (table, begin_tick),
         _at_intervals(world, every, write, resumed) as observe,
     ):
         for kind in counts_of(world):  # on resuming, a kind keeps the heading that it had
-            if kind in sheet and f"{kind} (count)" not in sheet:
+            if kind in table and f"{kind} (count)" not in table:
                 headings.of("count", kind)
         yield observe
 
@@ -119,14 +121,14 @@ def fields(
     def add(agents: Agents) -> None:
         columns = agent_columns(agents)
         named = {headings.of("field", name): values for name, values in columns.items()}
-        sheet.add_columns({"tick": [engine.tick] * len(columns["id"])} | named)
+        table.add_columns({"tick": [engine.tick] * len(columns["id"])} | named)
 
     def write() -> None:
         begin_tick()
         for agents in _batches(world):
             add(agents)
 
-    with _table(world, path, resumed, "fields", written) as (sheet, begin_tick):
+    with _table(world, path, resumed, "fields", written) as (table, begin_tick):
         try:
             with _at_intervals(world, every, write, resumed) as observe:
                 yield observe
@@ -215,34 +217,31 @@ def chart(world: World, path: str) -> Iterator[Observer]:
 
 @contextmanager
 def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
-    from sandbox.picture.pixels.renderer import PixelRenderer
-
-    camera = PixelRenderer(engine_of(world), ticks=ticks)
+    renderer = PixelRenderer(Scene(engine_of(world)), ticks=ticks)
     try:
-        yield camera.expose
+        yield renderer.record_tick
     finally:
         with replacing(path) as file:
-            camera.image().save(file, "PNG")
+            renderer.image().save(file, "PNG")
 
 
 @contextmanager
 def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Observer]:
     from sandbox.experiments.outputs.gif import GifWriter
-    from sandbox.picture.pixels.renderer import PixelRenderer
     from sandbox.sound.outputs.file_writer import ticks_a_second
 
     engine = engine_of(world)
-    camera = PixelRenderer(engine, ticks=ticks // every + 1)
+    renderer = PixelRenderer(Scene(engine), ticks=ticks // every + 1)
     seconds, tick, skipped = 0.0, engine.tick, False
 
     def write() -> None:
         nonlocal skipped
-        camera.expose()
-        if not (skipped := not film.has_room(seconds)):
+        renderer.record_tick()
+        if not (skipped := not gif.has_room(seconds)):
             add()
 
     def add() -> None:
-        film.add(camera.image(indexed=True), seconds, 1 / ticks_a_second(engine.rate))
+        gif.add(renderer.image(indexed=True), seconds, 1 / ticks_a_second(engine.rate))
 
     def observe() -> None:
         nonlocal seconds, tick
@@ -250,7 +249,7 @@ def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Obser
         tick = engine.tick
         at_intervals()
 
-    with closing(GifWriter(path)) as film:
+    with closing(GifWriter(path)) as gif:
         try:
             with _at_intervals(world, every, write) as at_intervals:
                 yield observe

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from sandbox.engine.engine import Engine
 from sandbox.picture import palette
 from sandbox.picture.pixels.renderer import PixelRenderer
+from sandbox.picture.scene import Scene
 
 _HALVES = " ▀▄█"  # by whether the upper and the lower pixel show something
 
@@ -14,17 +14,17 @@ _HALVES = " ▀▄█"  # by whether the upper and the lower pixel show somethin
 class TextPicture:
     """Two pixels to a character, one above the other, which makes them about square."""
 
-    def __init__(self, engine: Engine, ticks: int, columns: int, lines: int, coloured: bool):
+    def __init__(self, scene: Scene, ticks: int, columns: int, lines: int, coloured: bool):
         # Without colour a layer would blot out the walls and agents on it.
-        layers = coloured or not (engine.state.kinds or "wall" in engine.layer_names())
-        self._camera = PixelRenderer(
-            engine, columns, 2 * lines, ticks, largest_cell=1, layers=layers
+        layers = coloured or not (scene.kinds() or scene.layers_and_walls()[1] is not None)
+        self._renderer = PixelRenderer(
+            scene, columns, 2 * lines, ticks, largest_cell=1, layers=layers
         )
         self._coloured = coloured
-        self.expose = self._camera.expose
+        self.record_tick = self._renderer.record_tick
 
     def text(self) -> str:
-        pixels = self._camera.pixels()
+        pixels = self._renderer.pixels()
         if len(pixels) % 2:
             pixels = np.concatenate([pixels, np.full_like(pixels[:1], palette.BACKGROUND)])
         return _in_colour(pixels) if self._coloured else _in_blocks(pixels)

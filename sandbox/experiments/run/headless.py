@@ -61,9 +61,10 @@ def run(
             observers.append(stack.enter_context(keeper))
         if screen:
             from sandbox.experiments.outputs.text_picture import TextPicture
+            from sandbox.picture.scene import Scene
 
-            sketch = TextPicture(engine, ticks, **screen)
-            observers.append(sketch.expose)
+            sketch = TextPicture(Scene(engine), ticks, **screen)
+            observers.append(sketch.record_tick)
         drive(ward, world, ticks, observers)
         if "save" in files:
             world.save(files["save"])

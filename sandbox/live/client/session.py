@@ -36,6 +36,7 @@ from sandbox.live.messages import (
     Reply,
 )
 from sandbox.live.wire import Wire
+from sandbox.picture.camera import Camera
 
 DEAF_AFTER = 3.0  # seconds that a cancelled request may go on before its process is replaced
 FALSE_STARTS = 4  # engine processes in a row that may die before they have a world
@@ -54,7 +55,7 @@ class Session(Requester):
         self.busy: str | None = None  # why no frames are coming
         self.on_frame: list[Callable[[], None]] = []
         self.on_bleeps: list[Callable[[Bleeps], None]] = []
-        self._camera: dict[str, Any] | None = None
+        self._camera: Camera | None = None
         self._asked = False
         self._closing = False
         self._refusal: Refused | None = None
@@ -110,7 +111,7 @@ class Session(Requester):
         """The engine's process."""
         return self._process.pid
 
-    def look(self, camera: dict[str, Any] | None) -> None:
+    def look(self, camera: Camera | None) -> None:
         """Say what frames should show from now on. One follows, even of a paused world."""
         with self._lock:
             self._camera = camera

@@ -12,11 +12,13 @@ from sandbox.live.messages import Frame, KindRow, Parameter
 from sandbox.live.server.player import Player
 from sandbox.live.server.printing import clipped
 from sandbox.live.source_files import constants_in
+from sandbox.picture.camera import Camera
+from sandbox.picture.scene import Scene
 
 LONGEST_VALUE = 10_000  # characters
 
 
-def frame_of(player: Player, camera: dict[str, Any] | None, held: bool) -> Frame:
+def frame_of(player: Player, camera: Camera | None, held: bool) -> Frame:
     world, engine, clock = player.world, player.engine, player.clock
     recorder = player.recorder if player.recorder and player.recorder.recording else None
     preset = preset_path(engine)
@@ -44,7 +46,7 @@ def frame_of(player: Player, camera: dict[str, Any] | None, held: bool) -> Frame
         volume=float(world.volume),
         muted=player.muted,
         camera=camera,
-        picture=None if camera is None else player.raster.draw(engine, camera),
+        picture=None if camera is None else player.renderer.draw(Scene(engine), camera),
         kinds=[KindRow(*status) for status in engine.status()],
         layers=engine.layer_names(),
         errors=[_sendable(problem) for problem in errors[:50]],

@@ -25,6 +25,7 @@ from sandbox.live.server.printing import Printer, clipped
 from sandbox.live.server.undo import Undo
 from sandbox.live.source_files import text_of
 from sandbox.picture.cells.renderer import CellRenderer
+from sandbox.picture.scene import Scene
 
 EMPTY_SIZE = [64, 32]
 MOST_BLEEPS = 1024  # of one tick that are sent; the mixer has room for far fewer
@@ -38,7 +39,7 @@ class Player:
     ) -> None:
         self.launch, self.crash_log, self.send = launch, crash_log, send
         self.printer = Printer(lambda text: self.tell("print", text))
-        self.clock, self.raster = Clock(), CellRenderer()
+        self.clock, self.renderer = Clock(), CellRenderer()
         self.world = self.empty_world()
         self.engine = engine_of(self.world)
         self.epoch = 0
@@ -108,7 +109,7 @@ class Player:
         self.world, self.engine = world, engine_of(world)
         self.engine.background = self.engine.hearing = True
         self.engine.around_reset = self._resetting
-        self.raster.watch(self.engine)
+        self.renderer.watch(Scene(self.engine))
         self.engine.listeners.append(self.on_tick)
         self.epoch += 1
         self.marks.clear()

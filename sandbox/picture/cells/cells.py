@@ -1,6 +1,6 @@
-"""A picture being built up in sheets, and its flattening into characters.
+"""A picture being built up in arrays, and their flattening into characters.
 
-Colours are uint32 0xRRGGBB. In the sheets above the ground, 0 is clear and a mark has INK set.
+Colours are packed. Above the ground, 0 is clear and a mark has INK set.
 """
 
 from __future__ import annotations
@@ -10,20 +10,11 @@ from functools import lru_cache
 import numpy as np
 
 from sandbox.picture import palette
+from sandbox.picture.palette import pack, unpack
 
 INK = 1 << 24
 WHITE = 0xFFFFFF
 COVERED = 0  # in `chars`: the right half of a wide glyph
-
-
-def pack(rgb: np.ndarray | palette.RGB) -> np.ndarray:
-    wide = np.asarray(rgb).astype(np.uint32)
-    return wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]
-
-
-def unpack(colours: np.ndarray | int) -> np.ndarray:
-    packed = np.asarray(colours, np.uint32)
-    return np.stack([packed >> 16 & 255, packed >> 8 & 255, packed & 255], axis=-1)
 
 
 def mix(under: np.ndarray | int, over: np.ndarray | int, share: np.ndarray | float) -> np.ndarray:
@@ -38,10 +29,10 @@ BACKGROUND = int(pack(palette.BACKGROUND))
 WALL = int(pack(palette.WALL))
 VOID = 0x08090E  # beyond the world's edge
 
-_BRAILLE_BITS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
+BRAILLE_BITS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
 _HALVES = np.array([ord(char) for char in " ▀▄█"], np.uint32)
 _SHADES = np.array([ord(char) for char in " .:░░"], np.uint32)
-_CROWDS = np.array([ord(char) for char in " ·:+*#@"], np.uint32)
+_DENSITIES = np.array([ord(char) for char in " ·:+*#@"], np.uint32)
 _CUBE = np.array([0, 95, 135, 175, 215, 255])
 _NEAREST_IN_CUBE = _CUBE[np.abs(np.arange(256)[:, None] - _CUBE).argmin(axis=1)]
 
@@ -74,12 +65,12 @@ def _brightness(colours: np.ndarray) -> np.ndarray:
 class Cells:
     """From the bottom up: ground, braille dots, blocks, glyphs. All are indexed [y, x]."""
 
-    def __init__(self, columns: int, rows: int, ground: int = VOID) -> None:
+    def __init__(self, columns: int, rows: int) -> None:
         self.columns, self.rows = columns, rows
-        self.ground = np.full((rows * 2, columns), ground, np.uint32)
+        self.ground = np.full((rows * 2, columns), VOID, np.uint32)
         self.walls = np.zeros((rows * 2, columns), bool)
         self.blocks = np.zeros((rows * 2, columns), np.uint32)
-        self.crowd: np.ndarray | None = None  # 0..1 a pixel, where blocks stand for many agents
+        self.density: np.ndarray | None = None  # 0..1 a pixel, where blocks stand for many agents
         self.dots = np.zeros((rows * 4, columns * 2), bool)
         self.dot_colours = np.zeros((rows, columns), np.uint32)
         self.glyphs = np.zeros((rows, columns), np.uint32)
@@ -88,7 +79,7 @@ class Cells:
         self.ids = np.full((rows, columns), -1, np.int64)  # whom a click on each character finds
 
     def shows(self, x: np.ndarray, y: np.ndarray, margin: float = 0) -> np.ndarray:
-        """Which of these pixel positions are on the sheet."""
+        """Which of these pixel positions are in the picture."""
         across = (x >= -margin) & (x < self.columns + margin)
         return across & (y >= -margin) & (y < self.rows * 2 + margin)
 
@@ -118,7 +109,7 @@ class Cells:
         if ids is not None:
             self.ids[ys[on] >> 1, xs[on]] = ids[whose]
 
-    def name(self, x: np.ndarray, y: np.ndarray, ids: np.ndarray) -> None:
+    def identify(self, x: np.ndarray, y: np.ndarray, ids: np.ndarray) -> None:
         on = self.shows(x, y)
         self.ids[y[on].astype(np.intp) >> 1, x[on].astype(np.intp)] = ids[on]
 
@@ -129,12 +120,12 @@ class Cells:
             self.glyphs[row, column], self.glyph_colours[row, column] = ord(char), colour
             self.wide[row, column] = False
 
-    def flatten(self, colours: str) -> dict[str, np.ndarray]:
+    def flatten(self, colours: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """`chars`, `fg` and `bg`, each (rows, columns), for a terminal with these colours."""
         inked = self.blocks != 0
         bits = np.zeros((self.rows, self.columns), np.uint32)
         if self.dots.any():
-            for down, pair in enumerate(_BRAILLE_BITS):
+            for down, pair in enumerate(BRAILLE_BITS):
                 for across, bit in enumerate(pair):
                     bits += self.dots[down::4, across::2] * np.uint32(bit)
         dotted = (bits != 0) & ~inked[::2] & ~inked[1::2]
@@ -151,7 +142,7 @@ class Cells:
         wide[:, :-1] &= ~written[:, 1:]
         chars[self.wide & ~wide] = ord("*")
         chars[:, 1:][wide[:, :-1]] = COVERED
-        return {"chars": chars, "fg": fg, "bg": bg, "ids": self.ids}
+        return chars, fg, bg
 
     def _in_colour(
         self, inked: np.ndarray, dotted: np.ndarray, written: np.ndarray, only_256: bool
@@ -160,8 +151,8 @@ class Cells:
         pixels = np.where(inked, self.blocks & WHITE, ground)
         fg = np.where(written, self.glyph_colours, np.where(dotted, self.dot_colours, pixels[::2]))
         bg = np.where(written | dotted, mix(pixels[::2], pixels[1::2], 0.5), pixels[1::2])
-        drowning = written & (_brightness(bg) > 100)
-        bg[drowning] = mix(bg[drowning], BACKGROUND, 0.55)
+        too_bright = written & (_brightness(bg) > 100)
+        bg[too_bright] = mix(bg[too_bright], BACKGROUND, 0.55)
         if only_256:
             fg, bg = nearest_of_256(fg), nearest_of_256(bg)
         return _HALVES[(fg != bg).astype(np.intp)], fg & WHITE, bg
@@ -172,10 +163,10 @@ class Cells:
         chars[self.walls[::2] & self.walls[1::2]] = ord("▒")
         chars[self.walls[::2] & ~self.walls[1::2]] = ord("⠛")
         chars[~self.walls[::2] & self.walls[1::2]] = ord("⣤")
-        if self.crowd is not None:
-            crowd = (self.crowd[::2] + self.crowd[1::2]) / 2
-            marks = _CROWDS[np.ceil(crowd * (len(_CROWDS) - 1)).astype(np.intp)]
-            return np.where(crowd > 0, marks, chars)
+        if self.density is not None:
+            density = (self.density[::2] + self.density[1::2]) / 2
+            marks = _DENSITIES[np.ceil(density * (len(_DENSITIES) - 1)).astype(np.intp)]
+            return np.where(density > 0, marks, chars)
         lit = _brightness(self.blocks) > 64  # a black agent is as good as none
         halves = lit[::2] + 2 * lit[1::2]
         return np.where(halves > 0, _HALVES[halves], chars)

@@ -2,120 +2,137 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from sandbox.api.opening.life import with_border
 from sandbox.picture.camera import Axis, Camera, fitting_scale
-from sandbox.picture.cells import agents as crowds
-from sandbox.picture.cells.agents import Crowd
+from sandbox.picture.cells import styles
 from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, WHITE, Cells, mix
-from sandbox.picture.cells.framing import Sight
-from sandbox.picture.cells.layers import Ground
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
+from sandbox.picture.cells.layers import ShownLayers
+from sandbox.picture.cells.projection import Projection
+from sandbox.picture.scene import Scene, VisibleAgents
 
 
-class Plane:
-    def __init__(self, engine: Engine, camera: Camera, crowd: Crowd, sight: Sight | None) -> None:
-        self.engine, self.camera, self.space = engine, camera, engine.space
-        size, grid = self.space.size, self.space.grid
-        self.z = None if len(size) == 2 else min(max(camera.slice or 0, 0), size[2] - 1)
-        self.marked = camera.colours == "none" and bool(crowd.kind.any())
-        self.glyphs = self.marked or bool(crowd.glyph.any())
+class Framing(NamedTuple):
+    """What shows until the user zooms or pans, where that is not the whole world."""
+
+    scale: float
+    centre: list[float]
+    pixels: tuple[int, int]  # of the screen that it was chosen for
+    tick: int  # the latest that it has shown
+
+
+def framing_of(scene: Scene, camera: Camera, before: Framing | None) -> Framing | None:
+    """A pattern on the endless plane. The picture holds still until the pattern outgrows it."""
+    box = scene.pattern_box()
+    if box is None:
+        return None
+    pixels = max(camera.columns, 1), max(camera.rows, 1) * 2
+    if before and before.pixels == pixels and before.tick <= scene.tick:
+        reach = np.abs(np.array(box) - 0.5 - before.centre) * before.scale
+        if (reach <= np.divide(pixels, 2)).all():
+            return before._replace(tick=scene.tick)
+    low, high = with_border(box, scene.space.size, 0.15)
+    scale = fitting_scale(pixels, (high - low).tolist(), grid=True, glyphs=False)
+    return Framing(scale, ((low + high - 1) / 2).tolist(), pixels, scene.tick)
+
+
+class Plane(Projection):
+    def __init__(
+        self, scene: Scene, camera: Camera, agents: VisibleAgents, framing: Framing | None
+    ) -> None:
+        size, grid = scene.space.size, scene.space.grid
+        self.slice = None if len(size) == 2 else min(max(camera.slice or 0, 0), size[2] - 1)
+        self.marked = camera.colours == "none" and bool(agents.kind.any())
+        self.glyphs = self.marked or bool(agents.glyph.any())
         pixels = camera.columns, camera.rows * 2
-        self.whole = fitting_scale(pixels, size, grid, self.glyphs)
-        self.fit = max(sight.scale, self.whole) if sight else self.whole
-        self.scale = max(camera.scale or self.fit, self.whole)
-        centre = camera.centre or (sight.centre if sight else (None, None))
-        self.x, self.y = (
+        whole = fitting_scale(pixels, size, grid, self.glyphs)
+        super().__init__(scene, camera, whole, framing.scale if framing else 0)
+        centre = camera.centre or (framing.centre if framing else (None, None))
+        self.axes = self.x, self.y = [
             Axis.across(pixels[i], size[i], self.scale, centre[i], grid, self.space.wraps)
             for i in range(2)
-        )
-        self.style = "blocks"
-
-    def lens(self) -> dict[str, Any]:
-        return {"axes": [asdict(self.x), asdict(self.y)], "slice": self.z, "whole": self.whole}
+        ]
 
     def locate(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Pixel positions; far off the sheet for what is in another slice."""
+        """What is in another slice is put far outside the picture."""
         x, y = self.x.pixel(pos[:, 0]), self.y.pixel(pos[:, 1])
-        if self.z is not None:
+        if self.slice is not None:
             z, depth = np.floor(pos[:, 2] + 0.5), self.space.size[2]
-            x[(z % depth if self.space.wraps else np.minimum(z, depth - 1)) != self.z] = -1e9
+            x[(z % depth if self.space.wraps else np.minimum(z, depth - 1)) != self.slice] = -1e9
         return x, y
 
     def draw(
-        self, sheet: Cells, ground: Ground, crowd: Crowd, trail: Crowd | None, before: str
+        self,
+        cells: Cells,
+        layers: ShownLayers,
+        agents: VisibleAgents,
+        trail: VisibleAgents | None,
+        before: str,
     ) -> None:
-        x, y = self.locate(crowd.pos)
-        on = sheet.shows(x, y, self.scale / 2)
+        x, y = self.locate(agents.pos)
+        on = cells.shows(x, y, self.scale / 2)
         if not on.all():
-            crowd, x, y = crowd.only(on), x[on], y[on]
-        width = min(sheet.columns, self.x.size * self.scale)
-        height = min(sheet.rows * 2, self.y.size * self.scale)
+            agents, x, y = agents.only(on), x[on], y[on]
+        width = min(cells.columns, self.x.size * self.scale)
+        pixels = width * min(cells.rows * 2, self.y.size * self.scale)
         self.style = self.camera.style
         if self.style == "auto":
-            self.style = crowds.style_for(
-                crowds.spots_taken(x, y, width * height),
-                width * height,
-                self.scale,
-                self.space.grid,
-                before,
-            )
-        self._lay(sheet, ground)
+            spots = styles.spots_taken(x, y, pixels)
+            self.style = styles.style_for(spots, pixels, self.scale, self.space.grid, before)
+        self._draw_layers(cells, layers)
         if self.style == "density":
-            crowds.draw_density(sheet, crowd, x, y)
+            styles.draw_density(cells, agents, x, y)
             return
         if trail is not None:
-            sheet.dot(*self.locate(trail.pos), trail.colour)
+            cells.dot(*self.locate(trail.pos), trail.colour)
         if self.style == "braille":
-            crowds.draw_braille(sheet, crowd, x, y)
+            styles.draw_braille(cells, agents, x, y)
             return
         if self.glyphs and self.scale >= (2 if self.space.grid else 1):
-            written = (crowd.glyph > 0) | (self.marked & (crowd.kind > 0))
-            crowds.draw_glyphs(
-                sheet, crowd.only(written), x[written], y[written], self.engine.strings
+            written = (agents.glyph > 0) | (self.marked & (agents.kind > 0))
+            styles.draw_glyphs(
+                cells, agents.only(written), x[written], y[written], self.scene.strings
             )
-            crowd, x, y = crowd.only(~written), x[~written], y[~written]
+            agents, x, y = agents.only(~written), x[~written], y[~written]
             self.style = "glyphs" if written.any() else "blocks"
-        shape = crowds.footprint(max(int(self.scale), 1), not self.space.grid)
-        crowds.draw_blocks(sheet, crowd, x, y, shape)
+        shape = styles.footprint(max(int(self.scale), 1), not self.space.grid)
+        styles.draw_blocks(cells, agents, x, y, shape)
 
-    def _cells(self, sheet: Cells, fine: int) -> tuple[tuple[Any, ...], np.ndarray]:
+    def _index(self, cells: Cells, fine: int) -> tuple[tuple[Any, ...], np.ndarray]:
         """An index into a layer for `fine` samples a pixel each way, and which are in the world."""
         wraps = self.space.wraps
-        xs, across = self.x.cells((np.arange(sheet.columns * fine) + 0.5) / fine, wraps)
-        ys, down = self.y.cells((np.arange(sheet.rows * 2 * fine) + 0.5) / fine, wraps)
-        cells = (xs[None, :], ys[:, None])
-        return (cells if self.z is None else (*cells, self.z)), down[:, None] & across
+        xs, across = self.x.cells((np.arange(cells.columns * fine) + 0.5) / fine, wraps)
+        ys, down = self.y.cells((np.arange(cells.rows * 2 * fine) + 0.5) / fine, wraps)
+        at = (xs[None, :], ys[:, None])
+        return (at if self.slice is None else (*at, self.slice)), down[:, None] & across
 
-    def _lay(self, sheet: Cells, ground: Ground) -> None:
-        cells, within = self._cells(sheet, 1)
-        sheet.ground = np.where(within, ground.heat(cells), np.uint32(VOID))
+    def _draw_layers(self, cells: Cells, layers: ShownLayers) -> None:
+        at, within = self._index(cells, 1)
+        cells.ground = np.where(within, layers.heat(at), np.uint32(VOID))
         if self.camera.colours == "none":
-            self._mark_corners(sheet)
-        if ground.walls is None:
+            self._mark_corners(cells)
+        if layers.walls is None:
             return
         if self.scale >= 1:
-            sheet.walls = ground.walls[cells].astype(bool) & within
+            cells.walls = layers.walls[at].astype(bool) & within
             return
-        cells, within = self._cells(sheet, 2)
-        walls = ground.walls[cells].astype(bool) & within
+        at, within = self._index(cells, 2)
+        walls = layers.walls[at].astype(bool) & within
         if self.scale >= 0.5 or self.camera.colours == "none":
-            sheet.dots |= walls
-            sheet.dot_colours[:] = mix(WALL, WHITE, 0.15)
+            cells.dots |= walls
+            cells.dot_colours[:] = mix(WALL, WHITE, 0.15)
         else:
-            cover = walls.reshape(sheet.rows * 2, 2, sheet.columns, 2).mean(axis=(1, 3))
-            sheet.ground = mix(sheet.ground, WALL, cover)
+            cover = walls.reshape(cells.rows * 2, 2, cells.columns, 2).mean(axis=(1, 3))
+            cells.ground = mix(cells.ground, WALL, cover)
 
-    def _mark_corners(self, sheet: Cells) -> None:
+    def _mark_corners(self, cells: Cells) -> None:
         """Without colour, nothing else shows where the world ends."""
         left, top = -self.x.origin * self.scale, -self.y.origin * self.scale
         right, bottom = left + self.x.size * self.scale, top + self.y.size * self.scale
         if not (self.x.seam or self.y.seam):
             for x, chars in ((left - 1, "┌└"), (right + 0.5, "┐┘")):
-                sheet.write(x, max(top - 2, 0), chars[0], BACKGROUND)
-                sheet.write(x, min(bottom + 1, sheet.rows * 2 - 1), chars[1], BACKGROUND)
+                cells.write(x, max(top - 2, 0), chars[0], BACKGROUND)
+                cells.write(x, min(bottom + 1, cells.rows * 2 - 1), chars[1], BACKGROUND)

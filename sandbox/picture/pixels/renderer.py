@@ -1,4 +1,4 @@
-"""A world as a still picture: for Jupyter, for PNG and GIF files, and for a terminal."""
+"""A scene as a still picture: for Jupyter, for PNG and GIF files, and for a terminal."""
 
 from __future__ import annotations
 
@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.api.opening import life
+from sandbox.api.opening.life import with_border
 from sandbox.picture import palette
+from sandbox.picture.scene import Scene
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-    from sandbox.engine.engine import Engine
 
 SIDE = 640  # pixels along a picture's longer side, at most
 LARGEST_CELL = 24  # pixels
@@ -26,80 +25,74 @@ class PixelRenderer:
     """Draws one world in at most `width` by `height` pixels, again and again.
 
     A 3D world is seen along z, with the lowest z in front. A 1D world is drawn as space against
-    time: each `expose` adds a row below the last, and the oldest rows scroll away. A pattern on the
-    endless plane is drawn without its margin, in pictures that all have the size of the first.
+    time: each `record_tick` adds a row below the last, and the oldest rows scroll away. A pattern
+    on the endless plane is drawn without its margin, in pictures all the size of the first.
     """
 
     def __init__(
         self,
-        engine: Engine,
+        scene: Scene,
         width: int = SIDE,
         height: int = SIDE,
         ticks: int = 0,
         largest_cell: int = LARGEST_CELL,
         layers: bool = True,
     ) -> None:
-        self._engine = engine
-        self._layers = layers
+        self._scene, self._space, self._layers = scene, scene.space, layers
         self._room, self._largest_cell = (width, height), largest_cell
         self._framed = False  # whether a pattern has fixed the size of the pictures
-        whole = np.array([*engine.space.size, 1][:2])
+        whole = np.array([*scene.space.size, 1][:2])
         self._look_at(np.zeros(2, int), whole, self._zoom_for(whole))
-        self._trail: deque[np.ndarray] = deque(
+        self._tick_rows: deque[np.ndarray] = deque(
             maxlen=max(min(ticks + 1, height // self.enlargement), 1)
         )
 
     def _zoom_for(self, size: np.ndarray) -> float:
-        largest = self._largest_cell if self._engine.space.grid else math.inf
+        largest = self._largest_cell if self._space.grid else math.inf
         return float(min(*(self._room / size), largest))
 
     def _look_at(self, corner: np.ndarray, size: np.ndarray, zoom: float) -> None:
-        space = self._engine.space
+        space = self._space
         self._corner, self._size = corner, size.astype(float)
         # Cells of a grid are drawn one to a pixel and enlarged afterwards, so they stay square.
         self.enlargement = max(int(zoom), 1) if space.grid else 1
         self._zoom = min(zoom, 1.0) if space.grid else zoom
         self._columns, self._rows = (max(round(side * self._zoom), 1) for side in self._size)
-        self._dot = (
-            1
-            if space.grid
-            else max(
-                min(int(zoom * 0.8), self._largest_cell), SMALLEST_DOT * self._room[0] // SIDE, 1
-            )
-        )
+        smallest = max(SMALLEST_DOT * self._room[0] // SIDE, 1)
+        self._dot = 1 if space.grid else max(min(int(zoom * 0.8), self._largest_cell), smallest)
         if space.dims == 1:
             self._rows = 1
 
     def _keep_pattern_in_sight(self) -> None:
         """The camera moves only when the pattern leaves the picture, so that a film is steady."""
-        box = life.occupied(self._engine)
+        box = self._scene.pattern_box()
         if box is None:
             return
-        world = np.array(self._engine.space.size)
+        world = np.array(self._space.size)
         if not self._framed:
-            low, high = life.with_border(box, world, 0.1)
+            low, high = with_border(box, world, 0.1)
             self._look_at(low, high - low, self._zoom_for(high - low))
             self._room = self._columns * self.enlargement, self._rows * self.enlargement
             self._framed = True
         elif (box[0] < self._corner).any() or (box[1] > self._corner + self._size).any():
-            low, high = life.with_border(box, world, 0.25)
+            low, high = with_border(box, world, 0.25)
             zoom = min(self._zoom_for(high - low), self._zoom * self.enlargement)
             size = np.ceil(np.divide(self._room, int(zoom) or zoom)).astype(int)
             self._look_at((low + high - size) // 2, size, zoom)
 
-    def expose(self) -> None:
+    def record_tick(self) -> None:
         """Note this tick, if the picture is one of space against time."""
-        if self._engine.space.dims == 1:
-            self._trail.append(self._draw()[0])
+        if self._space.dims == 1:
+            self._tick_rows.append(self._draw()[0])
 
     def pixels(self) -> np.ndarray:
         """(rows, columns, 3) uint8, before enlargement."""
-        if not self._trail:
+        if not self._tick_rows:
             self._keep_pattern_in_sight()
             return self._draw()
-        assert self._trail.maxlen
-        strip = np.full((self._trail.maxlen, self._columns, 3), palette.BACKGROUND, np.uint8)
-        strip[: len(self._trail)] = self._trail
+        assert self._tick_rows.maxlen
+        strip = np.full((self._tick_rows.maxlen, self._columns, 3), palette.BACKGROUND, np.uint8)
+        strip[: len(self._tick_rows)] = self._tick_rows
         return strip
 
     def image(self, indexed: bool = False) -> Image:
@@ -115,14 +108,13 @@ class PixelRenderer:
         return image.crop((0, 0, *self._room)) if self._framed else image
 
     def _draw(self) -> np.ndarray:
-        engine = self._engine
         canvas = np.full((self._rows, self._columns, 3), palette.BACKGROUND, np.uint8)
-        names = engine.layer_names()
-        for index, name in enumerate(name for name in names if name != "wall" and self._layers):
-            heat = palette.heat_colours(self._seen(engine.layer_values(name)), index)
+        layers, walls = self._scene.layers_and_walls()
+        for index, seen in enumerate(map(self._seen, layers.values() if self._layers else ())):
+            heat = palette.heat_colours(seen, index, *palette.layer_range(seen))
             np.maximum(canvas, heat, out=canvas)
-        if "wall" in names:
-            canvas[self._seen(engine.layer_values("wall")).astype(bool)] = palette.WALL
+        if walls is not None:
+            canvas[self._seen(walls).astype(bool)] = palette.WALL
         self._draw_agents(canvas)
         return canvas
 
@@ -148,24 +140,20 @@ class PixelRenderer:
         limits = np.array([self._columns, self._rows])
         # A cell spans half a unit either side of its place.
         centres = np.floor((places + 0.5) * limits / self._size).astype(np.intp)
-        spots = centres[:, None, :] + _disc(self._dot, flat=self._engine.space.dims == 1)
-        spots = spots % limits if self._engine.space.wraps else spots.clip(0, limits - 1)
+        spots = centres[:, None, :] + _disc(self._dot, flat=self._space.dims == 1)
+        spots = spots % limits if self._space.wraps else spots.clip(0, limits - 1)
         canvas[spots[..., 1], spots[..., 0]] = colours[:, None, :]
 
     def _visible_agents(self) -> tuple[np.ndarray, np.ndarray]:
         """(n, 2) places and (n, 3) colours, back to front: by depth, then kind, then id."""
-        places, colours = [np.empty((0, 3))], [np.empty((0, 3), np.uint8)]
-        for index, looks in enumerate(self._engine.looks()):
-            shown = np.flatnonzero(looks.colour != palette.INVISIBLE)
-            shown = shown[np.argsort(looks.ids[shown])]
-            places.append(np.pad(looks.pos[shown], [(0, 0), (0, 3 - looks.pos.shape[1])]))
-            own = palette.kind_colour(index)
-            colours.append(palette.agent_colours(looks.colour[shown], self._engine.strings, own))
-        place, colour = np.concatenate(places), np.concatenate(colours)
-        if self._engine.space.dims == 3:
+        agents = self._scene.agents(by_id=True)
+        place, colour = agents.pos, palette.unpack(agents.colour)
+        if self._space.dims == 1:
+            place = np.pad(place, [(0, 0), (0, 1)])
+        elif self._space.dims == 3:
             order = np.argsort(-place[:, 2], kind="stable")
             place, colour = place[order], colour[order]
-            light = 1 - 0.6 * place[:, 2:] / self._engine.space.size[2]
+            light = 1 - 0.6 * place[:, 2:] / self._space.size[2]
             colour = (colour * light).astype(np.uint8)
         return place[:, :2], colour
 
@@ -181,7 +169,7 @@ def _disc(diameter: int, flat: bool) -> np.ndarray:
     )
 
 
-def png(engine: Engine) -> bytes:
+def png(scene: Scene) -> bytes:
     file = io.BytesIO()
-    PixelRenderer(engine).image().save(file, "PNG")
+    PixelRenderer(scene).image().save(file, "PNG")
     return file.getvalue()

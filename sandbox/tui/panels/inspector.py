@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from textual.message import Message
 
+from sandbox.picture.records import InspectedAgent
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, fitted, spread, wrapped
 from sandbox.tui.theme import ACCENT, BAD, GOOD, MUTED, TEXT, WARNING
@@ -23,13 +23,13 @@ class Inspector(Panel):
         text: str
 
     @property
-    def agent(self) -> dict[str, Any] | None:
-        return self.frame.picture["selected"] if self.frame.picture else None
+    def agent(self) -> InspectedAgent | None:
+        return self.frame.picture.selected if self.frame.picture else None
 
     def action_choose(self) -> None:
-        if self.agent and self.cursor < len(self.agent["fields"]):
-            name, _, text = self.agent["fields"][self.cursor]
-            self.post_message(self.Chosen(self.agent["id"], name, text))
+        if self.agent and self.cursor < len(self.agent.fields):
+            name, _, text = self.agent.fields[self.cursor]
+            self.post_message(self.Chosen(self.agent.id, name, text))
 
     def _outcome(self, won: bool, yes: str, no: str) -> Row:
         if self.frame.phase == "sense":
@@ -39,19 +39,19 @@ class Inspector(Panel):
     def rows(self, width: int) -> list[Row]:
         self.items = []
         if (agent := self.agent) is None:
-            selected = (self.frame.camera or {}).get("selected")
+            selected = self.frame.camera.selected if self.frame.camera else None
             gone = "" if selected is None else f"Agent #{selected} is no longer alive. "
             return wrapped(f"{gone}Click an agent, or press i.", MUTED, width)
-        rows = [spread([(agent["kind"], f"bold {TEXT}")], [(f"#{agent['id']}", ACCENT)], width)]
-        names = min(max(7, *(len(name) for name, _, _ in agent["fields"])), width // 2)
-        for item, (name, brief, _) in enumerate(agent["fields"]):
+        rows = [spread([(agent.kind, f"bold {TEXT}")], [(f"#{agent.id}", ACCENT)], width)]
+        names = min(max(7, *(len(name) for name, _, _ in agent.fields)), width // 2)
+        for item, (name, brief, _) in enumerate(agent.fields):
             self.items.append(len(rows))
             label = (fitted(name, names), self.highlight(item, MUTED))
             rows.append(cut([label, (" ", ""), (brief, TEXT)], width))
-        if agent["intended"] is not None:
-            asked = [(fitted("intends", names + 1), ACCENT), (agent["intended"], TEXT)]
-            rows.append(spread(asked, self._outcome(agent["granted"], "granted", "refused"), width))
-        for what, won in agent["claims"]:
+        if agent.intended is not None:
+            asked = [(fitted("intends", names + 1), ACCENT), (agent.intended, TEXT)]
+            rows.append(spread(asked, self._outcome(agent.granted, "granted", "refused"), width))
+        for what, won in agent.claims:
             asked = [(fitted("claims", names + 1), ACCENT), (what, TEXT)]
             rows.append(spread(asked, self._outcome(won, "won", "lost"), width))
         return rows

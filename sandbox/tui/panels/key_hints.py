@@ -35,7 +35,7 @@ def on_stage(world_view: WorldView, frame: Frame) -> tuple[Hint, ...]:
         hints += [("u", "undo")] * frame.can_undo + [("U", "redo")] * frame.can_redo
         hints += [("T", "take over")] * bool(frame.replay)
         hints += [("N", "go back out")] * bool(camera.inside)
-        hints += [("n", "go inside")] * bool(picture.get("nests"))
+        hints += [("n", "go inside")] * bool(picture.nests)
         hints += [(".", "step"), ("p", "phase")] * frame.paused
         hints += [("e", "edit"), (":", "REPL"), ("o", "open"), ("3", "parameters")]
         hints += [("< >", "slice")] * (camera.slice is not None)

@@ -22,7 +22,7 @@ class Kinds(Panel):
     @property
     def kind(self) -> str | None:
         """The kind under the cursor; until one has been chosen, the first that has code."""
-        kinds = [(kind["name"], bool(row)) for kind, row in kinds_in_sight(self.frame)]
+        kinds = [(kind.name, bool(row)) for kind, row in kinds_in_sight(self.frame)]
         if not self.frame.picture:
             kinds = [(row.name, bool(row.version)) for row in self.frame.kinds]
         if self._chosen:
@@ -33,7 +33,7 @@ class Kinds(Panel):
         self._chosen = True
 
     def point_at(self, name: str) -> None:
-        names = [kind["name"] for kind, _ in kinds_in_sight(self.frame)]
+        names = [kind.name for kind, _ in kinds_in_sight(self.frame)]
         if name in names:
             self.cursor, self._chosen = names.index(name), True
 
@@ -45,8 +45,8 @@ class Kinds(Panel):
         self.items = []
         for item, (kind, row) in enumerate(kinds_in_sight(self.frame)):
             self.items.append(len(rows))
-            name = [swatch(kind, self.frame), (kind["name"], self.highlight(item, f"bold {TEXT}"))]
-            rows.append(spread(name, [(f"{kind['count']:,}", f"bold {TEXT}")], width))
+            name = [swatch(kind, self.frame), (kind.name, self.highlight(item, f"bold {TEXT}"))]
+            rows.append(spread(name, [(f"{kind.count:,}", f"bold {TEXT}")], width))
             if row is None:
                 continue
             words, style = tier(row)

@@ -8,11 +8,12 @@ import math
 import numpy as np
 
 from sandbox.picture import palette
+from sandbox.picture.cells.cells import BRAILLE_BITS
+from sandbox.picture.records import Picture
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, legible, number, spread, wrapped
 from sandbox.tui.theme import FAINT, MUTED, TEXT
 
-_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])
 GUTTER = 6  # columns for the scale
 TALLEST = 16
 
@@ -38,7 +39,7 @@ def _dots(values: np.ndarray, low: float, high: float, width: int, height: int) 
     reached = np.where(np.isnan(previous), y, previous + np.sign(y - previous))
     levels = np.arange(height * 4)[:, None]
     lit = (levels >= np.minimum(y, reached)) & (levels <= np.maximum(y, reached))
-    return (lit.reshape(height, 4, width, 2) * _BITS[None, :, None, :]).sum(axis=(1, 3))
+    return (lit.reshape(height, 4, width, 2) * np.array(BRAILLE_BITS)[:, None]).sum(axis=(1, 3))
 
 
 def chart(curves: list[Curve], width: int, height: int, from_zero: bool) -> list[Row]:
@@ -74,13 +75,12 @@ class Plots(Panel):
     BORDER_TITLE = "²plots"
     HINTS = (("↑↓", "scroll"),)
 
-    def _charts(self) -> list[tuple[list[Curve], bool]]:
+    def _charts(self, picture: Picture) -> list[tuple[list[Curve], bool]]:
         """A chart for each measure, and one for the counts that have changed."""
-        picture = self.frame.picture
-        colours = {kind["name"]: legible(kind["colour"]) for kind in picture["kinds"]}
+        colours = {kind.name: legible(kind.colour) for kind in picture.kinds}
         counts: list[Curve] = []
         charts: list[tuple[list[Curve], bool]] = []
-        for (group, name), values in zip(picture["plot_names"], picture["plot"], strict=True):
+        for (group, name), values in zip(picture.plot_names, picture.plot, strict=True):
             if np.isnan(values).all():
                 continue
             if group == "count":
@@ -95,8 +95,8 @@ class Plots(Panel):
         return [(shown, True)] * bool(shown) + charts
 
     def rows(self, width: int) -> list[Row]:
-        charts = self._charts() if self.frame.picture else []
-        if not charts:
+        picture = self.frame.picture
+        if not (picture and (charts := self._charts(picture))):
             return wrapped(
                 'Counts appear here, and whatever world.measure("name", x) is given.', MUTED, width
             )
@@ -110,7 +110,7 @@ class Plots(Panel):
         rows = [
             row for curves, from_zero in charts for row in chart(curves, width, height, from_zero)
         ]
-        first, last = self.frame.picture["plot_ticks"]
+        first, last = picture.plot_ticks
         return [
             *rows,
             spread([(f"{'tick':>{GUTTER - 1}} {first:,}", MUTED)], [(f"{last:,}", MUTED)], width),

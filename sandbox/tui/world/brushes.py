@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+
+from sandbox.picture.records import Picture
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,11 @@ class Brush:
         return f"{self.name}.{self.field}" if self.field else self.name
 
 
-def brushes_for(picture: dict[str, Any]) -> list[Brush]:
-    if not picture:
+def brushes_for(picture: Picture) -> list[Brush]:
+    if not picture.size:
         return []
     return [
-        *(Brush("field", kind, field) for kind, field in picture["flags"]),
-        *(Brush("agents", kind["name"]) for kind in picture["kinds"]),
-        *(Brush("layer", name) for name in ("wall", *picture["layers"])),
+        *(Brush("field", kind, field) for kind, field in picture.flags),
+        *(Brush("agents", kind.name) for kind in picture.kinds),
+        *(Brush("layer", name) for name in ("wall", *picture.layers)),
     ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from rich.color import Color, ColorSystem
@@ -15,6 +14,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from sandbox.picture.cells.cells import COVERED
+from sandbox.picture.records import Picture
 
 LONGEST_CODE = len("\x1b[38;2;255;255;255m")
 
@@ -90,22 +90,22 @@ class Canvas(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._picture: dict[str, Any] | None = None
+        self._picture: Picture | None = None
         self._written: list[str] = []
         self._strips: list[Strip] = []
 
-    def show(self, picture: dict[str, Any]) -> None:
+    def show(self, picture: Picture) -> None:
         if picture is self._picture:
             return
         self._picture, before = picture, self._written
-        chars = picture["chars"].astype("<u4")
+        chars = picture.chars.astype("<u4")
         if self.app.no_color:
             self._written = [_text(row) for row in chars]
             self._strips = [Strip([Segment(text, Style())]) for text in self._written]
         else:
             system = COLOR_SYSTEMS[self.app.console.color_system or "truecolor"]
-            fg = _carried(picture["fg"], chars > ord(" "))
-            bg = _carried(picture["bg"], chars != COVERED)
+            fg = _carried(picture.fg, chars > ord(" "))
+            bg = _carried(picture.bg, chars != COVERED)
             points = np.dstack([_codes(fg, True, system), _codes(bg, False, system), chars])
             self._written = [_text(row) for row in points]
             self._strips = list(map(_Row, self._written, chars, fg, bg))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from sandbox.live.messages import Frame, KindRow
 from sandbox.picture import palette
+from sandbox.picture.records import KindLegend, LayerLegend
 from sandbox.tui.text import Row, duration, first_that_fits, legible, number
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 from sandbox.tui.world.brushes import Brush
@@ -20,42 +19,39 @@ def _place(cell: list[int]) -> str:
     return f"({', '.join(map(str, cell))})"
 
 
-def _heat(layer: dict[str, Any], plain: bool) -> Row:
-    ramp = palette.heat_ramp(layer["index"])[6::6].tolist()
+def _heat(layer: LayerLegend, plain: bool) -> Row:
+    ramp = palette.heat_ramp(layer.index)[6::6].tolist()
     swatch = [(".:░", "")] if plain else [("█", "#{:02x}{:02x}{:02x}".format(*c)) for c in ramp]
-    low, high = (f"{number(layer['low'])} ", MUTED), (f" {number(layer['high'])}", MUTED)
-    return [(f"{layer['name']} ", TEXT), low, *swatch, high]
+    low, high = (f"{number(layer.low)} ", MUTED), (f" {number(layer.high)}", MUTED)
+    return [(f"{layer.name} ", TEXT), low, *swatch, high]
 
 
 def title(steering: Steering, brush: Brush | None, value: float, width: int) -> Row:
     picture, camera = steering.picture, steering.camera
-    if not picture:
+    if not picture.size:
         return []
     doing: list[Row] = [[(f"in {_place(place)}", f"bold {VIOLET}")] for place in camera.inside]
     if brush:
         size = f" ⌀{2 * camera.reach + 1}" if camera.reach else ""
         doing.append([(f"painting {brush.label(value)}{size}", f"bold {WARNING}")])
     if camera.cursor:
-        under = "".join(f" {name} {number(at)}" for name, at in picture["under"].items())
+        under = "".join(f" {name} {number(at)}" for name, at in picture.under.items())
         doing.append([(_place(camera.cursor), WARNING), (under, MUTED)])
-    if camera.follow and picture["selected"]:
+    if camera.follow and picture.selected:
         doing.append([(f"following #{camera.selected}", ACCENT)])
-    if picture["slice"] is not None:
-        doing.append([(f"slice z = {picture['slice']}", ACCENT)])
+    if picture.slice is not None:
+        doing.append([(f"slice z = {picture.slice}", ACCENT)])
     if camera.scale:
-        doing.append([(f"zoom {number(round(camera.scale / picture['fit'], 1))}×", ACCENT)])
+        doing.append([(f"zoom {number(round(camera.scale / picture.fit, 1))}×", ACCENT)])
     if camera.style != "auto":
         doing.append([(camera.style, ACCENT)])
     if camera.trails:
         doing.append([("trails", ACCENT)])
-    if camera.layer == "" and picture["layers"]:
+    if camera.layer == "" and picture.layers:
         doing.append([("layers hidden", ACCENT)])
-    size = "×".join(map(str, picture["size"]))
-    shape = [
-        (size, f"bold {TEXT}"),
-        (" across, time down" if len(picture["size"]) == 1 else "", MUTED),
-    ]
-    heat = [_heat(layer, camera.colours == "none") for layer in picture["heat"]]
+    size = "×".join(map(str, picture.size))
+    shape = [(size, f"bold {TEXT}"), (" across, time down" * (len(picture.size) == 1), MUTED)]
+    heat = [_heat(layer, camera.colours == "none") for layer in picture.heat]
     return first_that_fits(
         width,
         _joined([shape, *doing, *heat]),
@@ -64,9 +60,9 @@ def title(steering: Steering, brush: Brush | None, value: float, width: int) -> 
     )
 
 
-def swatch(kind: dict[str, Any], frame: Frame) -> tuple[str, str]:
-    plain = (frame.camera or {}).get("colours") == "none"
-    return f"{kind['glyph'] or (kind['mark'] if plain else '●')} ", legible(kind["colour"])
+def swatch(kind: KindLegend, frame: Frame) -> tuple[str, str]:
+    plain = frame.camera and frame.camera.colours == "none"
+    return f"{kind.glyph or (kind.mark if plain else '●')} ", legible(kind.colour)
 
 
 def tier(row: KindRow) -> tuple[str, str]:
@@ -77,21 +73,21 @@ def tier(row: KindRow) -> tuple[str, str]:
     return row.tier, GOOD if row.tier == "compiled" else MUTED
 
 
-def kinds_in_sight(frame: Frame) -> list[tuple[dict[str, Any], KindRow | None]]:
+def kinds_in_sight(frame: Frame) -> list[tuple[KindLegend, KindRow | None]]:
     """Each kind's legend entry, with the state of its code if it has any."""
     if not frame.picture:
         return []
     coded = [row for row in frame.kinds if row.file or row.version]
-    rows = {} if frame.picture["inside"] else {row.name: row for row in coded}
-    return [(kind, rows.get(kind["name"])) for kind in frame.picture["kinds"]]
+    rows = {} if frame.picture.inside else {row.name: row for row in coded}
+    return [(kind, rows.get(kind.name)) for kind in frame.picture.kinds]
 
 
 def census(frame: Frame, width: int) -> Row:
     """The kinds on one line, in as much detail as fits."""
     full, shorter, shortest = [], [], []
     for kind, row in kinds_in_sight(frame):
-        count = (f"{kind['count']:,}", f"bold {TEXT}")
-        counted = [swatch(kind, frame), (f"{kind['name']} ", TEXT), count]
+        count = (f"{kind.count:,}", f"bold {TEXT}")
+        counted = [swatch(kind, frame), (f"{kind.name} ", TEXT), count]
         shortest.append(counted)
         if row is None:
             full.append(counted)

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.picture.camera import STYLES, Axis, Camera, zoomed
+from sandbox.picture.camera import STYLES, Camera, zoomed
+from sandbox.picture.records import Picture
 
 
 def _after(choices: list[Any], current: Any) -> Any:
-    return (
-        choices[(choices.index(current) + 1) % len(choices)] if current in choices else choices[0]
-    )
+    at = choices.index(current) + 1 if current in choices else 0
+    return choices[at % len(choices)]
 
 
 class Steering:
@@ -21,16 +21,12 @@ class Steering:
 
     def __init__(self, colours: str) -> None:
         self.camera = Camera(colours=colours)
-        self.picture: dict[str, Any] = {}
+        self.picture = Picture()  # with no size until the first frame
         self.spinning = True
 
     @property
     def size(self) -> list[int]:
-        return self.picture.get("size", [])
-
-    @property
-    def axes(self) -> list[Axis]:
-        return [Axis(**axis) for axis in self.picture.get("axes", [])]
+        return self.picture.size
 
     @property
     def projected(self) -> bool:
@@ -40,15 +36,10 @@ class Steering:
     def _pixels(self) -> tuple[int, int]:
         return self.camera.columns, self.camera.rows * 2
 
-    @property
-    def _whole(self) -> float:
-        """The scale that shows the whole world. A pattern is fitted at a larger one."""
-        return self.picture.get("whole", self.picture["fit"])
-
     def _take_over(self) -> None:
         """Hold the picture where it is, if it was keeping a pattern in sight."""
-        if self.picture and self.camera.scale is None and self.picture["fit"] > self._whole:
-            self.camera.scale, self.camera.centre = self.picture["fit"], self._centre()
+        if self.camera.scale is None and self.picture.fit > self.picture.whole:
+            self.camera.scale, self.camera.centre = self.picture.fit, self._centre()
 
     def start_afresh(self, inside: list[list[int]]) -> None:
         """Another world is in sight: forget what was about this one."""
@@ -60,13 +51,15 @@ class Steering:
     def _centre(self) -> list[float]:
         if self.camera.centre and not self.camera.follow:
             return list(self.camera.centre)
-        seen = [axis.coordinate(n / 2) for axis, n in zip(self.axes, self._pixels, strict=False)]
+        seen = [
+            axis.coordinate(n / 2) for axis, n in zip(self.picture.axes, self._pixels, strict=False)
+        ]
         return seen + [0.0] * (len(self.size) - len(seen))
 
     def _look_at(self, centre: list[float]) -> None:
-        scale = self.camera.scale or self.picture["fit"]
-        for i, (axis, pixels) in enumerate(zip(self.axes, self._pixels, strict=False)):
-            if not self.picture["wraps"]:  # or panning back would first have to undo the excess
+        scale = self.camera.scale or self.picture.fit
+        for i, (axis, pixels) in enumerate(zip(self.picture.axes, self._pixels, strict=False)):
+            if not self.picture.wraps:  # or panning back would first have to undo the excess
                 half = min(pixels / scale, axis.size) / 2
                 centre[i] = min(max(centre[i], half - axis.shift), axis.size - half - axis.shift)
         self.camera.centre = centre
@@ -84,24 +77,24 @@ class Steering:
 
     def zoom(self, closer: bool, about: tuple[int, int] | None = None) -> None:
         """What lies at `about` stays there; otherwise the cursor or selection is centred."""
-        if not self.picture:
+        if not self.size:
             return
-        fit, centre = self.picture["fit"], self._centre()
+        fit, centre = self.picture.fit, self._centre()
         before = self.camera.scale or fit
-        self.camera.scale = zoomed(before, self._whole, closer)
-        if self.camera.scale is None and fit > self._whole:
-            self.camera.scale = self._whole
+        self.camera.scale = zoomed(before, self.picture.whole, closer)
+        if self.camera.scale is None and fit > self.picture.whole:
+            self.camera.scale = self.picture.whole
         if self.camera.scale is None:
             self.camera.centre = None
             return
         if about is not None:
             spots = (about[0] + 0.5, about[1] * 2 + 1)
-            for i in range(len(self.axes)):
+            for i in range(len(self.picture.axes)):
                 centre[i] += (spots[i] - self._pixels[i] / 2) * (1 / before - 1 / self.camera.scale)
         elif self.camera.cursor:
             centre = [float(at) for at in self.camera.cursor]
-        elif self.picture["selected"]:
-            centre = [float(at) for at in self.picture["selected"]["pos"]]
+        elif self.picture.selected:
+            centre = list(self.picture.selected.pos)
         self._look_at(centre)
 
     def fit(self) -> None:
@@ -133,7 +126,7 @@ class Steering:
         self.camera.flashes = not self.camera.flashes
 
     def next_layer(self) -> None:
-        layers = self.picture.get("layers", [])
+        layers = self.picture.layers
         self.camera.layer = _after(
             [None, *(layers if len(layers) > 1 else []), ""], self.camera.layer
         )
@@ -152,17 +145,17 @@ class Steering:
                 self.camera.cursor[2] = self.camera.slice
 
     def cell_at(self, column: int, row: int) -> list[int] | None:
-        spots = zip(self.axes, (column + 0.5, row * 2 + 0.5), strict=False)
-        cell = [axis.cell(pixel) for axis, pixel in spots]
-        if len(self.size) == 3:
-            cell.append(self.picture["slice"])
-        known = [at for at in cell if at is not None]
-        return known if known and len(known) == len(self.size) else None
+        cell = []
+        for axis, pixel in zip(self.picture.axes, (column + 0.5, row * 2 + 0.5), strict=False):
+            at, within = axis.cells(np.array([pixel]), axis.seam)
+            cell += at[within].tolist()
+        if self.picture.slice is not None:
+            cell.append(self.picture.slice)
+        return cell if cell and len(cell) == len(self.size) else None
 
     def spot_of(self, cell: list[int]) -> tuple[int, int]:
         pixels = [
-            float(axis.pixel(np.array(cell[i : i + 1], float))[0])
-            for i, axis in enumerate(self.axes)
+            axis.pixel(np.array(at)) for axis, at in zip(self.picture.axes, cell, strict=False)
         ]
         return int(pixels[0]), int(pixels[1] / 2) if len(pixels) > 1 else self.camera.rows - 1
 
@@ -180,36 +173,34 @@ class Steering:
         cursor = self.camera.cursor
         assert cursor is not None
         self._take_over()
-        scale, centre = self.camera.scale or self.picture["fit"], self._centre()
+        scale, centre = self.camera.scale or self.picture.fit, self._centre()
         stride = max(int(0.5 / scale), 1)  # never less than a dot
         for i, by in enumerate((across, down)[: len(cursor)]):
             size, at = self.size[i], cursor[i] + by * stride
-            cursor[i] = at % size if self.picture["wraps"] else min(max(at, 0), size - 1)
+            cursor[i] = at % size if self.picture.wraps else min(max(at, 0), size - 1)
             away = cursor[i] - centre[i]
-            if self.picture["wraps"]:
+            if self.picture.wraps:
                 away = (away + size / 2) % size - size / 2
-            leash = self._pixels[i] / scale * 0.4
-            centre[i] += away - min(max(away, -leash), leash)
+            margin = self._pixels[i] / scale * 0.4
+            centre[i] += away - min(max(away, -margin), margin)
         if self.camera.scale and not self.camera.follow:
             self._look_at(centre)
 
     def agent_near(self, column: int, row: int, reach: float = 3) -> int | None:
         """The agent drawn closest to a spot: a moving one is hard to hit exactly."""
-        rows, columns = np.nonzero(self.picture["ids"] >= 0)
+        rows, columns = np.nonzero(self.picture.ids >= 0)
         if not len(rows):
             return None
         distance = np.hypot(columns - column, (rows - row) * 2 * (len(self.size) > 1))
         best = int(distance.argmin())
-        return (
-            int(self.picture["ids"][rows[best], columns[best]]) if distance[best] <= reach else None
-        )
+        return int(self.picture.ids[rows[best], columns[best]]) if distance[best] <= reach else None
 
     def select_next(self, by: int) -> None:
         """The agent nearest the middle; after that, those in sight in order of id."""
-        if not self.picture:
+        if not self.size:
             return
         camera = self.camera
-        ids = np.unique(self.picture["ids"][self.picture["ids"] >= 0])
+        ids = np.unique(self.picture.ids[self.picture.ids >= 0])
         if camera.selected is None or not len(ids):
             camera.selected = self.agent_near(camera.columns // 2, camera.rows // 2, math.inf)
         else:
@@ -218,5 +209,5 @@ class Steering:
 
     def nest_near(self, cell: list[int] | None, reach: float = math.inf) -> list[int] | None:
         at = cell or self._centre()
-        nests = [nest for nest in self.picture.get("nests", []) if math.dist(nest, at) <= reach]
+        nests = [nest for nest in self.picture.nests if math.dist(nest, at) <= reach]
         return min(nests, key=lambda nest: math.dist(nest, at), default=None)

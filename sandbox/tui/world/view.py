@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import asdict
-from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
@@ -12,6 +12,7 @@ from textual.geometry import Offset
 from textual.widget import Widget
 
 from sandbox.live.messages import Frame
+from sandbox.picture.camera import Camera
 from sandbox.tui.feed import Do, Say
 from sandbox.tui.text import Row, as_text
 from sandbox.tui.world import captions
@@ -27,7 +28,7 @@ RIGHT_BUTTON = 3
 class WorldView(Widget, can_focus=True):
     ALLOW_SELECT = False
 
-    def __init__(self, colours: str, look: Callable[[dict[str, Any]], None]) -> None:
+    def __init__(self, colours: str, look: Callable[[Camera], None]) -> None:
         """`look` is called with each new camera: a message would queue behind the painting."""
         super().__init__()
         self._look = look
@@ -38,7 +39,7 @@ class WorldView(Widget, can_focus=True):
         self.layer_value = 1.0
         self.with_kinds = True  # whether the caption lists them
         self._frame = Frame()
-        self._sent: dict[str, Any] = {}
+        self._sent: Camera | None = None
         self._captions: tuple[Row, Row] = ([], [])
         self._held: Offset | None = None  # where the mouse last was, while a button is down
         self._dragged = False
@@ -55,20 +56,20 @@ class WorldView(Widget, can_focus=True):
     def aim(self) -> None:
         """Ask for a new picture, if the camera has changed."""
         self.camera.columns, self.camera.rows = self.size
-        if self.size.area and asdict(self.camera) != self._sent:
-            self._sent = asdict(self.camera)
+        if self.size.area and self.camera != self._sent:
+            self._sent = deepcopy(self.camera)
             self._look(self._sent)
         self.caption()
 
     def show(self, frame: Frame) -> None:
-        if frame.epoch != self._frame.epoch and self.steering.picture:
+        if frame.epoch != self._frame.epoch and self.steering.size:
             self.enter([])
         self._frame = frame
         if frame.picture:
             self.steering.picture = frame.picture
             self.canvas.show(frame.picture)
-            if frame.camera == self._sent and frame.picture["inside"] != self.camera.inside:
-                self.enter(frame.picture["inside"])  # the nested world has gone
+            if frame.camera == self._sent and frame.picture.inside != self.camera.inside:
+                self.enter(frame.picture.inside)  # the nested world has gone
         if self.camera.phase != frame.phase:
             self.camera.phase = frame.phase
             self.aim()
@@ -98,7 +99,7 @@ class WorldView(Widget, can_focus=True):
 
     def go_in(self) -> None:
         if nest := self.steering.nest_near(self.camera.cursor):
-            self.enter([*self.steering.picture["inside"], nest])
+            self.enter([*self.steering.picture.inside, nest])
         else:
             self.post_message(Say("No world is nested in this one."))
 
@@ -150,9 +151,9 @@ class WorldView(Widget, can_focus=True):
 
     def _pick(self, column: int, row: int, enter: bool) -> None:
         cell = self.steering.cell_at(column, row)
-        reach = max(2 / self.steering.picture["scale"], 0.5)
+        reach = max(2 / self.steering.picture.scale, 0.5)
         if enter and cell and (nest := self.steering.nest_near(cell, reach)):
-            self.enter([*self.steering.picture["inside"], nest])
+            self.enter([*self.steering.picture.inside, nest])
         else:
             self.camera.selected = self.steering.agent_near(column, row)
 
@@ -160,7 +161,7 @@ class WorldView(Widget, can_focus=True):
         assert self.brush is not None
         picture = self.steering.picture
         stroke = {"from": list(start), "to": list(end), "erase": erase, "reach": self.camera.reach}
-        stroke |= {"inside": picture["inside"], "wraps": picture["wraps"], **asdict(self.brush)}
+        stroke |= {"inside": picture.inside, "wraps": picture.wraps, **asdict(self.brush)}
         stroke["value"] = True if self.brush.name == "wall" else self.layer_value
         self.post_message(Do("paint", stroke))
 
@@ -177,7 +178,7 @@ class WorldView(Widget, can_focus=True):
             near = all(
                 abs(a - b) <= n / 2 for a, b, n in zip(start, end, self.steering.size, strict=True)
             )
-            seam = any(axis.seam for axis in self.steering.axes)
+            seam = any(axis.seam for axis in self.steering.picture.axes)
             erase = event.button == RIGHT_BUTTON or event.ctrl
             self._paint(start if near or not seam else end, end, erase)
 
@@ -205,7 +206,7 @@ class WorldView(Widget, can_focus=True):
         self.release_mouse()
 
     def on_click(self, event: events.Click) -> None:
-        if self.steering.picture and not (self.brush or self._dragged):
+        if self.steering.size and not (self.brush or self._dragged):
             self._pick(*self._spot(event), enter=event.chain == 2)
             self.aim()
 

@@ -14,6 +14,7 @@ from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
 from sandbox.live.server.clock import Clock
 from sandbox.live.source_files import write_constant
+from sandbox.picture.camera import Camera
 
 
 def digest_at(tick):
@@ -66,9 +67,9 @@ def test_frames_come_only_when_taken_and_when_there_is_something_new(still):
     until(lambda: ask(still, "world.tick") > 200)
     still.on_frame.remove(count)
     assert len(frames) < 6
-    still.look({"columns": 40, "rows": 10})
+    still.look(Camera(columns=40, rows=10))
     until(lambda: still.frame.camera)
-    assert see(still, lambda frame: frame.picture and frame.tick > 200).picture["size"] == [40, 20]
+    assert see(still, lambda frame: frame.picture and frame.tick > 200).picture.size == [40, 20]
     still.look(None)
 
 

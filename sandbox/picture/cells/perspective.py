@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sandbox.picture.camera import Camera
-from sandbox.picture.cells import agents as crowds
-from sandbox.picture.cells.agents import Crowd
+from sandbox.picture.cells import styles
 from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, Cells, mix
-from sandbox.picture.cells.layers import Ground
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
+from sandbox.picture.cells.layers import ShownLayers
+from sandbox.picture.cells.projection import Projection
+from sandbox.picture.scene import Scene, VisibleAgents
 
 _EYE = 3.2  # its distance, in radii of the world
 _EDGE = 0x56608A
@@ -25,10 +22,10 @@ _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 _EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if (a ^ b).bit_count() == 1]
 
 
-class Solid:
-    def __init__(self, engine: Engine, camera: Camera) -> None:
-        self.camera, self.size = camera, np.array(engine.space.size, float)
-        self.corners = _CORNERS * self.size - (0.5 if engine.space.grid else 0.0)
+class Perspective(Projection):
+    def __init__(self, scene: Scene, camera: Camera) -> None:
+        self.size = np.array(scene.space.size, float)
+        self.corners = _CORNERS * self.size - (0.5 if scene.space.grid else 0.0)
         self.radius = float(np.linalg.norm(self.size)) / 2
         self.centre = self.corners.mean(axis=0)
         if camera.follow and camera.centre and camera.scale:
@@ -38,14 +35,10 @@ class Solid:
         cos, sin = math.cos(camera.pitch), math.sin(camera.pitch)
         self.turn = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]]) @ yaw
         # The fit holds at every yaw, so that the box does not breathe as it turns.
-        girth = math.hypot(self.size[0], self.size[2]) / 2
-        tall = abs(cos) * self.size[1] / 2 + abs(sin) * girth
-        self.fit = min(camera.columns / 2 / girth / 1.1, camera.rows / tall / 1.25)
-        self.scale = max(camera.scale or 0, self.fit)
-        self.style = "blocks"
-
-    def lens(self) -> dict[str, Any]:
-        return {"axes": [], "slice": None}
+        wide = math.hypot(self.size[0], self.size[2]) / 2
+        tall = abs(cos) * self.size[1] / 2 + abs(sin) * wide
+        fit = min(camera.columns / 2 / wide / 1.1, camera.rows / tall / 1.25)
+        super().__init__(scene, camera, fit)
 
     def _project(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Pixel positions, and depths from -1 (nearest) to 1."""
@@ -63,54 +56,59 @@ class Solid:
         return mix(colours, BACKGROUND, fog * 0.75)
 
     def draw(
-        self, sheet: Cells, ground: Ground, crowd: Crowd, trail: Crowd | None, before: str
+        self,
+        cells: Cells,
+        layers: ShownLayers,
+        agents: VisibleAgents,
+        trail: VisibleAgents | None,
+        before: str,
     ) -> None:
-        self._box(sheet)
-        self._lay(sheet, ground)
-        x, y, depth = self._project(crowd.pos)
-        pixels = min(sheet.blocks.size, 2 * (self.radius * self.scale) ** 2)
+        self._box(cells)
+        self._draw_layers(cells, layers)
+        x, y, depth = self._project(agents.pos)
+        pixels = min(cells.blocks.size, 2 * (self.radius * self.scale) ** 2)
         self.style = self.camera.style
         if self.style == "auto":
-            self.style = crowds.style_for(len(x) // 2, pixels, 1, False, before)
+            self.style = styles.style_for(len(x) // 2, pixels, 1, False, before)
         if self.style == "density":
-            crowds.draw_density(sheet, crowd, x, y)
+            styles.draw_density(cells, agents, x, y)
             return
         if trail is not None:
-            sheet.dot(*self.locate(trail.pos), trail.colour)
+            cells.dot(*self.locate(trail.pos), trail.colour)
         order = np.argsort((depth * -1000).astype(np.int16), kind="stable")
-        order = order[sheet.shows(x, y, self.scale)[order]]
-        crowd, x, y, depth = crowd.only(order), x[order], y[order], depth[order]
-        crowd = crowd._replace(colour=self._fogged(crowd.colour, depth))
+        order = order[cells.shows(x, y, self.scale)[order]]
+        agents, x, y, depth = agents.only(order), x[order], y[order], depth[order]
+        agents = agents._replace(colour=self._fogged(agents.colour, depth))
         if self.style == "braille":
-            crowds.draw_braille(sheet, crowd, x, y)
+            styles.draw_braille(cells, agents, x, y)
             return
         sides = np.round(self.scale * 0.6 * (1 - depth * 0.6)).clip(1, 24).astype(int)
         for side in np.unique(sides).tolist():
             these = sides == side
-            shape = crowds.footprint(side, True)
-            crowds.draw_blocks(sheet, crowd.only(these), x[these], y[these], shape)
+            shape = styles.footprint(side, True)
+            styles.draw_blocks(cells, agents.only(these), x[these], y[these], shape)
 
-    def _box(self, sheet: Cells) -> None:
+    def _box(self, cells: Cells) -> None:
         along = np.linspace(0, 1, min(int(self.size.max() * self.scale * 3) + 2, 2000))[:, None]
         lines = [self.corners[a] * (1 - along) + self.corners[b] * along for a, b in _EDGES]
         x, y, depth = self._project(np.concatenate(lines))
-        sheet.dot(x, y, self._fogged(_EDGE, depth))
+        cells.dot(x, y, self._fogged(_EDGE, depth))
 
-    def _lay(self, sheet: Cells, ground: Ground) -> None:
+    def _draw_layers(self, cells: Cells, layers: ShownLayers) -> None:
         """Layers glow through the box, the strongest cell on each line of sight; walls are dots."""
-        if ground.walls is None and not ground.has_heat:
+        if layers.walls is None and not layers.legend:
             return
         axes = [np.arange(0, int(n), int(n - 1) // _CELLS_AN_AXIS + 1) for n in self.size]
-        cells = tuple(axis.ravel() for axis in np.meshgrid(*axes))
-        pos = np.stack(cells, axis=1)
-        if ground.has_heat:
-            heat = ground.heat(cells)
+        at = tuple(axis.ravel() for axis in np.meshgrid(*axes))
+        pos = np.stack(at, axis=1)
+        if layers.legend:
+            heat = layers.heat(at)
             warm = np.flatnonzero(heat != BACKGROUND)
             warm = warm[np.argsort((heat[warm] >> 16) + (heat[warm] >> 8 & 255))]
             side = min(math.ceil(self.scale * self.size.max() / max(map(len, axes))), 4)
-            glow = Cells(sheet.columns, sheet.rows)
-            glow.stamp(*self.locate(pos[warm]), heat[warm], crowds.footprint(side, False))
-            sheet.ground = np.where(glow.blocks, mix(VOID, glow.blocks, 0.6), sheet.ground)
-        if ground.walls is not None:
-            x, y, depth = self._project(pos[ground.walls[cells].astype(bool)])
-            sheet.dot(x, y, self._fogged(WALL, depth))
+            glow = Cells(cells.columns, cells.rows)
+            glow.stamp(*self.locate(pos[warm]), heat[warm], styles.footprint(side, False))
+            cells.ground = np.where(glow.blocks, mix(VOID, glow.blocks, 0.6), cells.ground)
+        if layers.walls is not None:
+            x, y, depth = self._project(pos[layers.walls[at].astype(bool)])
+            cells.dot(x, y, self._fogged(WALL, depth))

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sandbox.picture.camera import Camera
-from sandbox.picture.cells.agents import Crowd, gather
 from sandbox.picture.cells.cells import BACKGROUND, mix
-from sandbox.picture.cells.framing import Sight
-from sandbox.picture.cells.layers import Ground
-from sandbox.picture.cells.series import Series
-from sandbox.picture.cells.space_time import Past
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
+from sandbox.picture.cells.layers import ShownLayers
+from sandbox.picture.cells.plane import Framing
+from sandbox.picture.cells.plot_history import PlotHistory
+from sandbox.picture.cells.space_time import TickRows
+from sandbox.picture.scene import Scene, VisibleAgents
 
 TRAIL_FRAMES = 24
 TRAIL_POINTS = 100_000
@@ -25,23 +21,23 @@ FLASH_SECONDS = 0.25
 FLASHES = 400  # a tick
 
 
-class Memory:
-    def __init__(self, engine: Engine) -> None:
-        self.size = tuple(engine.space.size)
-        self.past = Past(engine) if engine.space.dims == 1 else None
-        self.series = Series(engine)
+class RecentTicks:
+    def __init__(self, scene: Scene) -> None:
+        self.size = scene.space.size
+        self.rows = TickRows(scene) if scene.space.dims == 1 else None
+        self.plots = PlotHistory(scene)
         self.style = ""
-        self.sight: Sight | None = None
-        self._trail: deque[tuple[int, Crowd]] = deque(maxlen=TRAIL_FRAMES)
+        self.framing: Framing | None = None
+        self._trail: deque[tuple[int, VisibleAgents]] = deque(maxlen=TRAIL_FRAMES)
         self._bleeps: deque[tuple[float, int, np.ndarray]] = deque(maxlen=8)
-        self.after_tick(engine, Camera())
+        self.record(scene, Camera())
 
-    def after_tick(self, engine: Engine, camera: Camera) -> None:
-        self.series.record(engine)
-        if self.past is not None:
-            self.past.record(engine.tick, gather(engine), Ground(engine, camera.layer))
+    def record(self, scene: Scene, camera: Camera) -> None:
+        self.plots.record(scene)
+        if self.rows is not None:
+            self.rows.record(scene.tick, scene.agents(), ShownLayers(scene, camera.layer))
 
-    def hear(self, tick: int, places: np.ndarray) -> None:
+    def record_bleeps(self, tick: int, places: np.ndarray) -> None:
         if len(places):
             self._bleeps.append(
                 (time.monotonic(), tick, places[:: len(places) // FLASHES + 1].copy())
@@ -57,7 +53,7 @@ class Memory:
         ]
         return [(strength, places) for strength, places in lit if strength > 0]
 
-    def trail(self, tick: int, crowd: Crowd, wanted: bool) -> Crowd | None:
+    def trail(self, tick: int, agents: VisibleAgents, wanted: bool) -> VisibleAgents | None:
         """Where agents were in earlier frames, the oldest first and faintest."""
         while self._trail and (not wanted or self._trail[-1][0] >= tick):
             self._trail.pop()
@@ -66,10 +62,10 @@ class Memory:
         earlier = [old for _, old in self._trail]
         share = TRAIL_POINTS // TRAIL_FRAMES
         # Chosen by id, so that the same agents leave a trail in every frame.
-        self._trail.append((tick, crowd.only(crowd.ids % (len(crowd.ids) // share + 1) == 0)))
+        self._trail.append((tick, agents.only(agents.ids % (len(agents.ids) // share + 1) == 0)))
         if not earlier:
             return None
         ages = np.repeat(np.arange(len(earlier))[::-1], [len(old.ids) for old in earlier])
-        trail = Crowd(*(np.concatenate(column) for column in zip(*earlier, strict=True)))
+        trail = VisibleAgents.joined(earlier)
         fade = 0.35 + 0.55 * (ages // 4 * 4) / TRAIL_FRAMES
         return trail._replace(colour=mix(trail.colour, BACKGROUND, fade))

@@ -1,0 +1,66 @@
+"""What travels to a view. `sandbox send` imports this, so numpy stays out."""
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from sandbox.picture.camera import Axis
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+else:
+    ndarray = Any
+_NO_ARRAY: Any = None
+
+
+class KindLegend(Struct):
+    name: str
+    count: int
+    colour: int  # this and the glyph are what most of the kind has
+    glyph: str
+    mark: str = ""  # stands for the kind where there is no colour
+
+
+class LayerLegend(Struct):
+    name: str
+    index: int
+    low: float
+    high: float
+
+
+class InspectedAgent(Struct):
+    id: int
+    kind: str
+    pos: list[float]
+    fields: list[tuple[str, str, str]]  # the name, the value briefly, and in full to edit
+    intended: str | None
+    granted: bool
+    claims: list[tuple[str, bool]]  # what, and whether it was won
+
+
+class Picture(Struct):
+    """A world as characters, and what a view needs to caption it and point at it."""
+
+    chars: ndarray = _NO_ARRAY  # these four are (rows, columns)
+    fg: ndarray = _NO_ARRAY
+    bg: ndarray = _NO_ARRAY
+    ids: ndarray = _NO_ARRAY
+    plot: ndarray = _NO_ARRAY  # (series, points), evenly spaced from first to last of `plot_ticks`
+    plot_names: list[list[str]] = []  # "count" or "measure", then the name
+    plot_ticks: list[int] = []
+    style: str = ""
+    scale: float = 1
+    fit: float = 1  # the scale until the user zooms
+    whole: float = 1  # the scale that shows the whole world; a pattern is fitted at a larger one
+    axes: list[Axis] = []  # none in perspective
+    slice: int | None = None
+    inside: list[list[int]] = []
+    size: list[int] = []
+    wraps: bool = False
+    kinds: list[KindLegend] = []
+    flags: list[list[str]] = []
+    layers: list[str] = []
+    heat: list[LayerLegend] = []  # the layers that show
+    under: dict[str, float] = {}  # their values at the cursor
+    nests: list[list[int]] = []
+    selected: InspectedAgent | None = None

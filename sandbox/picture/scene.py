@@ -1,0 +1,159 @@
+"""What there is to draw of a world. Renderers read this, and only this reads the engine."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sandbox.api.opening import life
+from sandbox.picture import palette
+from sandbox.picture.records import InspectedAgent, KindLegend
+from sandbox.space.vec import Vec
+
+if TYPE_CHECKING:
+    from sandbox.engine.engine import Engine
+    from sandbox.engine.tick.ticking import TickReport
+
+Reading = tuple[int, dict[str, int], dict[str, Any]]  # tick, counts, measures
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 120
+
+
+class VisibleAgents(NamedTuple):
+    """Copies, of every kind together, in drawing order."""
+
+    ids: np.ndarray
+    pos: np.ndarray  # (n, dims)
+    colour: np.ndarray  # packed
+    glyph: np.ndarray  # places in `Scene.strings`
+    kind: np.ndarray  # places in the world's list of kinds
+
+    @classmethod
+    def joined(cls, parts: Sequence[VisibleAgents]) -> VisibleAgents:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def only(self, chosen: np.ndarray) -> VisibleAgents:
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return VisibleAgents(*(column.take(rows, axis=0) for column in self))
+
+
+class Scene:
+    """Nothing is gathered until it is asked for, and each answer is of the world as it is then."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self.space = engine, engine.space
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scene) and other._engine is self._engine
+
+    @property
+    def tick(self) -> int:
+        return self._engine.tick
+
+    @property
+    def strings(self) -> Sequence[str]:
+        return self._engine.strings
+
+    @property
+    def measures(self) -> dict[str, Any]:
+        return self._engine.measures
+
+    @property
+    def readings(self) -> Sequence[Reading]:
+        return self._engine.series
+
+    @property
+    def listeners(self) -> list[Callable[[TickReport], None]]:
+        return self._engine.listeners
+
+    def nests(self) -> list[list[int]]:
+        return [list(place) for place in self._engine.inner]
+
+    def nested(self, path: list[list[int]]) -> tuple[Scene, list[list[int]]]:
+        """The deepest world along `path` that is still there, and the path to it."""
+        if path and (inner := self._engine.inner.get(Vec(*path[0]))):
+            scene, rest = Scene(inner).nested(path[1:])
+            return scene, [path[0], *rest]
+        return self, []
+
+    def agents(self, by_id: bool = False) -> VisibleAgents:
+        """The rarest kind last, so that it shows; or by kind and id, which costs a sort."""
+        none = np.empty(0, np.int16)
+        nowhere = np.empty((0, self.space.dims))
+        parts = [VisibleAgents(none.astype(np.int64), nowhere, none.astype(np.uint32), none, none)]
+        kinds = list(enumerate(self._engine.looks()))
+        for kind, looks in kinds if by_id else sorted(kinds, key=lambda pair: -len(pair[1].ids)):
+            columns = [looks.ids, looks.pos, looks.colour, looks.glyph]
+            visible = looks.colour != palette.INVISIBLE
+            if by_id or not visible.all():
+                rows = np.flatnonzero(visible)
+                rows = rows[np.argsort(looks.ids[rows])] if by_id else rows
+                columns = [column.take(rows, axis=0) for column in columns]
+            ids, pos, codes, glyph = columns
+            colour = palette.agent_colours(codes, self.strings, kind)
+            parts.append(VisibleAgents(ids, pos, colour, glyph, np.full(len(ids), kind, np.int16)))
+        return VisibleAgents.joined(parts)
+
+    def kinds(self) -> list[KindLegend]:
+        found = []
+        for kind, looks in enumerate(self._engine.looks()):
+            some = slice(None, None, len(looks.ids) // 200 + 1)
+            codes = looks.colour[some]
+            codes = codes[codes != palette.INVISIBLE]
+            if not len(codes):  # the few that show have slipped through the sample
+                codes = looks.colour[looks.colour != palette.INVISIBLE][:200]
+            usual = np.sort(codes)[len(codes) // 2] if len(codes) else palette.UNSET
+            colour = int(palette.agent_colours(np.array([usual]), self.strings, kind)[0])
+            glyph = self.strings[int(looks.glyph[some].max(initial=0))]
+            found.append(KindLegend(looks.kind, len(looks.ids), colour, glyph))
+        return found
+
+    def flags(self) -> list[list[str]]:
+        """Each true-or-false field of a kind that fills the world, where painting sets it."""
+        flags = []
+        for looks in self._engine.looks():
+            if len(looks.ids) == math.prod(self.space.size):
+                fields = (self._engine.inspect(int(looks.ids[0])) or {}).get("fields", {})
+                flags += [[looks.kind, name] for name in fields if type(fields[name]) is bool]
+        return flags
+
+    def layers_and_walls(self) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
+        """Views, indexed [x, y, z]."""
+        layers = {name: self._engine.layer_values(name) for name in self._engine.layer_names()}
+        return layers, layers.pop("wall", None)
+
+    def pattern_box(self) -> life.Box | None:
+        """Around a pattern on the endless plane. None for a world to be shown whole."""
+        return life.occupied(self._engine)
+
+    def intentions(self, ids: list[int]) -> list[tuple[Vec, bool]]:
+        """The places that these agents asked for, and whether each was granted."""
+        agents = filter(None, map(self._engine.inspect, ids))
+        return [(a["intended"], a["granted"]) for a in agents if a["intended"] is not None]
+
+    def inspect(self, id: int | None) -> InspectedAgent | None:
+        if id is None or (agent := self._engine.inspect(id)) is None:
+            return None
+        fields = {"pos": agent["pos"], **agent["fields"]}
+        return InspectedAgent(
+            id,
+            agent["kind"],
+            [float(at) for at in agent["pos"]],
+            [(name, _short(value), repr(value)[:10_000]) for name, value in fields.items()],
+            None if agent["intended"] is None else _short(agent["intended"]),
+            agent["granted"],
+            [(_short(what), bool(won)) for what, won in agent["claims"][:20]],
+        )
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.5g}" if not value.is_integer() else repr(value)
+    if isinstance(value, Vec):
+        parts = (f"{part:.4g}" if isinstance(part, float) else str(part) for part in value)
+        return f"({', '.join(parts)})"
+    return _brief.repr(value)
