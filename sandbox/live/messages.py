@@ -59,11 +59,8 @@ class Frame(Struct, tag=True):
 
     name: str = ""
     about: str = ""
-    preset: str | None = None  # its file
     epoch: int = 0  # rises when another world takes this one's place
     size: list[int] = []
-    grid: bool = True
-    wraps: bool = True
     seed: int = 0
     tick: int = 0
     phase: str | None = None  # the phase just finished, while a tick is being stepped through

@@ -41,6 +41,10 @@ class Camera(Struct):
     phase: str | None = None  # the last phase done, in a tick taken a phase at a time
     plot_points: int = 0
 
+    @property
+    def pixels(self) -> tuple[int, int]:
+        return self.columns, self.rows * 2
+
 
 class Axis(Struct):
     """One of the world's axes, laid along the screen."""

@@ -66,9 +66,14 @@ class Scene:
     def readings(self) -> Sequence[Reading]:
         return self._engine.series
 
-    @property
-    def listeners(self) -> list[Callable[[TickReport], None]]:
-        return self._engine.listeners
+    def listen(self, after_tick: Callable[[np.ndarray], None]) -> Callable[[], None]:
+        """Call this with the places that bleeped in each tick, until the result is called."""
+
+        def listener(report: TickReport) -> None:
+            after_tick(report.places)
+
+        self._engine.listeners.append(listener)
+        return lambda: self._engine.listeners.remove(listener)
 
     def nests(self) -> list[list[int]]:
         return [list(place) for place in self._engine.inner]

@@ -5,26 +5,22 @@ from __future__ import annotations
 import numpy as np
 
 from sandbox.picture import palette
+from sandbox.picture.cells.cells import HALVES
 from sandbox.picture.pixels.renderer import PixelRenderer
 from sandbox.picture.scene import Scene
 
-_HALVES = " ▀▄█"  # by whether the upper and the lower pixel show something
 
-
-class TextPicture:
+class TextPicture(PixelRenderer):
     """Two pixels to a character, one above the other, which makes them about square."""
 
     def __init__(self, scene: Scene, ticks: int, columns: int, lines: int, coloured: bool):
         # Without colour a layer would blot out the walls and agents on it.
         layers = coloured or not (scene.kinds() or scene.layers_and_walls()[1] is not None)
-        self._renderer = PixelRenderer(
-            scene, columns, 2 * lines, ticks, largest_cell=1, layers=layers
-        )
+        super().__init__(scene, columns, 2 * lines, ticks, largest_cell=1, layers=layers)
         self._coloured = coloured
-        self.record_tick = self._renderer.record_tick
 
     def text(self) -> str:
-        pixels = self._renderer.pixels()
+        pixels = self.pixels()
         if len(pixels) % 2:
             pixels = np.concatenate([pixels, np.full_like(pixels[:1], palette.BACKGROUND)])
         return _in_colour(pixels) if self._coloured else _in_blocks(pixels)
@@ -32,7 +28,7 @@ class TextPicture:
 
 def _in_blocks(pixels: np.ndarray) -> str:
     lit = (pixels != palette.BACKGROUND).any(axis=2)
-    return "\n".join("".join(_HALVES[i] for i in row) for row in lit[::2] + 2 * lit[1::2])
+    return "\n".join("".join(HALVES[i] for i in row) for row in lit[::2] + 2 * lit[1::2])
 
 
 def _in_colour(pixels: np.ndarray) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from sandbox.api.opening.resetting import preset_path
 from sandbox.api.world import history_of
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame, KindRow, Parameter
@@ -21,17 +20,13 @@ LONGEST_VALUE = 10_000  # characters
 def frame_of(player: Player, camera: Camera | None, held: bool) -> Frame:
     world, engine, clock = player.world, player.engine, player.clock
     recorder = player.recorder if player.recorder and player.recorder.recording else None
-    preset = preset_path(engine)
     # A typo at the prompt stays in `world.errors`, but leaves the screen with the next good entry.
     errors = [each for each in world.errors if not (each is player.loose and player.loose_is_old)]
     return Frame(
         name=clipped(engine.name),
         about=engine.about,
-        preset=clipped(str(preset)) if preset else None,
         epoch=player.epoch,
         size=list(engine.space.size),
-        grid=engine.space.grid,
-        wraps=engine.space.wraps,
         seed=engine.seed,
         tick=engine.tick,
         phase=player.phase,

@@ -30,9 +30,10 @@ WALL = int(pack(palette.WALL))
 VOID = 0x08090E  # beyond the world's edge
 
 BRAILLE_BITS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
-_HALVES = np.array([ord(char) for char in " ▀▄█"], np.uint32)
-_SHADES = np.array([ord(char) for char in " .:░░"], np.uint32)
-_DENSITIES = np.array([ord(char) for char in " ·:+*#@"], np.uint32)
+HALVES = " ▀▄█"  # by whether the upper and the lower pixel show something
+_HALVES, _SHADES, _DENSITIES = (
+    np.array([*map(ord, chars)], np.uint32) for chars in (HALVES, " .:░░", " ·:+*#@")
+)
 _CUBE = np.array([0, 95, 135, 175, 215, 255])
 _NEAREST_IN_CUBE = _CUBE[np.abs(np.arange(256)[:, None] - _CUBE).argmin(axis=1)]
 

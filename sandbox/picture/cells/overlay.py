@@ -17,8 +17,8 @@ MOST_ASKERS = 600
 
 
 class Overlay:
-    def __init__(self, cells: Cells, projection: Projection) -> None:
-        self.cells, self.projection, self.space = cells, projection, projection.space
+    def __init__(self, projection: Projection) -> None:
+        self.cells, self.projection, self.space = projection.cells, projection, projection.space
         self.side = min(max(int(projection.scale), 1), 32)
         self.plain = projection.camera.colours == "none"
 

@@ -10,7 +10,6 @@ import numpy as np
 from sandbox.picture.camera import Camera
 from sandbox.picture.cells import styles
 from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, Cells, mix
-from sandbox.picture.cells.layers import ShownLayers
 from sandbox.picture.cells.projection import Projection
 from sandbox.picture.scene import Scene, VisibleAgents
 
@@ -24,6 +23,7 @@ _EDGES = [(a, b) for a, b in itertools.combinations(range(8), 2) if (a ^ b).bit_
 
 class Perspective(Projection):
     def __init__(self, scene: Scene, camera: Camera) -> None:
+        super().__init__(scene, camera)
         self.size = np.array(scene.space.size, float)
         self.corners = _CORNERS * self.size - (0.5 if scene.space.grid else 0.0)
         self.radius = float(np.linalg.norm(self.size)) / 2
@@ -37,8 +37,7 @@ class Perspective(Projection):
         # The fit holds at every yaw, so that the box does not breathe as it turns.
         wide = math.hypot(self.size[0], self.size[2]) / 2
         tall = abs(cos) * self.size[1] / 2 + abs(sin) * wide
-        fit = min(camera.columns / 2 / wide / 1.1, camera.rows / tall / 1.25)
-        super().__init__(scene, camera, fit)
+        self._set_scale(min(camera.columns / 2 / wide / 1.1, camera.rows / tall / 1.25))
 
     def _project(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Pixel positions, and depths from -1 (nearest) to 1."""
@@ -55,16 +54,10 @@ class Perspective(Projection):
         fog = np.round((depth * 0.7 + 0.4).clip(0, 1) * _SHADES) / _SHADES
         return mix(colours, BACKGROUND, fog * 0.75)
 
-    def draw(
-        self,
-        cells: Cells,
-        layers: ShownLayers,
-        agents: VisibleAgents,
-        trail: VisibleAgents | None,
-        before: str,
-    ) -> None:
-        self._box(cells)
-        self._draw_layers(cells, layers)
+    def draw(self, trail: VisibleAgents | None, before: str) -> None:
+        cells, agents = self.cells, self.agents
+        self._draw_box()
+        self._draw_layers()
         x, y, depth = self._project(agents.pos)
         pixels = min(cells.blocks.size, 2 * (self.radius * self.scale) ** 2)
         self.style = self.camera.style
@@ -88,14 +81,18 @@ class Perspective(Projection):
             shape = styles.footprint(side, True)
             styles.draw_blocks(cells, agents.only(these), x[these], y[these], shape)
 
-    def _box(self, cells: Cells) -> None:
+    def _dot(self, pos: np.ndarray, colour: int) -> None:
+        x, y, depth = self._project(pos)
+        self.cells.dot(x, y, self._fogged(colour, depth))
+
+    def _draw_box(self) -> None:
         along = np.linspace(0, 1, min(int(self.size.max() * self.scale * 3) + 2, 2000))[:, None]
         lines = [self.corners[a] * (1 - along) + self.corners[b] * along for a, b in _EDGES]
-        x, y, depth = self._project(np.concatenate(lines))
-        cells.dot(x, y, self._fogged(_EDGE, depth))
+        self._dot(np.concatenate(lines), _EDGE)
 
-    def _draw_layers(self, cells: Cells, layers: ShownLayers) -> None:
+    def _draw_layers(self) -> None:
         """Layers glow through the box, the strongest cell on each line of sight; walls are dots."""
+        cells, layers = self.cells, self.layers
         if layers.walls is None and not layers.legend:
             return
         axes = [np.arange(0, int(n), int(n - 1) // _CELLS_AN_AXIS + 1) for n in self.size]
@@ -110,5 +107,4 @@ class Perspective(Projection):
             glow.stamp(*self.locate(pos[warm]), heat[warm], styles.footprint(side, False))
             cells.ground = np.where(glow.blocks, mix(VOID, glow.blocks, 0.6), cells.ground)
         if layers.walls is not None:
-            x, y, depth = self._project(pos[layers.walls[at].astype(bool)])
-            cells.dot(x, y, self._fogged(WALL, depth))
+            self._dot(pos[layers.walls[at].astype(bool)], WALL)

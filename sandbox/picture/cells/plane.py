@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sandbox.api.opening.life import with_border
-from sandbox.picture.camera import Axis, Camera, fitting_scale
+from sandbox.picture.camera import Camera, fitting_scale
 from sandbox.picture.cells import styles
-from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, WHITE, Cells, mix
-from sandbox.picture.cells.layers import ShownLayers
+from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, WHITE, mix
 from sandbox.picture.cells.projection import Projection
 from sandbox.picture.scene import Scene, VisibleAgents
 
@@ -40,21 +39,16 @@ def framing_of(scene: Scene, camera: Camera, before: Framing | None) -> Framing 
 
 
 class Plane(Projection):
-    def __init__(
-        self, scene: Scene, camera: Camera, agents: VisibleAgents, framing: Framing | None
-    ) -> None:
-        size, grid = scene.space.size, scene.space.grid
+    def __init__(self, scene: Scene, camera: Camera, framing: Framing | None) -> None:
+        super().__init__(scene, camera)
+        size = self.space.size
         self.slice = None if len(size) == 2 else min(max(camera.slice or 0, 0), size[2] - 1)
-        self.marked = camera.colours == "none" and bool(agents.kind.any())
-        self.glyphs = self.marked or bool(agents.glyph.any())
-        pixels = camera.columns, camera.rows * 2
-        whole = fitting_scale(pixels, size, grid, self.glyphs)
-        super().__init__(scene, camera, whole, framing.scale if framing else 0)
-        centre = camera.centre or (framing.centre if framing else (None, None))
-        self.axes = self.x, self.y = [
-            Axis.across(pixels[i], size[i], self.scale, centre[i], grid, self.space.wraps)
-            for i in range(2)
-        ]
+        self.marked = camera.colours == "none" and bool(self.agents.kind.any())
+        self.glyphs = self.marked or bool(self.agents.glyph.any())
+        whole = fitting_scale(camera.pixels, size, self.space.grid, self.glyphs)
+        self._set_scale(whole, framing.scale if framing else 0)
+        centre = camera.centre or (framing.centre if framing else None)
+        self.axes = self.x, self.y = self._axis(0, centre), self._axis(1, centre)
 
     def locate(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What is in another slice is put far outside the picture."""
@@ -64,14 +58,8 @@ class Plane(Projection):
             x[(z % depth if self.space.wraps else np.minimum(z, depth - 1)) != self.slice] = -1e9
         return x, y
 
-    def draw(
-        self,
-        cells: Cells,
-        layers: ShownLayers,
-        agents: VisibleAgents,
-        trail: VisibleAgents | None,
-        before: str,
-    ) -> None:
+    def draw(self, trail: VisibleAgents | None, before: str) -> None:
+        cells, agents = self.cells, self.agents
         x, y = self.locate(agents.pos)
         on = cells.shows(x, y, self.scale / 2)
         if not on.all():
@@ -82,7 +70,7 @@ class Plane(Projection):
         if self.style == "auto":
             spots = styles.spots_taken(x, y, pixels)
             self.style = styles.style_for(spots, pixels, self.scale, self.space.grid, before)
-        self._draw_layers(cells, layers)
+        self._draw_layers()
         if self.style == "density":
             styles.draw_density(cells, agents, x, y)
             return
@@ -101,25 +89,26 @@ class Plane(Projection):
         shape = styles.footprint(max(int(self.scale), 1), not self.space.grid)
         styles.draw_blocks(cells, agents, x, y, shape)
 
-    def _index(self, cells: Cells, fine: int) -> tuple[tuple[Any, ...], np.ndarray]:
+    def _index(self, fine: int) -> tuple[tuple[Any, ...], np.ndarray]:
         """An index into a layer for `fine` samples a pixel each way, and which are in the world."""
-        wraps = self.space.wraps
+        cells, wraps = self.cells, self.space.wraps
         xs, across = self.x.cells((np.arange(cells.columns * fine) + 0.5) / fine, wraps)
         ys, down = self.y.cells((np.arange(cells.rows * 2 * fine) + 0.5) / fine, wraps)
         at = (xs[None, :], ys[:, None])
         return (at if self.slice is None else (*at, self.slice)), down[:, None] & across
 
-    def _draw_layers(self, cells: Cells, layers: ShownLayers) -> None:
-        at, within = self._index(cells, 1)
+    def _draw_layers(self) -> None:
+        cells, layers = self.cells, self.layers
+        at, within = self._index(1)
         cells.ground = np.where(within, layers.heat(at), np.uint32(VOID))
         if self.camera.colours == "none":
-            self._mark_corners(cells)
+            self._mark_corners()
         if layers.walls is None:
             return
         if self.scale >= 1:
             cells.walls = layers.walls[at].astype(bool) & within
             return
-        at, within = self._index(cells, 2)
+        at, within = self._index(2)
         walls = layers.walls[at].astype(bool) & within
         if self.scale >= 0.5 or self.camera.colours == "none":
             cells.dots |= walls
@@ -128,11 +117,11 @@ class Plane(Projection):
             cover = walls.reshape(cells.rows * 2, 2, cells.columns, 2).mean(axis=(1, 3))
             cells.ground = mix(cells.ground, WALL, cover)
 
-    def _mark_corners(self, cells: Cells) -> None:
+    def _mark_corners(self) -> None:
         """Without colour, nothing else shows where the world ends."""
         left, top = -self.x.origin * self.scale, -self.y.origin * self.scale
         right, bottom = left + self.x.size * self.scale, top + self.y.size * self.scale
         if not (self.x.seam or self.y.seam):
             for x, chars in ((left - 1, "┌└"), (right + 0.5, "┐┘")):
-                cells.write(x, max(top - 2, 0), chars[0], BACKGROUND)
-                cells.write(x, min(bottom + 1, cells.rows * 2 - 1), chars[1], BACKGROUND)
+                self.cells.write(x, max(top - 2, 0), chars[0], BACKGROUND)
+                self.cells.write(x, min(bottom + 1, self.cells.rows * 2 - 1), chars[1], BACKGROUND)

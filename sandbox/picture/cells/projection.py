@@ -7,21 +7,36 @@ from collections.abc import Sequence
 import numpy as np
 
 from sandbox.picture.camera import Axis, Camera
-from sandbox.picture.scene import Scene
+from sandbox.picture.cells.cells import Cells
+from sandbox.picture.cells.layers import ShownLayers
+from sandbox.picture.scene import Scene, VisibleAgents
 
 
 class Projection:
-    """Made for one picture. Each also has a `draw`, which may settle on another `style`."""
+    """Made for one picture, which `draw` puts in `cells`. It may settle on another `style`."""
 
     style = "blocks"
     axes: Sequence[Axis] = ()
     slice: int | None = None
 
-    def __init__(self, scene: Scene, camera: Camera, whole: float, fit: float = 0) -> None:
+    def __init__(self, scene: Scene, camera: Camera) -> None:
         self.scene, self.space, self.camera = scene, scene.space, camera
+        self.cells = Cells(max(camera.columns, 1), max(camera.rows, 1))
+        self.agents, self.layers = scene.agents(), ShownLayers(scene, camera.layer)
+
+    def _set_scale(self, whole: float, fit: float = 0) -> None:
         self.whole, self.fit = whole, max(fit, whole)
-        self.scale = max(camera.scale or self.fit, whole)
+        self.scale = max(self.camera.scale or self.fit, whole)
+
+    def _axis(self, index: int, centre: Sequence[float] | None) -> Axis:
+        space, pixels = self.space, self.camera.pixels[index]
+        at = centre[index] if centre else None
+        return Axis.across(pixels, space.size[index], self.scale, at, space.grid, space.wraps)
 
     def locate(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixel positions."""
+        raise NotImplementedError
+
+    def draw(self, trail: VisibleAgents | None, before: str) -> None:
+        """`before` is the style of the last picture."""
         raise NotImplementedError

@@ -4,43 +4,41 @@ crosses to the view however many agents there are."""
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from sandbox.picture.camera import Camera
-from sandbox.picture.cells.cells import WHITE, Cells, glyph_of
-from sandbox.picture.cells.layers import ShownLayers
+from sandbox.picture.cells.cells import WHITE, glyph_of
 from sandbox.picture.cells.overlay import Overlay
 from sandbox.picture.cells.perspective import Perspective
 from sandbox.picture.cells.plane import Plane, framing_of
+from sandbox.picture.cells.projection import Projection
 from sandbox.picture.cells.recent import RecentTicks
 from sandbox.picture.cells.space_time import SpaceTime
 from sandbox.picture.cells.styles import MARKS
 from sandbox.picture.records import Picture
 from sandbox.picture.scene import Scene
 
-if TYPE_CHECKING:
-    from sandbox.engine.tick.ticking import TickReport
-
 
 class CellRenderer:
     def __init__(self) -> None:
         self._scene: Scene | None = None
         self._camera = Camera()
+        self._stop_listening: Callable[[], None] = lambda: None
 
     def watch(self, scene: Scene) -> None:
         """Begin to follow a world's ticks, and forget the world before it."""
-        if self._scene and self._after_tick in self._scene.listeners:
-            self._scene.listeners.remove(self._after_tick)
+        self._stop_listening()
         self._scene, self._outermost = scene, RecentTicks(scene)
         self._nested, self._nested_at = self._outermost, list[list[int]]()
-        scene.listeners.append(self._after_tick)
+        self._stop_listening = scene.listen(self._after_tick)
 
-    def _after_tick(self, report: TickReport) -> None:
+    def _after_tick(self, bleeped: np.ndarray) -> None:
         assert self._scene
         self._outermost.record(self._scene, self._camera)
-        self._outermost.record_bleeps(self._scene.tick, report.places)
+        self._outermost.record_bleeps(self._scene.tick, bleeped)
         inner, inside = self._scene.nested(self._camera.inside)
         if inside:
             self._recent(inner, inside).record(inner, self._camera)
@@ -67,25 +65,13 @@ class CellRenderer:
         if camera.cursor and len(camera.cursor) != space.dims:
             camera.cursor = None
 
-        cells = Cells(max(camera.columns, 1), max(camera.rows, 1))
-        agents, layers = scene.agents(), ShownLayers(scene, camera.layer)
-        trail = recent.trail(scene.tick, agents, camera.trails and space.dims > 1)
-        projection: SpaceTime | Perspective | Plane
-        if recent.rows is not None:
-            projection = SpaceTime(scene, camera, recent.rows)
-            projection.draw(cells, layers, agents)
-        else:
-            if space.dims == 3 and camera.slice is None:
-                projection = Perspective(scene, camera)
-            else:
-                # While the user steers, the framing stays; it is found afresh when they let go.
-                if camera.scale is None or recent.framing is None:
-                    recent.framing = framing_of(scene, camera, recent.framing)
-                projection = Plane(scene, camera, agents, recent.framing)
-            projection.draw(cells, layers, agents, trail, recent.style)
+        projection = _projection(scene, camera, recent)
+        cells, layers = projection.cells, projection.layers
+        trail = recent.trail(scene.tick, projection.agents, camera.trails and space.dims > 1)
+        projection.draw(trail, recent.style)
         recent.style = projection.style
 
-        overlay = Overlay(cells, projection)
+        overlay = Overlay(projection)
         if camera.flashes and projection.style != "density":
             for strength, places in recent.flashes(scene.tick):
                 overlay.flash(strength, places)
@@ -123,6 +109,17 @@ class CellRenderer:
             nests=nests,
             selected=selected,
         )
+
+
+def _projection(scene: Scene, camera: Camera, recent: RecentTicks) -> Projection:
+    if recent.rows is not None:
+        return SpaceTime(scene, camera, recent.rows)
+    if scene.space.dims == 3 and camera.slice is None:
+        return Perspective(scene, camera)
+    # While the user steers, the framing stays; it is found afresh when they let go.
+    if camera.scale is None or recent.framing is None:
+        recent.framing = framing_of(scene, camera, recent.framing)
+    return Plane(scene, camera, recent.framing)
 
 
 def _cell(scene: Scene, place: Sequence[float]) -> tuple[int, ...]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from sandbox.picture.camera import Axis, Camera, fitting_scale
-from sandbox.picture.cells.cells import BACKGROUND, INK, VOID, WALL, WHITE, Cells
+from sandbox.picture.camera import Camera, fitting_scale
+from sandbox.picture.cells.cells import BACKGROUND, INK, VOID, WALL, WHITE
 from sandbox.picture.cells.layers import ShownLayers
 from sandbox.picture.cells.projection import Projection
 from sandbox.picture.cells.styles import draw_glyphs
@@ -48,12 +48,10 @@ class TickRows:
 
 class SpaceTime(Projection):
     def __init__(self, scene: Scene, camera: Camera, rows: TickRows) -> None:
+        super().__init__(scene, camera)
         space, self.rows = scene.space, rows
-        super().__init__(
-            scene, camera, fitting_scale([camera.columns], space.size, space.grid, False)
-        )
-        centre = camera.centre[0] if camera.centre else None
-        self.x = Axis.across(camera.columns, rows.size, self.scale, centre, space.grid, space.wraps)
+        self._set_scale(fitting_scale([camera.columns], space.size, space.grid, False))
+        self.x = self._axis(0, camera.centre)
         self.axes = [self.x]
         fine = self.scale < 1 or not space.grid
         dotted = camera.style == "braille" or (camera.style == "auto" and fine)
@@ -65,11 +63,11 @@ class SpaceTime(Projection):
         now = (self.scene.tick - self.first + 0.5) * self.tall
         return self.x.pixel(pos[:, 0]), np.full(len(pos), now)
 
-    def _sample(self, cells: Cells, fine: int) -> tuple[np.ndarray, np.ndarray]:
+    def _sample(self, fine: int) -> tuple[np.ndarray, np.ndarray]:
         """Recent ticks at `fine` samples a pixel each way. No agent falls between samples."""
-        ticks = self.first + (np.arange(cells.rows * 2 * fine) / fine / self.tall).astype(int)
+        ticks = self.first + (np.arange(self.cells.rows * 2 * fine) / fine / self.tall).astype(int)
         agents, ground = self.rows.at(np.where(ticks <= self.scene.tick, ticks, -1))
-        edges = np.arange(cells.columns * fine + 1) / fine / self.scale + self.x.origin
+        edges = np.arange(self.cells.columns * fine + 1) / fine / self.scale + self.x.origin
         bins = np.floor(edges * (self.rows.bins / self.rows.size) + 1e-6).astype(np.int64)
         within = self.x.seam | ((bins[:-1] >= 0) & (bins[:-1] < self.rows.bins))
         if self.x.seam:
@@ -80,12 +78,13 @@ class SpaceTime(Projection):
         ground = ground[:, np.minimum(bins[:-1], self.rows.bins - 1)]
         return agents * within, np.where(within, ground, np.uint32(VOID))
 
-    def draw(self, cells: Cells, layers: ShownLayers, agents: VisibleAgents) -> None:
-        self.rows.record(self.scene.tick, agents, layers)  # it may have been edited since
-        sampled, cells.ground = self._sample(cells, 1)
+    def draw(self, trail: VisibleAgents | None, before: str) -> None:
+        cells, agents = self.cells, self.agents
+        self.rows.record(self.scene.tick, agents, self.layers)  # it may have been edited since
+        sampled, cells.ground = self._sample(1)
         cells.walls = cells.ground == WALL
         if self.style == "braille":
-            sampled, _ = self._sample(cells, 2)
+            sampled, _ = self._sample(2)
             cells.dots = sampled != 0
             colours = sampled.reshape(cells.rows, 4, cells.columns, 2).max(axis=(1, 3))
             cells.dot_colours = colours & WHITE

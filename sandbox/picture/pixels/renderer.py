@@ -11,6 +11,7 @@ import numpy as np
 
 from sandbox.api.opening.life import with_border
 from sandbox.picture import palette
+from sandbox.picture.cells.styles import footprint
 from sandbox.picture.scene import Scene
 
 if TYPE_CHECKING:
@@ -140,7 +141,8 @@ class PixelRenderer:
         limits = np.array([self._columns, self._rows])
         # A cell spans half a unit either side of its place.
         centres = np.floor((places + 0.5) * limits / self._size).astype(np.intp)
-        spots = centres[:, None, :] + _disc(self._dot, flat=self._space.dims == 1)
+        dot = np.argwhere(footprint(self._dot, True)) - self._dot // 2
+        spots = centres[:, None, :] + (dot[dot[:, 1] == 0] if self._space.dims == 1 else dot)
         spots = spots % limits if self._space.wraps else spots.clip(0, limits - 1)
         canvas[spots[..., 1], spots[..., 0]] = colours[:, None, :]
 
@@ -156,17 +158,6 @@ class PixelRenderer:
             light = 1 - 0.6 * place[:, 2:] / self._space.size[2]
             colour = (colour * light).astype(np.uint8)
         return place[:, :2], colour
-
-
-def _disc(diameter: int, flat: bool) -> np.ndarray:
-    """(n, 2) offsets of the pixels in a dot."""
-    span = range(-(diameter // 2), diameter - diameter // 2)
-    middle = (span[0] + span[-1]) / 2
-    if flat:
-        return np.array([(x, 0) for x in span])
-    return np.array(
-        [(x, y) for x in span for y in span if math.hypot(x - middle, y - middle) <= diameter / 2]
-    )
 
 
 def png(scene: Scene) -> bytes:

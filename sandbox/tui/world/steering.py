@@ -32,10 +32,6 @@ class Steering:
     def projected(self) -> bool:
         return len(self.size) == 3 and self.camera.slice is None
 
-    @property
-    def _pixels(self) -> tuple[int, int]:
-        return self.camera.columns, self.camera.rows * 2
-
     def _take_over(self) -> None:
         """Hold the picture where it is, if it was keeping a pattern in sight."""
         if self.camera.scale is None and self.picture.fit > self.picture.whole:
@@ -52,13 +48,16 @@ class Steering:
         if self.camera.centre and not self.camera.follow:
             return list(self.camera.centre)
         seen = [
-            axis.coordinate(n / 2) for axis, n in zip(self.picture.axes, self._pixels, strict=False)
+            axis.coordinate(n / 2)
+            for axis, n in zip(self.picture.axes, self.camera.pixels, strict=False)
         ]
         return seen + [0.0] * (len(self.size) - len(seen))
 
     def _look_at(self, centre: list[float]) -> None:
         scale = self.camera.scale or self.picture.fit
-        for i, (axis, pixels) in enumerate(zip(self.picture.axes, self._pixels, strict=False)):
+        for i, (axis, pixels) in enumerate(
+            zip(self.picture.axes, self.camera.pixels, strict=False)
+        ):
             if not self.picture.wraps:  # or panning back would first have to undo the excess
                 half = min(pixels / scale, axis.size) / 2
                 centre[i] = min(max(centre[i], half - axis.shift), axis.size - half - axis.shift)
@@ -90,7 +89,9 @@ class Steering:
         if about is not None:
             spots = (about[0] + 0.5, about[1] * 2 + 1)
             for i in range(len(self.picture.axes)):
-                centre[i] += (spots[i] - self._pixels[i] / 2) * (1 / before - 1 / self.camera.scale)
+                centre[i] += (spots[i] - self.camera.pixels[i] / 2) * (
+                    1 / before - 1 / self.camera.scale
+                )
         elif self.camera.cursor:
             centre = [float(at) for at in self.camera.cursor]
         elif self.picture.selected:
@@ -181,7 +182,7 @@ class Steering:
             away = cursor[i] - centre[i]
             if self.picture.wraps:
                 away = (away + size / 2) % size - size / 2
-            margin = self._pixels[i] / scale * 0.4
+            margin = self.camera.pixels[i] / scale * 0.4
             centre[i] += away - min(max(away, -margin), margin)
         if self.camera.scale and not self.camera.follow:
             self._look_at(centre)
