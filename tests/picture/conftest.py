@@ -1,0 +1,1 @@
+from tui.conftest import field  # noqa: F401
