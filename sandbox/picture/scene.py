@@ -72,8 +72,9 @@ class Scene:
         def listener(report: TickReport) -> None:
             after_tick(report.places)
 
-        self._engine.listeners.append(listener)
-        return lambda: self._engine.listeners.remove(listener)
+        listeners = self._engine.listeners
+        listeners.append(listener)
+        return lambda: listeners.remove(listener) if listener in listeners else None
 
     def nests(self) -> list[list[int]]:
         return [list(place) for place in self._engine.inner]

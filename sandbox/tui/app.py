@@ -9,22 +9,19 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.app import SystemCommand
 from textual.screen import Screen
 
+from sandbox.live.client.session import Session
 from sandbox.live.messages import News
-from sandbox.tui.commands import COMMANDS
+from sandbox.tui.commands import COMMANDS, CommandScreen
 from sandbox.tui.faults import described
 from sandbox.tui.input_order import OrderedApp
 from sandbox.tui.panes.drafts import Drafts
-from sandbox.tui.screen import LiveScreen
 from sandbox.tui.text import literal
 from sandbox.tui.theme import theme_for
-
-if TYPE_CHECKING:
-    from sandbox.live.client.session import Session
 
 MOST_FAILURES = 3  # of the whole view, in quick succession
 
@@ -47,8 +44,8 @@ class SandboxApp(OrderedApp):
         self._drafts = drafts or Drafts()
         self.fault: Exception | None = None  # what closed it, if the user did not
 
-    def get_default_screen(self) -> LiveScreen:
-        self.live = LiveScreen(self._session, self._colours, self._drafts)
+    def get_default_screen(self) -> CommandScreen:
+        self.live = CommandScreen(self._session, self._colours, self._drafts)
         return self.live
 
     def on_mount(self) -> None:
@@ -65,10 +62,10 @@ class SandboxApp(OrderedApp):
         self._exit_renderables.clear()  # its traceback, with every local variable
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for index, command in enumerate(COMMANDS):
-            if screen is self.live and command.label and "←" not in command.label:
+        for command in COMMANDS:
+            if screen is self.live and command.does and "←" not in command.label:
                 title = f"{command.does[0].upper()}{command.does[1:]}   ({command.label})"
-                yield SystemCommand(title, "", partial(self.live.action_command, index))
+                yield SystemCommand(title, "", partial(self.live.perform, command))
 
 
 def run(session: Session, picker: bool = False) -> int:

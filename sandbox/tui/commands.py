@@ -3,136 +3,122 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from textual.binding import Binding
 
 from sandbox.tui.dialogs import questions
+from sandbox.tui.dialogs.help import HelpPage
 from sandbox.tui.panels.base import Panel
+from sandbox.tui.panels.key_hints import Hints
 from sandbox.tui.panels.parameters import ParametersPanel
+from sandbox.tui.screen import LiveScreen
 
-if TYPE_CHECKING:
-    from sandbox.tui.screen import LiveScreen
+_LABELS = {"comma": ",", "escape": "esc", "left": "←↑↓→", "shift+left": "shift+←"}
+_ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 
 
 class Command(NamedTuple):
-    keys: str  # Textual's names for them, with commas between
-    label: str  # the key as the help spells it; none for one that the line above it explains
-    does: str
+    keys: str  # with commas between
+    does: str  # nothing, for one that the line above it explains
     run: Callable[[LiveScreen], object]
     # Where it would be a costly slip: R is near r, q is near w, and a list invites backspace.
     not_in: type[Panel] | None = None
 
+    @property
+    def label(self) -> str:
+        first = self.keys.split(",")[0]
+        return _LABELS.get(first, first)
 
-def _arrows(prefix: str, label: str, does: str) -> list[Command]:
-    def arrow(name: str, across: int, down: int) -> Command:
-        shown = label if name == "left" else ""
-        return Command(
-            prefix + name, shown, does, lambda s: s.world_view.arrow(across, down, bool(prefix))
-        )
 
-    return [arrow("left", -1, 0), arrow("right", 1, 0), arrow("up", 0, -1), arrow("down", 0, 1)]
+def _arrows(prefix: str, does: str) -> list[Command]:
+    def arrow(name: str, does: str) -> Command:
+        return Command(prefix + name, does, lambda s: s.world_view.arrow(*_ARROWS[name], far))
+
+    far = bool(prefix)
+    return [arrow(name, does if name == "left" else "") for name in _ARROWS]
 
 
 GROUPS: dict[str, list[Command]] = {
     "Time": [
-        Command("space", "space", "pause or resume", lambda s: s.transport.toggle()),
-        Command("full_stop", ".", "step one tick", lambda s: s.transport.step()),
-        Command("comma", ",", "go back one tick", lambda s: s.transport.back()),
-        Command("p", "p", "step one phase of a tick", lambda s: s.transport.phase()),
-        Command("plus,equals_sign", "+", "faster", lambda s: s.transport.change_speed(True)),
-        Command("minus", "-", "slower", lambda s: s.transport.change_speed(False)),
-        Command("number_sign", "#", "type a rate", lambda s: s.ask(questions.rate(s.feed))),
-        Command("left_square_bracket", "[", "scrub back", lambda s: s.transport.jump(-1)),
-        Command("right_square_bracket", "]", "scrub forward", lambda s: s.transport.jump(1)),
-        Command("home", "home", "go to the earliest tick", lambda s: s.transport.to_end(False)),
-        Command("end", "end", "go to the latest tick", lambda s: s.transport.to_end(True)),
-        Command(
-            "T", "T", "take over from a replay", lambda s: s.feed.do("take_over"), ParametersPanel
-        ),
+        Command("space", "pause or resume", lambda s: s.transport.toggle()),
+        Command(".", "step one tick", lambda s: s.feed.do("step", paused=True)),
+        Command("comma", "go back one tick", lambda s: s.transport.back()),
+        Command("p", "step one phase of a tick", lambda s: s.feed.do("phase", paused=True)),
+        Command("+,=", "faster", lambda s: s.transport.change_speed(True)),
+        Command("-", "slower", lambda s: s.transport.change_speed(False)),
+        Command("#", "type a rate", lambda s: s.ask(questions.rate(s.feed))),
+        Command("[", "scrub back", lambda s: s.transport.jump(-1)),
+        Command("]", "scrub forward", lambda s: s.transport.jump(1)),
+        Command("home", "go to the earliest tick", lambda s: s.transport.to_end(False)),
+        Command("end", "go to the latest tick", lambda s: s.transport.to_end(True)),
+        Command("T", "take over from a replay", lambda s: s.feed.do("take_over"), ParametersPanel),
     ],
     "Code and worlds": [
-        Command("colon", ":", "type in the REPL", lambda s: s.open_repl()),
-        Command("e", "e", "edit the behaviour here", lambda s: s.edit()),
-        Command("E", "E", "edit it in $EDITOR", lambda s: s.edit(outside=True)),
-        Command("o", "o", "open another world", lambda s: s.pick()),
-        Command("s", "s", "save the world", lambda s: s.ask(questions.save(s.feed))),
-        Command("R", "R", "reset to tick 0", lambda s: s.feed.do("reset"), Panel),
-        Command("u", "u", "undo a reset or world change", lambda s: s.feed.do("undo"), Panel),
-        Command("U", "U", "redo what u undid", lambda s: s.feed.do("redo"), Panel),
-        Command("ctrl+c", "ctrl+c", "interrupt running code", lambda s: s.interrupt()),
-        Command("q", "q", "quit", lambda s: s.quit(), ParametersPanel),
+        Command(":", "type in the REPL", lambda s: s.open_repl()),
+        Command("e", "edit the behaviour here", lambda s: s.edit()),
+        Command("E", "edit it in $EDITOR", lambda s: s.edit(outside=True)),
+        Command("o", "open another world", lambda s: s.pick()),
+        Command("s", "save the world", lambda s: s.ask(questions.save(s.feed))),
+        Command("R", "reset to tick 0", lambda s: s.feed.do("reset"), Panel),
+        Command("u", "undo a reset or world change", lambda s: s.feed.do("undo"), Panel),
+        Command("U", "redo what u undid", lambda s: s.feed.do("redo"), Panel),
+        Command("ctrl+c", "interrupt running code", lambda s: s.interrupt()),
+        Command("q", "quit", lambda s: s.quit(), ParametersPanel),
     ],
     "Look": [
-        Command("z", "z", "zoom in", lambda s: s.world_view.steering.zoom(True)),
-        Command("x", "x", "zoom out", lambda s: s.world_view.steering.zoom(False)),
-        Command("0", "0", "fit the world, or its pattern", lambda s: s.world_view.steering.fit()),
-        *_arrows("", "←↑↓→", "pan, turn, or move the cursor"),
-        *_arrows("shift+", "shift+←", "the same, further"),
-        Command("i", "i", "inspect the next agent", lambda s: s.world_view.steering.select_next(1)),
-        Command(
-            "I", "I", "inspect the previous agent", lambda s: s.world_view.steering.select_next(-1)
-        ),
-        Command("f", "f", "follow the inspected agent", lambda s: s.world_view.steering.follow()),
-        Command(
-            "v", "v", "blocks, braille or density", lambda s: s.world_view.steering.next_style()
-        ),
-        Command("l", "l", "which layer shows", lambda s: s.world_view.steering.next_layer()),
-        Command("t", "t", "trails", lambda s: s.world_view.steering.toggle_trails()),
-        Command(
-            "asterisk", "*", "flashes for bleeps", lambda s: s.world_view.steering.toggle_flashes()
-        ),
-        Command("n", "n", "go into a nested world", lambda s: s.world_view.go_in()),
-        Command("N", "N", "come back out of it", lambda s: s.world_view.go_out()),
+        Command("z", "zoom in", lambda s: s.steering.zoom(True)),
+        Command("x", "zoom out", lambda s: s.steering.zoom(False)),
+        Command("0", "fit the world, or its pattern", lambda s: s.steering.fit()),
+        *_arrows("", "pan, turn, or move the cursor"),
+        *_arrows("shift+", "the same, further"),
+        Command("i", "inspect the next agent", lambda s: s.steering.select_next(1)),
+        Command("I", "inspect the previous agent", lambda s: s.steering.select_next(-1)),
+        Command("f", "follow the inspected agent", lambda s: s.steering.follow()),
+        Command("v", "blocks, braille or density", lambda s: s.steering.next_style()),
+        Command("l", "which layer shows", lambda s: s.steering.next_layer()),
+        Command("t", "trails", lambda s: s.steering.toggle_trails()),
+        Command("*", "flashes for bleeps", lambda s: s.steering.toggle_flashes()),
+        Command("n", "go into a nested world", lambda s: s.world_view.go_in()),
+        Command("N", "come back out of it", lambda s: s.world_view.go_out()),
     ],
     "3D": [
-        Command("d", "d", "slices, or the whole", lambda s: s.world_view.steering.toggle_slices()),
-        Command(
-            "less_than_sign,pageup",
-            "<",
-            "previous slice",
-            lambda s: s.world_view.steering.move_slice(-1),
-        ),
-        Command(
-            "greater_than_sign,pagedown",
-            ">",
-            "next slice",
-            lambda s: s.world_view.steering.move_slice(1),
-        ),
-        Command("a", "a", "turn by itself, or stay", lambda s: s.world_view.toggle_spin()),
+        Command("d", "slices, or the whole", lambda s: s.steering.toggle_slices()),
+        Command("<,pageup", "previous slice", lambda s: s.steering.move_slice(-1)),
+        Command(">,pagedown", "next slice", lambda s: s.steering.move_slice(1)),
+        Command("a", "turn by itself, or stay", lambda s: s.world_view.toggle_spin()),
     ],
     "Paint": [
-        Command("b", "b", "next brush", lambda s: s.world_view.next_brush()),
-        Command("c", "c", "show the cursor", lambda s: s.world_view.toggle_cursor()),
-        Command("enter", "enter", "paint or inspect at the cursor", lambda s: s.world_view.press()),
+        Command("b", "next brush", lambda s: s.world_view.next_brush()),
+        Command("c", "show the cursor", lambda s: s.world_view.toggle_cursor()),
+        Command("enter", "paint or inspect at the cursor", lambda s: s.world_view.press()),
         Command(
             "delete,backspace",
-            "delete",
             "erase at the cursor",
             lambda s: s.world_view.press(erase=True),
             Panel,
         ),
-        Command("right_curly_bracket", "}", "wider brush", lambda s: s.world_view.widen(1)),
-        Command("left_curly_bracket", "{", "narrower brush", lambda s: s.world_view.widen(-1)),
-        Command("V", "V", "value to paint on layers", lambda s: s.ask_brush_value()),
+        Command("}", "wider brush", lambda s: s.world_view.widen(1)),
+        Command("{", "narrower brush", lambda s: s.world_view.widen(-1)),
+        Command("V", "value to paint on layers", lambda s: s.ask_brush_value()),
     ],
     "Sound": [
-        Command("m", "m", "mute", lambda s: s.transport.mute()),
-        Command("right_parenthesis", ")", "louder", lambda s: s.transport.change_volume(0.1)),
-        Command("left_parenthesis", "(", "quieter", lambda s: s.transport.change_volume(-0.1)),
-        Command("B", "B", "tempo in beats a minute", lambda s: s.ask(questions.tempo(s.feed))),
-        Command("H", "H", "hold reloads to the bar", lambda s: s.transport.hold()),
+        Command("m", "mute", lambda s: s.transport.mute()),
+        Command(")", "louder", lambda s: s.transport.change_volume(0.1)),
+        Command("(", "quieter", lambda s: s.transport.change_volume(-0.1)),
+        Command("B", "tempo in beats a minute", lambda s: s.ask(questions.tempo(s.feed))),
+        Command("H", "hold reloads to the bar", lambda s: s.transport.hold()),
     ],
     "Panels": [
-        Command("1", "1", "kinds, tiers and costs", lambda s: s.toggle(s.sidebar.kinds)),
-        Command("2", "2", "plots", lambda s: s.toggle(s.sidebar.plots)),
-        Command("3", "3", "parameters", lambda s: s.toggle(s.sidebar.parameters)),
-        Command("4", "4", "inspector", lambda s: s.toggle(s.sidebar.inspector)),
-        Command("5", "5", "hide or show the REPL", lambda s: s.toggle_class("-no-repl")),
-        Command(
-            "exclamation_mark", "!", "errors in full, or hidden", lambda s: s.toggle_problems()
-        ),
-        Command("F,f11", "F", "full screen", lambda s: s.toggle_full_screen()),
-        Command("escape", "esc", "back to the world", lambda s: s.back()),
-        Command("question_mark,f1", "?", "help", lambda s: s.help()),
+        Command("1", "kinds, tiers and costs", lambda s: s.toggle(s.sidebar.kinds)),
+        Command("2", "plots", lambda s: s.toggle(s.sidebar.plots)),
+        Command("3", "parameters", lambda s: s.toggle(s.sidebar.parameters)),
+        Command("4", "inspector", lambda s: s.toggle(s.sidebar.inspector)),
+        Command("5", "hide or show the REPL", lambda s: s.toggle_class("-no-repl")),
+        Command("!", "errors in full, or hidden", lambda s: s.toggle_problems()),
+        Command("F,f11", "full screen", lambda s: s.toggle_full_screen()),
+        Command("escape", "back to the world", lambda s: s.back()),
+        Command("?,f1", "help", lambda s: s.app.push_screen(HelpPage(_help()))),
     ],
 }
 
@@ -145,3 +131,39 @@ MOUSE = (
     ("wheel", "zoom"),
     ("double", "go into a nested world"),
 )
+
+
+def _help() -> dict[str, list[tuple[str, str]]]:
+    return {
+        title: [(each.label, each.does) for each in commands if each.does]
+        for title, commands in GROUPS.items()
+    } | {"Mouse": list(MOUSE)}
+
+
+class CommandScreen(LiveScreen):
+    BINDINGS = [Binding(each.keys, f"key({at})", show=False) for at, each in enumerate(COMMANDS)]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        typing = self.repl.has_focus_within or self.editor.has_focus_within
+        if action == "key" and typing and isinstance(index := parameters[0], int):
+            return COMMANDS[index].keys == "escape"
+        return True
+
+    def action_key(self, index: int) -> None:
+        command = COMMANDS[index]
+        if command.not_in and isinstance(self.focused, command.not_in):
+            self.say(f"{command.label} ({command.does}) is off in this panel; esc leaves it.")
+        else:
+            self.perform(command)
+
+    def perform(self, command: Command) -> None:
+        with self.feed.faults.survived():
+            command.run(self)
+            self.world_view.aim()
+            self._offer_hints()
+
+    def on_hints_clicked(self, message: Hints.Clicked) -> None:
+        keys = next((each.keys for each in COMMANDS if each.label == message.key), message.key)
+        binding, *_ = Binding.make_bindings([(keys, "")])  # for Textual's name of the key
+        # Sent from here, the key would climb no further than this screen.
+        self.app.call_later(self.app.simulate_key, binding.key)

@@ -7,19 +7,16 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 from textual.message import Message
+from textual.message_pump import MessagePump
 
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Frame, Level, News, Reply
 from sandbox.picture.camera import Camera
 from sandbox.tui.faults import Faults
-
-if TYPE_CHECKING:
-    from textual.message_pump import MessagePump
-
-    from sandbox.live.client.session import Session
 
 FRAME_SECONDS = 1 / 45
 PATIENCE = 0.5  # seconds for which an expected value outlasts frames that disagree with it

@@ -22,12 +22,6 @@ class Transport:
         paused = not self.feed.frame.paused
         self.feed.do("pause" if paused else "resume", paused=paused)
 
-    def step(self) -> None:
-        self.feed.do("step", paused=True)
-
-    def phase(self) -> None:
-        self.feed.do("phase", paused=True)
-
     def change_speed(self, faster: bool) -> None:
         now = self.feed.frame.rate
         if faster:
@@ -62,9 +56,7 @@ class Transport:
 
     def jump(self, direction: int) -> None:
         first, last = reach(self.feed.frame)
-        self._seek_by(direction * max((last - first) // JUMPS, 1))
-
-    def _seek_by(self, ticks: int) -> None:
+        ticks = direction * max((last - first) // JUMPS, 1)
         on_the_way = self._seeking and self._wanted is not None
         self.seek((self._wanted or 0 if on_the_way else self.feed.frame.tick) + ticks)
 

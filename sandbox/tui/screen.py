@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.timer import Timer
 from textual.widget import Widget
 
 from sandbox.errors import Problem
+from sandbox.live.client.session import Session
 from sandbox.live.messages import Frame, News
 from sandbox.picture.camera import Camera
-from sandbox.tui.commands import COMMANDS
 from sandbox.tui.dialogs import questions
 from sandbox.tui.dialogs.base import TextDialog
-from sandbox.tui.dialogs.help import HelpPage
 from sandbox.tui.feed import Do, Feed, Say
 from sandbox.tui.input_order import OrderedApp
 from sandbox.tui.panels import key_hints
@@ -35,9 +32,6 @@ from sandbox.tui.panes.drafts import Drafts, from_here
 from sandbox.tui.playback import Transport
 from sandbox.tui.world.view import WorldView
 
-if TYPE_CHECKING:
-    from sandbox.live.client.session import Session
-
 ROOMY = (110, 30)  # from this size up, the panels show unasked
 PANEL_SECONDS = 0.1  # figures that change faster than this cannot be read
 PLOT_POINTS = 96
@@ -47,27 +41,17 @@ class LiveScreen(Screen[None]):
     AUTO_FOCUS = "WorldView"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (ROOMY[0], "-medium"), (160, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (ROOMY[1], "-middling"), (46, "-tall")]
-    BINDINGS = [
-        Binding(command.keys, f"key({index})", show=False) for index, command in enumerate(COMMANDS)
-    ]
 
-    # Declared, since the commands that use them are read before `__init__`.
     app: OrderedApp
-    feed: Feed
-    transport: Transport
-    world_view: WorldView
-    sidebar: Sidebar
 
     def __init__(self, session: Session, colours: str, drafts: Drafts) -> None:
         super().__init__()
         self.feed = Feed(session, self.show, self.tell)
         self.transport = Transport(self.feed)
         self.status, self.timeline, self.ticker = StatusBar(), Timeline(), Ticker()
-        self.world_view, self.sidebar, self.hints = (
-            WorldView(colours, self._look),
-            Sidebar(),
-            key_hints.Hints(),
-        )
+        self.world_view = WorldView(colours, self._look)
+        self.steering = self.world_view.steering
+        self.sidebar, self.hints = Sidebar(), key_hints.Hints()
         self.problems, self.changes = ProblemsPanel(), Changes()
         self.repl, self.editor = ReplBox(session), EditorBox(session, drafts)
         self.world_view.camera.plot_points = PLOT_POINTS
@@ -180,11 +164,6 @@ class LiveScreen(Screen[None]):
     def on_timeline_scrubbed(self, message: Timeline.Scrubbed) -> None:
         self.transport.seek(message.tick)
 
-    def on_hints_clicked(self, message: key_hints.Hints.Clicked) -> None:
-        named = {command.label: command.keys.split(",")[0] for command in COMMANDS}
-        # Sent from here, the key would climb no further than this screen.
-        self.app.call_later(self.app.simulate_key, named.get(message.key, message.key))
-
     def on_parameters_panel_chosen(self, message: ParametersPanel.Chosen) -> None:
         self.ask(questions.parameter(self.feed, message.parameter))
 
@@ -204,25 +183,6 @@ class LiveScreen(Screen[None]):
 
     # Commands.
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        typing = self.repl.has_focus_within or self.editor.has_focus_within
-        if action == "key" and typing and isinstance(index := parameters[0], int):
-            return COMMANDS[index].keys == "escape"
-        return True
-
-    def action_key(self, index: int) -> None:
-        command = COMMANDS[index]
-        if command.not_in and isinstance(self.focused, command.not_in):
-            self.say(f"{command.label} ({command.does}) is off in this panel; esc leaves it.")
-        else:
-            self.action_command(index)
-
-    def action_command(self, index: int) -> None:
-        with self.feed.faults.survived():
-            COMMANDS[index].run(self)
-            self.world_view.aim()
-            self._offer_hints()
-
     def quit(self) -> None:
         """Unsaved text is on disk already, unless that failed."""
         unwritten = self.editor.drafts.unwritten
@@ -237,9 +197,6 @@ class LiveScreen(Screen[None]):
 
     def ask_brush_value(self) -> None:
         self.ask(questions.brush_value(self.world_view.layer_value, self.world_view.load_brush))
-
-    def help(self) -> None:
-        self.app.push_screen(HelpPage())
 
     def pick(self) -> None:
         from sandbox.tui.dialogs.picker import Picker
@@ -262,7 +219,7 @@ class LiveScreen(Screen[None]):
         """The line at fault, if there is one; else the chosen kind."""
         faults = [each for each in standing(self.feed.frame) if each.kind]
         kind, line = self.sidebar.kinds.kind, None
-        inside: list[list[int]] | None = self.world_view.steering.picture.inside
+        inside: list[list[int]] | None = self.steering.picture.inside
         if faults and not self.sidebar.kinds.has_focus:
             kind, line, inside = faults[0].kind, own_line(faults[0], self.feed.frame), None
         if kind is None:
@@ -313,7 +270,7 @@ class LiveScreen(Screen[None]):
         elif camera.cursor:
             self.world_view.put_down()
         elif camera.selected is not None:
-            self.world_view.steering.let_go()
+            self.steering.let_go()
         elif self.has_class("-full"):
             self.remove_class("-full")
         elif camera.inside:

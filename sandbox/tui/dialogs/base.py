@@ -10,6 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from sandbox.tui.input_order import OrderedApp
@@ -23,6 +24,14 @@ class Dialog(ModalScreen[Result | None]):
     """A box over the world, which runs on. Escape, or a click outside it, closes it."""
 
     BINDINGS = [Binding("escape,ctrl+c", "dismiss")]
+
+    def __init__(self, title: str, keys: str, *widgets: Widget) -> None:
+        super().__init__()
+        self._box = Vertical(*widgets, classes="box")
+        self._box.border_title, self._box.border_subtitle = as_text([(title, "")]), keys
+
+    def compose(self) -> ComposeResult:
+        yield self._box
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
@@ -43,17 +52,9 @@ class TextDialog(Dialog[None]):
     def __init__(
         self, title: str, value: str, advice: str, submit: Callable[[str], Awaitable[str | None]]
     ) -> None:
-        super().__init__()
-        self._heading, self._submit = title, submit
-        self._field = text_field(value)
+        self._field, self._submit = text_field(value), submit
         self._advice = Static(as_text([(advice, MUTED)]))
-
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="box") as box:
-            box.border_title = as_text([(self._heading, "")])
-            box.border_subtitle = "enter accepts · esc cancels"
-            yield self._field
-            yield self._advice
+        super().__init__(title, "enter accepts · esc cancels", self._field, self._advice)
 
     def on_mount(self) -> None:
         self.set_focus(self._field)

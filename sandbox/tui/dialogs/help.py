@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Vertical
 
-from sandbox.tui.commands import GROUPS, MOUSE
 from sandbox.tui.dialogs.base import Dialog
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, fitted, wrapped
 from sandbox.tui.theme import ACCENT, MUTED, TEXT, VIOLET
+
+Sections = dict[str, list[tuple[str, str]]]  # under each title, keys and what they do
 
 COLUMN = 38
 KEY = 7
@@ -30,14 +29,14 @@ def _block(title: str, keys: list[tuple[str, str]]) -> list[Row]:
 
 
 class Keys(Panel):
+    def __init__(self, sections: Sections) -> None:
+        super().__init__()
+        self._sections = sections
+
     def rows(self, width: int) -> list[Row]:
-        blocks = [
-            _block(title, [(each.label, each.does) for each in commands if each.label])
-            for title, commands in GROUPS.items()
-        ]
         columns: list[list[Row]] = [[] for _ in range(max(width // COLUMN, 1))]
-        for block in [*blocks, _block("Mouse", list(MOUSE))]:
-            min(columns, key=len).extend(block)
+        for title, keys in self._sections.items():
+            min(columns, key=len).extend(_block(title, keys))
         blank: Row = [(" " * COLUMN, "")]
         return wrapped(OPENING, MUTED, width) + [
             [piece for column in columns for piece in (column[y] if y < len(column) else blank)]
@@ -49,8 +48,5 @@ class HelpPage(Dialog[None]):
     BINDINGS = [Binding("question_mark,q,f1", "dismiss")]
     AUTO_FOCUS = "Keys"
 
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="box") as box:
-            box.border_title = "keys"
-            box.border_subtitle = "↑↓ scroll · esc closes"
-            yield Keys()
+    def __init__(self, sections: Sections) -> None:
+        super().__init__("keys", "↑↓ scroll · esc closes", Keys(sections))

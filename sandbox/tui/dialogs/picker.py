@@ -9,9 +9,7 @@ from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
-from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Input
 
@@ -102,16 +100,11 @@ class Picker(Dialog[str]):
     ]
 
     def __init__(self, current: str) -> None:
-        super().__init__()
         self._all, self._current = choices(), current
         self._field = text_field(placeholder="type to search, or give a file's path")
         self._list, self._about = Choices(), About()
-
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="box") as box:
-            box.border_title = "open a world"
-            box.border_subtitle = "↑↓ choose · enter opens · esc stays here"
-            yield from (self._field, self._list, self._about)
+        keys = "↑↓ choose · enter opens · esc stays here"
+        super().__init__("open a world", keys, self._field, self._list, self._about)
 
     def on_mount(self) -> None:
         self.set_focus(self._field)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.widget import Widget
 
+from sandbox.live.client.session import Session
 from sandbox.tui.panes.drafts import Drafts
 from sandbox.tui.panes.repl import ReplPane
 
 if TYPE_CHECKING:
-    from sandbox.live.client.session import Session
     from sandbox.tui.panes.editor import EditorPane, Inside
 
 
