@@ -7,6 +7,7 @@ import textwrap
 import time
 from pathlib import Path
 
+from textual._context import visible_screen_stack
 from textual.events import Key
 from textual.keys import _character_to_key
 
@@ -77,6 +78,8 @@ class View:
 
     @property
     def text(self):
+        # Without this a dialog would be rendered over a blank, and Textual would cache that.
+        visible_screen_stack.set(self.app._background_screens)
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     @property
