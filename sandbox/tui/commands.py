@@ -92,15 +92,10 @@ GROUPS: dict[str, list[Command]] = {
         Command("b", "next brush", lambda s: s.world_view.next_brush()),
         Command("c", "show the cursor", lambda s: s.world_view.toggle_cursor()),
         Command("enter", "paint or inspect at the cursor", lambda s: s.world_view.press()),
-        Command(
-            "delete,backspace",
-            "erase at the cursor",
-            lambda s: s.world_view.press(erase=True),
-            Panel,
-        ),
+        Command("delete,backspace", "erase at the cursor", lambda s: s.world_view.erase(), Panel),
         Command("}", "wider brush", lambda s: s.world_view.widen(1)),
         Command("{", "narrower brush", lambda s: s.world_view.widen(-1)),
-        Command("V", "value to paint on layers", lambda s: s.ask_brush_value()),
+        Command("V", "value to paint on layers", lambda s: s.ask(questions.brush(s.world_view))),
     ],
     "Sound": [
         Command("m", "mute", lambda s: s.transport.mute()),
@@ -124,20 +119,20 @@ GROUPS: dict[str, list[Command]] = {
 
 COMMANDS = [command for group in GROUPS.values() for command in group]
 
-MOUSE = (
+MOUSE = [
     ("click", "inspect an agent, or paint"),
     ("drag", "pan, turn, paint or scrub"),
     ("right drag", "erase"),
     ("wheel", "zoom"),
     ("double", "go into a nested world"),
-)
+]
 
 
 def _help() -> dict[str, list[tuple[str, str]]]:
     return {
         title: [(each.label, each.does) for each in commands if each.does]
         for title, commands in GROUPS.items()
-    } | {"Mouse": list(MOUSE)}
+    } | {"Mouse": MOUSE}
 
 
 class CommandScreen(LiveScreen):

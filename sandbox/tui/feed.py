@@ -22,14 +22,6 @@ FRAME_SECONDS = 1 / 45
 PATIENCE = 0.5  # seconds for which an expected value outlasts frames that disagree with it
 
 
-class Do(Message):
-    """A widget's wish for a command of `sandbox.live.entries.controls`."""
-
-    def __init__(self, command: str, *args: Any) -> None:
-        super().__init__()
-        self.command, self.args = command, args
-
-
 @dataclass
 class Say(Message):
     text: str

@@ -16,12 +16,13 @@ from sandbox.live.messages import Frame, News
 from sandbox.picture.camera import Camera
 from sandbox.tui.dialogs import questions
 from sandbox.tui.dialogs.base import TextDialog
-from sandbox.tui.feed import Do, Feed, Say
+from sandbox.tui.feed import Feed, Say
 from sandbox.tui.input_order import OrderedApp
 from sandbox.tui.panels import key_hints
 from sandbox.tui.panels.bars import StatusBar, Ticker
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.panels.inspector import Inspector
+from sandbox.tui.panels.kinds import Kinds
 from sandbox.tui.panels.parameters import ParametersPanel
 from sandbox.tui.panels.problems import ProblemsPanel, own_line, standing
 from sandbox.tui.panels.replay_code import Changes
@@ -48,13 +49,14 @@ class LiveScreen(Screen[None]):
         super().__init__()
         self.feed = Feed(session, self.show, self.tell)
         self.transport = Transport(self.feed)
-        self.status, self.timeline, self.ticker = StatusBar(), Timeline(), Ticker()
-        self.world_view = WorldView(colours, self._look)
-        self.steering = self.world_view.steering
-        self.sidebar, self.hints = Sidebar(), key_hints.Hints()
+        self.status, self.ticker = StatusBar(), Ticker()
+        self.timeline = Timeline(self.transport.seek)
+        self.world_view = WorldView(colours, self._look, self.feed)
+        self.steering, self.camera = self.world_view.steering, self.world_view.camera
+        self.sidebar, self.hints = Sidebar(self.feed), key_hints.Hints()
         self.problems, self.changes = ProblemsPanel(), Changes()
         self.repl, self.editor = ReplBox(session), EditorBox(session, drafts)
-        self.world_view.camera.plot_points = PLOT_POINTS
+        self.camera.plot_points = PLOT_POINTS
         self._dismissed: list[Problem] = []
         self._selected: int | None = None
         self._epoch: int | None = None
@@ -148,9 +150,6 @@ class LiveScreen(Screen[None]):
 
     # From the regions to the world.
 
-    def on_do(self, message: Do) -> None:
-        self.feed.do(message.command, *message.args)
-
     def on_say(self, message: Say) -> None:
         news = News(message.level, message.text, self.feed.frame.tick)
         (self.feed.session.tell if message.level == "error" else self.tell)(news)
@@ -161,21 +160,15 @@ class LiveScreen(Screen[None]):
             self._selected = selected
             (self.sidebar.close if selected is None else self.sidebar.open)(self.sidebar.inspector)
 
-    def on_timeline_scrubbed(self, message: Timeline.Scrubbed) -> None:
-        self.transport.seek(message.tick)
-
-    def on_parameters_panel_chosen(self, message: ParametersPanel.Chosen) -> None:
-        self.ask(questions.parameter(self.feed, message.parameter))
-
-    def on_inspector_chosen(self, message: Inspector.Chosen) -> None:
-        inside = self.world_view.camera.inside
-        self.ask(questions.field(self.feed, message.agent, message.field, message.text, inside))
-
-    def on_kinds_chosen(self) -> None:
-        self.edit()
-
-    def on_problems_panel_chosen(self) -> None:
-        self.edit()
+    def on_panel_chosen(self, message: Panel.Chosen) -> None:
+        match message.panel:
+            case Kinds() | ProblemsPanel():
+                self.edit()
+            case ParametersPanel(current=parameter) if parameter:
+                self.ask(questions.parameter(self.feed, parameter))
+            case Inspector(agent=agent, cursor=at) if agent and at < len(agent.fields):
+                name, _, text = agent.fields[at]
+                self.ask(questions.field(self.feed, agent.id, name, text, self.camera.inside))
 
     def on_editor_pane_closed(self) -> None:
         self.remove_class("-editing")
@@ -194,9 +187,6 @@ class LiveScreen(Screen[None]):
 
     def ask(self, prompt: TextDialog) -> None:
         self.app.push_screen(prompt)
-
-    def ask_brush_value(self) -> None:
-        self.ask(questions.brush_value(self.world_view.layer_value, self.world_view.load_brush))
 
     def pick(self) -> None:
         from sandbox.tui.dialogs.picker import Picker
@@ -225,7 +215,9 @@ class LiveScreen(Screen[None]):
         if kind is None:
             self.say('There is no kind yet. In the REPL: world.add_kind("bug")')
         elif outside:
-            self.run_worker(self.editor.lend(kind, line, inside))
+            from sandbox.tui.panes.editor import edit_outside
+
+            self.run_worker(edit_outside(self.app, self.feed.session, kind, line, inside))
         else:
             self.add_class("-editing")
             self.app.before_more_input(self.editor.open(kind, line, inside))
@@ -264,16 +256,15 @@ class LiveScreen(Screen[None]):
 
     def back(self) -> None:
         """Undo one level of being somewhere else."""
-        camera = self.world_view.camera
         if self.focused is not self.world_view:
             self.set_focus(self.world_view)
-        elif camera.cursor:
+        elif self.camera.cursor:
             self.world_view.put_down()
-        elif camera.selected is not None:
+        elif self.camera.selected is not None:
             self.steering.let_go()
         elif self.has_class("-full"):
             self.remove_class("-full")
-        elif camera.inside:
+        elif self.camera.inside:
             self.world_view.go_out()
         else:
             self.sidebar.put_away()

@@ -9,13 +9,11 @@ from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
-from textual.binding import Binding
-from textual.message import Message
 from textual.widgets import Input
 
 from sandbox.formats.workspace import list_presets, sort_by_name
 from sandbox.tui.dialogs.base import Dialog, text_field
-from sandbox.tui.panels.base import Lines, Panel
+from sandbox.tui.panels.base import MOVES, Lines, Panel
 from sandbox.tui.text import Row, cut, fitted, wrapped
 from sandbox.tui.theme import ACCENT, MUTED, TEXT
 
@@ -37,36 +35,22 @@ def choices() -> list[Choice]:
     presets = [Choice(name, about, str(path), "presets") for name, about, path in listed]
     seen = {os.path.abspath(path) for _, _, path in listed}
     for path in (Path(each) for folder in ("", "worlds/") for each in glob(f"{folder}*")):
-        sort = sort_by_name(path) or "recording"
-        if (
-            sort != "recording"
-            and os.path.abspath(path) not in seen
-            and path.name != "pyproject.toml"
-        ):
-            with suppress(OSError, ValueError, OverflowError):  # gone, forbidden or absurdly dated
-                if path.is_file():
-                    files.append((datetime.fromtimestamp(path.stat().st_mtime), path))
+        sort = sort_by_name(path)
+        if sort in (None, "recording") or path.name == "pyproject.toml":
+            continue
+        with suppress(OSError, ValueError, OverflowError):  # gone, forbidden or absurdly dated
+            if os.path.abspath(path) not in seen and path.is_file():
+                files.append((datetime.fromtimestamp(path.stat().st_mtime), path, sort))
     return presets + [
-        Choice(
-            str(path),
-            f"A {sort_by_name(path)}, saved {saved:%d %b %H:%M}",
-            str(path),
-            "saved",
-        )
-        for saved, path in sorted(files, reverse=True)[:MOST_FILES]
+        Choice(str(path), f"A {sort}, saved {saved:%d %b %H:%M}", str(path), "saved")
+        for saved, path, sort in sorted(files, reverse=True)[:MOST_FILES]
     ]
 
 
 class Choices(Panel, can_focus=False):
-    class Chosen(Message):
-        pass
-
     def __init__(self) -> None:
         super().__init__()
         self.choices: list[Choice] = []
-
-    def action_choose(self) -> None:
-        self.post_message(self.Chosen())
 
     def rows(self, width: int) -> list[Row]:
         names = min(max((len(choice.name) for choice in self.choices), default=0), width // 3)
@@ -92,12 +76,7 @@ class About(Lines):
 
 
 class Picker(Dialog[str]):
-    BINDINGS = [
-        Binding("up", "move(-1)"),
-        Binding("down", "move(1)"),
-        Binding("pageup", "move(-8)"),
-        Binding("pagedown", "move(8)"),
-    ]
+    BINDINGS = [*MOVES]
 
     def __init__(self, current: str) -> None:
         self._all, self._current = choices(), current
@@ -152,5 +131,5 @@ class Picker(Dialog[str]):
         typed = os.path.expanduser(event.value.strip())
         self.dismiss(typed if os.path.isfile(typed) or not self._choice else self._choice.path)
 
-    def on_choices_chosen(self) -> None:
+    def on_panel_chosen(self) -> None:
         self.dismiss(self._choice and self._choice.path)

@@ -5,26 +5,20 @@ from __future__ import annotations
 import asyncio
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from sandbox.live.messages import Parameter
 from sandbox.tui.dialogs.base import TextDialog
 from sandbox.tui.feed import Feed
+from sandbox.tui.world.view import WorldView
 
 _A_VALUE = "A number, True or False, a word, or a Python literal such as (1, 2)."
 
 
 async def _objection(feed: Feed, command: str, *args: Any) -> str | None:
     return (await asyncio.wrap_future(feed.do(command, *args))).error
-
-
-def _number(text: str) -> float | None:
-    try:
-        value = float(text)
-    except ValueError:
-        return None
-    return None if math.isnan(value) else value
 
 
 def save(feed: Feed) -> TextDialog:
@@ -47,12 +41,8 @@ def save(feed: Feed) -> TextDialog:
 
 
 def parameter(feed: Feed, which: Parameter) -> TextDialog:
-    return TextDialog(
-        f"{which.kind}.{which.name}",
-        which.text,
-        _A_VALUE,
-        lambda text: _objection(feed, "type_parameter", which.kind, which.name, text),
-    )
+    submit = partial(_objection, feed, "type_parameter", which.kind, which.name)
+    return TextDialog(f"{which.kind}.{which.name}", which.text, _A_VALUE, submit)
 
 
 def field(feed: Feed, agent: int, name: str, value: str, inside: list[list[int]]) -> TextDialog:
@@ -64,32 +54,33 @@ def field(feed: Feed, agent: int, name: str, value: str, inside: list[list[int]]
     )
 
 
-def _numeric(feed: Feed, command: str, title: str, value: float, advice: str) -> TextDialog:
+def _numeric(
+    title: str, value: float, advice: str, accept: Callable[[float], Awaitable[str | None]]
+) -> TextDialog:
     async def submit(text: str) -> str | None:
-        if (number := _number(text)) is None:
-            return f"{text!r} is not a number."
-        return await _objection(feed, command, number)
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        return f"{text!r} is not a number." if math.isnan(number) else await accept(number)
 
     return TextDialog(title, f"{value:g}", advice, submit)
 
 
 def rate(feed: Feed) -> TextDialog:
-    return _numeric(feed, "set_rate", "rate", feed.frame.rate, "Ticks a second; inf is flat out.")
+    advice = "Ticks a second; inf is flat out."
+    return _numeric("rate", feed.frame.rate, advice, partial(_objection, feed, "set_rate"))
 
 
 def tempo(feed: Feed) -> TextDialog:
-    frame = feed.frame
-    advice = f"Beats a minute, at {frame.ticks_per_beat} ticks to a beat."
-    return _numeric(feed, "set_tempo", "tempo", frame.tempo, advice)
+    advice = f"Beats a minute, at {feed.frame.ticks_per_beat} ticks to a beat."
+    return _numeric("tempo", feed.frame.tempo, advice, partial(_objection, feed, "set_tempo"))
 
 
-def brush_value(value: float, accept: Callable[[float], None]) -> TextDialog:
-    async def submit(text: str) -> str | None:
-        if (number := _number(text)) is None:
-            return f"{text!r} is not a number."
-        accept(number)
-        return None
+def brush(view: WorldView) -> TextDialog:
+    async def accept(value: float) -> None:
+        view.layer_value = value
+        view.caption()
 
-    return TextDialog(
-        "brush value", f"{value:g}", "What the brush sets a layer's cells to.", submit
-    )
+    advice = "What the brush sets a layer's cells to."
+    return _numeric("brush value", view.layer_value, advice, accept)

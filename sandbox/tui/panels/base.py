@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 from rich.segment import Segment
@@ -9,6 +10,7 @@ from rich.style import Style
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Region, Size
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -17,6 +19,13 @@ from sandbox.tui.faults import Faults
 from sandbox.tui.feed import Say
 from sandbox.tui.text import Row, literal
 from sandbox.tui.theme import BAD
+
+MOVES = [
+    Binding("up", "move(-1)"),
+    Binding("down", "move(1)"),
+    Binding("pageup", "move(-8)"),
+    Binding("pagedown", "move(8)"),
+]
 
 
 @lru_cache(maxsize=2048)
@@ -29,8 +38,8 @@ class Lines(Widget):
 
     ALLOW_SELECT = False
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self.frame = Frame()
         self.top = 0  # the first row in sight
         self._rows: list[Row] = []
@@ -102,16 +111,14 @@ class Panel(Lines, can_focus=True):
     """A box that scrolls. `rows` may fill `items` with the rows that a cursor can rest on."""
 
     HINTS: tuple[tuple[str, str], ...] = ()
-    BINDINGS = [
-        Binding("up", "move(-1)"),
-        Binding("down", "move(1)"),
-        Binding("pageup", "move(-8)"),
-        Binding("pagedown", "move(8)"),
-        Binding("enter", "choose"),
-    ]
+    BINDINGS = [*MOVES, Binding("enter", "choose")]
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id)
+    @dataclass
+    class Chosen(Message):
+        panel: Panel
+
+    def __init__(self) -> None:
+        super().__init__()
         self.items: list[int] = []
         self.cursor = 0
         self._arrows = ""
@@ -138,6 +145,7 @@ class Panel(Lines, can_focus=True):
 
     def action_choose(self) -> None:
         """Enter, or a double click."""
+        self.post_message(self.Chosen(self))
 
     def item_at(self, event: events.MouseEvent) -> int | None:
         at = event.get_content_offset(self)

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from textual.message import Message
-
 from sandbox.picture.records import InspectedAgent
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, fitted, spread, wrapped
@@ -16,20 +12,9 @@ class Inspector(Panel):
     BORDER_TITLE = "⁴inspector"
     HINTS = (("↑↓", "choose"), ("enter", "change"), ("i", "next agent"), ("f", "follow"))
 
-    @dataclass
-    class Chosen(Message):
-        agent: int
-        field: str
-        text: str
-
     @property
     def agent(self) -> InspectedAgent | None:
         return self.frame.picture.selected if self.frame.picture else None
-
-    def action_choose(self) -> None:
-        if self.agent and self.cursor < len(self.agent.fields):
-            name, _, text = self.agent.fields[self.cursor]
-            self.post_message(self.Chosen(self.agent.id, name, text))
 
     def _outcome(self, won: bool, yes: str, no: str) -> Row:
         if self.frame.phase == "sense":

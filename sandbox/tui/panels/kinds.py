@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from textual.message import Message
-
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, duration, spread, where, wrapped
 from sandbox.tui.theme import MUTED, TEXT, WARNING
@@ -15,9 +13,6 @@ class Kinds(Panel):
     HINTS = (("↑↓", "choose"), ("enter", "edit its code"), ("E", "in $EDITOR"))
 
     _chosen = False
-
-    class Chosen(Message):
-        pass
 
     @property
     def kind(self) -> str | None:
@@ -36,9 +31,6 @@ class Kinds(Panel):
         names = [kind.name for kind, _ in kinds_in_sight(self.frame)]
         if name in names:
             self.cursor, self._chosen = names.index(name), True
-
-    def action_choose(self) -> None:
-        self.post_message(self.Chosen())
 
     def rows(self, width: int) -> list[Row]:
         rows: list[Row] = []

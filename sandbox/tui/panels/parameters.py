@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 from textual import events
 from textual.binding import Binding
-from textual.message import Message
 
 from sandbox.live.messages import Parameter
-from sandbox.tui.feed import PATIENCE, Do
+from sandbox.tui.feed import PATIENCE, Feed
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, cut, fitted, wrapped
 from sandbox.tui.theme import ACCENT, FAINT, GOOD, MUTED, TEXT, WARNING
@@ -69,12 +68,9 @@ class ParametersPanel(Panel):
         Binding("r", "revert"),
     ]
 
-    @dataclass
-    class Chosen(Message):
-        parameter: Parameter
-
-    def __init__(self) -> None:
+    def __init__(self, feed: Feed) -> None:
         super().__init__()
+        self._feed = feed
         self._track = (0, 1)  # the sliders' first column and length
         self._dragging = False
         self._set: tuple[Parameter, float] | None = None  # shown until frames catch up with it
@@ -127,11 +123,9 @@ class ParametersPanel(Panel):
 
     def _change(self, parameter: Parameter, value: bool | float) -> None:
         if value != parameter.value:
-            self._set = (
-                replace(parameter, value=value, text=repr(value)),
-                time.monotonic() + PATIENCE,
-            )
-            self.post_message(Do("set_parameter", parameter.kind, parameter.name, value))
+            changed = replace(parameter, value=value, text=repr(value))
+            self._set = changed, time.monotonic() + PATIENCE
+            self._feed.do("set_parameter", parameter.kind, parameter.name, value)
             self.redraw()
             self.set_timer(PATIENCE * 1.1, self.redraw)
 
@@ -150,18 +144,16 @@ class ParametersPanel(Panel):
             self._change(parameter, not parameter.value)
         elif parameter:
             self._set = None
-            self.post_message(self.Chosen(parameter))
+            super().action_choose()
 
     def action_write(self) -> None:
         if parameter := self.current:
-            self.post_message(Do("write_parameter", parameter.kind, parameter.name))
+            self._feed.do("write_parameter", parameter.kind, parameter.name)
 
     def action_revert(self) -> None:
         if (parameter := self.current) and parameter.in_file is not None:
             self._set = None
-            self.post_message(
-                Do("type_parameter", parameter.kind, parameter.name, parameter.in_file)
-            )
+            self._feed.do("type_parameter", parameter.kind, parameter.name, parameter.in_file)
 
     def _share(self, event: events.MouseEvent) -> float:
         start, length = self._track

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from pathlib import PurePath
 
-from textual.message import Message
-
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame
 from sandbox.tui.panels.base import Panel
@@ -34,13 +32,7 @@ class ProblemsPanel(Panel):
     BORDER_TITLE = "error"
     HINTS = (("↑↓", "scroll"), ("enter", "edit that line"), ("!", "hide"))
 
-    class Chosen(Message):
-        pass
-
-    def action_choose(self) -> None:
-        self.post_message(self.Chosen())
-
-    def _outlook(self, problem: Problem) -> str:
+    def _consequence(self, problem: Problem) -> str:
         said = [f"tick {problem.tick:,}"] if problem.tick is not None else []
         running = [row for row in self.frame.kinds if row.name == problem.kind and row.version]
         if self.frame.paused:
@@ -58,7 +50,7 @@ class ProblemsPanel(Panel):
             if problem.source.strip():
                 gutter = [(f"{problem.line or '':>4}", MUTED), (" │ ", FAINT)]
                 rows.append(cut([*gutter, (problem.source.strip(), f"bold {TEXT}")], width))
-            rows.append(cut([(self._outlook(problem), MUTED)], width))
+            rows.append(cut([(self._consequence(problem), MUTED)], width))
             if self.has_focus:
                 rows += [
                     cut([(line, MUTED)], width) for line in problem.traceback.splitlines()[-60:]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
+from sandbox.tui.feed import Feed
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.panels.inspector import Inspector
 from sandbox.tui.panels.kinds import Kinds
@@ -13,10 +14,10 @@ from sandbox.tui.panels.plots import Plots
 
 
 class Sidebar(Vertical):
-    def __init__(self) -> None:
+    def __init__(self, feed: Feed) -> None:
         super().__init__()
         self.kinds, self.plots = Kinds(), Plots()
-        self.parameters, self.inspector = ParametersPanel(), Inspector()
+        self.parameters, self.inspector = ParametersPanel(feed), Inspector()
         self.panels: list[Panel] = [self.kinds, self.plots, self.parameters, self.inspector]
         self._stacked = set(self.panels[:3])
         self._alone: Panel | None = None

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from textual import events
-from textual.message import Message
 
 from sandbox.live.messages import Frame
 from sandbox.tui.panels.base import Lines
@@ -26,12 +25,9 @@ def reach(frame: Frame) -> tuple[int, int]:
 
 
 class Timeline(Lines):
-    @dataclass
-    class Scrubbed(Message):
-        tick: int
-
-    def __init__(self) -> None:
+    def __init__(self, seek: Callable[[int], None]) -> None:
         super().__init__()
+        self._seek = seek
         self._track = (0, 1)  # its first column and its length
         self._grabbed: tuple[int, int] | None = None  # the reach when the mouse went down
 
@@ -63,19 +59,16 @@ class Timeline(Lines):
             at = stop + 1
         return [row]
 
-    def _scrub(self, event: events.MouseEvent) -> None:
+    def on_mouse_move(self, event: events.MouseEvent) -> None:
         if self._grabbed is not None:
             (start, length), (first, last) = self._track, self._grabbed
             share = (event.get_content_offset_capture(self).x - start) / (length - 1)
-            self.post_message(self.Scrubbed(round(first + min(max(share, 0), 1) * (last - first))))
+            self._seek(round(first + min(max(share, 0), 1) * (last - first)))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._grabbed = reach(self.frame)
         self.capture_mouse()
-        self._scrub(event)
-
-    def on_mouse_move(self, event: events.MouseMove) -> None:
-        self._scrub(event)
+        self.on_mouse_move(event)
 
     def on_mouse_up(self) -> None:
         self._grabbed = None

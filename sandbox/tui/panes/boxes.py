@@ -43,8 +43,3 @@ class EditorBox(Widget):
             self.pane = EditorPane(self._session, self.drafts)
             await self.mount(self.pane)
         await self.pane.open(kind, line, inside)
-
-    async def lend(self, kind: str, line: int | None, inside: Inside) -> None:
-        from sandbox.tui.panes.editor import edit_outside
-
-        await edit_outside(self.app, self._session, kind, line, inside)

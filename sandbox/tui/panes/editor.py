@@ -33,9 +33,8 @@ _TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "k
 _EDITING_KEYS = {each.key: each.action for each in Binding.make_bindings(TextArea.BINDINGS)}
 _UNREADABLE = (OSError, SyntaxError, UnicodeError)
 
-Inside = (
-    Sequence[Sequence[int]] | None
-)  # the way to a nested world; None is wherever it is at fault
+# The way to a nested world; None is wherever it is at fault.
+Inside = Sequence[Sequence[int]] | None
 
 
 async def _ask(link: Requester, command: str, *args: Any) -> str | None:
@@ -99,21 +98,19 @@ class _Source(TextArea):
         return plain
 
     async def on_key(self, event: events.Key) -> None:
+        if event.key not in ("enter", "escape", *_EDITING_KEYS):
+            return
+        event.stop()
+        event.prevent_default()
         if event.key == "enter":
-            event.stop()
-            event.prevent_default()
             row, column = min(self.selection)
             indent = next_indent(self.document.get_line(row)[:column])
             self.replace("\n" + indent, *self.selection, maintain_selection_offset=False)
         elif event.key == "escape":
-            event.stop()
-            event.prevent_default()
             self.post_message(EditorPane.Closed())
-        elif action := _EDITING_KEYS.get(event.key):
+        else:
             # As a binding it would go by way of the app, and letters typed after it could overtake.
-            event.stop()
-            event.prevent_default()
-            await self.run_action(action)
+            await self.run_action(_EDITING_KEYS[event.key])
 
 
 class EditorPane(Vertical):
@@ -134,13 +131,8 @@ class EditorPane(Vertical):
     class Closed(Message):
         """The user is done here. Unsaved text is kept for their return."""
 
-    class Heard(Message, bubble=False):
-        def __init__(self, news: News) -> None:
-            super().__init__()
-            self.news = news
-
-    def __init__(self, link: Requester, drafts: Drafts | None = None, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, link: Requester, drafts: Drafts | None = None) -> None:
+        super().__init__()
         self.path: Path | None = None
         self._link, self._drafts = link, drafts or Drafts()
         self._disk = _OnDisk("", "utf-8", "\n")
@@ -265,13 +257,13 @@ class EditorPane(Vertical):
 
     def _hear(self, news: News) -> None:
         if news.level != "print":
-            self.post_message(self.Heard(news))
+            self.call_later(self._show_news, news)  # from the link's thread
 
-    def on_editor_pane_heard(self, message: Heard) -> None:
+    def _show_news(self, news: News) -> None:
         if self.path is None:
             return
-        self._say(message.news.text, message.news.level)
-        if message.news.level == "reload":
+        self._say(news.text, news.level)
+        if news.level == "reload":
             self.run_worker(self._follow_the_code(self.path), exclusive=True)
 
     async def _follow_the_code(self, path: Path) -> None:

@@ -8,7 +8,6 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.data_structures import Size
@@ -20,7 +19,6 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -76,15 +74,8 @@ class ReplPane(Widget, can_focus=True):
 
     DEFAULT_CSS = "ReplPane { height: 10; }"
 
-    class Arrived(Message, bubble=False):
-        """Lines for the transcript, from the link's thread."""
-
-        def __init__(self, lines: list[Text]) -> None:
-            super().__init__()
-            self.lines = lines
-
-    def __init__(self, link: Requester, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, link: Requester) -> None:
+        super().__init__()
         self._link = link
         self._transcript: deque[Text] = deque([Text(BANNER, "dim")], maxlen=SCROLLBACK)
         self._scrolled = 0  # lines of transcript below the pane
@@ -122,10 +113,7 @@ class ReplPane(Widget, can_focus=True):
 
         asyncio.get_running_loop().call_soon(started)  # once `run_async` first waits
         with create_app_session(app.input, app.output):
-            await app.run_async(
-                handle_sigint=False,
-                set_exception_handler=False,
-            )
+            await app.run_async(handle_sigint=False, set_exception_handler=False)
 
     def _in_prompt(self, action: Callable[[], object]) -> None:
         app = self._prompt.app
@@ -193,10 +181,7 @@ class ReplPane(Widget, can_focus=True):
         self._add([Text("Escape leaves the prompt, and Ctrl-Q the sandbox.", "dim")])
 
     def _hear(self, news: News) -> None:
-        self.post_message(self.Arrived(show_news(news)))
-
-    def on_repl_pane_arrived(self, message: Arrived) -> None:
-        self._add(message.lines)
+        self.call_later(self._add, show_news(news))  # from the link's thread
 
     def _add(self, texts: list[Text]) -> None:
         lines = [line for text in texts for line in text.split("\n", allow_blank=True)]

@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from sandbox.live.messages import Frame
 from sandbox.picture.camera import Camera
-from sandbox.tui.feed import Do, Say
+from sandbox.tui.feed import Feed, Say
 from sandbox.tui.text import Row, as_text
 from sandbox.tui.world import captions
 from sandbox.tui.world.brushes import Brush, brushes_for
@@ -28,10 +28,10 @@ RIGHT_BUTTON = 3
 class WorldView(Widget, can_focus=True):
     ALLOW_SELECT = False
 
-    def __init__(self, colours: str, look: Callable[[Camera], None]) -> None:
+    def __init__(self, colours: str, look: Callable[[Camera], None], feed: Feed) -> None:
         """`look` is called with each new camera: a message would queue behind the painting."""
         super().__init__()
-        self._look = look
+        self._look, self._feed = look, feed
         self.steering = Steering(colours)
         self.camera = self.steering.camera
         self.canvas = Canvas()
@@ -131,23 +131,22 @@ class WorldView(Widget, can_focus=True):
         else:
             self.put_down()
 
-    def load_brush(self, value: float) -> None:
-        self.layer_value = value
-        self.caption()
-
     def widen(self, by: int) -> None:
         if self.brush:
             self.camera.reach = min(max(self.camera.reach + by, 0), MOST_REACH)
 
-    def press(self, erase: bool = False) -> None:
+    def press(self) -> None:
         """Do at the cursor what a click would."""
-        cursor = self.camera.cursor
-        if cursor and self.brush:
-            self._paint(cursor, cursor, erase)
-        elif cursor and not erase:
-            self._pick(*self.steering.spot_of(cursor), enter=True)
-        elif not erase:
+        if not (cursor := self.camera.cursor):
             self.steering.select_next(1)
+        elif self.brush:
+            self._paint(cursor, cursor, erase=False)
+        else:
+            self._pick(*self.steering.spot_of(cursor), enter=True)
+
+    def erase(self) -> None:
+        if self.brush and (cursor := self.camera.cursor):
+            self._paint(cursor, cursor, erase=True)
 
     def _pick(self, column: int, row: int, enter: bool) -> None:
         cell = self.steering.cell_at(column, row)
@@ -163,7 +162,7 @@ class WorldView(Widget, can_focus=True):
         stroke = {"from": list(start), "to": list(end), "erase": erase, "reach": self.camera.reach}
         stroke |= {"inside": picture.inside, "wraps": picture.wraps, **asdict(self.brush)}
         stroke["value"] = True if self.brush.name == "wall" else self.layer_value
-        self.post_message(Do("paint", stroke))
+        self._feed.do("paint", stroke)
 
     def _spot(self, event: events.MouseEvent) -> Offset:
         return event.screen_offset - self.content_region.offset
