@@ -47,7 +47,7 @@ class _Sent(NamedTuple):
 
 
 @dataclass
-class _Draft:
+class _Unsent:
     """What is known of the entry in the buffer."""
 
     way: Literal["unknown", "by hand", "as written"] = "unknown"
@@ -65,7 +65,7 @@ class Typing:
         self, buffer: Buffer, completer: LiveCompleter, say: Callable[[str], None]
     ) -> None:
         self._buffer, self._completer, self._say = buffer, completer, say
-        self._draft = _Draft()
+        self._draft = _Unsent()
         self._sent: _Sent | None = None
         self._cut_body: LogicalLine | None = None  # a statement that has just ended a block
         self._key_at = self._text_at = 0.0
@@ -125,7 +125,7 @@ class Typing:
 
     def clear(self) -> None:
         self._buffer.reset()
-        self._draft, self._sent, self._tabs = _Draft(), None, None
+        self._draft, self._sent, self._tabs = _Unsent(), None, None
 
     def _press(self, action: Callable[..., None], *text: str) -> None:
         buffer, now = self._buffer, asyncio.get_running_loop().time()
@@ -133,9 +133,9 @@ class Typing:
         if self._quiet:
             self._quiet.cancel()
         if not buffer.text:
-            self._draft, self._text_at = _Draft(began_after=self._gap), now
+            self._draft, self._text_at = _Unsent(began_after=self._gap), now
         elif self._other_lines() != self._draft.other_lines:
-            self._draft = _Draft("by hand")
+            self._draft = _Unsent("by hand")
         if self._tabs and not self._tab_was_text():
             self._tabs = None
         elif self._tabs and action != self._tab:
@@ -320,7 +320,7 @@ class Typing:
         else:
             buffer.validate_and_handle()
         buffer.insert_text(rest)
-        self._draft = _Draft("as written" if rest[:1].isspace() else "unknown")
+        self._draft = _Unsent("as written" if rest[:1].isspace() else "unknown")
         self._draft.other_lines = self._other_lines() if rest else None
 
     def _join_what_was_sent(self) -> None:

@@ -10,7 +10,7 @@ from textual.binding import Binding
 from sandbox.tui.dialogs import questions
 from sandbox.tui.dialogs.help import HelpPage
 from sandbox.tui.panels.base import Panel
-from sandbox.tui.panels.key_hints import Hints
+from sandbox.tui.panels.key_hints import HintBar
 from sandbox.tui.panels.parameters import ParametersPanel
 from sandbox.tui.screen import LiveScreen
 
@@ -41,17 +41,17 @@ def _arrows(prefix: str, does: str) -> list[Command]:
 
 GROUPS: dict[str, list[Command]] = {
     "Time": [
-        Command("space", "pause or resume", lambda s: s.transport.toggle()),
+        Command("space", "pause or resume", lambda s: s.playback.toggle()),
         Command(".", "step one tick", lambda s: s.feed.do("step", paused=True)),
-        Command("comma", "go back one tick", lambda s: s.transport.back()),
+        Command("comma", "go back one tick", lambda s: s.playback.back()),
         Command("p", "step one phase of a tick", lambda s: s.feed.do("phase", paused=True)),
-        Command("+,=", "faster", lambda s: s.transport.change_speed(True)),
-        Command("-", "slower", lambda s: s.transport.change_speed(False)),
+        Command("+,=", "faster", lambda s: s.playback.change_speed(True)),
+        Command("-", "slower", lambda s: s.playback.change_speed(False)),
         Command("#", "type a rate", lambda s: s.ask(questions.rate(s.feed))),
-        Command("[", "scrub back", lambda s: s.transport.jump(-1)),
-        Command("]", "scrub forward", lambda s: s.transport.jump(1)),
-        Command("home", "go to the earliest tick", lambda s: s.transport.to_end(False)),
-        Command("end", "go to the latest tick", lambda s: s.transport.to_end(True)),
+        Command("[", "scrub back", lambda s: s.playback.jump(-1)),
+        Command("]", "scrub forward", lambda s: s.playback.jump(1)),
+        Command("home", "go to the earliest tick", lambda s: s.playback.to_end(False)),
+        Command("end", "go to the latest tick", lambda s: s.playback.to_end(True)),
         Command("T", "take over from a replay", lambda s: s.feed.do("take_over"), ParametersPanel),
     ],
     "Code and worlds": [
@@ -67,25 +67,25 @@ GROUPS: dict[str, list[Command]] = {
         Command("q", "quit", lambda s: s.quit(), ParametersPanel),
     ],
     "Look": [
-        Command("z", "zoom in", lambda s: s.steering.zoom(True)),
-        Command("x", "zoom out", lambda s: s.steering.zoom(False)),
-        Command("0", "fit the world, or its pattern", lambda s: s.steering.fit()),
+        Command("z", "zoom in", lambda s: s.control.zoom(True)),
+        Command("x", "zoom out", lambda s: s.control.zoom(False)),
+        Command("0", "fit the world, or its pattern", lambda s: s.control.fit()),
         *_arrows("", "pan, turn, or move the cursor"),
         *_arrows("shift+", "the same, further"),
-        Command("i", "inspect the next agent", lambda s: s.steering.select_next(1)),
-        Command("I", "inspect the previous agent", lambda s: s.steering.select_next(-1)),
-        Command("f", "follow the inspected agent", lambda s: s.steering.follow()),
-        Command("v", "blocks, braille or density", lambda s: s.steering.next_style()),
-        Command("l", "which layer shows", lambda s: s.steering.next_layer()),
-        Command("t", "trails", lambda s: s.steering.toggle_trails()),
-        Command("*", "flashes for bleeps", lambda s: s.steering.toggle_flashes()),
+        Command("i", "inspect the next agent", lambda s: s.control.select_next(1)),
+        Command("I", "inspect the previous agent", lambda s: s.control.select_next(-1)),
+        Command("f", "follow the inspected agent", lambda s: s.control.follow()),
+        Command("v", "blocks, braille or density", lambda s: s.control.next_style()),
+        Command("l", "which layer shows", lambda s: s.control.next_layer()),
+        Command("t", "trails", lambda s: s.control.toggle_trails()),
+        Command("*", "flashes for bleeps", lambda s: s.control.toggle_flashes()),
         Command("n", "go into a nested world", lambda s: s.world_view.go_in()),
         Command("N", "come back out of it", lambda s: s.world_view.go_out()),
     ],
     "3D": [
-        Command("d", "slices, or the whole", lambda s: s.steering.toggle_slices()),
-        Command("<,pageup", "previous slice", lambda s: s.steering.move_slice(-1)),
-        Command(">,pagedown", "next slice", lambda s: s.steering.move_slice(1)),
+        Command("d", "slices, or the whole", lambda s: s.control.toggle_slices()),
+        Command("<,pageup", "previous slice", lambda s: s.control.move_slice(-1)),
+        Command(">,pagedown", "next slice", lambda s: s.control.move_slice(1)),
         Command("a", "turn by itself, or stay", lambda s: s.world_view.toggle_spin()),
     ],
     "Paint": [
@@ -98,11 +98,11 @@ GROUPS: dict[str, list[Command]] = {
         Command("V", "value to paint on layers", lambda s: s.ask(questions.brush(s.world_view))),
     ],
     "Sound": [
-        Command("m", "mute", lambda s: s.transport.mute()),
-        Command(")", "louder", lambda s: s.transport.change_volume(0.1)),
-        Command("(", "quieter", lambda s: s.transport.change_volume(-0.1)),
+        Command("m", "mute", lambda s: s.playback.mute()),
+        Command(")", "louder", lambda s: s.playback.change_volume(0.1)),
+        Command("(", "quieter", lambda s: s.playback.change_volume(-0.1)),
         Command("B", "tempo in beats a minute", lambda s: s.ask(questions.tempo(s.feed))),
-        Command("H", "hold reloads to the bar", lambda s: s.transport.hold()),
+        Command("H", "hold reloads to the bar", lambda s: s.playback.hold()),
     ],
     "Panels": [
         Command("1", "kinds, tiers and costs", lambda s: s.toggle(s.sidebar.kinds)),
@@ -157,7 +157,7 @@ class CommandScreen(LiveScreen):
             self.world_view.aim()
             self._offer_hints()
 
-    def on_hints_clicked(self, message: Hints.Clicked) -> None:
+    def on_hint_bar_clicked(self, message: HintBar.Clicked) -> None:
         keys = next((each.keys for each in COMMANDS if each.label == message.key), message.key)
         binding, *_ = Binding.make_bindings([(keys, "")])  # for Textual's name of the key
         # Sent from here, the key would climb no further than this screen.

@@ -11,7 +11,7 @@ RATES = (0.5, 1, 2, 4, 8, 15, 30, 60, 120, 240, 500, 1000, math.inf)
 JUMPS = 20  # from one end of the timeline to the other
 
 
-class Transport:
+class Playback:
     def __init__(self, feed: Feed) -> None:
         self.feed = feed
         self._seeking = False

@@ -19,18 +19,18 @@ from sandbox.tui.dialogs.base import TextDialog
 from sandbox.tui.feed import Feed, Say
 from sandbox.tui.input_order import OrderedApp
 from sandbox.tui.panels import key_hints
-from sandbox.tui.panels.bars import StatusBar, Ticker
+from sandbox.tui.panels.bars import NewsBar, StatusBar
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.panels.inspector import Inspector
-from sandbox.tui.panels.kinds import Kinds
+from sandbox.tui.panels.kinds import KindsPanel
 from sandbox.tui.panels.parameters import ParametersPanel
 from sandbox.tui.panels.problems import ProblemsPanel, own_line, standing
-from sandbox.tui.panels.replay_code import Changes
+from sandbox.tui.panels.replay_code import ReplayPanel
 from sandbox.tui.panels.sidebar import Sidebar
 from sandbox.tui.panels.timeline import Timeline
 from sandbox.tui.panes.boxes import EditorBox, ReplBox
 from sandbox.tui.panes.drafts import Drafts, from_here
-from sandbox.tui.playback import Transport
+from sandbox.tui.playback import Playback
 from sandbox.tui.world.view import WorldView
 
 ROOMY = (110, 30)  # from this size up, the panels show unasked
@@ -48,13 +48,13 @@ class LiveScreen(Screen[None]):
     def __init__(self, session: Session, colours: str, drafts: Drafts) -> None:
         super().__init__()
         self.feed = Feed(session, self.show, self.tell)
-        self.transport = Transport(self.feed)
-        self.status, self.ticker = StatusBar(), Ticker()
-        self.timeline = Timeline(self.transport.seek)
+        self.playback = Playback(self.feed)
+        self.status, self.news_bar = StatusBar(), NewsBar()
+        self.timeline = Timeline(self.playback.seek)
         self.world_view = WorldView(colours, self._look, self.feed)
-        self.steering, self.camera = self.world_view.steering, self.world_view.camera
-        self.sidebar, self.hints = Sidebar(self.feed), key_hints.Hints()
-        self.problems, self.changes = ProblemsPanel(), Changes()
+        self.control, self.camera = self.world_view.control, self.world_view.camera
+        self.sidebar, self.hints = Sidebar(self.feed), key_hints.HintBar()
+        self.problems, self.replay = ProblemsPanel(), ReplayPanel()
         self.repl, self.editor = ReplBox(session), EditorBox(session, drafts)
         self.camera.plot_points = PLOT_POINTS
         self._dismissed: list[Problem] = []
@@ -68,9 +68,9 @@ class LiveScreen(Screen[None]):
         yield self.status
         with Horizontal():
             with Vertical(id="middle"):
-                yield from (self.world_view, self.problems, self.changes, self.repl)
+                yield from (self.world_view, self.problems, self.replay, self.repl)
             yield from (self.editor, self.sidebar)
-        yield from (self.timeline, self.ticker, self.hints)
+        yield from (self.timeline, self.news_bar, self.hints)
 
     def on_mount(self) -> None:
         self._make_room()
@@ -93,8 +93,8 @@ class LiveScreen(Screen[None]):
             self.world_view.show(frame)
         self.status.show(frame)
         self.timeline.show(frame)
-        self.ticker.busy = self.feed.session.busy
-        self.ticker.show(frame)
+        self.news_bar.busy = self.feed.session.busy
+        self.news_bar.show(frame)
         if frame.epoch != self._epoch:
             self._epoch = frame.epoch
             self._mention_drafts(frame)
@@ -119,10 +119,10 @@ class LiveScreen(Screen[None]):
             self._panels_due.stop()
         self._panels_shown, self._panels_due = time.monotonic(), None
         frame = self.feed.frame
-        for panel in (*self.sidebar.panels, self.problems, self.changes):
+        for panel in (*self.sidebar.panels, self.problems, self.replay):
             panel.show(frame)
         self.problems.display = any(each not in self._dismissed for each in standing(frame))
-        self.changes.display = frame.replay is not None
+        self.replay.display = frame.replay is not None
         if (agent := self.sidebar.inspector.agent) and not self.sidebar.kinds.has_focus:
             self.sidebar.kinds.point_at(agent.kind)
         self.world_view.with_kinds = not self.sidebar.kinds.size.width
@@ -130,7 +130,7 @@ class LiveScreen(Screen[None]):
         self._offer_hints()
 
     def tell(self, news: News) -> None:
-        self.ticker.tell(news)
+        self.news_bar.tell(news)
 
     def say(self, text: str) -> None:
         self.tell(News("notice", text, self.feed.frame.tick))
@@ -143,7 +143,7 @@ class LiveScreen(Screen[None]):
         elif isinstance(self.focused, Panel):
             self.hints.offer((*self.focused.HINTS, key_hints.BACK, ("?", "help")))
         else:
-            self.hints.offer(key_hints.on_stage(self.world_view, self.feed.frame))
+            self.hints.offer(key_hints.in_world(self.world_view, self.feed.frame))
 
     def on_descendant_focus(self) -> None:
         self._offer_hints()
@@ -162,7 +162,7 @@ class LiveScreen(Screen[None]):
 
     def on_panel_chosen(self, message: Panel.Chosen) -> None:
         match message.panel:
-            case Kinds() | ProblemsPanel():
+            case KindsPanel() | ProblemsPanel():
                 self.edit()
             case ParametersPanel(current=parameter) if parameter:
                 self.ask(questions.parameter(self.feed, parameter))
@@ -209,7 +209,7 @@ class LiveScreen(Screen[None]):
         """The line at fault, if there is one; else the chosen kind."""
         faults = [each for each in standing(self.feed.frame) if each.kind]
         kind, line = self.sidebar.kinds.kind, None
-        inside: list[list[int]] | None = self.steering.picture.inside
+        inside: list[list[int]] | None = self.control.picture.inside
         if faults and not self.sidebar.kinds.has_focus:
             kind, line, inside = faults[0].kind, own_line(faults[0], self.feed.frame), None
         if kind is None:
@@ -261,7 +261,7 @@ class LiveScreen(Screen[None]):
         elif self.camera.cursor:
             self.world_view.put_down()
         elif self.camera.selected is not None:
-            self.steering.let_go()
+            self.control.let_go()
         elif self.has_class("-full"):
             self.remove_class("-full")
         elif self.camera.inside:

@@ -16,7 +16,7 @@ from sandbox.picture import palette
 from sandbox.picture.camera import Camera
 from sandbox.picture.cells.renderer import CellRenderer
 from sandbox.picture.scene import Scene
-from sandbox.tui.world.steering import Steering
+from sandbox.tui.world.control import CameraControl
 
 
 def things(size, at, **keys):
@@ -269,7 +269,7 @@ def test_a_pattern_on_the_endless_plane_is_kept_in_sight():
 
 
 def test_from_a_pattern_one_can_pan_zoom_out_to_the_whole_and_come_back():
-    steering, look = Steering("none"), watching(gliding())
+    steering, look = CameraControl("none"), watching(gliding())
 
     def seen():
         steering.picture = look(**asdict(steering.camera))

@@ -142,7 +142,7 @@ class View:
 
     def over(self, *cell):
         """The screen position of a cell of the world."""
-        column, row = self.live.world_view.steering.spot_of(list(cell))
+        column, row = self.live.world_view.control.spot_of(list(cell))
         corner = self.live.world_view.canvas.region.offset
         return corner.x + column, corner.y + row
 

@@ -12,7 +12,7 @@ from sandbox.live.messages import Launch
 from sandbox.repl import terminal
 from sandbox.tui import app
 from sandbox.tui.dialogs import picker
-from sandbox.tui.panels.plots import Plots
+from sandbox.tui.panels.plots import PlotsPanel
 from sandbox.tui.panes import drafts
 from sandbox.tui.screen import LiveScreen
 from sandbox.tui.world.canvas import Canvas
@@ -127,7 +127,7 @@ async def test_saves_and_the_editor_follow_a_renamed_workspace(tmp_path):
 @in_a_loop
 async def test_a_fault_in_drawing_or_in_a_command_is_news(monkeypatch):
     async with viewing(faults=True) as view:
-        monkeypatch.setattr(Plots, "rows", broken)
+        monkeypatch.setattr(PlotsPanel, "rows", broken)
         monkeypatch.setattr(Canvas, "show", broken)
         monkeypatch.setattr(picker, "choices", broken)
         await view.keys("o", ".", ".")

@@ -114,7 +114,7 @@ async def test_painting_by_mouse_and_by_keys():
 @in_a_loop
 async def test_zoom_pan_and_follow():
     async with viewing() as view:
-        steering = view.live.world_view.steering
+        steering = view.live.world_view.control
         await view.keys("z", "z")
         await view.settled()
         await view.sees("zoom 2×")

@@ -28,7 +28,7 @@ def _block(title: str, keys: list[tuple[str, str]]) -> list[Row]:
     return [[(" " * COLUMN, "")], [(fitted(title, COLUMN), f"bold {VIOLET}")], *lines]
 
 
-class Keys(Panel):
+class KeyList(Panel):
     def __init__(self, sections: Sections) -> None:
         super().__init__()
         self._sections = sections
@@ -46,7 +46,7 @@ class Keys(Panel):
 
 class HelpPage(Dialog[None]):
     BINDINGS = [Binding("question_mark,q,f1", "dismiss")]
-    AUTO_FOCUS = "Keys"
+    AUTO_FOCUS = "KeyList"
 
     def __init__(self, sections: Sections) -> None:
-        super().__init__("keys", "↑↓ scroll · esc closes", Keys(sections))
+        super().__init__("keys", "↑↓ scroll · esc closes", KeyList(sections))

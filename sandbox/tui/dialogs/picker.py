@@ -13,7 +13,7 @@ from textual.widgets import Input
 
 from sandbox.formats.workspace import list_presets, sort_by_name
 from sandbox.tui.dialogs.base import Dialog, text_field
-from sandbox.tui.panels.base import MOVES, Lines, Panel
+from sandbox.tui.panels.base import MOVES, Panel, RowWidget
 from sandbox.tui.text import Row, cut, fitted, wrapped
 from sandbox.tui.theme import ACCENT, MUTED, TEXT
 
@@ -47,7 +47,7 @@ def choices() -> list[Choice]:
     ]
 
 
-class Choices(Panel, can_focus=False):
+class ChoiceList(Panel, can_focus=False):
     def __init__(self) -> None:
         super().__init__()
         self.choices: list[Choice] = []
@@ -68,7 +68,7 @@ class Choices(Panel, can_focus=False):
         return rows or wrapped("Nothing matches. Enter opens it as a path.", MUTED, width)
 
 
-class About(Lines):
+class ChoiceNote(RowWidget):
     text = ""
 
     def rows(self, width: int) -> list[Row]:
@@ -81,7 +81,7 @@ class Picker(Dialog[str]):
     def __init__(self, current: str) -> None:
         self._all, self._current = choices(), current
         self._field = text_field(placeholder="type to search, or give a file's path")
-        self._list, self._about = Choices(), About()
+        self._list, self._about = ChoiceList(), ChoiceNote()
         keys = "↑↓ choose · enter opens · esc stays here"
         super().__init__("open a world", keys, self._field, self._list, self._about)
 

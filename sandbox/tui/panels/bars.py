@@ -7,7 +7,7 @@ import math
 from textual.timer import Timer
 
 from sandbox.live.messages import Frame, News
-from sandbox.tui.panels.base import Lines
+from sandbox.tui.panels.base import RowWidget
 from sandbox.tui.text import Row, cut, first_that_fits, number, spread, width_of
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 
@@ -42,7 +42,7 @@ def _beat(frame: Frame) -> Row:
     return [(f"{frame.tempo:.0f} bpm ", MUTED), (dots, VIOLET), waiting, ("  ", "")]
 
 
-class StatusBar(Lines):
+class StatusBar(RowWidget):
     def rows(self, width: int) -> list[Row]:
         frame, gap = self.frame, ("   ", "")
         name = cut([(frame.name or "sandbox", f"bold {ACCENT}")], width // 4)
@@ -68,7 +68,7 @@ _LEVELS = {
 }
 
 
-class Ticker(Lines):
+class NewsBar(RowWidget):
     """The last thing that happened; until anything has, what the world is about."""
 
     def __init__(self) -> None:

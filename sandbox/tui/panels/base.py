@@ -33,7 +33,7 @@ def _over(base: Style, style: str) -> Style:
     return base + Style.parse(style) if style else base
 
 
-class Lines(Widget):
+class RowWidget(Widget):
     """Subclasses give `rows`. The screen is touched only where those change."""
 
     ALLOW_SELECT = False
@@ -107,7 +107,7 @@ class Lines(Widget):
         return Strip(segments).adjust_cell_length(self._width, base)
 
 
-class Panel(Lines, can_focus=True):
+class Panel(RowWidget, can_focus=True):
     """A box that scrolls. `rows` may fill `items` with the rows that a cursor can rest on."""
 
     HINTS: tuple[tuple[str, str], ...] = ()

@@ -8,7 +8,7 @@ from textual import events
 from textual.message import Message
 
 from sandbox.live.messages import Frame
-from sandbox.tui.panels.base import Lines
+from sandbox.tui.panels.base import RowWidget
 from sandbox.tui.text import Row, width_of
 from sandbox.tui.theme import ACCENT, MUTED
 from sandbox.tui.world.view import WorldView
@@ -23,8 +23,8 @@ IN_EDITOR = (
 )
 
 
-def on_stage(world_view: WorldView, frame: Frame) -> tuple[Hint, ...]:
-    camera, picture = world_view.camera, world_view.steering.picture
+def in_world(world_view: WorldView, frame: Frame) -> tuple[Hint, ...]:
+    camera, picture = world_view.camera, world_view.control.picture
     hints = [("space", "run  " if frame.paused else "pause")]
     if world_view.brush:
         hints += [("enter", "paint"), ("delete", "erase"), ("b", "next brush"), ("esc", "done")]
@@ -39,7 +39,7 @@ def on_stage(world_view: WorldView, frame: Frame) -> tuple[Hint, ...]:
         hints += [(".", "step"), ("p", "phase")] * frame.paused
         hints += [("e", "edit"), (":", "REPL"), ("o", "open"), ("3", "parameters")]
         hints += [("< >", "slice")] * (camera.slice is not None)
-        hints += [("d", "slices" if world_view.steering.projected else "whole")] * (
+        hints += [("d", "slices" if world_view.control.projected else "whole")] * (
             len(frame.size) == 3
         )
         hints += [("+ -", "speed"), ("z x", "zoom"), ("b", "paint"), ("i", "inspect")]
@@ -48,7 +48,7 @@ def on_stage(world_view: WorldView, frame: Frame) -> tuple[Hint, ...]:
     return (*hints, ("q", "quit"), ("?", "help"))
 
 
-class Hints(Lines):
+class HintBar(RowWidget):
     """As many as fit, most useful first, and always the last two. Each can be clicked."""
 
     @dataclass

@@ -8,7 +8,7 @@ from sandbox.tui.theme import MUTED, TEXT, WARNING
 from sandbox.tui.world.captions import kinds_in_sight, swatch, tier
 
 
-class Kinds(Panel):
+class KindsPanel(Panel):
     BORDER_TITLE = "¹kinds"
     HINTS = (("↑↓", "choose"), ("enter", "edit its code"), ("E", "in $EDITOR"))
 

@@ -17,7 +17,7 @@ from sandbox.tui.theme import FAINT, MUTED, TEXT
 GUTTER = 6  # columns for the scale
 TALLEST = 16
 
-Curve = tuple[str, str, np.ndarray]  # name, colour, values
+_Series = tuple[str, str, np.ndarray]  # name, colour, values
 
 
 def _short(value: float) -> str:
@@ -42,7 +42,7 @@ def _dots(values: np.ndarray, low: float, high: float, width: int, height: int) 
     return (lit.reshape(height, 4, width, 2) * np.array(BRAILLE_BITS)[:, None]).sum(axis=(1, 3))
 
 
-def chart(curves: list[Curve], width: int, height: int, from_zero: bool) -> list[Row]:
+def chart(curves: list[_Series], width: int, height: int, from_zero: bool) -> list[Row]:
     """Curves on one scale, under their names and latest values."""
     values = np.concatenate([values for _, _, values in curves])
     values = values[np.isfinite(values)]
@@ -71,15 +71,15 @@ def chart(curves: list[Curve], width: int, height: int, from_zero: bool) -> list
     return rows
 
 
-class Plots(Panel):
+class PlotsPanel(Panel):
     BORDER_TITLE = "²plots"
     HINTS = (("↑↓", "scroll"),)
 
-    def _charts(self, picture: Picture) -> list[tuple[list[Curve], bool]]:
+    def _charts(self, picture: Picture) -> list[tuple[list[_Series], bool]]:
         """A chart for each measure, and one for the counts that have changed."""
         colours = {kind.name: legible(kind.colour) for kind in picture.kinds}
-        counts: list[Curve] = []
-        charts: list[tuple[list[Curve], bool]] = []
+        counts: list[_Series] = []
+        charts: list[tuple[list[_Series], bool]] = []
         for (group, name), values in zip(picture.plot_names, picture.plot, strict=True):
             if np.isnan(values).all():
                 continue

@@ -26,7 +26,7 @@ def _differences(before: str, after: str) -> list[Row]:
     return rows
 
 
-class Changes(Panel):
+class ReplayPanel(Panel):
     BORDER_TITLE = "replay"
     HINTS = (("↑↓", "scroll"), ("T", "take over"))
 

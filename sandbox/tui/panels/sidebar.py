@@ -8,15 +8,15 @@ from textual.containers import Vertical
 from sandbox.tui.feed import Feed
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.panels.inspector import Inspector
-from sandbox.tui.panels.kinds import Kinds
+from sandbox.tui.panels.kinds import KindsPanel
 from sandbox.tui.panels.parameters import ParametersPanel
-from sandbox.tui.panels.plots import Plots
+from sandbox.tui.panels.plots import PlotsPanel
 
 
 class Sidebar(Vertical):
     def __init__(self, feed: Feed) -> None:
         super().__init__()
-        self.kinds, self.plots = Kinds(), Plots()
+        self.kinds, self.plots = KindsPanel(), PlotsPanel()
         self.parameters, self.inspector = ParametersPanel(feed), Inspector()
         self.panels: list[Panel] = [self.kinds, self.plots, self.parameters, self.inspector]
         self._stacked = set(self.panels[:3])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from textual import events
 
 from sandbox.live.messages import Frame
-from sandbox.tui.panels.base import Lines
+from sandbox.tui.panels.base import RowWidget
 from sandbox.tui.text import Row, cut
 from sandbox.tui.theme import ACCENT, FAINT, GOOD, MUTED, TEXT, WARNING
 
@@ -24,7 +24,7 @@ def reach(frame: Frame) -> tuple[int, int]:
     return min(first, frame.tick), max(last, frame.tick)
 
 
-class Timeline(Lines):
+class Timeline(RowWidget):
     def __init__(self, seek: Callable[[int], None]) -> None:
         super().__init__()
         self._seek = seek

@@ -81,7 +81,7 @@ class _OnDisk:
             return cls(text, file.encoding, "\r\n" if file.newlines == "\r\n" else "\n")
 
 
-class _Source(TextArea):
+class _CodeArea(TextArea):
     """Python, coloured by Pygments, which is here already for the REPL."""
 
     _coloured: tuple[str, list[Text]] = ("", [])
@@ -140,7 +140,7 @@ class EditorPane(Vertical):
         self._begun_from = ""  # the fingerprint of the code that is being edited
         self._warned_of = ""  # and of other code, which the next save may overwrite
         self._heading = Static()
-        self._source = _Source.code_editor(theme="css", soft_wrap=True, compact=True)
+        self._source = _CodeArea.code_editor(theme="css", soft_wrap=True, compact=True)
         self._source.cursor_blink = False
         self._outcome = Static(id="editor-outcome")
 

@@ -58,7 +58,7 @@ def _text(points: np.ndarray) -> str:
     return points[points != COVERED].tobytes().decode("utf-32-le")
 
 
-class _Row(Strip):
+class _EncodedStrip(Strip):
     """A strip that already has its escape codes.
 
     A crowd gives nearly every character its own colours, and a Segment for each would take longer
@@ -108,7 +108,7 @@ class Canvas(Widget):
             bg = _carried(picture.bg, chars != COVERED)
             points = np.dstack([_codes(fg, True, system), _codes(bg, False, system), chars])
             self._written = [_text(row) for row in points]
-            self._strips = list(map(_Row, self._written, chars, fg, bg))
+            self._strips = list(map(_EncodedStrip, self._written, chars, fg, bg))
         if len(before) != len(self._written):
             self.refresh()
         elif changed := [y for y, row in enumerate(before) if row != self._written[y]]:

@@ -8,7 +8,7 @@ from sandbox.picture.records import KindLegend, LayerLegend
 from sandbox.tui.text import Row, duration, first_that_fits, legible, number
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 from sandbox.tui.world.brushes import Brush
-from sandbox.tui.world.steering import Steering
+from sandbox.tui.world.control import CameraControl
 
 
 def _joined(parts: list[Row], between: str = " · ") -> Row:
@@ -26,8 +26,8 @@ def _heat(layer: LayerLegend, plain: bool) -> Row:
     return [(f"{layer.name} ", TEXT), low, *swatch, high]
 
 
-def title(steering: Steering, brush: Brush | None, value: float, width: int) -> Row:
-    picture, camera = steering.picture, steering.camera
+def title(control: CameraControl, brush: Brush | None, value: float, width: int) -> Row:
+    picture, camera = control.picture, control.camera
     if not picture.size:
         return []
     doing: list[Row] = [[(f"in {_place(place)}", f"bold {VIOLET}")] for place in camera.inside]

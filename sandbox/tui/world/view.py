@@ -18,7 +18,7 @@ from sandbox.tui.text import Row, as_text
 from sandbox.tui.world import captions
 from sandbox.tui.world.brushes import Brush, brushes_for
 from sandbox.tui.world.canvas import Canvas
-from sandbox.tui.world.steering import Steering
+from sandbox.tui.world.control import CameraControl
 
 SPIN_RATE, SPIN_STEP = 20, 0.012  # steps a second; radians a step
 MOST_REACH = 12
@@ -32,8 +32,8 @@ class WorldView(Widget, can_focus=True):
         """`look` is called with each new camera: a message would queue behind the painting."""
         super().__init__()
         self._look, self._feed = look, feed
-        self.steering = Steering(colours)
-        self.camera = self.steering.camera
+        self.control = CameraControl(colours)
+        self.camera = self.control.camera
         self.canvas = Canvas()
         self.brush: Brush | None = None
         self.layer_value = 1.0
@@ -62,23 +62,23 @@ class WorldView(Widget, can_focus=True):
         self.caption()
 
     def show(self, frame: Frame) -> None:
-        if frame.epoch != self._frame.epoch and self.steering.size:
+        if frame.epoch != self._frame.epoch and self.control.size:
             self.enter([])
         self._frame = frame
         if frame.picture:
-            self.steering.picture = frame.picture
+            self.control.picture = frame.picture
             self.canvas.show(frame.picture)
             if frame.camera == self._sent and frame.picture.inside != self.camera.inside:
                 self.enter(frame.picture.inside)  # the nested world has gone
         if self.camera.phase != frame.phase:
             self.camera.phase = frame.phase
             self.aim()
-        turning = self.steering.projected and self.steering.spinning and not frame.paused
+        turning = self.control.projected and self.control.spinning and not frame.paused
         (self._spin.resume if turning else self._spin.pause)()
 
     def caption(self) -> None:
         width = self.size.width - 4
-        title = captions.title(self.steering, self.brush, self.layer_value, width)
+        title = captions.title(self.control, self.brush, self.layer_value, width)
         census = captions.census(self._frame, width) if self.with_kinds else []
         if (title, census) != self._captions:
             self._captions = title, census
@@ -89,17 +89,17 @@ class WorldView(Widget, can_focus=True):
         self.aim()
 
     def toggle_spin(self) -> None:
-        self.steering.spinning = not self.steering.spinning
+        self.control.spinning = not self.control.spinning
         self.show(self._frame)
 
     def enter(self, inside: list[list[int]]) -> None:
         self.brush, self.camera.reach = None, 0
-        self.steering.start_afresh(inside)
+        self.control.start_afresh(inside)
         self.aim()
 
     def go_in(self) -> None:
-        if nest := self.steering.nest_near(self.camera.cursor):
-            self.enter([*self.steering.picture.inside, nest])
+        if nest := self.control.nest_near(self.camera.cursor):
+            self.enter([*self.control.picture.inside, nest])
         else:
             self.post_message(Say("No world is nested in this one."))
 
@@ -109,25 +109,25 @@ class WorldView(Widget, can_focus=True):
 
     def arrow(self, across: int, down: int, far: bool = False) -> None:
         if self.camera.cursor:
-            self.steering.move_cursor(across * (5 if far else 1), down * (5 if far else 1))
+            self.control.move_cursor(across * (5 if far else 1), down * (5 if far else 1))
         else:
-            self.steering.pan(across * (24 if far else 6), down * (12 if far else 3))
+            self.control.pan(across * (24 if far else 6), down * (12 if far else 3))
 
     def toggle_cursor(self) -> None:
         if self.camera.cursor:
             self.put_down()
         else:
-            self.steering.show_cursor()
+            self.control.show_cursor()
 
     def put_down(self) -> None:
         self.brush, self.camera.cursor, self.camera.reach = None, None, 0
 
     def next_brush(self) -> None:
-        brushes = brushes_for(self.steering.picture)
+        brushes = brushes_for(self.control.picture)
         at = brushes.index(self.brush) + 1 if self.brush in brushes else 0
         if at < len(brushes):
             self.brush = brushes[at]
-            self.steering.show_cursor()
+            self.control.show_cursor()
         else:
             self.put_down()
 
@@ -138,27 +138,27 @@ class WorldView(Widget, can_focus=True):
     def press(self) -> None:
         """Do at the cursor what a click would."""
         if not (cursor := self.camera.cursor):
-            self.steering.select_next(1)
+            self.control.select_next(1)
         elif self.brush:
             self._paint(cursor, cursor, erase=False)
         else:
-            self._pick(*self.steering.spot_of(cursor), enter=True)
+            self._pick(*self.control.spot_of(cursor), enter=True)
 
     def erase(self) -> None:
         if self.brush and (cursor := self.camera.cursor):
             self._paint(cursor, cursor, erase=True)
 
     def _pick(self, column: int, row: int, enter: bool) -> None:
-        cell = self.steering.cell_at(column, row)
-        reach = max(2 / self.steering.picture.scale, 0.5)
-        if enter and cell and (nest := self.steering.nest_near(cell, reach)):
-            self.enter([*self.steering.picture.inside, nest])
+        cell = self.control.cell_at(column, row)
+        reach = max(2 / self.control.picture.scale, 0.5)
+        if enter and cell and (nest := self.control.nest_near(cell, reach)):
+            self.enter([*self.control.picture.inside, nest])
         else:
-            self.camera.selected = self.steering.agent_near(column, row)
+            self.camera.selected = self.control.agent_near(column, row)
 
     def _paint(self, start: list[int], end: list[int], erase: bool) -> None:
         assert self.brush is not None
-        picture = self.steering.picture
+        picture = self.control.picture
         stroke = {"from": list(start), "to": list(end), "erase": erase, "reach": self.camera.reach}
         stroke |= {"inside": picture.inside, "wraps": picture.wraps, **asdict(self.brush)}
         stroke["value"] = True if self.brush.name == "wall" else self.layer_value
@@ -168,16 +168,16 @@ class WorldView(Widget, can_focus=True):
         return event.screen_offset - self.content_region.offset
 
     def _brush_to(self, spot: Offset, event: events.MouseEvent) -> None:
-        if (end := self.steering.cell_at(*spot)) is None:
+        if (end := self.control.cell_at(*spot)) is None:
             return
         self.camera.cursor = end
         if self._held is not None:
-            start = self.steering.cell_at(*self._held) or end
+            start = self.control.cell_at(*self._held) or end
             # Across the seam the straight line between the two is the long way round.
             near = all(
-                abs(a - b) <= n / 2 for a, b, n in zip(start, end, self.steering.size, strict=True)
+                abs(a - b) <= n / 2 for a, b, n in zip(start, end, self.control.size, strict=True)
             )
-            seam = any(axis.seam for axis in self.steering.picture.axes)
+            seam = any(axis.seam for axis in self.control.picture.axes)
             erase = event.button == RIGHT_BUTTON or event.ctrl
             self._paint(start if near or not seam else end, end, erase)
 
@@ -195,7 +195,7 @@ class WorldView(Widget, can_focus=True):
         if self.brush:
             self._brush_to(spot, event)
         elif self._held is not None:
-            self.steering.pan(*(self._held - spot))
+            self.control.pan(*(self._held - spot))
         if self._held is not None:
             self._held, self._dragged = spot, True
         self.aim()
@@ -205,14 +205,14 @@ class WorldView(Widget, can_focus=True):
         self.release_mouse()
 
     def on_click(self, event: events.Click) -> None:
-        if self.steering.size and not (self.brush or self._dragged):
+        if self.control.size and not (self.brush or self._dragged):
             self._pick(*self._spot(event), enter=event.chain == 2)
             self.aim()
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self.steering.zoom(True, self._spot(event))
+        self.control.zoom(True, self._spot(event))
         self.aim()
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self.steering.zoom(False, self._spot(event))
+        self.control.zoom(False, self._spot(event))
         self.aim()

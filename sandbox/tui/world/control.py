@@ -16,7 +16,7 @@ def _after(choices: list[Any], current: Any) -> Any:
     return choices[at % len(choices)]
 
 
-class Steering:
+class CameraControl:
     """Positions on the canvas are (column, row). Everything is judged by the latest picture."""
 
     def __init__(self, colours: str) -> None:
