@@ -11,9 +11,9 @@ from sandbox.errors import InputError, SandboxError
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input exits 2, a behaviour's failure 1, and Ctrl-C 130."""
     if arguments is None and sys.argv[1:2] == ["run"] and not {"-h", "--help"} & set(sys.argv):
-        from sandbox.process.child import start_early
+        from sandbox.process.headless import HeadlessChild, started_early
 
-        start_early()
+        started_early.append(HeadlessChild())
 
     from sandbox.cli.app import app
     from sandbox.cli.terminal import tell

@@ -1,10 +1,12 @@
 """`sandbox check`: a file's errors, and the tier that its code would run in."""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
 from sandbox.cli.terminal import say, tell
+from sandbox.errors import BehaviourError
 
 
 def check(
@@ -13,14 +15,15 @@ def check(
     ],
 ) -> None:
     """Report a file's errors and tier, and the line that keeps it interpreted."""
-    from sandbox.errors import BehaviourError
-    from sandbox.process.child import Child
+    from sandbox.process.headless import HeadlessChild
 
     failed = False
     for file in files:
-        with Child(lambda text: tell(text[:-1]), tell) as guard:
+        with closing(HeadlessChild()) as child:
             try:
-                findings = guard.call("sandbox.experiments.run.headless:check", file=file)
+                findings = child.call(
+                    "sandbox.experiments.run.headless:check", {"file": file}, tell, tell
+                )
             except BehaviourError as error:
                 findings = {"lines": [], "errors": [str(error)]}
         for line in findings["lines"]:

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from sandbox.cli.calling import INTERRUPTED, call_in_a_child
 from sandbox.cli.live import open_view, prepare_for_live
 from sandbox.cli.options import ThreadsOption, Tier, TierOption, file_option
-from sandbox.cli.stopping import INTERRUPTED, stopping_tidily
 from sandbox.cli.terminal import print_json, tell
 
 
@@ -46,18 +46,16 @@ def replay(
         return
 
     from sandbox.experiments.outputs.destinations import check_destinations
-    from sandbox.process.child import Child
 
     check_destinations({f"--{name}": file for name, file in files.items()})
-    with Child(on_notice=tell) as guard, stopping_tidily(guard):
-        outcome = guard.call(
-            "sandbox.cli.replay_headless:play",
-            path=str(path),
-            to=to,
-            tier=tier.value,
-            threads=threads,
-            files={name: str(file) for name, file in files.items()},
-        )
+    outcome = call_in_a_child(
+        "sandbox.cli.replay_headless:play",
+        path=str(path),
+        to=to,
+        tier=tier.value,
+        threads=threads,
+        files={name: str(file) for name, file in files.items()},
+    )
     tick = outcome["summary"]["tick"]
     if as_json:
         print_json(outcome["summary"])

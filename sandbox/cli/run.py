@@ -1,4 +1,4 @@
-"""`sandbox run`: one headless run, in a guarded process."""
+"""`sandbox run`: one headless run, in a child process."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from sandbox.cli.calling import INTERRUPTED, call_in_a_child
 from sandbox.cli.options import (
     JsonOption,
     SeedOption,
@@ -19,16 +20,7 @@ from sandbox.cli.options import (
     WorldArgument,
     file_option,
 )
-from sandbox.cli.stopping import INTERRUPTED, stopping_tidily
-from sandbox.cli.terminal import (
-    ProgressBar,
-    is_standard_output,
-    print_json,
-    printing,
-    say,
-    spooled,
-    tell,
-)
+from sandbox.cli.terminal import is_standard_output, print_json, printing, say, spooled, tell
 from sandbox.errors import InputError
 
 
@@ -64,7 +56,6 @@ def run(
 ) -> None:
     """Run a world without the view, and write down what happened."""
     from sandbox.experiments.outputs.destinations import check_destinations
-    from sandbox.process.child import Child
 
     if resume and checkpoint is None:
         raise InputError("--resume needs --checkpoint FILE")
@@ -79,27 +70,24 @@ def run(
     piped += ["--json"] if as_json else []
     if len(piped) > 1:
         raise InputError(f"{piped[0]} and {piped[1]} cannot share standard output")
-    write = tell if piped else say
 
     with ExitStack() as stack:
         files = {name: stack.enter_context(spooled(path)) for name, path in streams.items()}
         files |= {"save": save, "checkpoint": checkpoint, "plot": plot, "png": png, "gif": gif}
         files |= {"wav": wav, "midi": midi}
         check_destinations({f"--{name}": path for name, path in files.items()})
-        progress = stack.enter_context(ProgressBar("ticks"))
-        guard = stack.enter_context(Child(lambda text: write(text[:-1]), tell, progress))
-        with stopping_tidily(guard):
-            outcome = guard.call(
-                "sandbox.experiments.run.headless:run",
-                source={"world": world, "seed": seed, "tier": tier.value, "threads": threads},
-                settings=settings or [],
-                ticks=ticks,
-                files={name: str(path) for name, path in files.items() if path},
-                every=every,
-                checkpoint_every=checkpoint_every,
-                resume=resume,
-                screen=_screen(sys.stderr if piped else sys.stdout) if show else None,
-            )
+        outcome = call_in_a_child(
+            "sandbox.experiments.run.headless:run",
+            tell if piped else say,
+            source={"world": world, "seed": seed, "tier": tier.value, "threads": threads},
+            settings=settings or [],
+            ticks=ticks,
+            files={name: str(path) for name, path in files.items() if path},
+            every=every,
+            checkpoint_every=checkpoint_every,
+            resume=resume,
+            screen=_screen(sys.stderr if piped else sys.stdout) if show else None,
+        )
 
     if show:
         with printing():

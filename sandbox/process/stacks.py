@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
+import sys
 from functools import lru_cache
+from itertools import dropwhile
 from pathlib import Path
+from threading import Thread
 from types import FrameType
 
-_PACKAGE = Path(__file__).parents[1]
+Stack = list[FrameType]  # outermost first
+
+_PACKAGE = Path(sys.modules["sandbox"].__path__[0])
 _STANDARD_LIBRARY = Path(os.__file__).parent
 _DUMP_HEADING = re.compile(r"^(?:Timeout \(|Stack \(|Fatal Python error)", re.MULTILINE)
 _DUMPED_FRAME = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
@@ -28,14 +34,46 @@ def is_users(file: str) -> bool:
     )
 
 
-def users_frames(frame: FrameType | None) -> list[FrameType]:
-    """The user's frames on a stack, innermost first."""
-    frames = []
+def is_in(modules: str, frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(modules)
+
+
+def users_frames(stack: Stack, beneath: str = "") -> Stack:
+    """Only those called, at whatever remove, from a module whose name begins with `beneath`."""
+    called = dropwhile(lambda frame: not is_in(beneath, frame), stack)
+    return [frame for frame in called if is_users(frame.f_code.co_filename)]
+
+
+def stack_of(frame: FrameType | None) -> Stack:
+    stack = []
     while frame is not None:
-        if is_users(frame.f_code.co_filename):
-            frames.append(frame)
+        stack.append(frame)
         frame = frame.f_back
-    return frames
+    return stack[::-1]
+
+
+def stacks_of(threads: list[Thread]) -> list[Stack]:
+    # Python 3.11 makes frame objects as they are asked for. A collection at that moment can let
+    # another thread run on, which leaves a dangling frame or a deadlock.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        frames = sys._current_frames()
+        return [stack_of(frames.get(thread.ident or 0)) for thread in threads]
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def dump_of(stack: Stack) -> bytes:
+    """As faulthandler writes one."""
+    lines = [
+        f'  File "{frame.f_code.co_filename}", line {frame.f_lineno} in {frame.f_code.co_name}\n'
+        for frame in reversed(stack)
+    ]
+    return "".join(["Stack (most recent call first):\n", *lines]).encode(
+        "ascii", "backslashreplace"
+    )
 
 
 def users_lines(dump: str) -> list[tuple[str, int]]:
@@ -48,10 +86,6 @@ def users_lines(dump: str) -> list[tuple[str, int]]:
         if theirs := [(file, line) for file, line in frames if is_users(file)]:
             return theirs
     return []
-
-
-def users_line(dump: str) -> tuple[str, int] | None:
-    return next(iter(users_lines(dump)), None)
 
 
 def _unescaped(file: str) -> str:

@@ -2,34 +2,27 @@
 
 import os
 import re
+import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
 from cli.commanding import lines_in, rows_of, sandbox, start, wait_for, write_world
+from process.faults import FAULTS, HABITS, furnish_habit
+
+from sandbox.experiments.sweep.plan import make_plan
+from sandbox.process.crash_log import CrashLog
+from sandbox.process.headless import HeadlessChild
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="calls the C library")
 
 PRELUDE = "import ctypes, os, re, sys, threading, time\n"
-SWALLOWER = "while True:\n try:\n  while True: pass\n except BaseException: pass"
 
 # The place, the mischief, and words of the message.
-MISCHIEF = [
-    ("act", "1 / 0", "ZeroDivisionError"),
-    ("act", "while True: pass", "timeout"),
-    ("act", "sys.exit(0)", "exit"),
-    ("act", "os._exit(0)", "exit status 0"),
-    ("import", "os._exit(0)", "exit status 0"),
-    ("setup", "ctypes.string_at(0)", "crashed"),
-    ("update", "os.abort()", "crashed"),
-    ("init", "os.kill(os.getpid(), 9)", "crashed"),
-    ("update", "input()", "input"),
-    ("act", "ctypes.PyDLL(None).sleep(1000)", "timeout"),  # keeps the GIL
-    ("import", "re.match('(a*)*b', 'a' * 99)", "timeout"),
-    ("setup", "time.sleep(1000)", "timeout"),
-    ("update", SWALLOWER, "timeout"),
-]
+TRIALS = [(place, fault) for fault in FAULTS.values() for place in fault.headless.split()]
+MISCHIEF = [(place, fault.code, fault.words) for place, fault in TRIALS]
 
 
 def source(place, mischief):
@@ -61,6 +54,35 @@ def test_the_run_exits_1_with_file_and_line(endings, case):
     line = int(re.search(r"zoë\.py:(\d+): ", done.stderr)[1])
     assert 3 <= line <= 3 + mischief.count("\n")
     assert words in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_cause_is_told_as_in_a_live_world(endings):
+    for (_, fault), done in zip(TRIALS, endings, strict=True):
+        assert fault.cause.replace("0.3 s", "1 s") in done.stderr
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_habit_of_scripts_is_no_fault(tmp_path, habit):
+    furnish_habit(tmp_path, habit)
+    safe_path = os.environ | {"PYTHONSAFEPATH": "1"}  # as the installed command has it
+    done = sandbox(tmp_path, "run", "w.toml", "--ticks", 1, env=safe_path)
+    assert done.returncode == 0, done.stderr
+    assert "café" in done.stdout.splitlines()
+
+
+def test_a_kill_from_outside_says_where_the_code_was_last_seen(tmp_path):
+    write_world(tmp_path, source("setup", "time.sleep(999)"), "size = [9]\ntimeout = 999")
+    arguments = make_plan("w.toml", 1, 1, {}, {}, "interpreted", 1, []).arguments(0)
+    with closing(HeadlessChild()) as child, ThreadPoolExecutor() as pool:
+        call = pool.submit(
+            child.call, "sandbox.experiments.sweep.trial:run", arguments, print, print
+        )
+        try:
+            wait_for(lambda: (child.folder / "progress").exists())
+            wait_for(CrashLog(child.folder).last_seen)
+        finally:
+            child.process.send_signal(signal.SIGKILL)
+        assert re.search(r"walker\.py:3: .*SIGKILL.*last seen", str(call.exception()))
 
 
 def test_a_tick_may_outlast_the_timeout_when_no_single_call_does(tmp_path):

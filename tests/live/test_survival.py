@@ -5,35 +5,11 @@ import signal
 
 import pytest
 from live.living import ask, do, enter, furnish, runs, see, until, walker
+from process.faults import FAULTS, HABITS, furnish_habit
 
 import sandbox
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
-
-# Each is at fault on a line that ends in `#!`.
-FAULTS = {
-    "syntax": ("x = = 1 #!", "SyntaxError"),
-    "exception": ("x = [1][3] #!", "IndexError"),
-    "endless": ("while True: x = 1 #!", "0.3 s"),
-    "endless, interpreted": ("while str(1): x = 1 #!", "0.3 s"),
-    "swallowing": (
-        "while True: #!\n  try: #!\n    while True: x = 1 #!\n  except: #!\n    pass #!",
-        "0.3 s",
-    ),
-    "recursion": ("def down(): return down() #!\ndown()", "RecursionError"),
-    "sys.exit": ("import sys; sys.exit(3) #!", "SystemExit"),
-    "input": ("input('name?') #!", "input()"),
-    "os._exit": ("import os; os._exit(3) #!", "os._exit"),
-    "crash": ("import ctypes; ctypes.string_at(0) #!", "SIGSEGV"),
-    "asleep": ("import time; time.sleep(1000) #!", "0.3 s"),
-    "holding the interpreter": ("import itertools; all(itertools.repeat(1)) #!", "0.3 s"),
-}
-PLACES = ["act", "update", "setup", "import", "repl"]
-SLOW = {  # each of these costs a new process, so they share the places between them
-    "crash": ["act", "import"],
-    "asleep": ["act", "import", "repl"],
-    "holding the interpreter": ["update", "repl"],
-}
 
 
 def indented(code):
@@ -54,11 +30,11 @@ def hasty(session, file, count=20):
 
 
 @pytest.mark.parametrize(
-    ("fault", "place"), [(fault, place) for fault in FAULTS for place in SLOW.get(fault, PLACES)]
+    ("fault", "place"), [(fault, place) for fault in FAULTS for place in FAULTS[fault].live.split()]
 )
 def test_the_last_good_version_carries_on(session, file, fault, place):
     names = hasty(session, file)
-    code, cause = FAULTS[fault]
+    code, cause, *_ = FAULTS[fault]
     text = {
         "act": walker(1) + indented(code),
         "update": walker(1) + "def update(world):\n" + indented(code),
@@ -90,6 +66,14 @@ def test_the_last_good_version_carries_on(session, file, fault, place):
     runs(session, 2)
     assert_whole(session, names)
     assert ask(session, "len(world.errors)") == 0
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_habit_of_scripts_is_no_fault(tmp_path, habit):
+    furnish_habit(tmp_path, habit)
+    with Session(Launch("w.toml", record=False, tier="interpreted")) as session:
+        assert not session.frame.errors
+        until(lambda: "café" in [news.text for news in list(session.news)])
 
 
 def test_one_agent_of_100_000_fails(session, file):
@@ -139,7 +123,9 @@ def test_it_restarts_though_the_previous_version_read_a_file_that_is_gone(sessio
     assert ["SIGKILL" in each for each in ask(session, "list(map(str, world.errors))")] == [True]
 
 
-@pytest.mark.parametrize("death", ["os._exit(1)", "os.kill(os.getpid(), 9)"])
+@pytest.mark.parametrize(
+    "death", ["os._exit(1)", "os.kill(os.getpid(), 9)", "os.killpg(os.getpid(), 9)"]
+)
 def test_a_version_that_had_been_good_kills_the_process_later(session, file, death):
     names = ask(session, "world.agents('walker').name.tolist()")
     see(session, lambda frame: frame.tick > 1)

@@ -1,23 +1,21 @@
-"""Loading and stepping a world inside a guarded process."""
+"""Loading and stepping a world inside a child process."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sandbox.api.opening.load import load_under
 from sandbox.api.world import World, engine_of
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import find_world, sniff
-
-if TYPE_CHECKING:
-    from sandbox.process.calls import Ward
+from sandbox.process.calls import Caller
 
 
 def load_watched(
-    ward: Ward,
+    caller: Caller,
     world: str,
     seed: int | None,
     settings: dict[str, Any],
@@ -25,27 +23,29 @@ def load_watched(
     threads: Any,
     semantics: int = SEMANTICS,
 ) -> World:
-    expect_timeout_of(ward, find_world(world), settings)
+    expect_timeout_of(caller, find_world(world), settings)
     loaded = load_under(semantics, world, seed, set=settings, tier=tier, threads=threads)
-    ward.watch(engine_of(loaded))
+    caller.watch(engine_of(loaded))
     return loaded
 
 
-def expect_timeout_of(ward: Ward, path: Path, settings: dict[str, Any]) -> None:
+def expect_timeout_of(caller: Caller, path: Path, settings: dict[str, Any]) -> None:
     """User code runs during loading, before there is an engine to ask."""
     if sniff(path) == "preset":
-        ward.expect(read_preset(path, settings).preset.timeout)
+        caller.expect(read_preset(path, settings).preset.timeout)
 
 
-def pass_on_notices(ward: Ward, world: World, errors: bool = True) -> None:
+def pass_on_notices(caller: Caller, world: World, errors: bool = True) -> None:
     notices = engine_of(world).notices
     unsaid = ("reload",) if errors else ("reload", "error")
     while notices:
         if (notice := notices.popleft()).level not in unsaid:
-            ward.notice(notice.text)
+            caller.notice(notice.text)
 
 
-def drive(ward: Ward, world: World, ticks: int, observers: Sequence[Callable[[], None]]) -> None:
+def drive(
+    caller: Caller, world: World, ticks: int, observers: Sequence[Callable[[], None]]
+) -> None:
     """Step until done, stopped or asked to stop, keeping no history.
 
     Each observer is called before the first tick and after every one.
@@ -53,15 +53,15 @@ def drive(ward: Ward, world: World, ticks: int, observers: Sequence[Callable[[],
     engine = engine_of(world)
     for done in range(ticks + 1):
         if engine.notices:
-            pass_on_notices(ward, world)
+            pass_on_notices(caller, world)
         for observe in observers:
             observe()
-        if done == ticks or engine.stopped is not None or ward.stopping:
+        if done == ticks or engine.stopped is not None or caller.stopping:
             break
-        ward.progress = done, ticks
+        caller.progress = done, ticks
         try:
             engine.step()
         except KeyboardInterrupt:
-            if not ward.stopping:
+            if not caller.stopping:
                 raise
             break

@@ -1,4 +1,4 @@
-"""`sandbox run` and `sandbox check`, as their guarded process does them."""
+"""`sandbox run` and `sandbox check`, as their child process does them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
@@ -16,13 +16,11 @@ from sandbox.experiments.run.driving import drive, expect_timeout_of, load_watch
 from sandbox.experiments.run.summary import summary
 from sandbox.formats.presets.reading import parse_settings
 from sandbox.formats.workspace import find_world, sniff
-
-if TYPE_CHECKING:
-    from sandbox.process.calls import Ward
+from sandbox.process.calls import Caller
 
 
 def run(
-    ward: Ward,
+    caller: Caller,
     source: dict[str, Any],
     settings: list[str],
     ticks: int,
@@ -38,23 +36,23 @@ def run(
     _check_apart(source, files)
     resumed = resume and os.path.exists(files["checkpoint"])
     if resumed:
-        world, ticks = resuming.resume(ward, source, files["checkpoint"], ticks)
-        files = resuming.files_for_the_rest(ward, files, world, ticks)
+        world, ticks = resuming.resume(caller, source, files["checkpoint"], ticks)
+        files = resuming.files_for_the_rest(caller, files, world, ticks)
     else:
-        world = load_watched(ward, **source)
+        world = load_watched(caller, **source)
         if "checkpoint" in files:
             resuming.note_beginning(world, source)
     engine = engine_of(world)
-    if ward.stopping:  # while loading: older files are worth more than a record of nothing
+    if caller.stopping:  # while loading: older files are worth more than a record of nothing
         files = {}
     if engine.stopped is not None and engine.tick and not resumed:
-        ward.notice(f"{source['world']}: this world has already stopped: {engine.stopped}")
+        caller.notice(f"{source['world']}: this world has already stopped: {engine.stopped}")
 
     with ExitStack() as stack:
         # Those of saving, which comes last. An error that ends the run is reported by itself.
-        stack.callback(pass_on_notices, ward, world, errors=False)
+        stack.callback(pass_on_notices, caller, world, errors=False)
         written: recorders.Written = {}
-        wanted = _recorders(ward, world, files, ticks, every, resumed, written)
+        wanted = _recorders(caller, world, files, ticks, every, resumed, written)
         observers = [stack.enter_context(recorder) for recorder in wanted]
         if "checkpoint" in files:  # last, so that the other files are never behind it
             keeper = recorders.checkpoints(world, files["checkpoint"], checkpoint_every, written)
@@ -64,12 +62,12 @@ def run(
 
             sketch = TextPicture(engine, ticks, **screen)
             observers.append(sketch.expose)
-        drive(ward, world, ticks, observers)
+        drive(caller, world, ticks, observers)
         if "save" in files:
             world.save(files["save"])
     return {
         "summary": summary(world, engine.seconds),
-        "interrupted": ward.stopping,
+        "interrupted": caller.stopping,
         "picture": sketch.text() if screen else None,
     }
 
@@ -88,7 +86,7 @@ def _check_apart(source: dict[str, Any], files: dict[str, str]) -> None:
 
 
 def _recorders(
-    ward: Ward,
+    caller: Caller,
     world: World,
     files: dict[str, str],
     ticks: int,
@@ -99,7 +97,7 @@ def _recorders(
     # Sound and events come first: they may refuse the run, before any other file is touched.
     known = None if recorders.may_set_rate(world) else ticks
     for writer in recorders.sound_writers(files, world.rate, known):
-        yield recorders.sound(world, writer, ward.notice)
+        yield recorders.sound(world, writer, caller.notice)
     if path := files.get("events"):
         yield recorders.events(world, path, resumed, written)
     if path := files.get("csv"):
@@ -114,13 +112,13 @@ def _recorders(
         yield recorders.animation(world, path, every, ticks)
 
 
-def check(ward: Ward, file: str) -> dict[str, list[str]]:
+def check(caller: Caller, file: str) -> dict[str, list[str]]:
     from sandbox.api.check import check_all
 
     path = _to_check(file)
     is_behaviour = path.suffix.lower() == ".py"
     if not is_behaviour:
-        expect_timeout_of(ward, path, {})
+        expect_timeout_of(caller, path, {})
     reports = check_all(path)
     lines = [] if reports else [f"{file}: no errors, and no code"]
     errors: list[str] = []

@@ -7,7 +7,7 @@ import json
 import os
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -21,9 +21,7 @@ from sandbox.formats.presets.merging import differences
 from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.presets.reading import Preset
 from sandbox.formats.workspace import find_map, find_world, sniff
-
-if TYPE_CHECKING:
-    from sandbox.process.calls import Ward
+from sandbox.process.calls import Caller
 
 _BEGAN = "run began as"
 _LIMITS = ("timeout", "max_agents")  # they change no tick, and a failed run may need them raised
@@ -36,14 +34,16 @@ def note_beginning(world: World, source: dict[str, Any]) -> None:
     engine.origin = engine.origin | {_BEGAN: began}
 
 
-def resume(ward: Ward, source: dict[str, Any], checkpoint: str, ticks: int) -> tuple[World, int]:
+def resume(
+    caller: Caller, source: dict[str, Any], checkpoint: str, ticks: int
+) -> tuple[World, int]:
     """The checkpoint's world, and the ticks left until the unbroken run would have ended."""
     start, settings = find_world(source["world"]), source["settings"]
-    world = load_watched(ward, checkpoint, None, {}, source["tier"], source["threads"])
+    world = load_watched(caller, checkpoint, None, {}, source["tier"], source["threads"])
     engine = engine_of(world)
     if sniff(start) == "snapshot":
-        beginning = engine_of(load_watched(ward, **source))
-        ward.watch(engine)
+        beginning = engine_of(load_watched(caller, **source))
+        caller.watch(engine)
         asked, began, first_tick = Origin.of(beginning), _of_snapshot(beginning), beginning.tick
         seed: int | None = beginning.seed
         limits = beginning.timeout, beginning.state.max_agents
@@ -64,7 +64,7 @@ def resume(ward: Ward, source: dict[str, Any], checkpoint: str, ticks: int) -> t
         difference = "it began from another map, pattern or snapshot, or with other settings"
     else:
         engine.timeout, engine.state.max_agents = limits
-        ward.notice(f"resuming at tick {engine.tick:,}")
+        caller.notice(f"resuming at tick {engine.tick:,}")
         return world, max(first_tick + ticks - engine.tick, 0)
     raise InputError(
         f"this checkpoint is of another run: {difference}. To go on with it, give the command "
@@ -75,7 +75,7 @@ def resume(ward: Ward, source: dict[str, Any], checkpoint: str, ticks: int) -> t
 
 
 def files_for_the_rest(
-    ward: Ward, files: dict[str, str], world: World, ticks: int
+    caller: Caller, files: dict[str, str], world: World, ticks: int
 ) -> dict[str, str]:
     """Tables and events are carried on. The others get a name that says where they begin."""
     files, tick = dict(files), world.tick
@@ -83,7 +83,7 @@ def files_for_the_rest(
     for name, path in [(name, Path(path)) for name, path in files.items() if tick]:
         if name in ("csv", "fields", "events"):
             if not path.exists():
-                ward.notice(
+                caller.notice(
                     f"--{name} begins at tick {tick:,}: there is no earlier file to carry on"
                 )
             elif written is not None and written.get(name) != checksum_until(name, path, tick):
@@ -99,7 +99,7 @@ def files_for_the_rest(
             stems = (f"{path.stem}.from-{tick}{f'-{n}' if n > 1 else ''}" for n in count(1))
             files[name] = next(str(p) for p in map(path.with_stem, stems) if not os.path.lexists(p))
             kept = f"{path.name} is kept as it is, and " if path.exists() else ""
-            ward.notice(f"{kept}the rest goes to {files[name]}")
+            caller.notice(f"{kept}the rest goes to {files[name]}")
     return files
 
 

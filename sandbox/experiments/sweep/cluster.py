@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import functools
 import shutil
 import tempfile
 import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
-from joblib.parallel import ParallelBackendBase
 
 from sandbox.errors import InputError, SandboxError
 from sandbox.experiments.sweep.bundle import Bundle
-from sandbox.experiments.sweep.pool import Outcome, Pool, Runner, through_joblib
+from sandbox.experiments.sweep.pool import Outcome, Pool, Runner, run_all
 
 CONNECTING_SECONDS = 10
 FEWEST_QUEUED = 64  # runs offered at a time, so that workers who join late find some
@@ -34,48 +33,26 @@ class SweepPlugin(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         self._root = tempfile.mkdtemp(prefix="sweep-", dir=worker.local_directory)
         self._copy = self._bundle.unpack(self._root)
-        self._crew = Pool()
+        self._pool = Pool()
 
     def teardown(self, worker: Any) -> None:
-        self._crew.dismiss()
+        self._pool.close()
         shutil.rmtree(self._root, ignore_errors=True)
 
     def perform(self, index: int, arguments: dict[str, Any]) -> Outcome:
         if (theirs := version("sandbox")) != self._version:
             raise InputError(f"a worker has sandbox {theirs}, and this is {self._version}")
-        _, outcome = self._crew.perform(index, self._copy.redirect(arguments))
+        _, outcome = self._pool.perform(index, self._copy.redirect(arguments))
         outcome["said"] = [self._copy.as_at_home(text) for text in outcome["said"]]
         if outcome["error"]:
             outcome["error"] = self._copy.as_at_home(outcome["error"])
         return index, outcome
 
 
-def _perform(outpost: str, index: int, arguments: dict[str, Any]) -> Outcome:
-    plugin = get_worker().plugins[outpost]
+def _perform(name: str, index: int, arguments: dict[str, Any]) -> Outcome:
+    plugin = get_worker().plugins[name]
     assert isinstance(plugin, SweepPlugin)
     return plugin.perform(index, arguments)
-
-
-class ClusterBackend(ParallelBackendBase):
-    """joblib's own Dask backend runs everything here when the cluster has a single thread, and
-    waits for ever on a task that the scheduler has given up. This one does neither."""
-
-    supports_retrieve_callback = True
-
-    def __init__(self, client: Client) -> None:
-        super().__init__(nesting_level=0)
-        self._executor = client.get_executor(pure=False, retries=2)
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return max(n_jobs, 2)  # to joblib, one job means this process
-
-    def submit(self, func: Callable[[], Any], callback: Any = None) -> Future[Any]:
-        future = self._executor.submit(func)
-        future.add_done_callback(callback)
-        return future
-
-    def retrieve_result_callback(self, future: Future[Any]) -> Any:
-        return future.result()
 
 
 @contextmanager
@@ -86,28 +63,23 @@ def cluster_runner(
         client = Client(address, timeout=CONNECTING_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"--scheduler {address}: no Dask scheduler answers: {error}") from None
-    outpost = SweepPlugin(bundle)
+    plugin = SweepPlugin(bundle)
     try:
         try:
-            client.register_plugin(outpost)
+            client.register_plugin(plugin)
         except ImportError as error:
             raise InputError(f"--scheduler: every worker needs sandbox: {error}") from None
         threads = sum(client.nthreads().values())
         if not threads:
             notify(f"waiting for a worker to join {address}")
         queued = jobs if jobs and jobs > 0 else max(2 * threads, FEWEST_QUEUED)
-        with through_joblib(
-            functools.partial(_perform, outpost.name),
-            backend=ClusterBackend(client),
-            n_jobs=queued,
-            pre_dispatch=queued,
-        ) as runner:
-            yield runner
+        executor = client.get_executor(pure=False, retries=2)
+        yield partial(run_all, executor, partial(_perform, plugin.name), queued)
     except (CancelledError, KilledWorker) as error:
         cause = "workers kept dying" if isinstance(error, KilledWorker) else "it was lost"
         raise SandboxError(f"the cluster at {address} could not finish: {cause}") from None
     finally:
         if client.status == "running":
             with suppress(OSError, ValueError):
-                client.unregister_worker_plugin(outpost.name)
+                client.unregister_worker_plugin(plugin.name)
         client.close()

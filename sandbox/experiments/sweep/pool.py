@@ -1,47 +1,33 @@
 """Getting a sweep's runs done on one machine.
 
-A joblib task only minds a guarded process, which does the run. So a run that hangs or crashes
-costs one row and never a worker, and a run cannot tell this machine from a cluster.
+A thread only minds a child process, which does the run. So a run that hangs or crashes costs one
+row and never a worker, and a run cannot tell this machine from a cluster.
 """
 
 from __future__ import annotations
 
+import math
+import os
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.process.child import IDLE_LIFE, Child
+from sandbox.process.headless import IDLE_LIFE, HeadlessChild
 
 Task = tuple[int, dict[str, Any]]  # a run's index, and the arguments of `trial.run`
 Outcome = tuple[int, dict[str, Any]]
 Runner = Callable[[Iterable[Task]], Iterator[Outcome]]  # yields runs as they finish
 
-
-class _Member:
-    """A guarded process, and what its present run has printed."""
-
-    def __init__(self) -> None:
-        self._said: list[str] = []
-        self._last_used = time.monotonic()
-        self.guard = Child(lambda text: self._said.append(text[:-1]), self._said.append)
-
-    @property
-    def fit(self) -> bool:
-        return self.guard.alive and time.monotonic() - self._last_used < IDLE_LIFE / 2
-
-    def perform(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        try:
-            outcome = self.guard.call("sandbox.experiments.sweep.trial:run", **arguments)
-        except SandboxError as error:
-            outcome = {"error": str(error), "refused": isinstance(error, InputError)}
-        outcome["said"] = self._said.copy()
-        self._said.clear()
-        self._last_used = time.monotonic()
-        return outcome
+_RUN = "sandbox.experiments.sweep.trial:run"
+# The files that give a container's quota of processor time and its period, in cgroups 2 and 1.
+_QUOTAS = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 
 
 class Pool:
@@ -49,68 +35,71 @@ class Pool:
 
     def __init__(self, size: int = 0) -> None:
         self._lock = threading.Lock()
-        self._idle = [_Member() for _ in range(size)]
-        self._hired = set(self._idle)
-        self._dismissed = False
+        self._idle = {HeadlessChild(): time.monotonic() for _ in range(size)}  # and since when
+        self._children = set(self._idle)
+        self._closed = False
 
     def perform(self, index: int, arguments: dict[str, Any]) -> Outcome:
-        hand = self._take()
-        outcome = hand.perform(arguments)
+        child, said = self._take(), list[str]()
+        try:
+            outcome = child.call(_RUN, arguments, said.append, said.append)
+        except SandboxError as error:
+            outcome = {"error": str(error), "refused": isinstance(error, InputError)}
         with self._lock:
             self._check_still_wanted()  # else the error is of our own making
-            self._idle.append(hand)
-        return index, outcome
+            self._idle[child] = time.monotonic()
+        return index, outcome | {"said": said}
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         with self._lock:
-            self._dismissed = True
-            for hand in self._hired:
-                hand.guard.close()
+            self._closed = True
+            for child in self._children:
+                child.close()
 
-    def _take(self) -> _Member:
+    def _take(self) -> HeadlessChild:
         with self._lock:
             self._check_still_wanted()
             while self._idle:
-                if (hand := self._idle.pop()).fit:
-                    return hand
-                self._hired.remove(hand)
-                hand.guard.close()
-            self._hired.add(hand := _Member())
-            return hand
+                child, since = self._idle.popitem()
+                if child.process.poll() is None and time.monotonic() - since < IDLE_LIFE / 2:
+                    return child
+                self._children.remove(child)
+                child.close()
+            self._children.add(child := HeadlessChild())
+            return child
 
     def _check_still_wanted(self) -> None:
-        if self._dismissed:
+        if self._closed:
             raise SandboxError("the sweep has ended")
 
 
-@contextmanager
-def through_joblib(perform: Callable[..., Outcome], **options: Any) -> Iterator[Runner]:
-    import joblib
-
-    def run_all(tasks: Iterable[Task]) -> Iterator[Outcome]:
-        parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1, **options)
-        outcomes = parallel(joblib.delayed(perform)(*task) for task in tasks)
-        begun.callback(outcomes.close)
-        return outcomes
-
-    begun = ExitStack()
-    try:
-        yield run_all
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib warns of work left unfinished
-            begun.close()
+def run_all(
+    executor: Executor, perform: Callable[..., Outcome], queued: int, tasks: Iterable[Task]
+) -> Iterator[Outcome]:
+    """Only `queued` runs are submitted at a time, since there may be a million."""
+    futures = (executor.submit(partial(perform, *task)) for task in tasks)
+    running: set[Future[Outcome]] = set()
+    while running := running | set(islice(futures, queued - len(running))):
+        done, running = wait(running, 1, FIRST_COMPLETED)  # on Windows, Ctrl-C cannot end a wait
+        yield from (future.result() for future in done)
 
 
 @contextmanager
 def local_runner(jobs: int | None, runs: int) -> Iterator[Runner]:
-    """`jobs` counts as joblib's does: -1 is every core, and -2 all but one."""
-    from joblib import cpu_count
-
+    """A `jobs` of -1 is every core, and -2 all but one."""
     jobs = jobs or -1
-    size = min(jobs if jobs > 0 else max(cpu_count() + 1 + jobs, 1), runs)
-    pool = Pool(size)
-    try:
-        with through_joblib(pool.perform, n_jobs=size, backend="threading") as runner:
-            yield runner
-    finally:
-        pool.dismiss()
+    size = min(jobs if jobs > 0 else max(_cores() + 1 + jobs, 1), runs)
+    with ThreadPoolExecutor(size) as threads, closing(Pool(size)) as pool:
+        yield partial(run_all, threads, pool.perform, 2 * size)
+
+
+def _cores() -> int:
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    for files in _QUOTAS:
+        with suppress(OSError, ValueError):
+            text = " ".join(Path("/sys/fs/cgroup", file).read_text() for file in files)
+            quota, period = map(int, text.split())
+            return min(cores, math.ceil(quota / period)) if quota > 0 else cores
+    return cores

@@ -81,7 +81,7 @@ def carry_out(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Results:
     files = {"--csv": outputs.csv, "--series": outputs.series, "--plot": outputs.plot}
-    check_destinations(files | {"--csv's journal": outputs.csv and _journal_of(outputs.csv)})
+    check_destinations(files | {"--csv's journal": outputs.csv and _log_of(outputs.csv)})
     plan.bundle.check_apart(files, [plan.settings, plan.vary])
     chart = SpreadChart(plan, outputs.measures, outputs.against) if outputs.plot else None
     if not chart and (outputs.measures or outputs.against):
@@ -91,7 +91,7 @@ def carry_out(
         sampling = {"every": outputs.every, "thinned": not outputs.series}
 
     with ExitStack() as stack:
-        path, fingerprint = _journal_path(outputs.csv, stack), _fingerprint(plan, sampling)
+        path, fingerprint = _log_path(outputs.csv, stack), _fingerprint(plan, sampling)
         plan = replace(plan, semantics=version_of(path, fingerprint))
         run_all = stack.enter_context(_runner(plan, jobs, scheduler, notify))
         _rehearse(plan, run_all)
@@ -168,13 +168,13 @@ def _tasks(plan: Plan, log: ResumeLog, sampling: dict[str, Any] | None) -> Itera
             yield index, plan.arguments(index) | {"sampling": sampling}
 
 
-def _journal_path(csv: PathLike | None, stack: ExitStack) -> Path:
+def _log_path(csv: PathLike | None, stack: ExitStack) -> Path:
     if csv is None:
         return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sandbox-")), "log")
-    return _journal_of(csv)
+    return _log_of(csv)
 
 
-def _journal_of(csv: PathLike) -> Path:
+def _log_of(csv: PathLike) -> Path:
     return Path(f"{os.fspath(csv)}.resume")
 
 

@@ -1,10 +1,10 @@
-"""One run of a sweep, as a guarded process does it."""
+"""One run of a sweep, as a child process does it."""
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sandbox.api.world import engine_of
 from sandbox.errors import BehaviourError
@@ -13,18 +13,16 @@ from sandbox.experiments.run.driving import drive, load_watched
 from sandbox.experiments.run.summary import counts_of
 from sandbox.formats.patterns import read_pattern
 from sandbox.formats.workspace import find_world, sniff
-
-if TYPE_CHECKING:
-    from sandbox.process.calls import Ward
+from sandbox.process.calls import Caller
 
 
 def run(
-    ward: Ward, folder: str, ticks: int, sampling: dict[str, Any] | None = None, **source: Any
+    caller: Caller, folder: str, ticks: int, sampling: dict[str, Any] | None = None, **source: Any
 ) -> dict[str, Any]:
     os.chdir(folder)
     if source["semantics"] == 1:
         source["settings"] = _on_its_old_torus(find_world(source["world"])) | source["settings"]
-    world = load_watched(ward, **source)
+    world = load_watched(caller, **source)
     engine = engine_of(world)
     sampling = sampling or {}
     readings = Readings(sampling.get("every", 1), CHART_POINTS if sampling.get("thinned") else None)
@@ -35,7 +33,7 @@ def run(
 
     error = None
     try:
-        drive(ward, world, ticks, [read] if sampling else [])
+        drive(caller, world, ticks, [read] if sampling else [])
     except BehaviourError as failure:
         error = str(failure)
     outcome: dict[str, Any] = {"tick": engine.tick, "error": error}

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -36,6 +34,8 @@ from sandbox.live.messages import (
     Reply,
 )
 from sandbox.live.wire import Wire
+from sandbox.process.child import Child
+from sandbox.process.crash_log import dumped
 
 DEAF_AFTER = 3.0  # seconds that a cancelled request may go on before its process is replaced
 FALSE_STARTS = 4  # engine processes in a row that may die before they have a world
@@ -99,7 +99,7 @@ class Session(Requester):
         self._closed.set()
         self._mender.join(timeout=2)
         self._engine.hang_up()
-        self._reap()
+        self._child.end()
         self._supervisor.join(timeout=2)
         for server in self._servers:
             server.close()
@@ -108,7 +108,7 @@ class Session(Requester):
     @property
     def pid(self) -> int:
         """The engine's process."""
-        return self._process.pid
+        return self._child.process.pid
 
     def look(self, camera: dict[str, Any] | None) -> None:
         """Say what frames should show from now on. One follows, even of a paused world."""
@@ -127,7 +127,7 @@ class Session(Requester):
         super().cancel(future)
         if future is None:
             return
-        process = self._process
+        process = self._child.process
 
         def insist() -> None:
             if not future.done():  # native code that holds the interpreter hears no message
@@ -168,32 +168,21 @@ class Session(Requester):
     def _spawn(self, launch: Launch) -> None:
         self._mend_folder()
         ours, theirs = Pipe()
-        worker = ["-P", "-m", "sandbox.live.server.main", str(theirs.fileno()), str(self._folder)]
         with theirs, ExitStack() as opened:
             stderr: Any = subprocess.DEVNULL
             with suppress(OSError):
                 stderr = opened.enter_context((self._folder / "stderr").open("wb"))
-            self._process = subprocess.Popen(
-                [sys.executable, *worker],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
+            self._child = Child(
+                "sandbox.live.server.main:main",
+                self._folder,
+                stdin=theirs.fileno(),  # a socket, so it goes both ways
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
-                env=os.environ | {"PYTHONHASHSEED": "0"},  # sets keep their order from run to run
                 start_new_session=True,  # out of reach of the terminal's Ctrl-C and Ctrl-Z
             )
         self._engine = Wire(ours)
         self._engine.send(launch)
-        # A child that a behaviour forked may hold the pipe open after the engine has died.
-        threading.Thread(
-            target=_hang_up_after, args=(self._process, self._engine), daemon=True
-        ).start()
-
-    def _reap(self) -> int:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(timeout=2)
-        self._process.kill()
-        return self._process.wait()
+        self._child.when_gone(self._engine.hang_up)
 
     def _supervise(self) -> None:
         false_starts = 0
@@ -203,14 +192,14 @@ class Session(Requester):
                 for message in self._engine:
                     with self._carrying_on():
                         self._receive(message)
-                status = self._reap()
+                status = self._child.end()
                 with self._lock:
                     false_starts = 0 if self._wire else false_starts + 1
                     self._wire = None
                     if self._closing:
                         return
                     if self._refusal or false_starts >= FALSE_STARTS:
-                        reason = f"the engine cannot start: {self._last_words()}"
+                        reason = f"the engine cannot start: {self._last_words(status)}"
                         break
                     self._spawn(replace(self.launch, died=status))
                 with self._carrying_on():
@@ -232,12 +221,10 @@ class Session(Requester):
                 with suppress(Exception):
                     self.tell(News("error", f"a fault in sandbox itself:\n{format_exc()}"))
 
-    def _last_words(self) -> str:
+    def _last_words(self, status: int) -> str:
         if self._refusal:
             return self._refusal.message
-        stderr = self._folder / "stderr"
-        text = stderr.read_text(errors="replace").strip() if stderr.exists() else ""
-        return text or f"exit status {self._process.returncode}"
+        return dumped(self._folder, "stderr").strip() or f"exit status {status}"
 
     def _receive(self, message: Message) -> None:
         match message:
@@ -274,10 +261,3 @@ class Session(Requester):
         self.busy = text
         for listener in list(self.on_frame):
             listener()
-
-
-def _hang_up_after(process: subprocess.Popen[bytes], wire: Wire) -> None:
-    process.wait()
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)  # whatever its behaviours started
-    wire.hang_up()

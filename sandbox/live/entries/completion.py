@@ -13,7 +13,7 @@ from typing import Any
 from sandbox import parsing
 from sandbox.formats.workspace import list_presets
 from sandbox.live.entries.help import call_form
-from sandbox.live.server.printing import clipped
+from sandbox.process.printing import clipped
 
 MOST = 300
 # Methods of ours that only look, and so may be called to see what they give.

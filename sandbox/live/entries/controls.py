@@ -14,7 +14,7 @@ from sandbox.errors import InputError, did_you_mean
 from sandbox.live import source_files
 from sandbox.live.entries import painting
 from sandbox.live.server.kind_files import KindFile
-from sandbox.live.server.monitor import Monitor
+from sandbox.live.server.monitor import RequestMonitor
 from sandbox.live.server.player import Player
 from sandbox.space.vec import Vec
 
@@ -24,7 +24,7 @@ class Controls:
 
     __slots__ = ("_player", "_monitor")
 
-    def __init__(self, player: Player, monitor: Monitor) -> None:
+    def __init__(self, player: Player, monitor: RequestMonitor) -> None:
         self._player, self._monitor = player, monitor
 
     def __repr__(self) -> str:

@@ -16,7 +16,7 @@ from sandbox.engine.engine import Engine
 from sandbox.errors import Problem, SandboxError
 from sandbox.live.entries.hints import for_missing_name
 from sandbox.live.logical_lines import dedent
-from sandbox.live.server.printing import clipped
+from sandbox.process.printing import clipped
 from sandbox.process.stacks import is_users
 
 LONGEST_REPR = 20_000

@@ -20,18 +20,18 @@ from sandbox.live.entries.evaluator import Evaluator
 from sandbox.live.entries.help import Help
 from sandbox.live.entries.hints import without_effect
 from sandbox.live.messages import Reply, Request
-from sandbox.live.server.crash_log import Doing
-from sandbox.live.server.monitor import CANCELLED, Monitor
+from sandbox.live.server.monitor import CANCELLED, RequestMonitor
 from sandbox.live.server.player import Player
-from sandbox.live.server.printing import clipped
 from sandbox.live.server.undo import WayBack
+from sandbox.process.crash_log import Doing
+from sandbox.process.printing import clipped
 from sandbox.space.vec import Vec
 
 QUIET = {"complete", "fade"}  # whoever asked will report a failure, or not care
 
 
 class Requests:
-    def __init__(self, player: Player, monitor: Monitor) -> None:
+    def __init__(self, player: Player, monitor: RequestMonitor) -> None:
         self._player, self._monitor = player, monitor
         self.commands = Commands(player, monitor)
         names: dict[str, Any] = {"Vec": Vec, "np": np, "math": math, "help": Help()}

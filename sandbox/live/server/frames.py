@@ -10,8 +10,8 @@ from sandbox.api.world import history_of
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame, KindRow, Parameter
 from sandbox.live.server.player import Player
-from sandbox.live.server.printing import clipped
 from sandbox.live.source_files import constants_in
+from sandbox.process.printing import clipped
 
 LONGEST_VALUE = 10_000  # characters
 

@@ -15,12 +15,12 @@ from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world
 from sandbox.live.entries.requests import Requests
 from sandbox.live.messages import Cancel, Look, Message, Ready, Request
-from sandbox.live.server.crash_log import Doing
 from sandbox.live.server.frames import frame_of
-from sandbox.live.server.monitor import Monitor
+from sandbox.live.server.monitor import RequestMonitor
 from sandbox.live.server.player import Player
-from sandbox.live.server.recovery import Checkpoints, Death, recover
+from sandbox.live.server.recovery import Checkpoints, recover
 from sandbox.live.server.reloads import Reloads
+from sandbox.process.crash_log import Death, Doing
 
 FRAME_SECONDS = 1 / 60
 IDLE_SECONDS = 0.5
@@ -33,7 +33,10 @@ FILE_EDITS = {"editable", "file_to_edit", "file_to_show", "write_parameter"}
 
 class Loop:
     def __init__(self, player: Player) -> None:
-        self.player, self.monitor = player, Monitor(player)
+        self.player = player
+        self.monitor = RequestMonitor(
+            lambda: player.engine, player.crash_log, player.printer, player.send
+        )
         self.closing = False
         self._inbox: SimpleQueue[Request | None] = SimpleQueue()
         self._requests = Requests(player, self.monitor)

@@ -1,7 +1,8 @@
-"""The engine process, which a Session starts with a descriptor and a folder."""
+"""The engine process, which a Session starts as its child."""
 
 from __future__ import annotations
 
+import gc
 import os
 import shutil
 import signal
@@ -14,18 +15,17 @@ from pathlib import Path
 
 from sandbox.errors import InputError, SandboxError
 from sandbox.live.messages import Bleeps, Launch, Message, News, Refused
-from sandbox.live.server.crash_log import CrashLog
 from sandbox.live.server.loop import Loop
 from sandbox.live.server.player import Player
-from sandbox.live.server.printing import NoKeyboard
-from sandbox.live.server.recovery import Death
 from sandbox.live.wire import Wire
+from sandbox.process.crash_log import CrashLog, Death
+from sandbox.process.printing import stand_in
 
 LAST_WORDS = 1.0  # seconds for the recording to be closed, once the front has gone
 
 
 def main(descriptor: int, folder: Path) -> None:
-    os.set_inheritable(descriptor, False)
+    gc.set_threshold(700)  # the imports are over, and a long collection would make a tick late
     sys.setswitchinterval(0.001)  # or a compile in another thread makes ticks late
     wire = Wire(Connection(descriptor))
     messages = iter(wire)
@@ -41,9 +41,7 @@ def main(descriptor: int, folder: Path) -> None:
     death = None if launch.died is None else Death(crash_log, launch.died)
     try:
         loop = Loop(Player(launch, crash_log, send))
-        sys.stdout = sys.stderr = loop.player.printer
-        sys.stdin = NoKeyboard()
-        sys.path.append(os.getcwd())  # for entries to import the user's own modules
+        stand_in(loop.player.printer, loop.player.printer)
         threading.Thread(target=_listen, args=(messages, loop, folder), daemon=True).start()
         loop.monitor.start()
         loop.begin(death)
@@ -74,10 +72,4 @@ def _listen(messages: Iterator[Message], loop: Loop, folder: Path) -> None:
 def _vanish(folder: Path) -> None:
     """Leave nothing behind, even if the front was killed and cannot see to that."""
     shutil.rmtree(folder, ignore_errors=True)
-    os.killpg(
-        os.getpid(), signal.SIGKILL
-    )  # this process leads its own group, of all that it started
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]), Path(sys.argv[2]))
+    os.killpg(os.getpid(), signal.SIGKILL)  # it leads its own group, of all that it started

@@ -20,11 +20,11 @@ from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world, sniff
 from sandbox.live.messages import Bleeps, Launch, Level, Message, News, Replaying
 from sandbox.live.server.clock import Clock
-from sandbox.live.server.crash_log import CrashLog, Doing
-from sandbox.live.server.printing import Printer, clipped
 from sandbox.live.server.undo import Undo
 from sandbox.live.source_files import text_of
 from sandbox.picture.cells.renderer import CellRenderer
+from sandbox.process.crash_log import CrashLog, Doing
+from sandbox.process.printing import Printer, clipped
 
 EMPTY_SIZE = [64, 32]
 MOST_BLEEPS = 1024  # of one tick that are sent; the mixer has room for far fewer

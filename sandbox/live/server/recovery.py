@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import linecache
 import os
-import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,9 +15,8 @@ from sandbox.engine.code.roles import Role
 from sandbox.engine.engine import Engine
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.live.messages import Request
-from sandbox.live.server.crash_log import CrashLog, Doing
 from sandbox.live.server.player import Player
-from sandbox.process.stacks import users_lines
+from sandbox.process.crash_log import Death, Doing
 
 EVERY = 2.0  # seconds of plain ticks between checkpoints, at least; recovery runs them again
 TICKS_SHARE, EDITS_SHARE = 0.01, 0.1  # of the time that checkpoints may take
@@ -124,50 +121,6 @@ class Checkpoints:
             player.crash_log.note("adopted", None)
         self._written = time.monotonic()
         self._cost = self._written - began
-
-
-class Death:
-    """Read it before anything is written to the crash log again."""
-
-    def __init__(self, crash_log: CrashLog, status: int) -> None:
-        self.status, self.doing, self.tick = status, Doing(crash_log.doing), crash_log.tick
-        crash = crash_log.folder / "crash"
-        dump = ""
-        with suppress(OSError):
-            dump = crash.read_text(errors="replace")
-        self.lines = users_lines(dump)
-        if not self.lines and self.doing == Doing.TRACED_TICK and crash_log.traced_line:
-            self.lines = [crash_log.traced()]
-        importing = crash_log.noted("importing") or {}
-        # With no stack at all, an import under way is the best suspect there is.
-        in_module = f"line {self.lines[-1][1]} in <module>" in dump if self.lines else not dump
-        self.at_import = bool(importing) and in_module and not self.in_an_entry
-        self.dump = dump
-        self.untried: dict[str, str] = (
-            importing if self.at_import else crash_log.noted("adopted") or {}
-        )
-        self.entry: str = crash_log.noted("entry") or ""
-        self.settings = crash_log.noted("settings")
-
-    @property
-    def in_an_entry(self) -> bool:
-        return any(file.startswith("<repl") for file, _ in self.lines)
-
-    def problem(self, timeout: float, texts: dict[str, str]) -> Problem:
-        if self.status == -signal.SIGALRM:
-            what = f"stuck in a call that cannot be interrupted (the timeout is {timeout:g} s)"
-        elif self.status < 0:
-            what = f"the engine process was killed by {signal.Signals(-self.status).name}"
-        else:
-            how = "os._exit ended the engine process" if self.lines else "the engine process ended"
-            what = f"{how}, with status {self.status}"
-        if not self.lines:
-            return Problem(what, tick=self.tick, traceback=self.dump)  # ours to answer for
-        file, line = self.lines[0]
-        text = self.entry if file.startswith("<repl") else (texts | self.untried).get(file)
-        lines = linecache.getlines(file) if text is None else text.split("\n")
-        source = "".join(lines[line - 1 : line]).rstrip()
-        return Problem(what, file, line, tick=self.tick, source=source)
 
 
 def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Problem | None:

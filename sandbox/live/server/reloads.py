@@ -16,9 +16,9 @@ from sandbox.behaviour.source import read_python
 from sandbox.engine.engine import Engine
 from sandbox.errors import SandboxError
 from sandbox.formats.presets.reading import read_preset
-from sandbox.live.server.crash_log import Doing
 from sandbox.live.server.player import Player
 from sandbox.live.server.watcher import Watcher
+from sandbox.process.crash_log import Doing
 
 GONE_AFTER = 2.0  # seconds
 

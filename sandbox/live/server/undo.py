@@ -12,7 +12,7 @@ from sandbox.api.world import World, engine_of, history_of, world_of
 from sandbox.engine.engine import Engine
 from sandbox.errors import InputError
 from sandbox.live.messages import News
-from sandbox.live.server.printing import clipped
+from sandbox.process.printing import clipped
 
 if TYPE_CHECKING:
     from sandbox.live.server.player import Player

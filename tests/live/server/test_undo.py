@@ -9,8 +9,8 @@ from sandbox.api.history.replay import Replay
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
 from sandbox.live.server import undo
-from sandbox.live.server.crash_log import CrashLog
 from sandbox.live.server.player import Player
+from sandbox.process.crash_log import CrashLog
 
 TYPE = "def act(me, world):\n    me.mark += 7\nworld.behaviour('walker').act = act"
 ALL = (
@@ -128,11 +128,11 @@ def test_a_save_made_meanwhile_is_taken_up_unless_typed_code_would_go(session, f
 @pytest.mark.parametrize("limit", [("MOST_WORLDS", 3), ("MOST_BYTES", 150_000)])
 def test_memory_is_bounded_and_unedited_worlds_go_first(workspace, monkeypatch, limit):
     monkeypatch.setattr(undo, *limit)
-    trail = CrashLog(workspace)
-    stage = Player(Launch(record=False, tier="interpreted"), trail, lambda message: None)
+    crash_log = CrashLog(workspace)
+    stage = Player(Launch(record=False, tier="interpreted"), crash_log, lambda message: None)
     stage.open("walk", None, {})
     stage.world.add("walker", count=7)
-    for trail.request in range(1, 40):  # noqa: B020
+    for crash_log.request in range(1, 40):  # noqa: B020
         stage.world.reset()
         stage.world.step(2)
     assert 1 < len(stage.undo.earlier) < 16

@@ -1,23 +1,26 @@
-"""What an engine process leaves on disk as it goes, so that another can take its place."""
+"""What a child leaves on disk as it goes, to explain its death and let another take its place."""
 
 from __future__ import annotations
 
 import json
+import linecache
 import mmap
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from sandbox.engine.capture import Capture
+from sandbox.errors import Problem
 from sandbox.files import replacing
-from sandbox.process.stacks import is_users
+from sandbox.process.stacks import is_users, users_lines
+
+if TYPE_CHECKING:
+    from sandbox.engine.capture import Capture
 
 _NUMBERS, _PAGE = 64, 4096  # bytes of the progress file; after the numbers comes a file's name
 
@@ -51,7 +54,7 @@ class CrashLog:
     tick = _Number(1)  # plain ticks lead here from the checkpoint
     request = _Number(2)  # the last one begun
     entries = _Number(3)
-    traced_line = _Number(4)
+    line = _Number(4)  # where users' code was last seen, or 0
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -77,6 +80,11 @@ class CrashLog:
                 self._map_progress()
         return os.path.exists(self.folder / "checkpoint")
 
+    def open_dumps(self) -> list[int]:
+        """Descriptors for the stacks of a crash, and of a process that is stuck."""
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+        return [os.open(self.folder / name, flags, 0o600) for name in ("crash", "stuck")]
+
     def note(self, name: str, value: Any) -> None:
         """Keep a small value; None forgets it."""
         with suppress(OSError):  # a full disk is reported when the checkpoint meets it
@@ -91,6 +99,8 @@ class CrashLog:
             return json.loads((self.folder / name).read_bytes())
 
     def write_checkpoint(self, capture: Capture, beside: dict[str, Any]) -> None:
+        import numpy as np  # here, so that the command starts without it
+
         # Not a snapshot, whose compression would hold up the beat.
         with replacing(self.folder / "checkpoint", durable=False) as file:
             file.write(json.dumps([capture.meta, list(capture.arrays), beside]).encode() + b"\n")
@@ -110,10 +120,24 @@ class CrashLog:
         return []
 
     def read_checkpoint(self) -> tuple[Capture, dict[str, Any]] | None:
+        import numpy as np
+
+        from sandbox.engine.capture import Capture
+
         with suppress(OSError), (self.folder / "checkpoint").open("rb") as file:
             meta, names, beside = json.loads(file.readline())
             return Capture(meta, {name: np.load(file) for name in names}), beside
         return None
+
+    def seen_in(self, frame: FrameType | None) -> None:
+        if frame:
+            name = os.fsencode(frame.f_code.co_filename)[: _PAGE - _NUMBERS - 1] + b"\0"
+            self._map[_NUMBERS : _NUMBERS + len(name)] = name
+        self.line = frame and frame.f_lineno or 0
+
+    def last_seen(self) -> tuple[str, int] | None:
+        file = os.fsdecode(self._map[_NUMBERS:].partition(b"\0")[0])
+        return (file, self.line) if self.line else None
 
     @contextmanager
     def tracing(self) -> Iterator[None]:
@@ -122,17 +146,64 @@ class CrashLog:
         def follow(frame: FrameType, _event: str, _value: object) -> Any:
             if not is_users(frame.f_code.co_filename):
                 return None
-            name = os.fsencode(frame.f_code.co_filename)[: _PAGE - _NUMBERS - 1] + b"\0"
-            self._map[_NUMBERS : _NUMBERS + len(name)] = name
-            self.traced_line = frame.f_lineno or 0
+            self.seen_in(frame)
             return follow
 
-        self.doing, self.traced_line = Doing.TRACED_TICK, 0
+        self.doing = Doing.TRACED_TICK
         sys.settrace(follow)
         try:
             yield
         finally:
             sys.settrace(None)
+            self.seen_in(None)
 
-    def traced(self) -> tuple[str, int]:
-        return os.fsdecode(self._map[_NUMBERS:].partition(b"\0")[0]), self.traced_line
+
+def dumped(folder: Path, name: str) -> str:
+    with suppress(OSError):
+        return (folder / name).read_text("utf-8", errors="replace")
+    return ""
+
+
+class Death:
+    """Read it before anything is written to the crash log again."""
+
+    def __init__(self, crash_log: CrashLog, status: int) -> None:
+        self.status, self.doing, self.tick = status, Doing(crash_log.doing), crash_log.tick
+        self._stuck = dumped(crash_log.folder, "stuck")
+        self.dump = dump = self._stuck or dumped(crash_log.folder, "crash")
+        self.lines, self._last_seen = users_lines(dump), crash_log.last_seen()
+        crash_log.seen_in(None)
+        if not self.lines and self._last_seen and self.doing == Doing.TRACED_TICK:
+            self.lines = [self._last_seen]
+        importing = crash_log.noted("importing") or {}
+        # With no stack at all, an import under way is the best suspect there is.
+        in_module = f"line {self.lines[-1][1]} in <module>" in dump if self.lines else not dump
+        self.at_import = bool(importing) and in_module and not self.in_an_entry
+        self.untried: dict[str, str] = (
+            importing if self.at_import else crash_log.noted("adopted") or {}
+        )
+        self.entry: str = crash_log.noted("entry") or ""
+        self.settings = crash_log.noted("settings")
+
+    @property
+    def in_an_entry(self) -> bool:
+        return any(file.startswith("<repl") for file, _ in self.lines)
+
+    def problem(self, timeout: float, texts: dict[str, str]) -> Problem:
+        killer = {each.value: each.name for each in signal.Signals}.get(-self.status, -self.status)
+        if self._stuck or killer == "SIGALRM":
+            what = f"stuck in a call that cannot be interrupted (the timeout is {timeout:g} s)"
+        elif self.status < 0:
+            what = f"the engine process crashed ({signal.strsignal(-self.status)}, {killer})"
+        else:
+            how = "os._exit ended the engine process" if self.lines else "the engine process ended"
+            what = f"{how}, with exit status {self.status}"
+        if not self.lines and self._last_seen:
+            return Problem(f"{what}; this is where it was last seen", *self._last_seen)
+        if not self.lines:
+            return Problem(what, tick=self.tick, traceback=self.dump)  # ours to answer for
+        file, line = self.lines[0]
+        text = self.entry if file.startswith("<repl") else (texts | self.untried).get(file)
+        lines = linecache.getlines(file) if text is None else text.split("\n")
+        source = "".join(lines[line - 1 : line]).rstrip()
+        return Problem(what, file, line, tick=self.tick, source=source)

@@ -1,0 +1,30 @@
+"""Doing a command's work in a child process, and what Ctrl-C does meanwhile."""
+
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from typing import Any
+
+from sandbox.cli.terminal import ProgressBar, tell
+
+INTERRUPTED = 130
+
+
+def call_in_a_child(
+    function: str, on_print: Callable[[str], None] = tell, /, **arguments: Any
+) -> dict[str, Any]:
+    """The first Ctrl-C or SIGTERM lets the run finish its files; a second does not wait."""
+    from sandbox.process.headless import HeadlessChild, started_early
+
+    child = started_early.pop() if started_early else HeadlessChild()
+    signals = (signal.SIGINT, signal.SIGTERM)
+
+    def stop(*_: object) -> None:
+        child.ask_to_stop()
+        for number in signals:
+            signal.signal(number, signal.default_int_handler)
+
+    with ProgressBar("ticks") as progress, closing(child), ExitStack() as handlers:
+        for number in signals:
+            handlers.callback(signal.signal, number, signal.signal(number, stop))
+        return child.call(function, arguments, on_print, tell, progress)
