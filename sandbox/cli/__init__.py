@@ -11,7 +11,7 @@ from sandbox.errors import InputError, SandboxError
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input exits 2, a behaviour's failure 1, and Ctrl-C 130."""
     if arguments is None and sys.argv[1:2] == ["run"] and not {"-h", "--help"} & set(sys.argv):
-        from sandbox.process.headless import HeadlessChild, started_early
+        from sandbox.process.child import HeadlessChild, started_early
 
         started_early.append(HeadlessChild())
 

@@ -5,16 +5,18 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Any
 
+import typer
+
 from sandbox.cli.terminal import ProgressBar, tell
 
-INTERRUPTED = 130
+HEADLESS = "sandbox.experiments.run.headless:"  # a function for each command
 
 
 def call_in_a_child(
-    function: str, on_print: Callable[[str], None] = tell, /, **arguments: Any
+    command: str, on_print: Callable[[str], None] = tell, /, **arguments: Any
 ) -> dict[str, Any]:
     """The first Ctrl-C or SIGTERM lets the run finish its files; a second does not wait."""
-    from sandbox.process.headless import HeadlessChild, started_early
+    from sandbox.process.child import HeadlessChild, started_early
 
     child = started_early.pop() if started_early else HeadlessChild()
     signals = (signal.SIGINT, signal.SIGTERM)
@@ -27,4 +29,10 @@ def call_in_a_child(
     with ProgressBar("ticks") as progress, closing(child), ExitStack() as handlers:
         for number in signals:
             handlers.callback(signal.signal, number, signal.signal(number, stop))
-        return child.call(function, arguments, on_print, tell, progress)
+        return child.call(HEADLESS + command, arguments, on_print, tell, progress)
+
+
+def exit_if_interrupted(outcome: dict[str, Any]) -> None:
+    if outcome["interrupted"]:
+        tell(f"interrupted at tick {outcome['summary']['tick']}")
+        raise typer.Exit(130)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from sandbox.cli.calling import HEADLESS
 from sandbox.cli.terminal import say, tell
 from sandbox.errors import BehaviourError
 
@@ -15,15 +16,13 @@ def check(
     ],
 ) -> None:
     """Report a file's errors and tier, and the line that keeps it interpreted."""
-    from sandbox.process.headless import HeadlessChild
+    from sandbox.process.child import HeadlessChild
 
     failed = False
     for file in files:
         with closing(HeadlessChild()) as child:
             try:
-                findings = child.call(
-                    "sandbox.experiments.run.headless:check", {"file": file}, tell, tell
-                )
+                findings = child.call(HEADLESS + "check", {"file": file}, tell, tell)
             except BehaviourError as error:
                 findings = {"lines": [], "errors": [str(error)]}
         for line in findings["lines"]:

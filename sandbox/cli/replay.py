@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sandbox.cli.calling import INTERRUPTED, call_in_a_child
+from sandbox.cli.calling import call_in_a_child, exit_if_interrupted
 from sandbox.cli.live import open_view, prepare_for_live
 from sandbox.cli.options import ThreadsOption, Tier, TierOption, file_option
 from sandbox.cli.terminal import print_json, tell
@@ -33,7 +33,8 @@ def replay(
     midi: Annotated[Path | None, file_option("Play it headless, into a file of notes.")] = None,
 ) -> None:
     """Play a recording from sessions/ exactly, showing the code as it changed."""
-    files = {name: file for name, file in {"save": save, "wav": wav, "midi": midi}.items() if file}
+    given = {"save": save, "wav": wav, "midi": midi}
+    files = {name: str(file) for name, file in given.items() if file}
     in_the_view = not as_json and not files
     if in_the_view:
         prepare_for_live()
@@ -49,18 +50,11 @@ def replay(
 
     check_destinations({f"--{name}": file for name, file in files.items()})
     outcome = call_in_a_child(
-        "sandbox.cli.replay_headless:play",
-        path=str(path),
-        to=to,
-        tier=tier.value,
-        threads=threads,
-        files={name: str(file) for name, file in files.items()},
+        "replay", path=str(path), to=to, tier=tier.value, threads=threads, files=files
     )
     tick = outcome["summary"]["tick"]
     if as_json:
         print_json(outcome["summary"])
     else:
-        tell(f"played to tick {tick:,}, and wrote {', '.join(map(str, files.values()))}")
-    if outcome["interrupted"]:
-        tell(f"interrupted at tick {tick}")
-        raise typer.Exit(INTERRUPTED)
+        tell(f"played to tick {tick:,}, and wrote {', '.join(files.values())}")
+    exit_if_interrupted(outcome)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sandbox.cli.calling import INTERRUPTED, call_in_a_child
+from sandbox.cli.calling import call_in_a_child, exit_if_interrupted
 from sandbox.cli.options import (
     JsonOption,
     SeedOption,
@@ -77,7 +77,7 @@ def run(
         files |= {"wav": wav, "midi": midi}
         check_destinations({f"--{name}": path for name, path in files.items()})
         outcome = call_in_a_child(
-            "sandbox.experiments.run.headless:run",
+            "run",
             tell if piped else say,
             source={"world": world, "seed": seed, "tier": tier.value, "threads": threads},
             settings=settings or [],
@@ -96,9 +96,7 @@ def run(
         print_json(outcome["summary"])
     elif not piped:
         say(_in_words(outcome["summary"]))
-    if outcome["interrupted"]:
-        tell(f"interrupted at tick {outcome['summary']['tick']}")
-        raise typer.Exit(INTERRUPTED)
+    exit_if_interrupted(outcome)
 
 
 def _screen(stream: Any) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from typing import Any, NoReturn
 
 from sandbox.engine.engine import Engine
 from sandbox.errors import BehaviourError, InputError, SandboxError
+from sandbox.process.child import IDLE_LIFE, leave
 from sandbox.process.crash_log import CrashLog
-from sandbox.process.headless import IDLE_LIFE
 from sandbox.process.monitor import Monitor
 from sandbox.process.printing import Printer, stand_in
 from sandbox.process.stacks import Stack, users_frames
@@ -29,6 +29,7 @@ class Caller:
     def __init__(self, descriptor: int, crash_log: CrashLog) -> None:
         self.progress: tuple[int, int] | None = None  # done, out of
         self.stopping = False
+        self._crash_log = crash_log
         self._timeout = 5.0  # for one call of user code, until a world says otherwise
         self._engine: Engine | None = None
         self._calls: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
@@ -59,7 +60,7 @@ class Caller:
             try:
                 request = self._calls.get(timeout=IDLE_LIFE)
             except queue.Empty:
-                self._monitor.leave()
+                leave(self._crash_log.folder)
             output = Printer(lambda text: self._send({"print": text}), FREE_LINES, clip_at=None)
             errors = Printer(self.notice, FREE_LINES, clip_at=None)
             stand_in(output, errors)
@@ -90,7 +91,7 @@ class Caller:
             self._to_parent.write(b"\n%s\n" % json.dumps(message).encode())
             self._to_parent.flush()
         except OSError:
-            self._monitor.leave()  # the parent has gone
+            leave(self._crash_log.folder)  # the parent has gone
 
     def _listen(self) -> NoReturn:
         for line in self._from_parent:
@@ -101,10 +102,10 @@ class Caller:
                 self.stopping = True
                 if engine := self._engine:
                     engine.interrupt()
-        self._monitor.leave()
+        leave(self._crash_log.folder)
 
     def _report(self, stacks: list[Stack]) -> None:
-        self._monitor.crash_log.seen_in(next(reversed(users_frames(stacks[0])), None))
+        self._crash_log.seen_in(next(reversed(users_frames(stacks[0])), None))
         self._send({"timeout": self._monitor.timeout, "progress": self.progress})
 
 

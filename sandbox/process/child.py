@@ -6,20 +6,29 @@ that swallows interrupts, `os._exit`, a segmentation fault) only another process
 
 from __future__ import annotations
 
+import json
 import os
 import pkgutil
+import queue
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from subprocess import PIPE
+from typing import Any, NoReturn
+
+from sandbox import errors
+from sandbox.process.stacks import dumped, users_lines
 
 PULSE = 0.1  # seconds between a child's looks at itself
 HELD_FOR = 2.0  # seconds beyond the timeout that native code may keep every thread waiting
 TIDYING = 2.0  # seconds that a child gets to leave by itself
+IDLE_LIFE = 120.0  # seconds that a headless child waits for a call, in case it has been forgotten
 
 # Ctrl-C may reach the whole process group, and only the parent should act on it. Collecting
 # garbage less often saves scanning the modules again and again as they are imported.
@@ -64,6 +73,96 @@ class Child:
         return self.process.wait()
 
 
+class HeadlessChild(Child):
+    """It takes one call after another, as JSON, until it is lost. Its own half is `calls.py`."""
+
+    def __init__(self) -> None:
+        folder = Path(tempfile.mkdtemp(prefix="sandbox-"))
+        super().__init__("sandbox.process.calls:serve", folder, stdin=PIPE, stdout=PIPE)
+        self._messages: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+        self._busy = self._closed = False
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        self.when_gone(self._after_the_last_message)
+
+    def call(
+        self,
+        function: str,
+        arguments: dict[str, Any],
+        on_print: Callable[[str], None],
+        on_notice: Callable[[str], None],
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> Any:
+        """Run "module:function" on a `Caller` and the arguments. A death is a BehaviourError."""
+        self._busy = True
+        self._send({"call": function, "arguments": arguments})
+        # Time is counted in pulses, not read from a clock, so a suspended run is not a stuck one.
+        silence = timeout = 0.0
+        while True:
+            try:
+                message = self._messages.get(timeout=PULSE)
+            except queue.Empty:
+                silence += PULSE
+                if silence > timeout + HELD_FOR and users_lines(dumped(self.folder, "stuck")):
+                    self.end(0)
+                continue
+            match message:
+                case None if self._closed:
+                    raise errors.SandboxError("the call was abandoned")
+                case None:
+                    from sandbox.process.crash_log import CrashLog, Death  # slow to import
+
+                    problem = Death(CrashLog(self.folder), self.end()).problem(timeout, {})
+                    raise errors.BehaviourError(problem.message, problem.file, problem.line)
+                case {"print": text}:
+                    on_print(text)
+                case {"notice": text}:
+                    on_notice(text)
+                case {"timeout": timeout, "progress": progress}:
+                    silence = 0.0
+                    if progress:
+                        on_progress(*progress)
+                case {"error": [name, *details]}:
+                    self._busy = False
+                    raise getattr(errors, name, errors.SandboxError)(*details)
+                case {"result": result}:
+                    self._busy = False
+                    return result
+
+    def ask_to_stop(self) -> None:
+        """Have the running call finish early and tidily. Safe in a signal handler."""
+        self._send({"stop": True})
+
+    def close(self) -> None:
+        self._closed = True
+        assert self.process.stdin
+        with suppress(OSError):
+            self.process.stdin.close()
+        self.end(0 if self._busy else TIDYING)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _send(self, message: dict[str, Any]) -> None:
+        assert self.process.stdin
+        # A child that has gone is noticed, and explained, while waiting for its reply.
+        with suppress(OSError, ValueError, RuntimeError):
+            self.process.stdin.write(json.dumps(message).encode() + b"\n")
+            self.process.stdin.flush()
+
+    def _read(self) -> None:
+        assert self.process.stdout
+        with self.process.stdout as lines:
+            for line in lines:
+                with suppress(ValueError):  # cut short by a crash, or printed as Python started
+                    self._messages.put(json.loads(line))
+
+    def _after_the_last_message(self) -> None:
+        self._reader.join(TIDYING)
+        self._messages.put(None)
+
+
+started_early: list[HeadlessChild] = []  # by the command, so that their imports overlap its own
+
+
 def begin(main: str, folder: str) -> None:
     """The first thing that a child does."""
     from_parent = os.dup(0)  # out of reach of code that reads standard input
@@ -71,3 +170,11 @@ def begin(main: str, folder: str) -> None:
     with suppress(OSError):
         sys.path.append(os.getcwd())  # for the user's own modules
     pkgutil.resolve_name(main)(from_parent, Path(folder))
+
+
+def leave(folder: Path) -> NoReturn:
+    """End this child, leaving nothing behind even if the parent was killed."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)  # with all that it started
+    os._exit(0)  # not `sys.exit`: threads that a behaviour started must not keep us

@@ -13,14 +13,14 @@ from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+
+from sandbox.engine.capture import Capture
 from sandbox.errors import Problem
 from sandbox.files import replacing
-from sandbox.process.stacks import is_users, users_lines
-
-if TYPE_CHECKING:
-    from sandbox.engine.capture import Capture
+from sandbox.process.stacks import dumped, is_users, users_lines
 
 _NUMBERS, _PAGE = 64, 4096  # bytes of the progress file; after the numbers comes a file's name
 
@@ -99,8 +99,6 @@ class CrashLog:
             return json.loads((self.folder / name).read_bytes())
 
     def write_checkpoint(self, capture: Capture, beside: dict[str, Any]) -> None:
-        import numpy as np  # here, so that the command starts without it
-
         # Not a snapshot, whose compression would hold up the beat.
         with replacing(self.folder / "checkpoint", durable=False) as file:
             file.write(json.dumps([capture.meta, list(capture.arrays), beside]).encode() + b"\n")
@@ -120,10 +118,6 @@ class CrashLog:
         return []
 
     def read_checkpoint(self) -> tuple[Capture, dict[str, Any]] | None:
-        import numpy as np
-
-        from sandbox.engine.capture import Capture
-
         with suppress(OSError), (self.folder / "checkpoint").open("rb") as file:
             meta, names, beside = json.loads(file.readline())
             return Capture(meta, {name: np.load(file) for name in names}), beside
@@ -156,12 +150,6 @@ class CrashLog:
         finally:
             sys.settrace(None)
             self.seen_in(None)
-
-
-def dumped(folder: Path, name: str) -> str:
-    with suppress(OSError):
-        return (folder / name).read_text("utf-8", errors="replace")
-    return ""
 
 
 class Death:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import faulthandler
 import os
-import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -85,11 +84,6 @@ class Monitor:
         with suppress(OSError):
             (self.crash_log.folder / "stuck").write_bytes(dump_of(stack))
         _exit(1)
-
-    def leave(self) -> NoReturn:
-        """Leave nothing behind, even if the parent was killed and cannot see to that."""
-        shutil.rmtree(self.crash_log.folder, ignore_errors=True)
-        _exit(0)  # not `sys.exit`: threads that a behaviour started must not keep us
 
     def _watch(self) -> None:
         while True:

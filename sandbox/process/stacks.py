@@ -6,6 +6,7 @@ import gc
 import os
 import re
 import sys
+from contextlib import suppress
 from functools import lru_cache
 from itertools import dropwhile
 from pathlib import Path
@@ -74,6 +75,12 @@ def dump_of(stack: Stack) -> bytes:
     return "".join(["Stack (most recent call first):\n", *lines]).encode(
         "ascii", "backslashreplace"
     )
+
+
+def dumped(folder: Path, name: str) -> str:
+    with suppress(OSError):
+        return (folder / name).read_text("utf-8", errors="replace")
+    return ""
 
 
 def users_lines(dump: str) -> list[tuple[str, int]]:

@@ -89,7 +89,7 @@ def test_completion_offers_commands_and_worlds(tmp_path, typed, offered):
 
 
 def test_the_command_itself_imports_nothing_heavy():
-    code = "import sys, sandbox.cli.app, sandbox.process.headless; print(*sys.modules)"
+    code = "import sys, sandbox.cli.app, sandbox.process.child; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "typer" in loaded.split()
     assert not {"numpy", "rich", "textual", "llvmlite", "joblib"} & set(loaded.split())

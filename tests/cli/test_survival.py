@@ -13,8 +13,8 @@ from cli.commanding import lines_in, rows_of, sandbox, start, wait_for, write_wo
 from process.faults import FAULTS, HABITS, furnish_habit
 
 from sandbox.experiments.sweep.plan import make_plan
+from sandbox.process.child import HeadlessChild
 from sandbox.process.crash_log import CrashLog
-from sandbox.process.headless import HeadlessChild
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="calls the C library")
 

@@ -59,17 +59,17 @@ FAULTS = {
 HABITS = {
     "reconfigure": "sys.stdout.reconfigure(encoding='utf-8', line_buffering=True); print('café')",
     "bytes": "for byte in 'café\\n'.encode(): sys.stdout.buffer.write(bytes([byte]))",
-    "a stream of its own": "sys.stdout = io.TextIOWrapper(sys.stdout.buffer, 'utf-8'); print('café')",
+    "a stream of its own": "sys.stdout = io.TextIOWrapper(sys.stdout.buffer, 'utf-8')\n"
+    "print('café')",
     "detach": "sys.stdout = codecs.getwriter('utf-8')(sys.stdout.detach()); print('café')",
     "close": "sys.stdout.close(); print('café')",
     "no line end": "print('café', end='')",
     "a lone surrogate": "print('\\ud800'); print('café')",
-    "asking": "out = sys.stdout\n"
-    "assert (out.isatty(), out.encoding, out.errors[:4]) == (False, 'utf-8', 'back'); print('café')",
+    "asking": "assert not sys.stdout.isatty() and sys.stdout.encoding == 'utf-8'; print('café')",
     "descriptors": "os.write(1, b'.'); os.write(sys.stderr.fileno(), b'.'); print('café')",
     "reading": "assert sys.stdin.read() == '' and not sys.stdin.buffer.read(); print('café')",
     "a subprocess": "subprocess.run(['cat'], stdout=sys.stdout, check=True); print('café')",
-    "a fork that is terminated": "fork = multiprocessing.get_context('fork'); begun = fork.Event()\n"
+    "terminating a fork": "fork = multiprocessing.get_context('fork'); begun = fork.Event()\n"
     "other = fork.Process(target=lambda: (begun.set(), time.sleep(999))); other.start()\n"
     "begun.wait(); other.terminate(); other.join(); print('café')",
     "a module in the current folder": "import own_module; print(own_module.WORD)",

@@ -35,12 +35,12 @@ def expect_timeout_of(caller: Caller, path: Path, settings: dict[str, Any]) -> N
         caller.expect(read_preset(path, settings).preset.timeout)
 
 
-def pass_on_notices(caller: Caller, world: World, errors: bool = True) -> None:
+def pass_on_notices(say: Callable[[str], None], world: World, errors: bool = True) -> None:
     notices = engine_of(world).notices
     unsaid = ("reload",) if errors else ("reload", "error")
     while notices:
         if (notice := notices.popleft()).level not in unsaid:
-            caller.notice(notice.text)
+            say(notice.text)
 
 
 def drive(
@@ -53,7 +53,7 @@ def drive(
     engine = engine_of(world)
     for done in range(ticks + 1):
         if engine.notices:
-            pass_on_notices(caller, world)
+            pass_on_notices(caller.notice, world)
         for observe in observers:
             observe()
         if done == ticks or engine.stopped is not None or caller.stopping:

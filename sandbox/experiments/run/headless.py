@@ -1,16 +1,18 @@
-"""`sandbox run` and `sandbox check`, as their child process does them."""
+"""`sandbox run`, `replay` and `check`, as their child process does them."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
 from sandbox.experiments.outputs import recorders
+from sandbox.experiments.outputs.destinations import check_apart
 from sandbox.experiments.run import resuming
 from sandbox.experiments.run.driving import drive, expect_timeout_of, load_watched, pass_on_notices
 from sandbox.experiments.run.summary import summary
@@ -50,7 +52,7 @@ def run(
 
     with ExitStack() as stack:
         # Those of saving, which comes last. An error that ends the run is reported by itself.
-        stack.callback(pass_on_notices, caller, world, errors=False)
+        stack.callback(pass_on_notices, caller.notice, world, errors=False)
         written: recorders.Written = {}
         wanted = _recorders(caller, world, files, ticks, every, resumed, written)
         observers = [stack.enter_context(recorder) for recorder in wanted]
@@ -110,6 +112,46 @@ def _recorders(
         yield recorders.still(world, path, ticks)
     if path := files.get("gif"):
         yield recorders.animation(world, path, every, ticks)
+
+
+def replay(
+    caller: Caller, path: str, to: int | None, files: dict[str, str], **how: Any
+) -> dict[str, Any]:
+    from sandbox.api.history.replay import Replay
+
+    check_apart({f"--{name}": file for name, file in files.items()}, [path, *Path(path).glob("*")])
+    replay = Replay(Path(path), history=False, **how)
+    once = cache(caller.notice)  # every world that the recording loads may give the same notice
+
+    def step() -> None:
+        engine = engine_of(replay.world)  # a recorded load brings another
+        caller.watch(engine)
+        engine.hearing, before = bool(writers), engine.last_report
+        for cue in replay.step():
+            caller.notice(str(cue))
+        for writer in writers:
+            writer.rate = engine.rate
+            if engine.last_report is not before:
+                writer(engine.last_report)
+        pass_on_notices(once, replay.world, errors=False)
+
+    pass_on_notices(once, replay.world, errors=False)
+    if to is not None:
+        replay.check_reaches(to)
+    with ExitStack() as stack:
+        writers = [*map(stack.enter_context, recorders.sound_writers(files, replay.world.rate))]
+        while not (replay.finished or caller.stopping or (to is not None and replay.is_at(to))):
+            try:
+                step()
+            except KeyboardInterrupt:
+                if not caller.stopping:
+                    raise
+    for writer in writers:
+        recorders.say_if_silent(writer, caller.notice)
+    if "save" in files:
+        replay.world.save(files["save"])
+        pass_on_notices(once, replay.world, errors=False)
+    return {"summary": summary(replay.world, replay.seconds), "interrupted": caller.stopping}
 
 
 def check(caller: Caller, file: str) -> dict[str, list[str]]:

@@ -66,9 +66,6 @@ class Bundle:
         saves = ("--save", "--checkpoint")
         check_apart({key: path for key, path in outputs.items() if key not in saves}, data)
 
-    def unpack(self, root: str) -> Copy:
-        return Copy(self, Path(root))
-
     def add(self, path: Path, named: str = "") -> bool:
         """Take in a file, and say whether it is new."""
         file = os.path.abspath(path)

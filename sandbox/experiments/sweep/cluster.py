@@ -10,12 +10,13 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.experiments.sweep.bundle import Bundle
+from sandbox.experiments.sweep.bundle import Bundle, Copy
 from sandbox.experiments.sweep.pool import Outcome, Pool, Runner, run_all
 
 CONNECTING_SECONDS = 10
@@ -32,7 +33,7 @@ class SweepPlugin(WorkerPlugin):
 
     def setup(self, worker: Any) -> None:
         self._root = tempfile.mkdtemp(prefix="sweep-", dir=worker.local_directory)
-        self._copy = self._bundle.unpack(self._root)
+        self._copy = Copy(self._bundle, Path(self._root))
         self._pool = Pool()
 
     def teardown(self, worker: Any) -> None:

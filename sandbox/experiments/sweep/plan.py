@@ -11,14 +11,13 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from sandbox.engine.code.tiers import TIERS
 from sandbox.errors import InputError
 from sandbox.experiments.sweep.bundle import Bundle, pack
 from sandbox.experiments.sweep.resume_log import VERSION
 from sandbox.experiments.sweep.variations import MOST_RUNS
 from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.workspace import find_world
-
-TIERS = ("auto", "interpreted", "compiled")
 
 
 @dataclass(frozen=True)

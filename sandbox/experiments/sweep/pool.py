@@ -7,7 +7,6 @@ row and never a worker, and a run cannot tell this machine from a cluster.
 from __future__ import annotations
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -18,8 +17,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from sandbox.engine.code.threads import CORES
 from sandbox.errors import InputError, SandboxError
-from sandbox.process.headless import IDLE_LIFE, HeadlessChild
+from sandbox.process.child import IDLE_LIFE, HeadlessChild
 
 Task = tuple[int, dict[str, Any]]  # a run's index, and the arguments of `trial.run`
 Outcome = tuple[int, dict[str, Any]]
@@ -94,12 +94,9 @@ def local_runner(jobs: int | None, runs: int) -> Iterator[Runner]:
 
 
 def _cores() -> int:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
     for files in _QUOTAS:
         with suppress(OSError, ValueError):
             text = " ".join(Path("/sys/fs/cgroup", file).read_text() for file in files)
             quota, period = map(int, text.split())
-            return min(cores, math.ceil(quota / period)) if quota > 0 else cores
-    return cores
+            return min(CORES, math.ceil(quota / period)) if quota > 0 else CORES
+    return CORES

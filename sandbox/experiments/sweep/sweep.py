@@ -6,11 +6,11 @@ import hashlib
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from sandbox.errors import InputError
@@ -91,7 +91,8 @@ def carry_out(
         sampling = {"every": outputs.every, "thinned": not outputs.series}
 
     with ExitStack() as stack:
-        path, fingerprint = _log_path(outputs.csv, stack), _fingerprint(plan, sampling)
+        table = outputs.csv or Path(stack.enter_context(TemporaryDirectory(prefix="sandbox-")), "t")
+        path, fingerprint = _log_of(table), _fingerprint(plan, sampling)
         plan = replace(plan, semantics=version_of(path, fingerprint))
         run_all = stack.enter_context(_runner(plan, jobs, scheduler, notify))
         _rehearse(plan, run_all)
@@ -166,12 +167,6 @@ def _tasks(plan: Plan, log: ResumeLog, sampling: dict[str, Any] | None) -> Itera
     for index in range(len(plan)):
         if index not in log:
             yield index, plan.arguments(index) | {"sampling": sampling}
-
-
-def _log_path(csv: PathLike | None, stack: ExitStack) -> Path:
-    if csv is None:
-        return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sandbox-")), "log")
-    return _log_of(csv)
 
 
 def _log_of(csv: PathLike) -> Path:

@@ -35,7 +35,7 @@ from sandbox.live.messages import (
 )
 from sandbox.live.wire import Wire
 from sandbox.process.child import Child
-from sandbox.process.crash_log import dumped
+from sandbox.process.stacks import dumped
 
 DEAF_AFTER = 3.0  # seconds that a cancelled request may go on before its process is replaced
 FALSE_STARTS = 4  # engine processes in a row that may die before they have a world
@@ -56,7 +56,6 @@ class Session(Requester):
         self.on_bleeps: list[Callable[[Bleeps], None]] = []
         self._camera: dict[str, Any] | None = None
         self._asked = False
-        self._closing = False
         self._refusal: Refused | None = None
         self._started = threading.Event()
         self._supervisor = threading.Thread(target=self._supervise, name="session", daemon=True)
@@ -93,10 +92,9 @@ class Session(Requester):
     def close(self) -> None:
         """End the world, leaving no process or socket."""
         with self._lock:
-            if self._closing:
+            if self._closed.is_set():
                 return
-            self._closing = True
-        self._closed.set()
+            self._closed.set()
         self._mender.join(timeout=2)
         self._engine.hang_up()
         self._child.end()
@@ -196,10 +194,12 @@ class Session(Requester):
                 with self._lock:
                     false_starts = 0 if self._wire else false_starts + 1
                     self._wire = None
-                    if self._closing:
+                    if self._closed.is_set():
                         return
                     if self._refusal or false_starts >= FALSE_STARTS:
-                        reason = f"the engine cannot start: {self._last_words(status)}"
+                        why = self._refusal and self._refusal.message
+                        why = why or dumped(self._folder, "stderr").strip()
+                        reason = f"the engine cannot start: {why or f'exit status {status}'}"
                         break
                     self._spawn(replace(self.launch, died=status))
                 with self._carrying_on():
@@ -220,11 +220,6 @@ class Session(Requester):
                 self._last_fault = repr(error)
                 with suppress(Exception):
                     self.tell(News("error", f"a fault in sandbox itself:\n{format_exc()}"))
-
-    def _last_words(self, status: int) -> str:
-        if self._refusal:
-            return self._refusal.message
-        return dumped(self._folder, "stderr").strip() or f"exit status {status}"
 
     def _receive(self, message: Message) -> None:
         match message:

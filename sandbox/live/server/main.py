@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import shutil
-import signal
 import sys
 import threading
 import time
@@ -18,6 +16,7 @@ from sandbox.live.messages import Bleeps, Launch, Message, News, Refused
 from sandbox.live.server.loop import Loop
 from sandbox.live.server.player import Player
 from sandbox.live.wire import Wire
+from sandbox.process.child import leave
 from sandbox.process.crash_log import CrashLog, Death
 from sandbox.process.printing import stand_in
 
@@ -31,8 +30,7 @@ def main(descriptor: int, folder: Path) -> None:
     messages = iter(wire)
     launch = next(messages, None)
     if not isinstance(launch, Launch):
-        _vanish(folder)
-        return
+        leave(folder)
 
     def send(message: Message) -> None:
         wire.send(message, droppable=isinstance(message, Bleeps | News))
@@ -56,7 +54,7 @@ def main(descriptor: int, folder: Path) -> None:
         os.dup2(1, 2)  # to the null device: what native code writes could fill the disk
         loop.run()
     wire.hang_up()
-    _vanish(folder)
+    leave(folder)
 
 
 def _listen(messages: Iterator[Message], loop: Loop, folder: Path) -> None:
@@ -66,10 +64,4 @@ def _listen(messages: Iterator[Message], loop: Loop, folder: Path) -> None:
     loop.wake()
     loop.monitor.interrupt("the sandbox has closed")
     time.sleep(LAST_WORDS)
-    _vanish(folder)
-
-
-def _vanish(folder: Path) -> None:
-    """Leave nothing behind, even if the front was killed and cannot see to that."""
-    shutil.rmtree(folder, ignore_errors=True)
-    os.killpg(os.getpid(), signal.SIGKILL)  # it leads its own group, of all that it started
+    leave(folder)
