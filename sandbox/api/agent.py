@@ -7,23 +7,17 @@ from __future__ import annotations
 
 import operator
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sandbox.api.refusals import BadName, refusing
 from sandbox.behaviour.runtime import Shared
 from sandbox.compiler.runtime.records import Keyed, set_key
-from sandbox.engine.agent import agents as in_phase
-from sandbox.engine.agent.me import Me
-from sandbox.engine.store import field_types as types
-from sandbox.engine.store.containers import AnyAgent
-from sandbox.engine.store.roster import BUILT_IN, Kind
+from sandbox.engine import BUILT_IN, AnyAgent, Engine, Kind, Me, RowAgent
+from sandbox.engine import field_types as types
 from sandbox.errors import InputError
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
 
 class Agent(Keyed, AnyAgent, Shared):
@@ -45,13 +39,12 @@ class Agent(Keyed, AnyAgent, Shared):
 
     def _as_other(self) -> Any:
         """What stands for it while agents' code runs, and None at other times."""
-        state = self._engine.state
-        if state.workers[0].running[0] < 0 or state.semantics == 1:
-            return None
-        return inward(self._engine, self)
+        engine = self._engine
+        in_phase = engine.inspection.agents_are_running and engine.semantics > 1
+        return inward(engine, self) if in_phase else None
 
     def _locate(self) -> tuple[Kind, int]:
-        found = self._engine.edits.locate(self.id)
+        found = self._engine.inspection.locate(self.id)
         if found is None:
             raise BadName(f"agent {self.id} is no longer alive")
         return found
@@ -67,16 +60,14 @@ class Agent(Keyed, AnyAgent, Shared):
         engine, (kind, row) = self._engine, self._locate()
         name = spelt(name)
         if name in kind.columns:
-            return engine.edits.read(kind.columns[name], row, finder(engine), lend_to=self.id)
+            return engine.edits.borrow(kind.columns[name], row, self.id, finder(engine))
         if name in ("intend", "claim"):
             raise BadName(f"{name}() belongs in sense(); from here, set pos or a field at once")
         method = getattr(Me, name, None)
         if method is None and name not in types.FIXED:
             raise kind.missing(name)
         if not callable(method):
-            return outward(
-                engine, getattr(engine.state.classes.me_classes[kind](kind.base + row), name)
-            )
+            return outward(engine, getattr(engine.inspection.me(kind, row), name))
 
         @refusing
         @wraps(method)
@@ -97,14 +88,12 @@ class Agent(Keyed, AnyAgent, Shared):
             return
         kind, row = self._locate()
         if name == "pos":
-            place = kind.state.space.place(value)
-            if kind.state.space.grid:
-                kind.state.classes.mistakes.move(self.pos, value, place)
+            place = self._engine.space.place(value)
+            if self._engine.space.grid:
+                self._engine.mistakes.move(self.pos, value, place)
             self._engine.edits.move({kind: (np.array([row]), [place])})
         else:
-            self._engine.edits.write(
-                kind, slice(row, row + 1), spelt(name), native(self._engine, value)
-            )
+            kind.write(slice(row, row + 1), spelt(name), native(self._engine, value))
 
     def _add(self, name: str, value: Any, negated: bool) -> None:
         if other := self._as_other():
@@ -117,12 +106,12 @@ class Agent(Keyed, AnyAgent, Shared):
         raise BadName(f"a field belongs to a whole kind: del world.agents(kind).{name}")
 
     def __dir__(self) -> list[str]:
-        found = self._engine.edits.locate(self.id)
+        found = self._engine.inspection.locate(self.id)
         return sorted({*BUILT_IN, *types.FIXED, *found[0].columns}) if found else ["id"]
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, in_phase.RowAgent):
-            return self._engine.state.semantics > 1 and other.id == self.id
+        if isinstance(other, RowAgent):
+            return self._engine.semantics > 1 and other.id == self.id
         return isinstance(other, Agent) and other._key == self._key
 
     def __deepcopy__(self, memo: Any = None) -> Agent:
@@ -138,10 +127,10 @@ class Agent(Keyed, AnyAgent, Shared):
 
     @refusing
     def __repr__(self) -> str:
-        if self._engine.edits.locate(self.id) and (other := self._as_other()):
+        if self._engine.inspection.locate(self.id) and (other := self._as_other()):
             return repr(other)
         self._engine.edits.borrowed.collect(self.id)
-        about = self._engine.inspect(self.id)
+        about = self._engine.inspection.agent(self.id)
         if about is None:
             return f"<agent {self.id}, dead>"
         fields = [f" {name}={_brief(value)}" for name, value in about["fields"].items()]
@@ -160,7 +149,7 @@ def spelt(name: str) -> str:
 
 
 def finder(engine: Engine) -> Any:
-    return lambda id_: Agent(engine, id_) if engine.edits.locate(id_) else None
+    return lambda id_: Agent(engine, id_) if engine.inspection.locate(id_) else None
 
 
 def native(engine: Engine, value: Any) -> Any:
@@ -173,12 +162,11 @@ def native(engine: Engine, value: Any) -> Any:
 def inward(engine: Engine, value: Any) -> Any:
     """An argument, as agents' own code would pass it."""
     if isinstance(native(engine, value), Agent):
-        kind, row = value._locate()
-        return engine.state.classes.everyone.agents[kind.base + row]
+        return engine.inspection.other(*value._locate())
     return value
 
 
 def outward(engine: Engine, value: Any) -> Any:
     if isinstance(value, list):
         return [outward(engine, item) for item in value]
-    return Agent(engine, value.id) if isinstance(value, in_phase.RowAgent) else value
+    return Agent(engine, value.id) if isinstance(value, RowAgent) else value

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from sandbox.api import kinds
+from sandbox.api import kinds, tables
 from sandbox.api.agent import Agent, finder, native, spelt
 from sandbox.api.arrays import FieldArray
 from sandbox.api.refusals import BadIndex, BadName, refusing
-from sandbox.engine.store import field_types as types
-from sandbox.engine.store.roster import BUILT_IN, Kind, Slice
+from sandbox.engine import BUILT_IN, Engine, Kind
+from sandbox.engine import field_types as types
 from sandbox.errors import InputError
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
 
 class Agents:
@@ -40,7 +37,7 @@ class Agents:
     @property
     def _kinds(self) -> list[Kind]:
         """Those that count even when none of these agents is of them."""
-        known = self._engine.state.kinds
+        known = self._engine.kinds
         if self._kind is None:
             return list(known.values()) if self._ids is None else []
         return [known[self._kind]] if self._kind in known else []
@@ -52,22 +49,7 @@ class Agents:
 
     def _parts(self) -> list[tuple[Kind, np.ndarray, Any]]:
         """For each kind: its own rows, and where they come among these agents."""
-        state = self._engine.state
-        if self._ids is None and len(self._kinds) == 1:
-            return [(self._kinds[0], self._kinds[0].order, slice(None))]
-        if self._ids is None:
-            rows = np.concatenate(
-                [np.zeros(0, int), *(kind.base + kind.order for kind in self._kinds)]
-            )
-            rows = rows[np.argsort(state.roster.id_array[rows], kind="stable")]
-        else:
-            rows = state.directory.rows_of(self._ids)
-            rows = rows[rows >= 0]
-        numbers = state.roster.kind_array[rows]
-        found = [(kind, np.flatnonzero(numbers == kind.number)) for kind in state.kinds.values()]
-        return [
-            (kind, rows[at] - kind.base, at) for kind, at in found if len(at) or kind in self._kinds
-        ]
+        return self._engine.inspection.rows(self._ids, self._kinds)
 
     def __len__(self) -> int:
         if self._ids is None:
@@ -142,21 +124,18 @@ class Agents:
             return kind.by_id(array) if all_of_it else array[rows]
 
         if name in ("id", "pos"):
-            return gathered(getattr(Slice(kind.state.roster, kind), f"{name}_array"))
+            return gathered(kind.ids if name == "id" else kind.places)
         column = kind.columns.get(name)
         if column is None:
             fixed = name == "kind" or name in types.FIXED
             return (
                 np.full(len(rows), kind.name if name == "kind" else "", object) if fixed else None
             )
-        if column.type in types.NUMBERS or isinstance(column.type, types.Vector):
+        if column.type.numeric:
             return gathered(column.array)
-        read, find = self._engine.edits.read, finder(self._engine)
-        if isinstance(column.type, types.Container):
+        if column.type.mutable:
             self._engine.edits.borrowed.collect()
-            return np.fromiter((read(column, row, find) for row in rows.tolist()), object)
-        _, firsts, each = np.unique(gathered(column.array), return_index=True, return_inverse=True)
-        return np.fromiter((read(column, row, find) for row in rows[firsts].tolist()), object)[each]
+        return self._engine.inspection.values(column, rows, finder(self._engine))
 
     @refusing
     def __setattr__(self, name: str, value: Any) -> None:
@@ -165,7 +144,7 @@ class Agents:
         if isinstance(value, Agents):
             value = list(value)
         each = _one_for_each(native(self._engine, value), count)
-        with self._engine.state.undo_log:
+        with self._engine.transaction:
             if name == "pos":
                 places = np.asarray(value) if each else np.tile(Vec(value), (count, 1))
                 dims = self._engine.space.dims
@@ -180,18 +159,18 @@ class Agents:
                 if each and len(rows):
                     edits.write_each(kind, rows, name, np.asarray(value)[at])
                 elif not each and (len(rows) or self._ids is None):
-                    edits.write(kind, rows, name, value)
+                    kind.write(rows, name, value)
 
     @refusing
     def __delattr__(self, name: str) -> None:
         if self._kind is None or self._ids is not None:
             raise InputError(f"a field belongs to a whole kind: del world.agents(kind).{name}")
-        self._engine.edits.drop(self._engine.state.kind(self._kind), spelt(name))
+        self._engine.edits.drop(self._engine.kind(self._kind), spelt(name))
 
     def become(self, kind: str) -> None:
         """Move these agents to another kind, with their ids, places and fields."""
         engine = self._engine
-        with engine.state.undo_log:
+        with engine.transaction:
             new, made = kinds.find_or_make(engine, kind)
             for old, rows, _ in self._parts():
                 if old is not new and len(rows):
@@ -201,9 +180,8 @@ class Agents:
 
     def table(self, library: str = "dict") -> Any:
         """Their ids, places and fields as a dict of columns, or a "pandas" or "polars" frame."""
-        from sandbox.api.tables import table
-
-        return table(self, "agents", library)
+        dtypes: dict[str, np.dtype] = {}
+        return tables.frame(tables.agent_columns(self, dtypes), library, dtypes)
 
     def _field_names(self) -> list[str]:
         return list({name: None for kind, _, _ in self._parts() for name in kind.columns})

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sandbox.api.refusals import refusing
-from sandbox.engine.store import field_types as types
+from sandbox.engine import Engine, plain
+from sandbox.engine import field_types as types
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
 
 class _PlainResults(np.ndarray):
@@ -99,7 +97,7 @@ class LayerArray(_PlainResults):
         elif isinstance(index, np.ndarray) and index.shape == (self.ndim,) and _is_a_place(index):
             index = tuple(index.tolist())
         if self._layer and isinstance(index, tuple) and len(index) == self.ndim:
-            numbers = all(types.FLOAT.fits(types.plain(each)) for each in index)
+            numbers = all(types.FLOAT.fits(plain(each)) for each in index)
             return self._layer[0].space.place(Vec(*index)) if numbers else None
         return None
 
@@ -127,12 +125,11 @@ class LayerArray(_PlainResults):
         target: np.ndarray = self.view(np.ndarray)
         if self._layer:
             engine, name = self._layer
-            engine.edited()
             if (place := self._place(index)) is not None:
                 index = tuple(engine.space.cell_of(engine.space.clamped(place)))
             if name != "wall" and _would_lose(np.asarray(value), self.dtype):
                 wider = types.FLOAT if np.asarray(value).dtype.kind == "f" else types.INT
-                engine.state.layers.admit_type(name, wider)
+                engine.layers.admit_type(name, wider)
                 target = engine.edits.layer(name)
         target[self._for_numpy(index)] = value
 

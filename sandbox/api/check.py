@@ -105,11 +105,11 @@ def _tried(world: World, only: Path | None) -> dict[str, Findings]:
         pass  # it is in `world.errors`
     for version in (role.version for role in engine.roles.values() if role.version):
         for file, tree in version.trees.items():
-            engine.state.classes.mistakes.read(file, version.source.texts[file], tree)
+            engine.mistakes.read(file, version.source.texts[file], tree)
     notices = [notice.text for notice in engine.notices if notice.level == "notice"]
     for name, role in engine.roles.items():
         if only is None or (role.file and Path(role.file).resolve() == only.resolve()):
-            why = engine.why_interpreted(role)
+            why = engine.inspection.why_interpreted(role)
             errors = [
                 each for each in world.errors if each.kind == name or each.kind not in engine.roles
             ]

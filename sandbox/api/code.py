@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api.refusals import BadName
-from sandbox.behaviour.source import Source, find_behaviour, read_python, text_hash
+from sandbox.behaviour.source import Source, read_python, text_hash
 from sandbox.behaviour.syntax.analysis import (
     FUNCTIONS,
     WORLD_FUNCTIONS,
@@ -17,62 +17,16 @@ from sandbox.behaviour.syntax.analysis import (
     statements_behind,
 )
 from sandbox.behaviour.typed_functions import with_function
-from sandbox.engine.code.roles import Failure, Role
-from sandbox.engine.code.watchdog import Timeout
-from sandbox.engine.engine import Engine
-from sandbox.engine.interrupts import deferring
-from sandbox.engine.swaps import swapping
+from sandbox.engine import Engine, Role
 from sandbox.errors import BehaviourError, InputError, did_you_mean
 from sandbox.files import write_text
 from sandbox.formats.workspace import BUNDLED
 
 
-@deferring
-def use_file(
-    engine: Engine, role: Role, name: str | os.PathLike[str], parameters: dict[str, Any]
-) -> None:
-    """Give a role the behaviour of that name or path; "" is none."""
-    undo_log, reloader = engine.state.undo_log, engine.reloader
-    file = str(find_behaviour(os.fspath(name), reloader.folders)) if name else None
-    with swapping(engine, role):
-        undo_log.set(role, "file", file)
-        try:
-            version = reloader.load(role, Source(file, read_python(file))) if file else None
-        except OSError as error:
-            raise InputError(f"cannot read this behaviour: {error.strerror}", file) from None
-        if version is None and parameters:
-            raise InputError(f"{role.name} has no behaviour, so it has no parameters")
-        reloader.install(role, version, parameters)
-        role.seen = version.source.texts if version else {}
-
-
-@deferring
 def set_parameter(engine: Engine, role: Role, name: str, value: Any) -> None:
-    if role.version is None:
-        raise InputError(f"{role.name} has no behaviour, so it has no parameters")
-    versions = [
-        each
-        for each in (role.version, role.previous)
-        if each and (each is role.version or name in each.parameters.in_file)
-    ]
-    engine.edited()
-    engine.edits.borrowed.parameters.pop((role.name, name), None)
-    with engine.state.undo_log:
-        for parameters in (version.parameters for version in versions):
-            engine.state.undo_log.on_undo(parameters.way_back())
-            outer = engine.watchdog.enter(role.version.source.file, role.name, "import", False)
-            try:
-                try:
-                    parameters.set(name, value, engine.model_is_running)
-                finally:
-                    engine.watchdog.leave(outer)
-            except Timeout:
-                if outer:
-                    raise
-                message = f"with {name} = {value!r}, the top of this file passes the timeout"
-                raise InputError(message, role.version.source.file) from None
-    if (other := hooks_run_as(engine, role, name)) and not engine.model_is_running:
-        engine.state.notify(whose_value(role, other, name))
+    engine.behaviours.set_parameter(role, name, value)
+    if (other := hooks_run_as(engine, role, name)) and not engine.edits.by_model:
+        engine.notices.say(whose_value(role, other, name))
 
 
 def hooks_run_as(engine: Engine, role: Role, parameter: str) -> Role | None:
@@ -115,11 +69,11 @@ class _OfRole:
 
     def __init__(self, engine: Engine, name: str) -> None:
         object.__setattr__(self, "_engine", engine)
-        object.__setattr__(self, "_name", engine.role(name).name)
+        object.__setattr__(self, "_name", engine.roles.named(name).name)
 
     @property
     def _role(self) -> Role:
-        return self._engine.role(self._name)
+        return self._engine.roles.named(self._name)
 
 
 class Params(_OfRole):
@@ -128,7 +82,7 @@ class Params(_OfRole):
     __slots__ = ()
 
     def _values(self) -> dict[str, Any]:
-        return self._engine.parameters().get(self._name, {})
+        return self._engine.roles.parameters().get(self._name, {})
 
     def __getattr__(self, name: str) -> Any:
         values = {} if name.startswith("_") else self._values()
@@ -139,7 +93,7 @@ class Params(_OfRole):
         if not isinstance(values[name], (list, dict, set, tuple)):
             return values[name]
         store = partial(self.__setattr__, name)
-        return self._engine.edits.borrowed.lend_parameter((self._name, name), values[name], store)
+        return self._engine.edits.borrowed.parameter((self._name, name), values[name], store)
 
     def __setattr__(self, name: str, value: Any) -> None:
         set_parameter(self._engine, self._role, name, value)
@@ -175,14 +129,10 @@ class Behaviour(_OfRole):
     def __setattr__(self, name: str, function: Any) -> None:
         if name not in FUNCTIONS or not (function is None or callable(function)):
             raise InputError(f"give a function, or None, to one of {', '.join(FUNCTIONS)}")
-        role, reloader = self._role, self._engine.reloader
+        role = self._role
         old = role.version.source if role.version else Source("", "")
         source = with_function(old, f"<{role.name}>", name, function)
-        try:
-            with swapping(self._engine, role):
-                reloader.install(role, reloader.load(role, source))
-        except Failure as error:
-            reloader.report(role, [error.problem])
+        self._engine.behaviours.use_source(role, source)
 
     def save(self, path: str | os.PathLike[str] | None = None, *, overwrite: bool = False) -> Path:
         """Write the running text to a file, which is watched from then on.
@@ -213,7 +163,7 @@ class Behaviour(_OfRole):
                 write_text(file, text)
             except OSError as error:
                 raise InputError(f"cannot write this behaviour: {error.strerror}", file) from None
-        use_file(self._engine, role, target, {})
+        self._engine.behaviours.use_file(role, str(target))
         return target
 
     def __dir__(self) -> list[str]:

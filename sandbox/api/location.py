@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.api.world import World
 
 
 class Location(Vec):
     """Works wherever a place does. Two are equal if they are the same place in the same world."""
 
-    world: World
+    world: Any
 
-    def __new__(cls, world: World, place: Vec) -> Location:
+    def __new__(cls, world: Any, place: Vec) -> Location:
         location: Any = tuple.__new__(cls, place)
         location.world = world
         return location

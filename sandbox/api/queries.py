@@ -6,7 +6,7 @@ from typing import Any
 
 from sandbox.api.agent import inward, outward
 from sandbox.api.refusals import refusing
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine
 from sandbox.space.vec import Vec
 
 
@@ -15,7 +15,7 @@ class Queries:
 
     @refusing
     def _ask(self, query: str, *arguments: Any) -> Any:
-        method = getattr(self._engine.state.classes.world, query)
+        method = getattr(self._engine.inspection.world, query)
         return outward(self._engine, method(*(inward(self._engine, each) for each in arguments)))
 
     @property

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sandbox.api.agent import spelt
 from sandbox.behaviour.init_fields import fields_of_init
-from sandbox.engine.store import field_types
-from sandbox.engine.store.roster import BUILT_IN, Kind
+from sandbox.engine import BUILT_IN, Engine, Kind, field_types
 from sandbox.errors import InputError
 
 if TYPE_CHECKING:
     from sandbox.api.agents import Agents
-    from sandbox.engine.engine import Engine
 
 LIBRARIES = ("dict", "pandas", "polars")
 
@@ -47,26 +46,15 @@ class Headings:
         return {self.of("count", kind): count for kind, count in counts.items()} | measured
 
 
-def table(source: Any, what: str, library: str) -> Any:
-    """`source` is a world, or for "agents" any of its agents."""
-    from sandbox.api.agents import Agents
-
-    if library not in LIBRARIES:
-        raise InputError(f"a table's library is one of {', '.join(LIBRARIES)}, not {library!r}")
-    dtypes: dict[str, np.dtype] = {}
-    if what == "agents":
-        columns = agent_columns(source if isinstance(source, Agents) else source.agents(), dtypes)
-    elif what == "measures":
-        headings = Headings("tick")
-        rows = ({"tick": t} | headings.readings(*read) for t, *read in source._engine.series)
-        columns = _columns_of(rows, ["tick"])
-    elif what == "events":
-        columns = _columns_of(source.events, ["tick", "event", "id", "kind"])
-    else:
-        is_kind = what in source._engine.state.kinds
-        hint = f"; use world.agents({what!r}).table()" if is_kind else ""
+def log_columns(engine: Engine, what: str) -> Columns:
+    if what == "events":
+        return _columns_of(engine.logs.events.recent(), ["tick", "event", "id", "kind"])
+    if what != "measures":
+        hint = f"; use world.agents({what!r}).table()" if what in engine.kinds else ""
         raise InputError(f'a table is of "agents", "measures" or "events", not {what!r}{hint}')
-    return columns if library == "dict" else _frame(columns, library, dtypes)
+    headings = Headings("tick")
+    rows = ({"tick": tick} | headings.readings(*read) for tick, *read in engine.logs.readings)
+    return _columns_of(rows, ["tick"])
 
 
 def agent_columns(agents: Agents, dtypes: dict[str, np.dtype] | None = None) -> Columns:
@@ -98,7 +86,7 @@ def agent_columns(agents: Agents, dtypes: dict[str, np.dtype] | None = None) -> 
     put("own", "kind", np.asarray(agents.kind) if count else np.zeros(0, str), None)
     put("own", "", np.asarray(agents.pos, engine.space.dtype), None)
     none = np.zeros(0, int)
-    parts = agents._parts() or [(kind, none, none) for kind in engine.state.kinds.values()]
+    parts = agents._parts() or [(kind, none, none) for kind in engine.kinds.values()]
     for kind, rows, at in parts:
         for name, column in kind.columns.items():
             array = agents._read(kind, rows, name, isinstance(at, slice))
@@ -112,8 +100,6 @@ def agent_columns(agents: Agents, dtypes: dict[str, np.dtype] | None = None) -> 
 
 def _fields_to_come(engine: Engine, kind: Kind) -> dict[str, int]:
     """Those that no `init` has made yet, with their axes. Running it might change the world."""
-    from sandbox.api.agent import spelt
-
     version = engine.roles[kind.name].version
     fields = fields_of_init(version, engine.space.dims) if version else {}
     return {
@@ -151,7 +137,11 @@ def _columns_of(rows: Iterable[Mapping[str, Any]], first: list[str]) -> Columns:
     return columns
 
 
-def _frame(columns: Columns, library: str, dtypes: dict[str, np.dtype]) -> Any:
+def frame(columns: Columns, library: str, dtypes: Mapping[str, np.dtype] = {}) -> Any:
+    if library not in LIBRARIES:
+        raise InputError(f"a table's library is one of {', '.join(LIBRARIES)}, not {library!r}")
+    if library == "dict":
+        return columns
     try:
         frames = importlib.import_module(library)
     except ImportError:

@@ -6,15 +6,16 @@ import math
 import os
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
-from sandbox.api import kinds
+from sandbox.api import kinds, tables
 from sandbox.api.agent import Agent, finder, native, spelt
 from sandbox.api.agents import Agents
 from sandbox.api.arrays import LayerArray
-from sandbox.api.code import Behaviour, Params, use_file
+from sandbox.api.code import Behaviour, Params
+from sandbox.api.history.rewinding import History
 from sandbox.api.location import Location
 from sandbox.api.opening import building, resetting
 from sandbox.api.opening.origin import Origin
@@ -24,20 +25,10 @@ from sandbox.api.saving import renamed_folder
 from sandbox.api.variables import Vars
 from sandbox.behaviour import seeding
 from sandbox.behaviour.name_hints import for_world
-from sandbox.engine import logs
-from sandbox.engine.code import migration
-from sandbox.engine.engine import Engine
-from sandbox.engine.interrupts import deferring
-from sandbox.engine.store import population
-from sandbox.engine.store.containers import plain
-from sandbox.engine.store.events import Events
-from sandbox.engine.tick import placing
+from sandbox.engine import Engine, Events, deferring, plain
 from sandbox.errors import InputError, Problem, did_you_mean
 from sandbox.formats.presets.reading import LayerSpec, make_preset
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.api.history.rewinding import History
 
 Path = str | os.PathLike[str]
 _SET_BY = {
@@ -56,14 +47,11 @@ class World(Queries):
     """How loud a live world is, from 0 to 1."""
 
     def __init__(self, *, tier: str = "auto", threads: int | None = None, **keys: Any) -> None:
-        def wrap(engine: Engine) -> World:
-            return world_of(engine) if "_engine" in vars(self) else self._attach(engine)
-
-        building.build(Origin(make_preset(keys)), wrap, tier, threads)
+        building.build(Origin(make_preset(keys)), tier, threads, attach=self._attach)
 
     def _attach(self, engine: Engine) -> World:
         vars(self).update(_engine=engine, _folder=renamed_folder.CurrentFolder())
-        engine.world, engine.make_world = self, world_of
+        engine.world = self
         return self
 
     # Time
@@ -79,16 +67,12 @@ class World(Queries):
         for _ in range(ticks):
             if engine.stopped is not None:
                 break
-            if not engine.state.undo_log.recording:
+            if not engine.in_transaction:
                 self._history.before_tick()
-            if engine.parent:  # to the outer world, a tick that it did not ask for is an edit
-                engine.parent[0].edited()
             engine.step()
 
     @cached_property
     def _history(self) -> History:
-        from sandbox.api.history.rewinding import History
-
         return History(self._engine)
 
     def rewind(self, ticks: int) -> None:
@@ -132,10 +116,7 @@ class World(Queries):
 
     @stopped.setter
     def stopped(self, reason: str | None) -> None:
-        self._engine.edited()
-        self._engine.state.undo_log.set(
-            self._engine.state, "stopped", None if reason is None else str(reason)
-        )
+        self._engine.stopped = None if reason is None else str(reason)
 
     @property
     def tick(self) -> int:
@@ -151,7 +132,7 @@ class World(Queries):
     def rate(self, rate: float) -> None:
         if not isinstance(rate := plain(rate), (int, float)) or not rate > 0:
             raise InputError(f"a rate is a number of ticks a second, above 0, not {rate!r}")
-        self._engine.set_rate(rate)
+        self._engine.rate = rate
 
     @property
     def seed(self) -> int:
@@ -167,13 +148,13 @@ class World(Queries):
 
     def agents(self, kind: str | None = None) -> Agents:
         """The agents of a kind, or of every kind, in id order."""
-        return Agents(self._engine, None if kind is None else self._engine.state.kind(kind).name)
+        return Agents(self._engine, None if kind is None else self._engine.kind(kind).name)
 
     def agent(self, id: int) -> Any:
         """The agent with that id, or None."""
         if not isinstance(id, (int, np.integer)):
             raise BadType(f"an id is a whole number, not {id!r}")
-        return finder(self._engine)(int(id)) if 0 <= id < self._engine.state.next_id else None
+        return finder(self._engine)(int(id)) if 0 <= id < self._engine.inspection.next_id else None
 
     def count(self, kind: str | None = None) -> int:
         """How many agents there are."""
@@ -183,23 +164,21 @@ class World(Queries):
     @deferring
     def add(self, kind: str, count: int | None = None, at: Any = None, **fields: Any) -> Agents:
         """New agents at free places, or `at` a place or a list of them. Fields follow `init`."""
-        engine, state = self._engine, self._engine.state
+        engine = self._engine
         if count is not None and (not isinstance(count, (int, np.integer)) or count < 0):
             raise InputError(f"count is a whole number, not {count!r}")
-        with state.undo_log:
+        with engine.transaction:
             of, made = kinds.find_or_make(engine, kind)
-            population.check_room(state, int(count or 0))
-            if at is None:
-                places = placing.at_random(state, of, 1 if count is None else int(count))
-            else:
-                places = placing.checked(state, of, _places(at, count, state.space.dims))
+            engine.edits.check_room(int(count or 0))
+            given = None if at is None else _places(at, count, self.dims)
+            places = engine.edits.places_for(of, 1 if count is None else int(count), given)
             rows = engine.edits.add(of, places)
             added = Agents(engine, of.name, of.ids[rows].copy())
 
             def set_fields(*_: object) -> None:
                 for name, value in fields.items():
                     if isinstance(value, list):  # one value here; an array has one for each
-                        engine.edits.write(of, rows, spelt(name), value)
+                        of.write(rows, spelt(name), value)
                     else:
                         setattr(added, name, value)
 
@@ -213,12 +192,12 @@ class World(Queries):
     def add_kind(self, name: str, behaviour: Path | None = None, solid: bool = True) -> None:
         """A kind with no agents yet. `behaviour` is a name or a path; by default, the kind's."""
         engine = self._engine
-        with engine.state.undo_log:
+        with engine.transaction:
             # `setup` runs again after a reset, and in a world saved as a recipe.
-            if not (engine.watchdog.call and name in engine.state.kinds):
+            if not (engine.behaviours.in_a_call and name in engine.kinds):
                 kinds.set_up(engine, kinds.make(engine, name, behaviour, bool(solid)))
-            elif kinds.end_wait(engine, name):
-                kinds.set_up(engine, engine.state.kinds[name])
+            elif engine.behaviours.end_wait(engine.roles[name]):
+                kinds.set_up(engine, engine.kinds[name])
 
     @deferring
     def remove(self, agents: Agent | Iterable[Agent]) -> None:
@@ -244,13 +223,10 @@ class World(Queries):
     def reinit(self, kind: str, *fields: str) -> None:
         """Give these fields, or all of them, what `init` would give them now."""
         engine = self._engine
-        role = engine.roles[engine.state.kind(kind).name]
+        role = engine.roles[engine.kind(kind).name]
         if not all(isinstance(name, str) for name in fields):
             raise BadType(f"name the fields one by one, as in world.reinit({kind!r}, 'a', 'b')")
-        engine.edits.borrowed.collect()
-        engine.edited()
-        with engine.state.undo_log:
-            migration.reinit(engine, role, [spelt(name) for name in fields])
+        engine.behaviours.reinit(role, [spelt(name) for name in fields])
 
     @refusing
     def location(self, *coordinates: Any) -> Location:
@@ -270,7 +246,7 @@ class World(Queries):
     ) -> np.ndarray:
         """A number for each cell, read as `world.NAME`."""
         engine = self._engine
-        if engine.watchdog.call and name in engine.state.layers.columns:
+        if engine.behaviours.in_a_call and name in engine.layers.columns:
             return getattr(self, name)  # a recipe, or another file's `setup`, has it already
         numbers = initial, diffuse, decay = plain(initial), plain(diffuse), plain(decay)
         if not (
@@ -282,12 +258,10 @@ class World(Queries):
                 "a layer starts as a number or a bool, and its diffuse and decay are from 0 to 1"
             )
         building.add_layer(engine, name, LayerSpec(initial, diffuse, decay))
-        if (
-            engine.watchdog.call is None or engine.state.events.ticking
-        ):  # `setup` makes its own again
-            maker = "layers by update" if engine.watchdog.call else "layers by hand"
+        if not engine.behaviours.in_a_call or engine.ticking:  # `setup` makes its own again
+            maker = "layers by update" if engine.behaviours.in_a_call else "layers by hand"
             names = dict.fromkeys([*engine.origin.get(maker, ()), name])
-            engine.state.undo_log.set(engine, "origin", engine.origin | {maker: list(names)})
+            engine.origin = engine.origin | {maker: list(names)}
         return getattr(self, name)
 
     @property
@@ -298,7 +272,7 @@ class World(Queries):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        layers = self._engine.state.layers
+        layers = self._engine.layers
         if name == "wall" or name in layers.columns:
             return LayerArray.of(self._engine, name)
         hint = for_world(name) or did_you_mean(name, dir(self))
@@ -315,7 +289,7 @@ class World(Queries):
                 hint = _SET_BY.get(name, "lasting values go in world.vars")
                 raise BadName(f"world.{name} cannot be set; {hint}")
             object.__setattr__(self, name, value)
-        elif name == "wall" or name in self._engine.state.layers.columns:
+        elif name == "wall" or name in self._engine.layers.columns:
             getattr(self, name)[...] = value
         else:
             hint = did_you_mean(name, dir(self)) or _how_to_keep(self._engine, name, value)
@@ -323,13 +297,13 @@ class World(Queries):
 
     def __dir__(self) -> list[str]:
         own = (name for name in dir(World) if not name.startswith("_"))
-        return sorted({*own, "wall", *self._engine.state.layers.columns})
+        return sorted({*own, "wall", *self._engine.layers.columns})
 
     def stamp(self, pattern: Path, at: Any = None) -> None:
         """Draw a Life pattern's file into the world, with its top left corner `at` a place."""
         from sandbox.api.saving.patterns import stamp
 
-        stamp(self, pattern, at)
+        stamp(self._engine, pattern, at)
 
     # Nesting
 
@@ -366,16 +340,17 @@ class World(Queries):
     @refusing
     def set_behaviour(self, kind: str, behaviour: Path) -> None:
         """Give a kind another file's code, by name or path. Its agents keep their state."""
-        use_file(self._engine, self._engine.role(kind), behaviour, {})
+        self._engine.behaviours.use_file(self._engine.roles.named(kind), os.fspath(behaviour or ""))
 
     @deferring
     def reload(self) -> None:
         """Read changed files again, and wait until they are ready."""
         engine = self._engine
-        if engine.state.undo_log.recording:
+        if engine.in_transaction:
             raise InputError("code is swapped between ticks, not from inside setup or update")
         follow_a_move(self)
-        engine.adopt(engine.prepare_reload())
+        code = engine.behaviours
+        code.adopt(code.prepare(code.read_saves()))
         for each in list(engine.family()):
             resetting.reload_preset(each)
 
@@ -383,7 +358,7 @@ class World(Queries):
     def errors(self) -> list[Problem]:
         """What is set aside. Each has a `file`, a `line` and a `message`."""
         return list(
-            dict.fromkeys(problem for each in self._engine.family() for problem in each.errors)
+            dict.fromkeys(problem for each in self._engine.family() for problem in each.problems)
         )
 
     @property
@@ -400,10 +375,9 @@ class World(Queries):
             many = isinstance(value, (np.ndarray, list, tuple))
             what = "several; take their sum or mean" if many else type(value).__name__
             raise BadType(f"a measure is a number, not {what}")
-        engine.edited()
-        engine.state.undo_log.set(engine.state, "measures", engine.measures | {str(name): value})
-        if not engine.state.undo_log.recording:
-            engine.record_readings()
+        engine.measures = engine.measures | {str(name): value}
+        if not engine.in_transaction:
+            engine.logs.take_readings()
 
     @property
     def measures(self) -> dict[str, float]:
@@ -413,20 +387,18 @@ class World(Queries):
     @refusing
     def log(self, event: str, /, **values: Any) -> None:
         """Add to `world.events`."""
-        self._engine.state.events.one(str(event), values)
-        if not self._engine.state.events.ticking and logs.are_read(self._engine):
-            self._engine.edited()
+        self._engine.logs.add_event(str(event), values)
 
     @property
     def events(self) -> Events:
         """Recent births, deaths and whatever was logged, oldest first, as dicts."""
-        return self._engine.state.events.recent()
+        return self._engine.logs.events.recent()
 
     def table(self, what: str = "agents", library: str = "dict") -> Any:
         """Its "agents", "measures" or "events" as columns: a "dict", "pandas" or "polars"."""
-        from sandbox.api.tables import table
-
-        return table(self, what, library)
+        if what == "agents":
+            return self.agents().table(library)
+        return tables.frame(tables.log_columns(self._engine, what), library)
 
     @refusing
     def digest(self) -> str:
@@ -437,12 +409,10 @@ class World(Queries):
         """A snapshot (.npz), a recipe with today's parameters (.toml) or a Life pattern (.rle)."""
         from sandbox.api.saving.snapshots import save
 
-        save(self, path)
+        save(self._engine, path)
 
     def __repr__(self) -> str:
-        counts = ", ".join(
-            f"{kind.count:,} {name}" for name, kind in self._engine.state.kinds.items()
-        )
+        counts = ", ".join(f"{kind.count:,} {name}" for name, kind in self._engine.kinds.items())
         size = "×".join(map(str, self.size))
         return f"<{self._engine.name}, {size}, at tick {self.tick:,}: {counts or 'empty'}>"
 
@@ -457,7 +427,7 @@ class World(Queries):
 
 
 def _how_to_keep(engine: Engine, name: str, value: Any) -> str:
-    for kind, parameters in engine.parameters().items():
+    for kind, parameters in engine.roles.parameters().items():
         if name in parameters:
             return f"; that parameter is world.params({kind!r}).{name}"
     if isinstance(value, np.ndarray) and value.shape == tuple(engine.space.size):
@@ -482,11 +452,11 @@ def _places(at: Any, count: int | None, dims: int) -> np.ndarray:
     )
 
 
-Engine.make_agent = Agent
-
-
 def world_of(engine: Engine) -> World:
     return engine.world or World.__new__(World)._attach(engine)
+
+
+Engine.make_agent, Engine.make_world = Agent, world_of
 
 
 def engine_of(world: World) -> Engine:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import os
-import tokenize
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Any
 
@@ -41,15 +41,18 @@ def is_on_disk(file: str) -> bool:
     return not file.startswith("<")
 
 
-def read_python(path: str | Path) -> str:
-    if Path(path).stat().st_size > MOST_BYTES:
+def read_python(path: str | Path, data: bytes | None = None) -> str:
+    """`data` is what the file holds, if that has been read already."""
+    if data is None:
+        with open(path, "rb") as file:
+            data = file.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
         raise BehaviourError(f"a behaviour may be at most {MOST_BYTES:,} bytes", path, 1)
     try:
-        with tokenize.open(path) as file:
-            return file.read()
+        return decode_source(data)
     except (SyntaxError, UnicodeDecodeError):
-        text = Path(path).read_text("utf-8", errors="replace")
-        line = text.count("\n", 0, max(0, text.find("\ufffd"))) + 1
+        text = data.decode(errors="replace")
+        line = len(text[: text.find("\ufffd") + 1].splitlines()) or 1
         raise BehaviourError("this is not UTF-8 text; save the file as UTF-8", path, line) from None
 
 

@@ -1,1 +1,30 @@
-"""Columns, layers, the four phases and undo. `engine.Engine` is the way in."""
+"""Columns, layers, the four phases and undo. Other packages use only the names listed here."""
+
+from sandbox.engine.agent.agents import RowAgent
+from sandbox.engine.agent.me import Me
+from sandbox.engine.agent.world import AgentWorld
+from sandbox.engine.capture import Capture, PendingCapture, digest
+from sandbox.engine.checksums import checksum
+from sandbox.engine.code.reloading import Change
+from sandbox.engine.code.roles import Role
+from sandbox.engine.code.threads import CORES
+from sandbox.engine.code.tiers import TIERS
+from sandbox.engine.code.watchdog import timeout_in_force
+from sandbox.engine.engine import Engine
+from sandbox.engine.interrupts import deferring
+from sandbox.engine.parts import MOST_DEPTH
+from sandbox.engine.problems import Cause
+from sandbox.engine.restore import emptied, with_users_code
+from sandbox.engine.store import field_types
+from sandbox.engine.store.containers import AnyAgent, freeze, plain, thaw
+from sandbox.engine.store.effects import Overcrowded
+from sandbox.engine.store.events import Events
+from sandbox.engine.store.roster import BUILT_IN, Kind
+from sandbox.engine.tick.ticking import TickReport
+
+__all__ = [
+    "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
+    "Change", "Engine", "Events", "Kind", "Me", "Overcrowded", "PendingCapture", "Role",
+    "RowAgent", "TickReport", "checksum", "deferring", "digest", "emptied", "field_types",
+    "freeze", "plain", "thaw", "timeout_in_force", "with_users_code",
+]  # fmt: skip

@@ -1,6 +1,7 @@
-"""Containers handed to `setup`, `update` and the REPL, which may change them in place.
+"""What is handed to `setup`, `update`, the REPL and programs, which may change it in place.
 
-A field stores its container frozen, so what is handed out is a copy that has to be looked at again.
+A field stores its container frozen, so what is borrowed is a copy that has to be looked at again.
+A layer is borrowed itself, and compared with a copy.
 """
 
 from __future__ import annotations
@@ -9,13 +10,15 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+from weakref import ref
+
+import numpy as np
 
 from sandbox.engine.store.columns import Column
-from sandbox.engine.store.containers import freeze, thaw
-
-if TYPE_CHECKING:
-    from sandbox.engine.edits import Edits
+from sandbox.engine.store.containers import freeze
+from sandbox.engine.store.field_types import Meanings
+from sandbox.engine.store.state import State
 
 Owner = int | None  # an agent's id, or None for `world.vars`
 
@@ -24,36 +27,35 @@ Owner = int | None  # an agent's id, or None for `world.vars`
 class _Copy:
     value: Any
     frozen: Any  # the value when it was last looked at
-    stored: Any  # what the field held then; if it holds another object now, the loan is void
+    stored: Any  # what the field held then; if it holds another object now, this is void
     census: tuple[int, int]  # differs once anybody has died
 
 
 class Borrowed:
-    def __init__(self, edits: Edits) -> None:
-        self._edits, self._state = edits, edits.state
+    def __init__(self, state: State) -> None:
+        self._state = state
         self._copies: dict[Owner, dict[str, _Copy]] = {}
-        # By kind and name: the copy, its text when it was lent, and how to set it.
+        # By kind and name: the copy, its text when it was borrowed, and how to set it.
         self.parameters: dict[tuple[str, str], tuple[Any, str, Callable[[Any], None]]] = {}
 
-    def lend(self, column: Column, row: int, owner: Owner, agent: Callable[[int], Any]) -> Any:
-        borrowed, census = self._copies.setdefault(owner, {}), self._census()
-        lent = borrowed.get(column.name)
-        if lent and lent.stored is column.data[row]:
-            if lent.census != census:
-                self._collect(owner)
-            if lent.census == census or freeze(thaw(lent.stored, agent)) == lent.frozen:
-                lent.census = census
-                return lent.value
-        value = thaw(column.data[row], agent)
-        borrowed[column.name] = _Copy(value, freeze(value), column.data[row], census)
-        self._state.undo_log.on_undo(partial(borrowed.pop, column.name, None))
-        return value
+    def field(self, column: Column, row: int, owner: Owner, meanings: Meanings) -> Any:
+        copies, census = self._copies.setdefault(owner, {}), self._census()
+        read = partial(column.type.read, column.data, row, meanings)
+        held = copies.get(column.name)
+        if held and held.stored is column.data[row] and held.census != census:
+            self._collect(owner)
+            held.census = census if freeze(read()) == held.frozen else held.census
+        if not (held and held.stored is column.data[row] and held.census == census):
+            value = read()
+            held = copies[column.name] = _Copy(value, freeze(value), column.data[row], census)
+            self._state.undo_log.tidy_on_undo(partial(copies.pop, column.name, None))
+        return held.value
 
     def _census(self) -> tuple[int, int]:
         return self._state.next_id, self._state.roster.total
 
     def collect(self, *owners: Owner) -> None:
-        """Store what has been changed, of these owners or of all. The loans go on."""
+        """Store what has been changed, of these owners or of all. It all stays borrowed."""
         for owner in owners or list(self._copies):
             if owner in self._copies:
                 self._collect(owner)
@@ -62,26 +64,26 @@ class Borrowed:
                 store(value)
                 self.parameters[key] = value, repr(value), store
 
-    def lend_parameter(self, key: tuple[str, str], value: Any, store: Callable[[Any], None]) -> Any:
+    def parameter(self, key: tuple[str, str], value: Any, store: Callable[[Any], None]) -> Any:
         if key not in self.parameters or self.parameters[key][1] != repr(value):
             self.parameters[key] = copy.deepcopy(value), repr(value), store
-            self._state.undo_log.on_undo(partial(self.parameters.pop, key, None))
+            self._state.undo_log.tidy_on_undo(partial(self.parameters.pop, key, None))
         return self.parameters[key][0]
 
     def _collect(self, owner: Owner) -> None:
-        found = (self._state.vars, 0) if owner is None else self._edits.locate(owner)
+        found = (self._state.vars, 0) if owner is None else self._state.locate(owner)
         if found is None:
             return
         (table, row), undo_log = found, self._state.undo_log
-        for name, lent in list(self._copies[owner].items()):
+        for name, held in list(self._copies[owner].items()):
             column = table.columns.get(name)
-            if column and column.array[row] is lent.stored:
-                stored, lent.stored = lent.stored, None  # void, if it holds what no field can
-                frozen, lent.stored = freeze(lent.value), stored
-                if frozen != lent.frozen:
-                    self._edits.write(table, slice(row, row + 1), name, lent.value)
-                    undo_log.set(lent, "frozen", frozen)
-                    undo_log.set(lent, "stored", column.array[row])
+            if column and column.array[row] is held.stored:
+                stored, held.stored = held.stored, None  # void, if it holds what no field can
+                frozen, held.stored = freeze(held.value), stored
+                if frozen != held.frozen:
+                    column = table.write(slice(row, row + 1), name, held.value)
+                    undo_log.set(held, "frozen", frozen)
+                    undo_log.set(held, "stored", column.array[row])
 
     def end(self) -> None:
         if self._copies or self.parameters:
@@ -91,3 +93,30 @@ class Borrowed:
     def forget(self) -> None:
         self._copies.clear()
         self.parameters.clear()
+
+
+class BorrowedLayers:
+    def __init__(self, state: State) -> None:
+        self._layers, self._undo_log = state.layers, state.undo_log
+        self._bases: dict[Column, ref[np.ndarray]] = {}  # which every view of one keeps alive
+
+    def grid(self, column: Column) -> np.ndarray:
+        base = self._bases[column]() if column in self._bases else None
+        if base is None:
+            self._bases[column] = ref(base := np.asarray(column.array.data))
+        return base.reshape(self._layers.space.size[::-1]).T
+
+    def collect(self, after_tick: bool = False) -> None:
+        """Count it as an edit if one differs from the copy that captures have of it."""
+        undo_log = self._undo_log
+        for column, base in list(self._bases.items()) if not undo_log.ticking else ():
+            if after_tick:
+                undo_log.copies.pop(column, None)
+            elif (old := undo_log.copies.get(column)) and old[
+                1
+            ].tobytes() != column.array.tobytes():
+                undo_log.edited(column)
+            if base() is None:
+                del self._bases[column]
+            else:
+                column.packed()

@@ -8,21 +8,19 @@ from __future__ import annotations
 
 import hashlib
 import json
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
-from sandbox.engine import logs
-from sandbox.engine.code.roles import Role
-from sandbox.engine.store import packing
+from sandbox.engine.code.swaps import of_role
+from sandbox.engine.parts import Parts
 from sandbox.engine.store.columns import Table
-from sandbox.engine.store.containers import freeze
-from sandbox.engine.store.roster import Kind, Slice
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
+from sandbox.engine.store.layers import Layers
+from sandbox.engine.store.roster import Kind
 
 Meta = dict[str, Any]
 Arrays = dict[str, np.ndarray]
@@ -31,78 +29,104 @@ _MOST_INLINE = 200  # bytes of a value from the top of a file; a longer one gets
 
 class Capture(NamedTuple):
     meta: Meta  # JSON can hold it
-    arrays: Arrays
+    arrays: Arrays  # each may be another capture's too, so none is ever written to
 
 
-def capture(engine: Engine, code: bool = True) -> Capture:
-    """Without `code` it is good only for a digest."""
-    arrays: Arrays = {}
-    return Capture(_world(engine, arrays, "", code, code and logs.are_read(engine)), arrays)
+class PendingCapture:
+    """The world as it is now. Its tables are copied when they are wanted, or about to change.
+
+    Without `code` it is good only for a digest.
+    """
+
+    def __init__(self, parts: Parts, code: bool = True) -> None:
+        for each in parts.family():
+            each.edits.collect()
+        self._parts, self._code, self._logged = parts, code, code and parts.logs.are_read()
+        self._arrays: Arrays = {}
+        self._waiting: list[Callable[[], None]] = []
+        self._meta = self._header(parts, "")
+        parts.state.undo_log.waiting.add(self)
+
+    def finish(self) -> Capture:
+        while self._waiting:
+            self._waiting[-1]()  # which may run twice, should Ctrl-C land here
+            self._waiting.pop()
+        return Capture(self._meta, self._arrays)
+
+    def is_current(self) -> bool:
+        """Whether the world is still as it was, if that can be told without copying a table."""
+        now = PendingCapture(self._parts, self._code)
+        if not self._waiting or json.dumps(self._meta) != json.dumps(now._meta):
+            return False
+        return all(np.array_equal(array, now._arrays[at]) for at, array in self._arrays.items())
+
+    def _header(self, parts: Parts, prefix: str) -> Meta:
+        roles = list(parts.roles.values()) if self._code else []
+        state, space, layers = parts.state, parts.space, parts.layers
+        meta = {
+            "name": parts.name,
+            "origin": state.origin,
+            "space": {
+                "size": list(space.size),
+                "grid": space.grid,
+                "wraps": space.wraps,
+                "single": space.single,
+            },
+            "semantics": state.semantics,
+            "seed": state.seed,
+            "draws": parts.edits.draws(),
+            "tick": state.clock.tick,
+            "next_id": state.next_id,
+            "stopped": state.stopped,
+            "timeout": parts.runner.watchdog.timeout,
+            "max_agents": state.max_agents,
+            "rate": state.rates[0],
+            "users_rate": state.rates[1],
+            "measures": dict(state.measures),
+            "logs": None,
+            "kinds": [],
+            "layers": [],
+            "spreading": {name: list(rates) for name, rates in layers.spreading.items()},
+            "initial": dict(layers.initial),
+            "owed_layers": dict(layers.owed),
+            "vars": [],
+            "folders": [str(folder) for folder in parts.behaviours.folders],
+            "code": {role.name: of_role(role) for role in roles},
+            "top_level": {
+                role.name: _top_level(role.version, self._arrays, f"{prefix}top{i}")
+                for i, role in enumerate(roles)
+                if role.version
+            },
+            "inner": [
+                {"at": list(at), "world": self._header(child, f"{prefix}in{i}.")}
+                for i, (at, child) in enumerate(parts.inner.items())
+            ],
+        }
+        self._waiting.append(partial(self._add_tables, parts, meta, prefix))
+        return meta
+
+    def _add_tables(self, parts: Parts, meta: Meta, prefix: str) -> None:
+        arrays, kinds = self._arrays, enumerate(parts.state.kinds.values())
+        meta["kinds"] = [_kind(kind, arrays, f"{prefix}kind{i}") for i, kind in kinds]
+        meta["layers"] = _table(parts.layers, arrays, f"{prefix}layer")
+        meta["vars"] = _table(parts.vars, arrays, f"{prefix}var")
+        meta["logs"] = parts.logs.pack(arrays, prefix) if self._logged else None
 
 
-def _world(engine: Engine, arrays: Arrays, prefix: str, code: bool, logged: bool) -> Meta:
-    engine.edits.borrowed.collect()
-    roles = list(engine.roles.values()) if code else []
-    state, space = engine.state, engine.space
-    kinds = []
-    for number, kind in enumerate(state.kinds.values()):
-        own, at = Slice(state.roster, kind), f"{prefix}kind{number}"
-        arrays[f"{at}.id"], arrays[f"{at}.pos"] = (
-            kind.by_id(own.id_array),
-            kind.by_id(own.pos_array),
-        )
-        about = {"name": kind.name, "solid": kind.solid, "resettable": sorted(kind.resettable)}
-        about["displaced"] = _displaced(kind, arrays, at)
-        kinds.append(about | {"fields": _table(kind, arrays, at)})
-    inner = enumerate(engine.inner.items())
-    return {
-        "name": engine.name,
-        "origin": engine.origin,
-        "space": {
-            "size": list(space.size),
-            "grid": space.grid,
-            "wraps": space.wraps,
-            "single": space.single,
-        },
-        "semantics": state.semantics,
-        "seed": state.seed,
-        "draws": engine.edits.draws(),
-        "tick": engine.tick,
-        "next_id": state.next_id,
-        "stopped": state.stopped,
-        "timeout": engine.timeout,
-        "max_agents": state.max_agents,
-        "rate": engine.rate,
-        "users_rate": engine.users_rate,
-        "measures": dict(state.measures),
-        "logs": logs.pack(engine, arrays, prefix) if logged else None,
-        "kinds": kinds,
-        "layers": _table(state.layers, arrays, f"{prefix}layer"),
-        "spreading": {name: list(rates) for name, rates in state.layers.spreading.items()},
-        "initial": dict(state.layers.initial),
-        "owed_layers": dict(engine.owed_layers),
-        "vars": _table(state.vars, arrays, f"{prefix}var"),
-        "folders": [str(folder) for folder in engine.reloader.folders],
-        "code": {role.name: of_role(role) for role in roles},
-        "top_level": {
-            role.name: _top_level(role.version, arrays, f"{prefix}top{i}")
-            for i, role in enumerate(roles)
-            if role.version
-        },
-        "inner": [
-            {"at": list(at), "world": _world(child, arrays, f"{prefix}in{i}.", code, logged)}
-            for i, (at, child) in inner
-        ],
-    }
+def _kind(kind: Kind, arrays: Arrays, at: str) -> Meta:
+    arrays[f"{at}.id"], arrays[f"{at}.pos"] = kind.schema.undo_log.copy_of(
+        kind, lambda: (kind.by_id(kind.ids), kind.by_id(kind.places))
+    )
+    about = {"name": kind.name, "solid": kind.solid, "resettable": sorted(kind.resettable)}
+    return about | {"displaced": _displaced(kind, arrays, at), "fields": _table(kind, arrays, at)}
 
 
 def _table(table: Table, arrays: Arrays, prefix: str) -> list[Meta]:
     fields: list[Meta] = []
     for column in table.columns.values():
-        values = table.by_id(column.array) if isinstance(table, Kind) else column.values.copy()
-        if table is table.state.layers and column.name == "wall" and not values.any():
+        about, values = column.packed()
+        if isinstance(table, Layers) and column.name == "wall" and not values.any():
             continue  # merely looking at `world.wall` makes one
-        about, values = packing.pack(column.type, values, table.state.strings)
         arrays[at := f"{prefix}.{len(fields)}"] = values
         fields.append({"name": column.name, "array": at} | about)
     return fields
@@ -129,40 +153,6 @@ def _top_level(version: Version, arrays: Arrays, prefix: str) -> Meta:
             label: stored(value, f"{prefix}.{group}.{label}") for label, value in values.items()
         }
         for group, values in version.top_level.values()._asdict().items()
-    }
-
-
-def of_role(role: Role) -> Meta:
-    return code_of(role) | {
-        "kind": role.kind is not None,
-        "owes_migration": role.owes_migration,
-        "previous_types": dict(role.previous_types),
-        "previous": _version(role.previous),
-        "users_code": role.users_code,
-        "made_by_update": role.made_by_update,
-        "awaited": role.awaited,
-    }
-
-
-def code_of(role: Role) -> Meta:
-    return {"file": role.file, "seen": dict(role.seen), "version": _version(role.version)}
-
-
-def _version(version: Version | None) -> Meta | None:
-    if version is None:
-        return None
-    source, settings = version.source, version.parameters.settings
-    return {
-        "file": source.file,
-        "text": source.text,
-        "helpers": dict(source.helpers),
-        "folders": [str(folder) for folder in version.folders],
-        "number": version.number,
-        "proven": version.proven,
-        "made_from": source.made_from,
-        "parameters": {name: freeze(value) for name, value in settings.in_force().items()},
-        "by_user": {name: freeze(value) for name, value in settings.by_user.items()},
-        "times_set": dict(settings.times_set),
     }
 
 

@@ -1,19 +1,19 @@
-"""What a view is told of the engine. Nothing here changes the world."""
+"""Reading a world from outside. Nothing here changes the world."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.engine.code.roles import Role
+from sandbox.engine.code.runner import Runner
+from sandbox.engine.problems import Problems
 from sandbox.engine.store import field_types as types
+from sandbox.engine.store.columns import Column
 from sandbox.engine.store.effects import TARGET, WRITER
-from sandbox.engine.store.roster import ASKED, GRANTED
+from sandbox.engine.store.roster import ASKED, GRANTED, Kind
 from sandbox.errors import Problem
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
 
 class KindStatus(NamedTuple):
@@ -37,64 +37,127 @@ class Looks(NamedTuple):
     glyph: np.ndarray
 
 
-def status(engine: Engine, role: Role) -> KindStatus:
-    assert role.kind
-    why = engine.why_interpreted(role)
-    tier = "interpreted" if why or engine.runner.tier == "interpreted" else "compiled"
-    number = role.version.number if role.version else 0
-    return KindStatus(
-        role.name, role.kind.count, role.file, number, tier, why, role.seconds, bool(role.problems)
-    )
-
-
-def looks(engine: Engine) -> list[Looks]:
-    found = []
-    for kind in engine.state.kinds.values():
-        colour, glyph = (
-            kind.columns[name].values
-            if name in kind.columns
-            else np.broadcast_to(unset, kind.count)
-            for name, unset in (("colour", types.UNSET_COLOUR), ("glyph", 0))
-        )
-        found.append(
-            Looks(kind.name, kind.ids, engine.state.roster.pos_array[kind.rows], colour, glyph)
-        )
-    return found
-
-
 class _Named(int):
     def __repr__(self) -> str:
         return f"<agent {int(self)}>"
 
 
-def inspect(engine: Engine, agent: int) -> dict[str, Any] | None:
-    state, edits = engine.state, engine.edits
-    found = edits.locate(agent)
-    if found is None:
-        return None
-    kind, row = found
+class Inspection:
+    def __init__(self, runner: Runner, problems: Problems) -> None:
+        self._problems = problems
+        self._runner, self._state, self.strings = runner, runner.state, runner.state.strings
+        self.locate, self.why_interpreted = runner.state.locate, runner.why_interpreted
 
-    def named(id_: int) -> _Named | None:
-        return _Named(id_) if edits.locate(id_) else None
+    @property
+    def next_id(self) -> int:
+        return self._state.next_id
 
-    def claim(thing: int) -> tuple[Any, bool]:
-        what = (
-            None
-            if thing < 0
-            else _Named(thing // 2)
-            if thing % 2
-            else state.space.cell_numbered(thing // 2)
-        )
-        return what, state.claims.winner(thing) == agent
+    def status(self) -> list[KindStatus]:
+        found = []
+        for name, role in self._runner.roles.items():
+            if role.kind:
+                why = self.why_interpreted(role)
+                tier = "interpreted" if why or self._runner.tier == "interpreted" else "compiled"
+                about = role.file, role.version.number if role.version else 0, tier, why
+                found.append(
+                    KindStatus(
+                        name, role.kind.count, *about, role.seconds, bool(self._problems.of(name))
+                    )
+                )
+        return found
 
-    roster, asked = state.roster, state.claims.asked
-    standing = roster.standing[kind.base + row]
-    return {
-        "id": agent,
-        "kind": kind.name,
-        "pos": state.space.read(roster.pos, kind.base + row),
-        "fields": {name: edits.read(column, row, named) for name, column in kind.columns.items()},
-        "intended": state.space.read(roster.wish, kind.base + row) if standing & ASKED else None,
-        "granted": bool(standing & GRANTED),
-        "claims": [claim(thing) for thing in asked[asked[:, WRITER] == agent, TARGET].tolist()],
-    }
+    def looks(self) -> list[Looks]:
+        def values(kind: Kind, name: str, unset: Any) -> np.ndarray:
+            column = kind.columns.get(name)
+            return column.values if column else np.broadcast_to(unset, kind.count)
+
+        return [
+            Looks(
+                name,
+                k.ids,
+                k.places,
+                values(k, "colour", types.UNSET_COLOUR),
+                values(k, "glyph", 0),
+            )
+            for name, k in self._state.kinds.items()
+        ]
+
+    def layer_names(self) -> list[str]:
+        columns = self._state.layers.columns
+        return [name for name in columns if name != "wall" or columns[name].array.any()]
+
+    def layer_values(self, name: str) -> np.ndarray:
+        values = self._state.layers.grid(name)
+        values.flags.writeable = False
+        return values
+
+    def rows(self, ids: np.ndarray | None, kinds: list[Kind]) -> list[tuple[Kind, np.ndarray, Any]]:
+        """For each kind of these agents: its own rows, and where they come among them.
+
+        Without `ids` they are all the agents of `kinds`, in id order. The dead are passed over.
+        """
+        roster = self._state.roster
+        if ids is None and len(kinds) == 1:
+            return [(kinds[0], kinds[0].order, slice(None))]
+        if ids is None:
+            rows = np.concatenate([np.zeros(0, int), *(kind.base + kind.order for kind in kinds)])
+            rows = rows[np.argsort(roster.id_array[rows], kind="stable")]
+        else:
+            rows = self._state.directory.rows_of(ids)
+            rows = rows[rows >= 0]
+        numbers = roster.kind_array[rows]
+        found = [(k, np.flatnonzero(numbers == k.number)) for k in self._state.kinds.values()]
+        return [(kind, rows[at] - kind.base, at) for kind, at in found if len(at) or kind in kinds]
+
+    def values(self, column: Column, rows: np.ndarray, agent: Callable[[int], Any]) -> np.ndarray:
+        """As objects. `agent` makes an agent from an id."""
+        each: Any = slice(None)
+        if not column.type.mutable:  # so equal values may be one object
+            _, firsts, each = np.unique(column.array[rows], return_index=True, return_inverse=True)
+            rows = rows[firsts]
+        read, meanings = column.type.read, types.Meanings(self.strings, agent)
+        return np.fromiter((read(column.data, row, meanings) for row in rows.tolist()), object)[
+            each
+        ]
+
+    def agent(self, agent: int) -> dict[str, Any] | None:
+        if (found := self.locate(agent)) is None:
+            return None
+        state, (kind, row) = self._state, found
+        meanings = types.Meanings(self.strings, lambda id_: self.locate(id_) and _Named(id_))
+
+        def claim(thing: int) -> tuple[Any, bool]:
+            named = _Named if thing % 2 else state.space.cell_numbered
+            return None if thing < 0 else named(thing // 2), state.claims.winner(thing) == agent
+
+        roster, asked = state.roster, state.claims.asked
+        standing = roster.standing[kind.base + row]
+        return {
+            "id": agent,
+            "kind": kind.name,
+            "pos": state.space.read(roster.pos, kind.base + row),
+            "fields": {
+                name: c.type.read(c.data, row, meanings) for name, c in kind.columns.items()
+            },
+            "intended": state.space.read(roster.wish, kind.base + row)
+            if standing & ASKED
+            else None,
+            "granted": bool(standing & GRANTED),
+            "claims": [claim(thing) for thing in asked[asked[:, WRITER] == agent, TARGET].tolist()],
+        }
+
+    # As agents' code has them
+
+    @property
+    def agents_are_running(self) -> bool:
+        return self._state.workers[0].running[0] >= 0
+
+    @property
+    def world(self) -> Any:
+        return self._runner.classes.world
+
+    def me(self, kind: Kind, row: int) -> Any:
+        return self._runner.classes.me_classes[kind](kind.base + row)
+
+    def other(self, kind: Kind, row: int) -> Any:
+        return self._runner.context.everyone.agents[kind.base + row]

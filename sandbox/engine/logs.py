@@ -1,44 +1,77 @@
-"""The events and past measures, which are part of the state if the model's code reads them.
+"""The events, and the past counts and measures. They are state if the model's code reads them.
 
-Other models are spared the cost: a log may hold a million events.
+Other models are spared the cost of capturing them: a log may hold a million events.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from typing import TYPE_CHECKING, Any
+from collections import deque
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from sandbox.behaviour.version import Version
 from sandbox.engine.store.events import Batch
+from sandbox.engine.store.state import State
 
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
-
+READINGS_KEPT = 10_000  # ticks
 # By the text, since a model may first read them long after a snapshot.
 _READING = re.compile(r"""\.events\b|["'](?:events|measures)["']""")
 
 
-def are_read(engine: Engine) -> bool:
-    while engine.parent:
-        engine = engine.parent[0]
-    texts = {text for version in engine.versions() for text in version.source.texts.values()}
-    return any(map(_READING.search, texts))
+class Logs:
+    def __init__(self, state: State, versions: Callable[[], list[Version]]) -> None:
+        self._state, self._versions, self.events = state, versions, state.events
+        self.readings: deque[tuple[int, dict[str, int], dict[str, Any]]]  # tick, counts, measures
+        self.readings = deque(maxlen=READINGS_KEPT)
 
+    def are_read(self) -> bool:
+        texts = {text for version in self._versions() for text in version.source.texts.values()}
+        return any(map(_READING.search, texts))
 
-def pack(engine: Engine, arrays: dict[str, np.ndarray], prefix: str) -> dict[str, Any]:
-    events = engine.state.events
-    lines = b"\n".join(batch.line for batch in (*events.batches, *events.unreported))
-    arrays[f"{prefix}events"] = np.frombuffer(lines, np.uint8)
-    arrays[f"{prefix}readings"] = np.frombuffer(json.dumps(list(engine.series)).encode(), np.uint8)
-    return {"reported": len(events.batches)}
+    def add_event(self, event: str, values: dict[str, Any]) -> None:
+        if not self._state.undo_log.ticking and self.are_read():
+            self._state.undo_log.edited(arrays=False)
+        self.events.one(event, values)
 
+    def take_readings(self) -> None:
+        state, tick = self._state, self._state.clock.tick
+        while self.readings and self.readings[-1][0] >= tick:
+            self.readings.pop()
+        counts = {name: kind.count for name, kind in state.kinds.items()}
+        self.readings.append((tick, counts, state.measures))
 
-def unpack(
-    engine: Engine, about: dict[str, Any], arrays: dict[str, np.ndarray], prefix: str
-) -> None:
-    batches = [Batch.from_line(line) for line in arrays[f"{prefix}events"].tobytes().splitlines()]
-    engine.state.events.replace(batches[: about["reported"]], batches[about["reported"] :])
-    engine.series.clear()
-    engine.series += map(tuple, json.loads(arrays[f"{prefix}readings"].tobytes()))
+    def forget_later(self) -> None:
+        """Once the world has gone back."""
+        self.events.forget_after(self._state.clock.tick)
+        self.take_readings()
+
+    def way_back(self) -> Callable[[], None]:
+        """What to call to have these again, as far as the tick that the world is then at."""
+        batches, readings = (
+            (self.events.batches.copy(), [*self.events.unreported]),
+            [*self.readings],
+        )
+
+        def go_back() -> None:
+            self.events.replace(*batches)
+            self.readings = deque(readings, READINGS_KEPT)
+            self.forget_later()
+
+        return go_back
+
+    def pack(self, arrays: dict[str, np.ndarray], prefix: str) -> dict[str, Any]:
+        lines = b"\n".join(batch.line for batch in (*self.events.batches, *self.events.unreported))
+        readings = json.dumps(list(self.readings)).encode()
+        arrays[f"{prefix}events"] = np.frombuffer(lines, np.uint8)
+        arrays[f"{prefix}readings"] = np.frombuffer(readings, np.uint8)
+        return {"reported": len(self.events.batches)}
+
+    def unpack(self, about: dict[str, Any], arrays: dict[str, np.ndarray], prefix: str) -> None:
+        batches = [*map(Batch.from_line, arrays[f"{prefix}events"].tobytes().splitlines())]
+        self.events.replace(batches[: about["reported"]], batches[about["reported"] :])
+        readings = json.loads(arrays[f"{prefix}readings"].tobytes())
+        self.readings = deque(map(tuple, readings), READINGS_KEPT)

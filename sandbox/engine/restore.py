@@ -1,4 +1,4 @@
-"""Putting a captured world back into an engine."""
+"""Putting a captured world back into an parts."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import copy
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,80 +16,70 @@ from sandbox.behaviour.source import Source
 from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.top_level.values import EncodedValue, EncodedValues
 from sandbox.behaviour.version import Version
-from sandbox.engine import logs, swaps
-from sandbox.engine.capture import Arrays, Meta
+from sandbox.engine.capture import Arrays, Capture, Meta
+from sandbox.engine.code import swaps
 from sandbox.engine.code.roles import Role
+from sandbox.engine.parts import Parts
 from sandbox.engine.store import field_types as types
-from sandbox.engine.store import packing, population
 from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.displaced import Displaced
+from sandbox.engine.tick import population
 from sandbox.errors import InputError, SandboxError
 from sandbox.space.vec import Vec
 
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
-
-def restore(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefix: str = "") -> None:
+def restore(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix: str = "") -> None:
     """Without `code`, today's code and parameters stay, and get what they need at the next tick."""
-    state, layers = engine.state, engine.state.layers
-    engine.edits.forget()
+    state, layers = parts.state, parts.state.layers
+    state.undo_log.edited()
+    parts.edits.borrowed.forget()
+    parts.edits.new_tick()
     today = {
         name: [layers.initial.get(name, 0.0), *layers.spreading.get(name, (0, 0))]
         for name in layers.columns
     }
-    today |= engine.owed_layers
-    _restore_kinds(engine, meta, arrays, code, prefix)
+    today |= layers.owed
+    _restore_kinds(parts, meta, arrays, code, prefix)
     _restore_table(layers, meta["layers"], arrays)
     _restore_table(state.vars, meta["vars"], arrays)
     state.seed, state.clock.tick, state.next_id = meta["seed"], meta["tick"], meta["next_id"]
     state.stopped, state.measures, state.bleeps = meta["stopped"], dict(meta["measures"]), []
     if code:
         layers.spreading = {name: (rates[0], rates[1]) for name, rates in meta["spreading"].items()}
-        layers.initial, engine.owed_layers = dict(meta["initial"]), dict(meta["owed_layers"])
-        engine.timeout, state.max_agents, engine.origin = (
-            meta["timeout"],
-            meta["max_agents"],
-            meta["origin"],
-        )
-        engine.rate, engine.users_rate = meta["rate"], meta.get("users_rate")
-        engine.reloader.folders = [Path(folder) for folder in meta["folders"]]
+        layers.initial, layers.owed = dict(meta["initial"]), dict(meta["owed_layers"])
+        parts.runner.watchdog.timeout, state.max_agents = meta["timeout"], meta["max_agents"]
+        state.origin, state.rates = meta["origin"], (meta["rate"], meta.get("users_rate"))
+        parts.behaviours.reloader.folders = [Path(folder) for folder in meta["folders"]]
         state.semantics = meta.get("semantics", 1)
         if "draws" in meta:
-            engine.edits.resume_draws(meta["draws"])
-        _restore_code(engine, meta, arrays)
+            parts.edits.resume_draws(meta["draws"])
+        _restore_code(parts, meta, arrays)
     else:
-        _restore_models_settings(engine, meta, arrays)
-        _owe_to_todays_code(engine, meta["code"], today)
-    before, engine.inner = engine.inner, {}
+        _restore_models_settings(parts, meta, arrays)
+        _owe_to_todays_code(parts, meta["code"], today)
+    before, parts.inner = parts.inner, {}
     for i, nested in enumerate(meta["inner"]):
         at, inner = Vec(nested["at"]), nested["world"]
         child = before.get(at)
-        known = child is not None and (child.name, list(child.space.size)) == (
+        known = child and (child.name, [*child.space.size]) == (
             inner["name"],
             inner["space"]["size"],
         )
-        child = (
-            child
-            if child and known
-            else engine.blank_like(inner, engine.runner.tier, engine.runner.threads)
-        )
+        child = child if child and known else parts.blank_like(inner, parts.tier, parts.threads)
         restore(child, inner, arrays, code or not known, f"{prefix}in{i}.")
-        engine.nest(child, at)
-    for child in set(before.values()) - set(engine.inner.values()):
-        child.parent = child.state.undo_log.outer = None
+        parts.nest(child, at)
+    for child in set(before.values()) - set(parts.inner.values()):
+        child.parent = child.state.undo_log.outer = child.problems.outer = None
     state.claims.clear()
     state.after_undo()
-    state.events.forget_after(engine.tick)
-    engine.record_readings()
+    parts.logs.forget_later()
     if meta.get("logs"):
-        logs.unpack(engine, meta["logs"], arrays, prefix)
-    engine.edited()
+        parts.logs.unpack(meta["logs"], arrays, prefix)
 
 
-def _restore_kinds(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefix: str) -> None:
-    state = engine.state
+def _restore_kinds(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix: str) -> None:
+    state = parts.state
     for kind in state.kinds.values():
         kind.displaced = []
         state.roster.id_array[kind.rows] = -1
@@ -101,16 +91,16 @@ def _restore_kinds(engine: Engine, meta: Meta, arrays: Arrays, code: bool, prefi
         )
         state.set_kinds({name: state.kinds[name] for name, _ in kept})
         for name in [
-            name for name, role in engine.roles.items() if role.kind and name not in state.kinds
+            name for name, role in parts.roles.items() if role.kind and name not in state.kinds
         ]:
-            engine.reloader.report(engine.roles.pop(name), [])
+            parts.problems.hold(parts.roles.pop(name).name, [])
     state.forget_indexes()
     for number, about in enumerate(meta["kinds"]):
         if about["name"] not in state.kinds:
-            engine.add_role(about["name"], solid=about["solid"])
+            parts.behaviours.add_role(about["name"], solid=about["solid"])
         kind, at = state.kinds[about["name"]], f"{prefix}kind{number}"
         ids, places = arrays[f"{at}.id"], arrays[f"{at}.pos"]
-        _check_agents(engine, ids, places, meta["next_id"])
+        _check_agents(parts, ids, places, meta["next_id"])
         population.append(state, kind, ids, places)
         _restore_table(kind, about["fields"], arrays)
         kind.resettable = set(about["resettable"])
@@ -122,11 +112,11 @@ def _displaced(field: Meta, arrays: Arrays) -> Displaced:
     return Displaced(field["name"], about, arrays[f"{field['array']}.id"], arrays[field["array"]])
 
 
-def _check_agents(engine: Engine, ids: np.ndarray, places: np.ndarray, next_id: int) -> None:
+def _check_agents(parts: Parts, ids: np.ndarray, places: np.ndarray, next_id: int) -> None:
     """Kernels trust these, so a damaged file must not get past here."""
     in_order = len(ids) == 0 or (ids[0] >= 0 and ids[-1] < next_id and (ids[1:] > ids[:-1]).all())
-    shaped = places.shape == (len(ids), engine.space.dims)
-    if not (in_order and shaped and ((places >= 0) & (places < np.array(engine.space.size))).all()):
+    shaped = places.shape == (len(ids), parts.space.dims)
+    if not (in_order and shaped and ((places >= 0) & (places < np.array(parts.space.size))).all()):
         raise ValueError("its agents' ids or places are out of range")
 
 
@@ -139,33 +129,33 @@ def _restore_table(table: Table, fields: list[Meta], arrays: Arrays) -> None:
             table.replace(name, Column(table, name, type_))
     for field in fields:
         column = table.columns[field["name"]]
-        values = packing.unpack(field, arrays[field["array"]], table.state.strings)
+        values = column.type.unpack(field, arrays[field["array"]], table.schema.strings)
         if values.shape != column.values.shape:
             raise ValueError(f"{table.title(column.name)} has the wrong number of values")
         column.values[...] = values
 
 
-def _restore_code(engine: Engine, meta: Meta, arrays: Arrays) -> None:
+def _restore_code(parts: Parts, meta: Meta, arrays: Arrays) -> None:
     code = meta["code"]
-    for name in set(engine.roles) - set(code):
-        engine.reloader.report(engine.roles.pop(name), [])
+    for name in set(parts.roles) - set(code):
+        parts.problems.hold(parts.roles.pop(name).name, [])
     for name, about in code.items():
-        role = engine.roles.get(name) or engine.add_role(name, solid=None)
+        role = parts.roles.get(name) or parts.behaviours.add_role(name, solid=None)
         role.file, role.seen = about["file"], dict(about["seen"])
         role.owes_migration, role.users_code = about["owes_migration"], about.get("users_code")
         role.previous_types = dict(about.get("previous_types", {}))
         role.made_by_update, role.awaited = map(bool, map(about.get, ("made_by_update", "awaited")))
         values = _top_level(meta, name, arrays)
         try:
-            previous = _recalled(engine, role, about["previous"], values)
+            previous = _recalled(parts, role, about["previous"], values)
         except SandboxError as error:
             previous = None
             lost = f"{name} has no earlier version to fall back on, since that no longer loads"
-            engine.state.notify(f"{lost}: {error}")
-        role.previous, role.version = previous, _recalled(engine, role, about["version"], values)
+            parts.notices.say(f"{lost}: {error}")
+        role.previous, role.version = previous, _recalled(parts, role, about["version"], values)
         if role.version and "top_level" in meta:
             role.version.restore_values(values)
-        engine.roles[name] = engine.roles.pop(name)  # into the order that they had
+        parts.roles[name] = parts.roles.pop(name)  # into the order that they had
 
 
 def _top_level(meta: Meta, role: str, arrays: Arrays) -> EncodedValues:
@@ -183,14 +173,14 @@ def _top_level(meta: Meta, role: str, arrays: Arrays) -> EncodedValues:
 
 
 def _recalled(
-    engine: Engine, role: Role, about: Meta | None, values: EncodedValues
+    parts: Parts, role: Role, about: Meta | None, values: EncodedValues
 ) -> Version | None:
     if about is None:
         return None
     source = Source(about["file"], about["text"], dict(about["helpers"]))
     source.made_from = about.get("made_from", "")
     folders = [Path(folder) for folder in about["folders"]]
-    version = engine.reloader.recall(role, source, folders, values.current)
+    version = parts.behaviours.reloader.recall(role, source, folders, values.current)
     version.number, version.proven = about["number"], about["proven"]
     with version.standing_in(values.current):
         version.parameters.apply(_settings(about))
@@ -206,16 +196,16 @@ def _settings(about: Meta) -> Settings:
     return Settings(by_user, by_model, dict(about.get("times_set", {})))
 
 
-def _restore_models_settings(engine: Engine, meta: Meta, arrays: Arrays) -> None:
+def _restore_models_settings(parts: Parts, meta: Meta, arrays: Arrays) -> None:
     """What the model had changed by then is state. What the user has set or edited since stays."""
-    users_rate = engine.users_rate or engine.rate
+    users_rate = parts.state.rates[1] or parts.state.rates[0]
     then = meta["users_rate"] if meta["users_rate"] == users_rate else None
-    engine.rate, engine.users_rate = meta["rate"] if then else users_rate, then
-    for name, role in engine.roles.items():
+    parts.state.rates = meta["rate"] if then else users_rate, then
+    for name, role in parts.roles.items():
         earlier = meta["code"].get(name, {"awaited": True})
         role.awaited = role.made_by_update and earlier["awaited"]
         if code := swaps.code_as_of(role, meta["code"].get(name, {})):
-            _swap_back(engine, role, code, _top_level(meta, name, arrays))
+            _swap_back(parts, role, code, _top_level(meta, name, arrays))
         about = meta["code"].get(name, {}).get("version")
         settings = _settings(about) if about else Settings()
         for version in filter(None, (role.previous, role.version)):
@@ -228,8 +218,8 @@ def _restore_models_settings(engine: Engine, meta: Meta, arrays: Arrays) -> None
             role.version.inherit_values(_top_level(meta, name, arrays), same)
 
 
-def _swap_back(engine: Engine, role: Role, code: Meta, values: EncodedValues) -> None:
-    old, new = role.version, _recalled(engine, role, code["version"], values)
+def _swap_back(parts: Parts, role: Role, code: Meta, values: EncodedValues) -> None:
+    old, new = role.version, _recalled(parts, role, code["version"], values)
     if old and new:  # what the user has set meanwhile stays
         own, since = new.parameters.settings, old.parameters.inherited_by(new.parameters)
         user, times = own.by_user | since.by_user, own.times_set | since.times_set
@@ -239,11 +229,30 @@ def _swap_back(engine: Engine, role: Role, code: Meta, values: EncodedValues) ->
     role.version, role.previous, role.previous_types = new, None, {}
 
 
-def with_users_code(engine: Engine, role: Role) -> Role:
+def with_users_code(parts: Parts, role: Role) -> Role:
     """The role as it would be without the model's swaps: itself, or a copy."""
     if code := swaps.code_as_of(role, {}):
-        _swap_back(engine, role := copy.copy(role), code, EncodedValues({}, {}))
+        _swap_back(parts, role := copy.copy(role), code, EncodedValues({}, {}))
     return role
+
+
+def emptied(parts: Parts, now: Capture) -> Capture:
+    """Tick 0 with no agents, layers or variables, under the user's code and parameters."""
+
+    def users(role: Role) -> Meta:
+        meta = swaps.of_role(with_users_code(parts, role))
+        for version in filter(None, (meta["version"], meta["previous"])):
+            version["parameters"] = version["by_user"]
+        return meta | {"owes_migration": False, "awaited": role.made_by_update}
+
+    meta: Meta = now.meta | {"tick": 0, "next_id": 0, "stopped": None, "measures": {}, "logs": None}
+    meta |= {"layers": [], "spreading": {}, "initial": {}, "owed_layers": {}, "vars": []}
+    meta |= {"rate": meta["users_rate"] or meta["rate"], "users_rate": None, "top_level": {}}
+    meta |= {"draws": {"rng": None, "agents": []}, "inner": []}
+    empty: Meta = {"fields": [], "resettable": [], "displaced": []}
+    meta["kinds"] = [kind | empty for kind in meta["kinds"]]
+    meta["code"] = {name: users(role) for name, role in parts.roles.items()}
+    return Capture(meta, {name: array[:0] for name, array in now.arrays.items()})
 
 
 def _edited_since(about: Meta, version: Version) -> set[str]:
@@ -253,17 +262,17 @@ def _edited_since(about: Meta, version: Version) -> set[str]:
     return analysis.names_edited(parsing.parse(about["text"]), version.tree)
 
 
-def _owe_to_todays_code(engine: Engine, then: Meta, layers_today: dict[str, list[Any]]) -> None:
-    layers = engine.state.layers
-    engine.owed_layers = {
+def _owe_to_todays_code(parts: Parts, then: Meta, layers_today: dict[str, list[Any]]) -> None:
+    layers = parts.state.layers
+    layers.owed = {
         name: each
         for name, each in layers_today.items()
-        if name not in (*layers.columns, "wall", *engine.origin.get("layers by update", ()))
+        if name not in (*layers.columns, "wall", *parts.state.origin.get("layers by update", ()))
     }
     layers.spreading = {
         name: rates for name, rates in layers.spreading.items() if name in layers.columns
     }
-    for name, role in engine.roles.items():
+    for name, role in parts.roles.items():
         old = then.get(name, {}).get("version")
         same = (
             old

@@ -18,7 +18,8 @@ def difference(before: State, after: State) -> State | None:
     (old_meta, old_arrays), (meta, arrays) = _by_name(before), _by_name(after)
     stored: Arrays = {}
     for name, array in arrays.items():
-        old = old_arrays.get(name)
+        if (old := old_arrays.get(name)) is array:
+            continue
         if old is None or (old.shape, old.dtype) != (array.shape, array.dtype):
             stored[f"whole/{name}"] = array
             continue

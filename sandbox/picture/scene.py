@@ -15,8 +15,7 @@ from sandbox.picture.records import InspectedAgent, KindLegend
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
-    from sandbox.engine.tick.ticking import TickReport
+    from sandbox.engine import Engine, TickReport
 
 Reading = tuple[int, dict[str, int], dict[str, Any]]  # tick, counts, measures
 _brief = reprlib.Repr()
@@ -56,7 +55,7 @@ class Scene:
 
     @property
     def strings(self) -> Sequence[str]:
-        return self._engine.strings
+        return self._engine.inspection.strings
 
     @property
     def measures(self) -> dict[str, Any]:
@@ -64,7 +63,7 @@ class Scene:
 
     @property
     def readings(self) -> Sequence[Reading]:
-        return self._engine.series
+        return self._engine.logs.readings
 
     def listen(self, after_tick: Callable[[np.ndarray], None]) -> Callable[[], None]:
         """Call this with the places that bleeped in each tick, until the result is called."""
@@ -91,7 +90,7 @@ class Scene:
         none = np.empty(0, np.int16)
         nowhere = np.empty((0, self.space.dims))
         parts = [VisibleAgents(none.astype(np.int64), nowhere, none.astype(np.uint32), none, none)]
-        kinds = list(enumerate(self._engine.looks()))
+        kinds = list(enumerate(self._engine.inspection.looks()))
         for kind, looks in kinds if by_id else sorted(kinds, key=lambda pair: -len(pair[1].ids)):
             columns = [looks.ids, looks.pos, looks.colour, looks.glyph]
             visible = looks.colour != palette.INVISIBLE
@@ -106,7 +105,7 @@ class Scene:
 
     def kinds(self) -> list[KindLegend]:
         found = []
-        for kind, looks in enumerate(self._engine.looks()):
+        for kind, looks in enumerate(self._engine.inspection.looks()):
             some = slice(None, None, len(looks.ids) // 200 + 1)
             codes = looks.colour[some]
             codes = codes[codes != palette.INVISIBLE]
@@ -121,15 +120,18 @@ class Scene:
     def flags(self) -> list[list[str]]:
         """Each true-or-false field of a kind that fills the world, where painting sets it."""
         flags = []
-        for looks in self._engine.looks():
+        for looks in self._engine.inspection.looks():
             if len(looks.ids) == math.prod(self.space.size):
-                fields = (self._engine.inspect(int(looks.ids[0])) or {}).get("fields", {})
+                fields = (self._engine.inspection.agent(int(looks.ids[0])) or {}).get("fields", {})
                 flags += [[looks.kind, name] for name in fields if type(fields[name]) is bool]
         return flags
 
     def layers_and_walls(self) -> tuple[dict[str, np.ndarray], np.ndarray | None]:
         """Views, indexed [x, y, z]."""
-        layers = {name: self._engine.layer_values(name) for name in self._engine.layer_names()}
+        layers = {
+            name: self._engine.inspection.layer_values(name)
+            for name in self._engine.inspection.layer_names()
+        }
         return layers, layers.pop("wall", None)
 
     def pattern_box(self) -> life.Box | None:
@@ -138,11 +140,11 @@ class Scene:
 
     def intentions(self, ids: list[int]) -> list[tuple[Vec, bool]]:
         """The places that these agents asked for, and whether each was granted."""
-        agents = filter(None, map(self._engine.inspect, ids))
+        agents = filter(None, map(self._engine.inspection.agent, ids))
         return [(a["intended"], a["granted"]) for a in agents if a["intended"] is not None]
 
     def inspect(self, id: int | None) -> InspectedAgent | None:
-        if id is None or (agent := self._engine.inspect(id)) is None:
+        if id is None or (agent := self._engine.inspection.agent(id)) is None:
             return None
         fields = {"pos": agent["pos"], **agent["fields"]}
         return InspectedAgent(

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.api.history.checksums import Checksums
-from sandbox.engine.capture import Capture
+from sandbox.engine import Capture
 from sandbox.formats.differences import bits
 
 MOST_SPARE = 64  # checkpoints that only save time, since running on from an earlier one would do
@@ -103,7 +103,7 @@ class CheckpointStore:
 
 
 def _identical(a: np.ndarray, b: np.ndarray) -> bool:
-    return a.dtype == b.dtype and np.array_equal(bits(a), bits(b))
+    return a is b or (a.dtype == b.dtype and np.array_equal(bits(a), bits(b)))
 
 
 def _weight(value: Any) -> int:

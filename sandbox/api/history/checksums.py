@@ -9,8 +9,7 @@ from array import array
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from sandbox.engine.checksum import checksum
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine, checksum
 from sandbox.errors import InputError
 
 
@@ -19,7 +18,7 @@ class Checksums:
 
     def __init__(self, engine: Engine) -> None:
         self._first = engine.tick + 1
-        self._wanted = any(version.may_read_outside for version in engine.versions())
+        self._wanted = any(version.may_read_outside for version in engine.behaviours.versions())
         self._sums = array("I")
 
     def __len__(self) -> int:
@@ -43,8 +42,10 @@ class Checksums:
 def on_copies(engine: Engine, tick: int) -> Iterator[None]:
     """So that running ticks again does not change what a restore cannot put back."""
     with ExitStack() as stack:
-        if any(stack.enter_context(each.top_level.on_copies()) for each in engine.versions()):
-            raise _refusal(tick, engine.left_out())
+        if any(
+            stack.enter_context(each.top_level.on_copies()) for each in engine.behaviours.versions()
+        ):
+            raise _refusal(tick, engine.behaviours.left_out())
         yield
 
 

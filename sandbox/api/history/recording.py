@@ -10,10 +10,8 @@ from pathlib import Path
 from sandbox.api.history import recording_folder
 from sandbox.api.saving.renamed_folder import CurrentFolder
 from sandbox.api.saving.stored_paths import Storing
-from sandbox.api.world import World, engine_of, history_of
-from sandbox.engine.capture import Capture, digest
-from sandbox.engine.store.state import Notice
-from sandbox.engine.tick.ticking import TickReport
+from sandbox.api.world import World, engine_of
+from sandbox.engine import Capture, PendingCapture, TickReport, digest
 from sandbox.files import replacing
 from sandbox.formats import reels
 from sandbox.formats.differences import difference
@@ -40,7 +38,7 @@ class Recorder:
         resume: Path | None = None,
         limit: int = LIMIT,
     ) -> None:
-        self._engine, self._history = engine_of(world), history_of(world)
+        self._engine = engine_of(world)
         self._limit = limit
         self._paths: Storing | None = None
         self._folder = CurrentFolder()
@@ -48,12 +46,12 @@ class Recorder:
         self._reel_bytes = self._total_bytes = 0
         self._tick = self._engine.tick  # a replay of what is written can reach this by stepping
         self._revision = self._engine.revision
-        self._problems = list(self._engine.errors)
+        self._problems = list(self._engine.problems)
         self._written_tick = self._tick
         self._next_mark = self._next_digest = 0.0
         self._label: tuple[str, str] | None = None  # of the edit under way
         self._told = False  # whether an entry has carried its text yet
-        self._before: Capture | None = None  # what a replay will hold when that edit comes
+        self._before: PendingCapture | None = None  # what a replay will hold when that edit comes
         self.recording = True
         self.path = Path(resume or folder).absolute()
         if name is not None and resume is None:
@@ -82,14 +80,13 @@ class Recorder:
             yield
             return
         self._catch_up()
-        self._label, self._told, self._before = (what, text), False, self._capture()
+        self._label, self._told, self._before = (what, text), False, PendingCapture(self._engine)
         try:
             yield
         finally:
-            self._history.notice_writes()
-            if self._before is not None or self._disturbed():
+            if self._disturbed() or (self._before and not self._before.is_current()):
                 self._write_change()
-            elif not self._told:
+            elif not self._told and (text or not self._before):
                 self._write(Entry(self._tick, what, text))
             self._label = self._before = None
 
@@ -97,7 +94,7 @@ class Recorder:
         """Go on with another world."""
         if self.recording:
             self._engine.listeners.remove(self._ticked)
-            self._engine, self._history, self._before = engine_of(world), history_of(world), None
+            self._engine, self._before = engine_of(world), None
             self._engine.listeners.append(self._ticked)
             self._paths = None
             self._write_change(("load", text))
@@ -115,9 +112,9 @@ class Recorder:
             self._write(Entry(self._tick, digest=self._engine.digest()))
         self._stop()
 
-    def _capture(self) -> Capture:
+    def _stored(self, taken: Capture) -> Capture:
         self._follow_a_move()
-        meta, arrays = self._engine.capture()
+        meta, arrays = taken
         self._paths = self._paths or Storing(meta)
         return Capture(self._paths.header(meta), arrays)
 
@@ -132,7 +129,6 @@ class Recorder:
         return self._engine.revision != self._revision or self._engine.tick != self._tick + ticks
 
     def _catch_up(self) -> None:
-        self._history.notice_writes()
         if self._disturbed():
             self._write_change()
 
@@ -160,19 +156,16 @@ class Recorder:
             return
         engine = self._engine
         entry = Entry(self._tick, *(label or self._describe()), bleeps=bleeps)
-        after = self._capture()
+        after = self._stored(engine.capture())
         if self._before is None:
             entry.state, entry.digest = reels.encoded(*after), digest(after)
-        elif change := difference(self._before, after):
+        elif change := difference(self._stored(self._before.finish()), after):
             entry.change, entry.digest = reels.encoded(*change), digest(after)
         if engine.tick != self._tick:
             entry.lands = engine.tick
-        self._tick, self._revision, self._problems = (
-            engine.tick,
-            engine.revision,
-            list(engine.errors),
-        )
-        self._before = after if self._label else None
+        self._tick, self._revision = engine.tick, engine.revision
+        self._problems = list(engine.problems)
+        self._before = PendingCapture(engine) if self._label else None
         if entry.digest or entry.text:
             self._write(entry)
 
@@ -181,7 +174,7 @@ class Recorder:
             what, text = self._label
             told, self._told = self._told, True
             return what, "" if told else text
-        new = [str(problem) for problem in self._engine.errors if problem not in self._problems]
+        new = [str(problem) for problem in self._engine.problems if problem not in self._problems]
         text = "\n".join(map(self._paths.text, new) if self._paths else new)
         return ("fallback", text) if new else ("edit", "")
 
@@ -203,7 +196,7 @@ class Recorder:
 
     def _start_reel(self, what: str) -> None:
         """Each reel opens with a whole state, so that it plays without those before it."""
-        state = self._capture()
+        state = self._stored(self._engine.capture())
         entry = Entry(self._tick, what, digest=digest(state), state=reels.encoded(*state))
         start = reels.header_line(self.path.name if self._automatic else None)
         start += reels.entry_line(entry)
@@ -232,7 +225,7 @@ class Recorder:
             yield
         except OSError as error:
             text = f"the recording in {self.path} has stopped: {error.strerror or error}"
-            self._engine.notices.append(Notice(self._engine.tick, "notice", text))
+            self._engine.notices.add(text)
             self._stop()
 
     def _stop(self) -> None:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from sandbox.api.saving.snapshots import engine_from, note_old_rules, sources_of
 from sandbox.api.world import World, engine_of, history_of, world_of
-from sandbox.engine.capture import Capture
-from sandbox.engine.tick.ticking import TickReport
+from sandbox.engine import Capture, TickReport
 from sandbox.errors import InputError, SandboxError
 from sandbox.formats.differences import patched
 from sandbox.formats.reels import ReelLine, read_lines
@@ -79,7 +78,6 @@ class Replay:
     def disturbed(self) -> bool:
         """Whether the world has been changed from outside, so that it has left the recording."""
         engine = engine_of(self.world)
-        history_of(self.world).notice_writes()
         return (engine.tick, engine.revision) != self._expected
 
     def is_at(self, tick: int) -> bool:
@@ -167,7 +165,6 @@ class Replay:
             self._check(self._next)
             self._next = next(self._lines, None)
         engine = engine_of(self.world)
-        history_of(self.world).notice_writes()
         self._expected = (engine.tick, engine.revision)
 
     def _take(self) -> list[Cue]:

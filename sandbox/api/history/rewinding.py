@@ -15,10 +15,7 @@ from typing import Any
 
 from sandbox.api.history.checkpoints import Checkpoint, CheckpointStore
 from sandbox.api.history.checksums import Checksums, on_copies
-from sandbox.api.history.unseen_edits import Watch
-from sandbox.engine import logs
-from sandbox.engine.engine import Engine
-from sandbox.engine.interrupts import deferring
+from sandbox.engine import Engine, deferring
 from sandbox.errors import InputError
 
 BUDGET = 128 * 2**20  # bytes
@@ -33,13 +30,12 @@ class History:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._budget = BUDGET
-        self._shelf = CheckpointStore()
-        self._watch = Watch(engine)
+        self._store = CheckpointStore()
         self._tick = engine.tick  # as the last tick or rewind left it
         self._revision = -1  # as of the last checkpoint
         self._due = 0.0
         self._costs: deque[float] = deque(maxlen=3)
-        self._future: tuple[int, int, int] | None = None  # after a seek: tick, edits, last tick
+        self._future: tuple[int, int, int] | None = None  # after a seek: tick, revision, last tick
         self._too_large = False
         engine.listeners.append(self._ticked)
 
@@ -52,62 +48,54 @@ class History:
         if not (isinstance(budget, numbers.Real) and 0 <= float(budget) < 2**63):
             raise InputError(f"a history budget is a number of bytes, not {budget!r}")
         self._budget, self._due, self._too_large = int(float(budget)), 0.0, False
-        self._shelf.fit(self._budget)
+        self._store.fit(self._budget)
 
     @property
     def used(self) -> int:
-        return self._shelf.bytes
+        return self._store.bytes
 
     def span(self) -> tuple[int, int]:
         """The first and last ticks that can be gone to."""
-        kept, now = self._shelf.checkpoints, self._engine.tick
+        kept, now = self._store.checkpoints, self._engine.tick
         if not kept or now > self._tick:
             return now, now
-        return min(kept[0].tick, now), self._future[
-            2
-        ] if self._future and self._is_parked() else now
-
-    def notice_writes(self) -> None:
-        """Bring `engine.revision` up to date with what the engine cannot see for itself."""
-        self._watch.check()
-        self._watch.remember()
+        last = self._future[2] if self._future and self._is_parked() else now
+        return min(kept[0].tick, now), last
 
     def way_back(self) -> Callable[[], None]:
         """What to call once the world has been restored to this moment, to have its history too."""
         engine, future = self._engine, self._future if self._is_parked() else None
-        kept = self._shelf.copy(), self._budget, self._tick, self._revision
+        kept = self._store.copy(), self._budget, self._tick, self._revision
 
         def go_back() -> None:
-            self._shelf, self._budget, self._tick, self._revision = kept
+            self._store, self._budget, self._tick, self._revision = kept
             self._future = future and (engine.tick, engine.revision, future[2])
 
         return go_back
 
     def before_tick(self) -> None:
         engine = self._engine
-        self._watch.check()
         edited = engine.revision != self._revision or engine.tick != self._tick
         if self._budget and ((edited and not self._too_large) or perf_counter() >= self._due):
             self._checkpoint(spare=not edited)
 
     def _ticked(self, report: object) -> None:
         self._tick += 1
-        if kept := self._shelf.checkpoints:
+        if kept := self._store.checkpoints:
             kept[-1].checksums.note(self._engine)
-        self._watch.remember()
 
     def _checkpoint(self, spare: bool) -> None:
-        engine, shelf, began = self._engine, self._shelf, perf_counter()
+        engine, store, began = self._engine, self._store, perf_counter()
         # A replay may leap forwards, over ticks that were never run here.
-        dropped = shelf.drop_from(engine.tick if engine.tick <= self._tick else 0)
-        last = shelf.checkpoints[-1].checksums if shelf.checkpoints else None
+        dropped = store.drop_from(engine.tick if engine.tick <= self._tick else 0)
+        last = store.checkpoints[-1].checksums if store.checkpoints else None
         spare = spare and not dropped and len(last or ()) < MOST_CHECKSUMS
         checksums = last if spare and last is not None else Checksums(engine)
         weight = 0 if spare else 4 * len(last or ())  # of those that have now stopped growing
-        shelf.add(Checkpoint(engine.tick, engine.capture(), spare, began, checksums, weight))
-        shelf.fit(self._budget)
+        store.add(Checkpoint(engine.tick, engine.capture(), spare, began, checksums, weight))
+        store.fit(self._budget)
         self._tick, self._revision = engine.tick, engine.revision
-        self._too_large = not shelf.checkpoints
+        self._too_large = not store.checkpoints
         # The median of a few: one that the system held up must not leave a long gap to run again.
         self._costs.append(max(perf_counter() - began, LEAST_COST))
         self._due = began + sorted(self._costs)[len(self._costs) // 2] / SHARE
@@ -118,7 +106,7 @@ class History:
             raise InputError(f"rewind takes a whole number of ticks from 0, not {ticks!r}")
         if ticks:
             self._go_to(self._engine.tick - int(ticks))
-            self._shelf.drop_from(self._tick + 1)
+            self._store.drop_from(self._tick + 1)
             self._future = None
 
     @deferring
@@ -127,7 +115,6 @@ class History:
         engine = self._engine
         if tick == engine.tick:
             return
-        self._watch.check()
         first, last = self.span()
         if last == engine.tick and self._budget and not self._is_parked():
             self._checkpoint(spare=False)
@@ -141,7 +128,7 @@ class History:
 
     def _go_to(self, tick: int) -> None:
         engine = self._engine
-        if engine.state.undo_log.recording:
+        if engine.in_transaction:
             raise InputError("the world cannot go back in time from inside setup or update")
         if engine.parent:
             raise InputError("a nested world rewinds with the outermost one")
@@ -154,28 +141,29 @@ class History:
             )
         if tick == engine.tick:
             return
-        checkpoint = self._shelf.at_or_before(tick)
+        checkpoint = self._store.at_or_before(tick)
         if checkpoint.tick == tick:
             engine.restore(checkpoint.capture, code=False)
         else:
             with _unobserved(engine):
                 self._run_again(checkpoint, tick)
         self._tick = tick
-        if left_out := engine.left_out():
-            engine.state.notify(f"not taken back with the world: {', '.join(left_out)}")
-        self._watch.remember()
+        if left_out := engine.behaviours.left_out():
+            engine.notices.say(f"not taken back with the world: {', '.join(left_out)}")
 
     def _run_again(self, checkpoint: Checkpoint, tick: int) -> None:
         engine = self._engine
         today = engine.capture()
         other_code = _rules(today.meta) != _rules(checkpoint.capture.meta)
-        left_out = engine.left_out()
+        left_out = engine.behaviours.left_out()
         try:
             engine.restore(checkpoint.capture, code=other_code)
             with on_copies(engine, tick):
                 while engine.tick < tick:
                     engine.step()
-            checkpoint.checksums.check(engine, engine.left_out() or left_out * (not other_code))
+            checkpoint.checksums.check(
+                engine, engine.behaviours.left_out() or left_out * (not other_code)
+            )
             if other_code:
                 then = engine.capture()
                 engine.restore(today, code=True)
@@ -195,12 +183,7 @@ def _rules(meta: dict[str, Any]) -> str:
 def _unobserved(engine: Engine) -> Iterator[None]:
     """Ticks that are run again are not heard, printed, recorded or logged again."""
     held = [(each, list(each.listeners), list(each.notices)) for each in engine.family()]
-    events, seconds = engine.state.events, engine.seconds
-    batches, unreported, series = (
-        events.batches.copy(),
-        list(events.unreported),
-        list(engine.series),
-    )
+    seconds, restore_logs = engine.seconds, engine.logs.way_back()
     for each, _, _ in held:
         each.listeners.clear()
     try:
@@ -212,9 +195,5 @@ def _unobserved(engine: Engine) -> Iterator[None]:
             each.notices.clear()
             each.notices.extend(notices)
         engine.seconds = seconds
-        if not logs.are_read(engine):  # or else they were restored with the rest
-            events.replace(batches, unreported)
-            events.forget_after(engine.tick)
-            engine.series.clear()
-            engine.series.extend(series)
-            engine.record_readings()
+        if not engine.logs.are_read():  # or else they were restored with the rest
+            restore_logs()

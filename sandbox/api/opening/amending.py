@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from sandbox.api.code import use_file
 from sandbox.api.opening import building
-from sandbox.api.opening.building import blaming
-from sandbox.engine.code.roles import Role
-from sandbox.engine.engine import Engine
-from sandbox.engine.tick import ticking
+from sandbox.api.opening.building import located_at
+from sandbox.engine import Engine, Role
 from sandbox.formats.presets.reading import KindSpec, PresetFile
 
 
@@ -18,21 +15,21 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
     """What a saved preset adds or alters at once. Returns the other keys, by what they need."""
     was, now = old.preset, new.preset
     for name, layer in now.layers.items():
-        with blaming(new, "layers", name):
-            if name not in engine.state.layers.columns:
+        with located_at(new, "layers", name):
+            if name not in engine.layers.columns:
                 building.add_layer(engine, name, layer)
             elif layer != was.layers.get(name):
-                engine.state.layers.spread(name, layer.diffuse, layer.decay)
+                engine.layers.spread(name, layer.diffuse, layer.decay)
     added = []
     has_rules = any(role.kind is None for role in engine.roles.values())
     if now.rules and not has_rules:
-        with blaming(new, "rules"):
+        with located_at(new, "rules"):
             added.append(building.add_rules(engine, new))
     elif has_rules:
-        role = engine.role("rules")
+        role = engine.roles.named("rules")
         if now.rules != was.rules:
-            with blaming(new, "rules"):
-                use_file(engine, role, now.rules or "", {})
+            with located_at(new, "rules"):
+                engine.behaviours.use_file(role, now.rules or "")
         _change_parameters(engine, role, new, was.params, now.params, "params")
     for name, spec in now.kinds.items():
         if name not in engine.roles:
@@ -40,12 +37,9 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
             continue
         before = was.kinds.get(name, KindSpec())
         if spec.behaviour != before.behaviour:
-            with blaming(new, "kinds", name, "behaviour"):
-                use_file(
-                    engine,
-                    engine.roles[name],
-                    name if spec.behaviour is None else spec.behaviour,
-                    {},
+            with located_at(new, "kinds", name, "behaviour"):
+                engine.behaviours.use_file(
+                    engine.roles[name], name if spec.behaviour is None else spec.behaviour
                 )
         _change_parameters(
             engine, engine.roles[name], new, before.params, spec.params, "kinds", name, "params"
@@ -58,16 +52,13 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
         building.map_of(new) if any(each.symbols for each in kinds.values()) else None,
     )
     running = {role.file for role in engine.roles.values() if role not in added}
-    ticking.run_hooks(engine, "setup", [role for role in added if role.file not in running])
+    engine.behaviours.run_hooks("setup", [role for role in added if role.file not in running])
     for name in now.worlds:
         if name not in was.worlds:
             building.nest_world(engine, new, name, ())
-    undo_log = engine.state.undo_log
-    if now.rate != was.rate:
-        engine.set_rate(now.rate)
-    for owner, key in ((engine, "timeout"), (engine.state, "max_agents")):
+    for key in ("rate", "timeout", "max_agents"):
         if getattr(now, key) != getattr(was, key):
-            undo_log.set(owner, key, getattr(now, key))
+            setattr(engine, key, getattr(now, key))
     fixed = ("size", "space", "edges", "occupancy", "seed")
     reopen = [key for key in fixed if getattr(now, key) != getattr(was, key)]
     placing = _changed_in_kinds(old, new, "count", "fill", "at", "symbols", "fields")

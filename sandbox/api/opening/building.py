@@ -10,17 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.api.code import hooks_run_as, reads, set_parameter, use_file, whose_value
+from sandbox.api.code import hooks_run_as, reads, set_parameter, whose_value
 from sandbox.api.opening.origin import Origin
 from sandbox.api.saving.recipe_basis import note_first_walls
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
-from sandbox.engine.agent.world import AgentWorld
-from sandbox.engine.code.roles import Role
-from sandbox.engine.engine import MOST_DEPTH, Engine
-from sandbox.engine.store.effects import Overcrowded
-from sandbox.engine.store.roster import Kind
-from sandbox.engine.tick import placing, ticking
+from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, Overcrowded, Role
 from sandbox.errors import InputError
 from sandbox.formats.presets.reading import KindSpec, LayerSpec, PresetFile
 from sandbox.formats.workspace import behaviour_folders, find_map, find_world
@@ -29,11 +24,10 @@ from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec
 
 MOST_WORLDS = 1024  # nested, at all depths together
-Wrap = Callable[[Engine], Any]
 
 
 @contextmanager
-def blaming(file: PresetFile, *keys: str) -> Iterator[None]:
+def located_at(file: PresetFile, *keys: str) -> Iterator[None]:
     """Gives the line of these keys to a refusal that has no line of its own."""
     try:
         yield
@@ -45,12 +39,12 @@ def blaming(file: PresetFile, *keys: str) -> Iterator[None]:
 
 def build(
     origin: Origin,
-    wrap: Wrap,
     tier: str,
     threads: int | None,
     above: tuple[Engine, ...] = (),
     seed: int | None = None,
     semantics: int = SEMANTICS,
+    attach: Callable[[Engine], object] | None = None,
 ) -> Engine:
     """`seed` is for a preset that has none. `above` are the worlds this one is being nested in."""
     file, preset = origin.file, origin.file.preset
@@ -63,20 +57,13 @@ def build(
         each for each in (preset.seed, seed, secrets.randbelow(1 << 31)) if each is not None
     )
     folders = [folder.absolute() for folder in behaviour_folders(file.path)]
-    engine = Engine(
-        Space(size, grid, wraps, single),
-        seed,
-        folders,
-        tier,
-        threads,
-        preset.timeout,
-        preset.max_agents,
-    )
-    engine.name, engine.rate, engine.origin = origin.name, preset.rate, origin.as_json()
-    engine.state.semantics = semantics
-    wrap(engine)
+    space = Space(size, grid, wraps, single)
+    engine = Engine(space, seed, folders, tier, threads, preset.timeout, preset.max_agents)
+    engine.name, engine.rates = origin.name, (preset.rate, None)
+    engine.origin, engine.semantics = origin.as_json(), semantics
+    (attach or Engine.make_world)(engine)
     if preset.rules:
-        with blaming(file, "rules"):
+        with located_at(file, "rules"):
             add_rules(engine, file)
     for name, spec in preset.kinds.items():
         add_kind(engine, file, name, spec)
@@ -104,7 +91,7 @@ def map_of(file: PresetFile) -> Any:
         return None
     from sandbox.formats.maps.reading import read_map
 
-    with blaming(file, "map"):
+    with located_at(file, "map"):
         drawn = read_map(find_map(file.preset.map, file.path), file.preset.walls)
     size = file.preset.size
     if size and (len(size) != 2 or size[0] < drawn.wall.shape[0] or size[1] < drawn.wall.shape[1]):
@@ -117,16 +104,16 @@ def map_of(file: PresetFile) -> Any:
 def add_rules(engine: Engine, file: PresetFile) -> Role:
     assert file.preset.rules
     name = Path(file.preset.rules).stem
-    role = engine.add_role("rules" if name in file.preset.kinds else name, solid=None)
-    use_file(engine, role, file.preset.rules, {})
+    role = engine.behaviours.add_role("rules" if name in file.preset.kinds else name, solid=None)
+    engine.behaviours.use_file(role, file.preset.rules)
     set_parameters(engine, role, file, file.preset.params, "params")
     return role
 
 
 def add_kind(engine: Engine, file: PresetFile, name: str, spec: KindSpec) -> Role:
-    with blaming(file, "kinds", name, "behaviour"):
-        role = engine.add_role(name, spec.solid)
-        use_file(engine, role, name if spec.behaviour is None else spec.behaviour, {})
+    with located_at(file, "kinds", name, "behaviour"):
+        role = engine.behaviours.add_role(name, spec.solid)
+        engine.behaviours.use_file(role, name if spec.behaviour is None else spec.behaviour)
     set_parameters(engine, role, file, spec.params, "kinds", name, "params")
     return role
 
@@ -135,18 +122,17 @@ def set_parameters(
     engine: Engine, role: Role, file: PresetFile, values: Mapping[str, Any], *keys: str
 ) -> None:
     for name, value in values.items():
-        with blaming(file, *keys, name):
+        with located_at(file, *keys, name):
             set_parameter(engine, role, name, value)
 
 
 def add_layer(engine: Engine, name: str, spec: LayerSpec) -> None:
-    taken = {*dir(AgentWorld), *dir(type(engine.facade)), "vars"} - {"wall"}
+    taken = {*dir(AgentWorld), *dir(type(Engine.make_world(engine))), "vars"} - {"wall"}
     if name in taken or name.startswith("_") or not name.isidentifier():
         raise InputError(f"a layer is read as world.NAME, so it cannot be called {name!r}")
-    if name in engine.state.layers.columns:
+    if name in engine.layers.columns:
         raise InputError(f"there is already a layer called {name!r}")
-    engine.edited()
-    engine.state.layers.add(name, spec.initial, spec.diffuse, spec.decay)
+    engine.layers.add(name, spec.initial, spec.diffuse, spec.decay)
 
 
 def populate(
@@ -156,11 +142,11 @@ def populate(
     file, preset = origin.file, origin.file.preset
     drawn = drawn or map_of(file)
     for name, layer in preset.layers.items():
-        with blaming(file, "layers", name):
+        with located_at(file, "layers", name):
             add_layer(engine, name, layer)
     if drawn:
         width, height = drawn.wall.shape
-        with blaming(file, "map"):
+        with located_at(file, "map"):
             size = engine.space.size
             if len(size) != 2 or width > size[0] or height > size[1]:
                 raise InputError("the map has outgrown this world; open the preset again")
@@ -170,48 +156,44 @@ def populate(
         if tuple(nested.at) not in kept:
             nest_world(engine, file, name, above)
     roles = list(engine.roles.values())
-    ticking.run_hooks(engine, "setup", [role for role in roles if role.kind is None])
+    engine.behaviours.run_hooks("setup", [role for role in roles if role.kind is None])
     place_kinds(engine, file, preset.kinds, drawn)
     origin.draw_pattern(engine)
     done = {role.file for role in roles if role.kind is None}
-    ticking.run_hooks(
-        engine,
+    engine.behaviours.run_hooks(
         "setup",
         [role for role in roles if role.kind and not (role.file and role.file in done)],
     )
-    for role in roles:
-        engine.reloader.insist_on_tier(role)
+    engine.behaviours.insist_on_tier()
     note_first_walls(engine)
-    engine.record_readings()
+    engine.logs.take_readings()
 
 
 def place_kinds(
     engine: Engine, file: PresetFile, kinds: Mapping[str, KindSpec], drawn: Any
 ) -> None:
     """Kinds with their own places go first, then those placed at random, then those that fill."""
-    state, runs = engine.state, []
+    runs = []
     for name, spec in sorted(
         kinds.items(), key=lambda each: 2 * each[1].fill + bool(each[1].count)
     ):
-        kind, symbols = state.kinds[name], None
+        kind, symbols = engine.kinds[name], None
         key = (
             "fill" if spec.fill else "count" if spec.count else "symbols" if spec.symbols else "at"
         )
-        with blaming(file, "kinds", name, key):
-            if spec.fill:
-                places = placing.everywhere(state, kind)
-            elif spec.count:
-                places = placing.at_random(state, kind, spec.count)
-            else:
+        with located_at(file, "kinds", name, key):
+            given: Any = None
+            if not (spec.fill or spec.count):
                 given, symbols = _marked(drawn, spec.symbols) if spec.symbols else (spec.at, None)
-                places = placing.checked(state, kind, given or np.zeros((0, state.space.dims)))
+                given = given or np.zeros((0, engine.space.dims))
+            places = engine.edits.places_for(kind, None if spec.fill else spec.count, given)
             runs.append((kind, engine.edits.add(kind, places, symbols)))
 
     def set_fields(kind: Kind, rows: slice) -> None:
         for name, value in kinds[kind.name].fields.items():
-            state.classes.mistakes.preset_field(kind.name, name, value, file.refuse)
+            engine.mistakes.preset_field(kind.name, name, value, file.refuse)
             try:
-                engine.edits.write(kind, rows, "colour" if name == "color" else name, value)
+                kind.write(rows, "colour" if name == "color" else name, value)
             except (AttributeError, TypeError, ValueError, OverflowError) as error:
                 raise file.refuse(str(error), "kinds", kind.name, "fields", name) from None
 
@@ -230,7 +212,7 @@ def _marked(drawn: Any, symbols: str) -> tuple[list[list[int]], list[str]]:
 
 def nest_world(engine: Engine, file: PresetFile, name: str, above: tuple[Engine, ...]) -> None:
     spec, above = file.preset.worlds[name], (*above, engine)
-    with blaming(file, "worlds", name, "preset"):
+    with located_at(file, "worlds", name, "preset"):
         origin = Origin.read(find_world(spec.preset, near=file.path), {})
         if any(
             each.origin["path"] == origin.as_json()["path"] for each in above if not origin.pattern
@@ -240,14 +222,11 @@ def nest_world(engine: Engine, file: PresetFile, name: str, above: tuple[Engine,
             raise InputError(f"worlds may be nested {MOST_DEPTH} deep")
         if sum(1 for each in above for _ in each.family()) > MOST_WORLDS:
             raise InputError(f"there may be {MOST_WORLDS:,} nested worlds in all")
-    with blaming(file, "worlds", name, "at"):
+    with located_at(file, "worlds", name, "at"):
         at = Vec(spec.at)
         if len(at) != engine.space.dims or not all(
             0 <= x < n for x, n in zip(at, engine.space.size, strict=True)
         ):
             raise InputError(f"{spec.at} lies outside the world")
         seed = draw(engine.seed, Occasion.NESTING, engine.space.number_of(at))
-        assert engine.make_world
-        tier, threads, semantics = engine.runner.tier, engine.runner.threads, engine.state.semantics
-        child = build(origin, engine.make_world, tier, threads, above, seed, semantics)
-        engine.nest(child, at)
+        engine.nest(build(origin, engine.tier, engine.threads, above, seed, engine.semantics), at)

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from sandbox.engine.tick import ticking
+from sandbox.engine import Engine
 from sandbox.errors import InputError
 from sandbox.formats.patterns import MARGIN, Pattern
 from sandbox.formats.presets.reading import PresetFile, read_preset
 from sandbox.formats.presets.schema import MAX_AGENTS
 from sandbox.formats.workspace import find_world
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
 # Life patterns open as this preset, and set this field of this kind.
 LIFE, LIFE_KIND, LIFE_FIELD = "life", "cell", "alive"
@@ -100,20 +97,20 @@ def endless_axes(engine: Engine) -> list[int]:
 
 def stop_if_at_seam(engine: Engine) -> None:
     """For cells drawn between ticks, which the very next one might take across."""
-    if endless_axes(engine) and not engine.watchdog.call:
-        ticking.run_hooks(engine, "update", [engine.roles[PLANE]])
+    if endless_axes(engine) and not engine.behaviours.in_a_call:
+        engine.behaviours.run_hooks("update", [engine.roles[PLANE]])
 
 
 def occupied(engine: Engine) -> Box | None:
     """The box around the pattern on an endless plane. None for a world to be shown whole."""
-    axes, kind = endless_axes(engine), engine.state.kinds.get(LIFE_KIND)
+    axes, kind = endless_axes(engine), engine.kinds.get(LIFE_KIND)
     if not axes or kind is None or LIFE_FIELD not in kind.columns:
         return None
     alive = kind.columns[LIFE_FIELD].values.astype(bool, copy=False)
     if 2 * np.count_nonzero(alive) > len(alive):  # under B0, it is dead cells on a live ground
         alive = ~alive
     size = np.array(engine.space.size)
-    places = engine.state.roster.pos_array[kind.rows][np.flatnonzero(alive)].astype(np.int64)
+    places = kind.places[np.flatnonzero(alive)].astype(np.int64)
     places = places if len(places) else size[None] // 2
     low, high = np.zeros_like(size), size.copy()
     for axis in axes:

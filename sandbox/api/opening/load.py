@@ -52,7 +52,7 @@ def load_under(
     if sniff(path) == "snapshot":
         return _resume(path, tier, threads, overrides)
     origin = Origin.read(path, overrides)
-    return world_of(build(origin, world_of, tier, threads, semantics=semantics))
+    return world_of(build(origin, tier, threads, semantics=semantics))
 
 
 def _resume(path: Any, tier: str, threads: int | None, overrides: dict[str, Any]) -> World:
@@ -64,14 +64,14 @@ def _resume(path: Any, tier: str, threads: int | None, overrides: dict[str, Any]
         *owner, name = (part for part in key.split(".") if part not in ("kinds", "params"))
         if key == "seed" and isinstance(value, int) and 0 <= value < 1 << 63:
             if value != engine.seed:
-                engine.state.seed = value
+                engine.seed = value
                 engine.edits.new_tick()  # or `world.rng` would go on from the old one
         elif (
             key in ("rate", "timeout", "max_agents")
             and isinstance(value, (int, float))
             and value > 0
         ):
-            setattr({"max_agents": engine.state, "rate": world}.get(key, engine), key, value)
+            setattr(engine, key, value)
         elif name.isupper() and "." in key:
             setattr(world.params(owner[0] if owner else "rules"), name, value)
         else:
@@ -80,6 +80,5 @@ def _resume(path: Any, tier: str, threads: int | None, overrides: dict[str, Any]
                 f"--set {key}: of a snapshot, only {allowed} can be set, to fitting values", path
             )
     for each in engine.family():
-        for role in each.roles.values():
-            each.reloader.insist_on_tier(role)
+        each.behaviours.insist_on_tier()
     return world

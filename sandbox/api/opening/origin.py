@@ -13,8 +13,7 @@ import msgspec
 import numpy as np
 
 from sandbox.api.opening import life
-from sandbox.engine.engine import Engine
-from sandbox.engine.store.containers import freeze, thaw
+from sandbox.engine import Engine, freeze, thaw
 from sandbox.errors import InputError
 from sandbox.formats.patterns import Pattern, read_pattern
 from sandbox.formats.presets.reading import PresetFile, make_preset, read_preset
@@ -63,9 +62,9 @@ class Origin:
             if self.cells is None:
                 raise
             alive = _unpacked(self.cells, size)
-            engine.state.notify(f"{error}; so it starts as it was when opened")
-        kind = engine.state.kind(life.LIFE_KIND)
-        places = engine.state.roster.pos_array[kind.rows].astype(int)
+            engine.notices.say(f"{error}; so it starts as it was when opened")
+        kind = engine.kind(life.LIFE_KIND)
+        places = kind.places.astype(int)
         rows = np.arange(kind.count)
         engine.edits.write_each(kind, rows, life.LIFE_FIELD, alive[tuple(places.T)])
         life.stop_if_at_seam(engine)

@@ -17,9 +17,7 @@ from sandbox.api.saving.recipe_merge import merge_recipe
 from sandbox.api.saving.recipe_values import fields_of, identical, parameters_of
 from sandbox.api.saving.recipe_walls import painting
 from sandbox.behaviour.source import find_behaviour, is_on_disk
-from sandbox.engine import restore
-from sandbox.engine.code.roles import Role
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine, Role, with_users_code
 from sandbox.errors import InputError
 from sandbox.files import write_beside
 from sandbox.formats.presets.reading import KindSpec, LayerSpec, NestSpec, Preset, parse_preset
@@ -36,8 +34,8 @@ def save_recipe(engine: Engine, path: Path) -> None:
     there = preset_at(path)
     in_place = source is not None and source.resolve() == path.resolve() and not origin.pattern
     namer = _Namer(path, in_place)
-    preset.rate, preset.timeout = float(engine.users_rate or engine.rate), engine.timeout
-    preset.max_agents = engine.state.max_agents
+    preset.rate, preset.timeout = float(engine.rates[1] or engine.rate), engine.timeout
+    preset.max_agents = engine.max_agents
     # A file that asks for fresh seeds still does.
     if (
         preset.seed is not None
@@ -72,9 +70,9 @@ def save_recipe(engine: Engine, path: Path) -> None:
         on_failure.pop_all()
 
     if walls.map:
-        engine.state.notify(f"the painted walls are kept in {preset.map}, beside {path.name}")
+        engine.notices.say(f"the painted walls are kept in {preset.map}, beside {path.name}")
     if left_out:
-        engine.state.notify(
+        engine.notices.say(
             f"{path.name} starts from tick 0, without {'; '.join(left_out)}. "
             "A snapshot (.npz) holds it all"
         )
@@ -83,7 +81,6 @@ def save_recipe(engine: Engine, path: Path) -> None:
         engine.origin = engine.origin | saved.as_json()
         if walls.map:
             note_first_walls(engine)
-        engine.edited()
 
 
 def _write(engine: Engine, path: Path, preset: Preset, origin: Origin, in_place: bool) -> str:
@@ -96,7 +93,7 @@ def _write(engine: Engine, path: Path, preset: Preset, origin: Origin, in_place:
             last = merge_recipe(engine, path, preset, last, [])
         else:
             if copy := write_recipe(path, preset, "" if origin.pattern else origin.file.text):
-                engine.state.notify(f"{path.name} was another preset, now kept as {copy.name}")
+                engine.notices.say(f"{path.name} was another preset, now kept as {copy.name}")
             saver, last = weakref.ref(engine), preset_at(path) or ""
         return last
     finally:
@@ -155,7 +152,7 @@ def _update_roles(engine: Engine, preset: Preset, namer: _Namer) -> None:
         return found
 
     for name in engine.roles:
-        role = restore.with_users_code(engine, engine.roles[name])
+        role = with_users_code(engine, engine.roles[name])
         if role.kind is None:
             preset.rules = namer.behaviour(preset.rules or name, role.file) or None
             preset.params = parameters(role, preset.params, "params") if preset.rules else {}
@@ -181,7 +178,7 @@ def _placed_by_code(engine: Engine, role: Role) -> bool:
 
 
 def _add_layers(engine: Engine, preset: Preset) -> None:
-    layers = engine.state.layers
+    layers = engine.layers
     for name in engine.origin.get("layers by hand", ()):
         if name in layers.initial and name not in preset.layers:
             diffuse, decay = layers.spreading.get(name, (0.0, 0.0))
@@ -232,7 +229,7 @@ def _code_left_out(engine: Engine) -> list[str]:
         f"the code typed for {role.name} (world.behaviour({role.name!r}).save() keeps it)"
         if not is_on_disk(role.version.source.file)
         else f"the code of {role.name}, whose file is gone (world.behaviour({role.name!r}).save())"
-        for role in (restore.with_users_code(engine, each) for each in engine.roles.values())
+        for role in (with_users_code(engine, each) for each in engine.roles.values())
         if role.version
         and not (is_on_disk(role.version.source.file) and os.path.isfile(role.file or ""))
     ]
@@ -240,12 +237,14 @@ def _code_left_out(engine: Engine) -> list[str]:
 
 def _state_left_out(engine: Engine) -> list[str]:
     """Whether by hand or by the model: which of them made a change is not recorded."""
-    state, layers = engine.state, engine.state.layers
+    layers = engine.layers
     names = [
         f"world.{name}"
         for name, column in layers.columns.items()
         if name != "wall" and (column.values != layers.initial.get(name, 0)).any()
     ]
-    names += [f"world.vars.{name}" for name in state.vars.columns]
-    left_out = ["the agents' present number, places and fields"] if state.next_id else []
+    names += [f"world.vars.{name}" for name in engine.vars.columns]
+    left_out = (
+        ["the agents' present number, places and fields"] if engine.inspection.next_id else []
+    )
     return left_out + ([f"the present values of {', '.join(names)}"] if names else [])

@@ -11,7 +11,7 @@ import zlib
 
 import numpy as np
 
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine
 from sandbox.formats.presets.merging import Keys, differences
 
 _WALLS, _EDITED = "first walls", "edited keys"
@@ -19,7 +19,11 @@ _WALLS, _EDITED = "first walls", "edited keys"
 
 def walls_of(engine: Engine) -> np.ndarray | None:
     """Indexed [x, y, z]; None if there are none, since a world may be too large for a layer."""
-    return engine.layer_values("wall") if "wall" in engine.layer_names() else None
+    return (
+        engine.inspection.layer_values("wall")
+        if "wall" in engine.inspection.layer_names()
+        else None
+    )
 
 
 def note_first_walls(engine: Engine) -> None:

@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 
 from sandbox.api.opening.origin import Origin
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine
 from sandbox.errors import InputError
 from sandbox.formats.presets.merging import (
     ABSENT,
@@ -42,9 +42,9 @@ def merge_recipe(engine: Engine, path: Path, preset: Preset, known: str, edited:
     write_preset(path, "".join(each for each in remarks if each not in text) + text)
 
     if kept := [".".join(keys) for keys in differences(ours, table) if keys not in clashes]:
-        engine.state.notify(f"{path.name} keeps the edits made to it: {', '.join(kept)}")
+        engine.notices.say(f"{path.name} keeps the edits made to it: {', '.join(kept)}")
     for keys in clashes:
-        engine.state.notify(
+        engine.notices.say(
             f"{path.name} was edited and keeps {as_line(table, keys):.200}; the world has "
             f"{as_line(world, keys):.200}, which is noted in a comment there"
         )

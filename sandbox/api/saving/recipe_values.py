@@ -9,9 +9,7 @@ from typing import Any
 from sandbox.behaviour.coercion import key_as_text, shaped_like
 from sandbox.behaviour.runtime import rank
 from sandbox.behaviour.syntax import analysis
-from sandbox.engine.code.roles import Role
-from sandbox.engine.store.containers import freeze, plain
-from sandbox.engine.store.field_types import Vector
+from sandbox.engine import Role, field_types, freeze, plain
 from sandbox.errors import InputError
 
 
@@ -45,7 +43,7 @@ def fields_of(role: Role, fields: Mapping[str, Any]) -> dict[str, Any]:
     in_init = analysis.attributes_stored(analysis.statements_behind(tree, "init") if tree else [])
     for key, value in fields.items():
         column = role.kind.columns.get(key) if role.kind and key in in_init else None
-        is_vec = column is not None and isinstance(column.type, Vector)
+        is_vec = column is not None and isinstance(column.type, field_types.Vector)
         if not (is_vec or key in ("colour", "color") or identical(value, found[key])):
             raise InputError(
                 f"{role.name}.{key} holds {value!r:.60}, which would come back from TOML with "

@@ -12,7 +12,7 @@ import numpy as np
 from sandbox import parsing
 from sandbox.api.saving.recipe_basis import first_walls, walls_of
 from sandbox.behaviour.syntax import analysis
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine
 from sandbox.errors import InputError
 from sandbox.formats.maps.reading import MAX_CELLS, read_map
 from sandbox.formats.presets.reading import Preset

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sandbox.api.saving.stored_paths import renamed
-from sandbox.engine.capture import Capture
-from sandbox.engine.engine import Engine
+from sandbox.engine import Capture, Engine
 
 
 class Move(NamedTuple):
@@ -46,4 +45,4 @@ def _look() -> tuple[Path | None, tuple[int, int] | None]:
 def follow(engine: Engine, move: Move) -> None:
     meta, arrays = engine.capture()
     engine.restore(Capture(renamed(meta, move.path), arrays))
-    engine.state.notify(f"the workspace is now {move.new}, and saves there are followed")
+    engine.notices.say(f"the workspace is now {move.new}, and saves there are followed")

@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api.saving.stored_paths import Opening, Storing
-from sandbox.api.world import World, engine_of
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.engine.capture import Capture
-from sandbox.engine.engine import Engine
+from sandbox.engine import Capture, Engine
 from sandbox.errors import InputError
 from sandbox.formats.snapshot import Arrays, check_state, read_snapshot, write_snapshot
 
@@ -33,8 +31,8 @@ def check_target(name: Name) -> Path:
     return path
 
 
-def save(world: World, name: Name) -> None:
-    path, engine = check_target(name), engine_of(world)
+def save(engine: Engine, name: Name) -> None:
+    path = check_target(name)
     try:
         if path.suffix.lower() == ".toml":
             from sandbox.api.saving.recipe import save_recipe
@@ -43,19 +41,19 @@ def save(world: World, name: Name) -> None:
         elif path.suffix.lower() == ".rle":
             from sandbox.api.saving.patterns import save_pattern
 
-            save_pattern(world, path)
-        elif any(each.state.events.ticking for each in engine.family()):
+            save_pattern(engine, path)
+        elif any(each.ticking for each in engine.family()):
             raise InputError("a snapshot is taken between ticks, so not from inside update")
         else:
             meta, arrays = engine.capture()
             write_snapshot(path, Storing(meta).header(meta), arrays)
-            if left_out := engine.left_out():
+            if left_out := engine.behaviours.left_out():
                 way = (
                     "the top of the file makes that afresh on loading, and needs any file that it "
                     "reads. What changes is saved if it holds only numbers, text, containers, "
                     "arrays and random generators; keep an agent by its id"
                 )
-                engine.state.notify(f"{path.name} is without {', '.join(left_out)}; {way}")
+                engine.notices.say(f"{path.name} is without {', '.join(left_out)}; {way}")
     except OSError as error:
         kept = "; the old file is as it was" if os.path.exists(path) else ""
         raise InputError(f"cannot save: {error.strerror}{kept}", path) from None
@@ -64,10 +62,8 @@ def save(world: World, name: Name) -> None:
 def load_snapshot(path: Path, tier: str = "auto", threads: int | None = None) -> Engine:
     engine, _ = engine_from(*read_snapshot(Path(path)), tier, threads, path)
     note_old_rules(engine)
-    for file in sorted(
-        {file for each in engine.family() for file in each.reloader.changed_files()}
-    ):
-        engine.state.notify(
+    for file in engine.behaviours.changed_files():
+        engine.notices.say(
             f"{file} has changed since this snapshot, which runs its own copy; "
             "world.reload() or a save adopts the file"
         )
@@ -75,8 +71,8 @@ def load_snapshot(path: Path, tier: str = "auto", threads: int | None = None) ->
 
 
 def note_old_rules(engine: Engine) -> None:
-    if (format_ := engine.state.semantics) < SEMANTICS:
-        engine.state.notify(
+    if (format_ := engine.semantics) < SEMANTICS:
+        engine.notices.say(
             f"this world was stored in format {format_}, and goes on under the rules of that time; "
             "a reset moves it to today's"
         )

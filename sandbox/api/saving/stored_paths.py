@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.behaviour.source import is_on_disk
-from sandbox.engine.capture import Meta
-from sandbox.engine.store.containers import freeze, thaw
+from sandbox.engine import freeze, thaw
 from sandbox.files import cache_folder, replacing
 from sandbox.formats.workspace import BUNDLED
+
+Meta = dict[str, Any]
 
 _WORKSPACE, _BUNDLED = "<workspace>", "<bundled>"
 _NAMING_FILES = ("behaviour", "behavior", "map", "preset", "rules")  # keys of a preset

@@ -6,23 +6,19 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from sandbox.behaviour.runtime import Shared
 from sandbox.compiler.runtime.records import Handle
+from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.store.containers import AnyAgent
-from sandbox.engine.store.effects import DIE
-from sandbox.engine.store.roster import BUILT_IN
+from sandbox.engine.store.effects import DIE, Worker
+from sandbox.engine.store.roster import BUILT_IN, Kind, Roster
+from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.engine.agent.classes import AgentClasses
-    from sandbox.engine.store.effects import Worker
-    from sandbox.engine.store.roster import Kind, Roster
-    from sandbox.space.geometry import Space
 
 
 class RowAgent(Handle, AnyAgent):
     """What `me` and every other agent have. Each kind of a world has its own subclass."""
 
     __slots__ = ()
-    _classes: ClassVar[AgentClasses]
+    _context: ClassVar[AgentContext]
     _space: ClassVar[Space]
     _roster: ClassVar[Roster]
     _worker: ClassVar[Worker]
@@ -77,7 +73,7 @@ class RowAgent(Handle, AnyAgent):
         elif name == "color":
             self.colour = value
         else:
-            self._classes.create(self, name, value)
+            self._context.create(self, name, value)
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, RowAgent):
@@ -104,9 +100,9 @@ class Other(RowAgent, Shared):
 
     def _add(self, name: str, value: Any, negated: bool) -> None:
         if name == "pos":
-            self._classes.outbox.push(self, -Vec(value) if negated else Vec(value))
+            self._context.outbox.push(self, -Vec(value) if negated else Vec(value))
         else:
-            self._classes.outbox.add(self._kind, name, self._row - self._kind.base, value, negated)
+            self._context.outbox.add(self._kind, name, self._row - self._kind.base, value, negated)
 
 
 class Anyone(Other):
@@ -116,7 +112,7 @@ class Anyone(Other):
 
     def _known(self) -> Any:
         number = self._roster.kind_of[self._row]
-        for cls in self._classes.other_classes:
+        for cls in self._context.other_classes:
             if cls._kind.number == number:
                 return cls(self._row)
         raise LookupError

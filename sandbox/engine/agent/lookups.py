@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import NEVER, sort_few
@@ -12,13 +12,11 @@ from sandbox.compiler.runtime.markers import compiling, fixed_list, interpreted,
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.store.occupancy import Occupancy
 from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.state import Moment, State
 from sandbox.space import bins
 from sandbox.space.answers import Found, sort_into_rows
 from sandbox.space.geometry import folded
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
 
 FEW = 16  # agents that are quicker to go through than to index
 KEPT_FOR = 256  # ticks that an index is rebuilt ahead of need, once a query has wanted it
@@ -28,7 +26,7 @@ class Group:
     """The agents that a query is about: one kind, or them all."""
 
     def __init__(self, state: State, kinds: Sequence[Kind], agents: Handles) -> None:
-        self.space, self.roster, self.state = state.space, state.roster, state
+        self.space, self.roster, self.clock = state.space, state.roster, state.clock
         self.worker = state.workers[0]
         self.kinds, self.agents, self.cells = tuple(kinds), agents, state.cells
         self.one_to_a_cell = bool(kinds) and all(kind.takes_room for kind in kinds)
@@ -49,7 +47,7 @@ class Group:
             )
             index = kind.bins[wanted]
             if not index.fresh:
-                index = build_index(kind, wanted)
+                index = build_index(kind, wanted, self.clock)
             n = gather(found, index, n, me, x, y, z, limit)
         return n
 
@@ -203,20 +201,20 @@ def _checked_radius(radius: Any) -> float:
 
 
 @interpreted
-def build_index(kind: Kind, which: int) -> bins.Bins:
+def build_index(kind: Kind, which: int, clock: Moment) -> bins.Bins:
     if which not in kind.wanted_bins:
         kind.bins[which] = bins.Bins()
-        kind.wanted_bins[which] = kind.state.clock.tick + KEPT_FOR
-    kind.bins[which].build(kind.state.roster, kind.base, kind.count, which // 2, bool(which % 2))
+        kind.wanted_bins[which] = clock.tick + KEPT_FOR
+    kind.bins[which].build(kind.roster, kind.base, kind.count, which // 2, bool(which % 2))
     return kind.bins[which]
 
 
-def refresh_indexes(kind: Kind) -> None:
+def refresh_indexes(kind: Kind, clock: Moment) -> None:
     """Machine code cannot build an index, and would hand an agent to Python for each it lacks."""
     for which, until in list(kind.wanted_bins.items()):
         if not kind.bins[which].fresh:
-            if until - KEPT_FOR <= kind.state.clock.tick < until:
-                build_index(kind, which)
+            if until - KEPT_FOR <= clock.tick < until:
+                build_index(kind, which, clock)
             else:
                 del kind.wanted_bins[which]
                 kind.bins[which] = kind.bins.filler

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from sandbox.behaviour.runtime import AnyAgent
 from sandbox.compiler.runtime.markers import compiling, unchecked
@@ -13,12 +13,10 @@ from sandbox.engine.store import claims
 from sandbox.engine.store.effects import BLEEP, CLAIM, CLAIMS, DRAWS, LOG, VALUE, WAVES
 from sandbox.engine.store.occupancy import pick_free
 from sandbox.engine.store.roster import ASKED, GRANTED
+from sandbox.engine.store.state import Moment
 from sandbox.space.chance import Occasion, draw
 from sandbox.space.geometry import whole_area
 from sandbox.space.vec import Vec, new
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import Moment
 
 _SENSE = int(Occasion.SENSE)
 _WAVE_NUMBERS = {name: number for number, name in enumerate(WAVES)}
@@ -46,7 +44,7 @@ class Me(RowAgent):
     def _destination(self, given: Any) -> Vec:
         place = self._space.place(given)
         if self._space.grid and (compiling() or place is not given):
-            self._classes.mistakes.move(self.pos, given, place)
+            self._context.mistakes.move(self.pos, given, place)
         return place
 
     # Asking
@@ -89,8 +87,8 @@ class Me(RowAgent):
         ):
             return None
         wish = space.read(self._roster.wish, row)
-        holder = 0 if space.refuses(wish) else self._classes.cells.holder(space.number_of(wish))
-        return self._classes.everyone.agents[abs(holder) - 1] if holder else None
+        holder = 0 if space.refuses(wish) else self._context.cells.holder(space.number_of(wish))
+        return self._context.everyone.agents[abs(holder) - 1] if holder else None
 
     def _thing(self, wanted: Any) -> int:
         if wanted is None:
@@ -112,12 +110,12 @@ class Me(RowAgent):
 
     def won(self, thing: Any) -> bool:
         """Whether its claim on an agent or place succeeded."""
-        return self._classes.claims.winner(self._thing(thing)) == self.id
+        return self._context.claims.winner(self._thing(thing)) == self.id
 
     @property
     def claimed_by(self) -> Any:
         """The agent that won this one, or None."""
-        return self._classes.agent(self._classes.claims.winner(2 * self.id + 1))
+        return self._context.agent(self._context.claims.winner(2 * self.id + 1))
 
     # Looking
 
@@ -133,7 +131,7 @@ class Me(RowAgent):
 
     def neighbours(self, kind: str | None = None, area: int = 1) -> list[Any]:
         """The others in the cube of cells around it, its own cell included."""
-        return self._classes.group(kind).neighbours(self, self._here(), whole_area(area))
+        return self._context.group(kind).neighbours(self, self._here(), whole_area(area))
 
     neighbors = neighbours
 
@@ -141,18 +139,18 @@ class Me(RowAgent):
         """The others at that distance or less."""
         if isinstance(radius, str):
             raise TypeError(f"the radius comes first, as in me.within(5, {radius!r})")
-        return self._classes.group(kind).within(self._here(), radius)
+        return self._context.group(kind).within(self._here(), radius)
 
     def nearest(self, kind: str | None = None, radius: float | None = None) -> Any:
         """The closest other agent, or None."""
-        return self._classes.group(kind).nearest(self._here(), radius)
+        return self._context.group(kind).nearest(self._here(), radius)
 
     # Doing
 
     def spawn(self, kind: str | None = None, at: Any = None, **fields: Any) -> None:
         """Give birth at update. Its own kind inherits its fields; another runs `init`."""
-        self._classes.outbox.spawn(
-            self, self._kind if kind is None else self._classes.kind(kind), at, **fields
+        self._context.outbox.spawn(
+            self, self._kind if kind is None else self._context.kind(kind), at, **fields
         )
 
     def bleep(self, freq: float, amp: float = 0.5, length: float = 0.1, wave: str = "sine") -> None:
@@ -174,9 +172,9 @@ class Me(RowAgent):
         if not isinstance(event, str):
             raise TypeError(f"an event is named by a string, as in me.log('ate', amount={event!r})")
         at = self._worker.note(LOG, self._kind.number)
-        self._worker.words[at] = self._classes.strings.code(event)
+        self._worker.words[at] = self._context.strings.code(event)
         for name, value in values.items():
-            self._classes.outbox.log_value(name, value)
+            self._context.outbox.log_value(name, value)
 
     # Chance
 
@@ -217,7 +215,7 @@ class Me(RowAgent):
         """On a grid, a step to a surrounding cell; otherwise a Vec of length 1."""
         space = self._space
         if space.grid or space.dims == 1:
-            step = self.choice(self._classes.steps)
+            step = self.choice(self._context.steps)
             return step if space.grid else step * 1.0
         angle = math.tau * self.random()
         if space.dims == 2:
@@ -228,7 +226,7 @@ class Me(RowAgent):
 
     def random_place(self, free: bool = True) -> Any:
         """Any place, or any free one; None if there is none."""
-        space, cells = self._space, self._classes.cells
+        space, cells = self._space, self._context.cells
         if space.single:
             cells.refresh()
         for _ in range(_TRIES):

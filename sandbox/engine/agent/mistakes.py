@@ -10,7 +10,7 @@ import ast
 import linecache
 import sys
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,11 +24,9 @@ from sandbox.compiler.runtime.markers import (
     interpreted,
 )
 from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.state import State
 from sandbox.errors import located
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
 
 PATIENCE = 2  # further ticks in which a step of random length may yet move somebody
 _ENOUGH = 16
@@ -58,7 +56,7 @@ class Mistakes(Record):
 
     def _say(self, line: SourceLine, text: str) -> None:
         """An undo does not withdraw it, since machine code would not hand over a second time."""
-        self.state.notices.append(self.state.notice(located(text, *line[:2]), "notice"))
+        self.state.notices.add(located(text, *line[:2]))
 
     def read(self, file: str, source: str, tree: ast.AST) -> None:
         """Those that are written out in a file, whether or not their lines have run."""

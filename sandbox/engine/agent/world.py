@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sandbox.behaviour.name_hints import for_world
 from sandbox.behaviour.runtime import AnyAgent, Shared
 from sandbox.compiler.runtime.markers import interpreted, refuse, seldom
+from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.effects import STOP
 from sandbox.engine.store.roster import BUILT_IN
@@ -17,66 +18,53 @@ from sandbox.space.geometry import whole_area
 from sandbox.space.paths import Costs
 from sandbox.space.vec import Vec
 
-if TYPE_CHECKING:
-    from sandbox.engine.agent.classes import AgentClasses
-
-_ONLY_BETWEEN = [
-    "add",
-    "add_kind",
-    "add_layer",
-    "agents",
-    "clear",
-    "measure",
-    "log",
-    "remove",
-    "rng",
-    "step",
-]
+_ONLY_BETWEEN = {"add", "add_kind", "add_layer", "agents", "clear", "measure", "log", "remove"}
+_ONLY_BETWEEN |= {"rng", "step"}
 
 
 class AgentWorld:
     """`AgentClasses` makes a subclass for each world, which has its layers as attributes."""
 
     __slots__ = ()
-    _classes: ClassVar[AgentClasses]
+    _context: ClassVar[AgentContext]
     vars: ClassVar[Any]
 
     @property
     def size(self) -> Vec:
         """The number of cells along each axis."""
-        return self._classes.space.size
+        return self._context.space.size
 
     @property
     def dims(self) -> int:
         """1, 2 or 3."""
-        return self._classes.space.dims
+        return self._context.space.dims
 
     @property
     def zero(self) -> Vec:
         """The Vec of no length, to start a sum from."""
-        return self._classes.space.zero
+        return self._context.space.zero
 
     @property
     def tick(self) -> int:
         """How many ticks have been completed."""
-        return self._classes.clock.tick
+        return self._context.clock.tick
 
     def _place(self, thing: Any) -> Vec:
-        return thing.pos if isinstance(thing, AnyAgent) else self._classes.space.place(thing)
+        return thing.pos if isinstance(thing, AnyAgent) else self._context.space.place(thing)
 
     def wrap(self, p: Any) -> Vec:
         """The place that `p` stands for; beyond a closed edge, the nearest one inside."""
-        classes = self._classes
-        place = classes.space.wrap(p)
-        if classes.space.grid and classes.mistakes.may_have_fractions(p):
-            row = classes.worker.running[0]
+        context = self._context
+        place = context.space.wrap(p)
+        if context.space.grid and context.mistakes.may_have_fractions(p):
+            row = context.worker.running[0]
             if row >= 0:  # it may be rounding that agent's step
-                classes.mistakes.move(classes.space.read(classes.state.roster.next, row), p, place)
+                context.mistakes.move(context.space.read(context.state.roster.next, row), p, place)
         return place
 
     def offset(self, a: Any, b: Any) -> Vec:
         """The shortest way from `a` to `b`."""
-        return self._classes.space.offset(self._place(a), self._place(b))
+        return self._context.space.offset(self._place(a), self._place(b))
 
     def distance(self, a: Any, b: Any) -> float:
         """The length of that way."""
@@ -84,35 +72,35 @@ class AgentWorld:
 
     def surrounding(self, p: Any, area: int = 1, exclude: bool = True) -> list[Vec]:
         """The cube of cells around `p`; with `exclude`, not its own."""
-        return self._classes.space.surrounding(self._place(p), whole_area(area), exclude)
+        return self._context.space.surrounding(self._place(p), whole_area(area), exclude)
 
     def adjacent(self, p: Any) -> list[Vec]:
         """The cells one step from `p` along an axis."""
-        return self._classes.space.adjacent(self._place(p))
+        return self._context.space.adjacent(self._place(p))
 
     def all_at(self, p: Any, kind: str | None = None) -> list[Any]:
         """The other agents in the cell of `p`."""
-        return self._classes.group(kind).all_at(self._place(p))
+        return self._context.group(kind).all_at(self._place(p))
 
     def at(self, p: Any, kind: str | None = None) -> Any:
         """The first of those, or None."""
-        return self._classes.group(kind).at(self._place(p))
+        return self._context.group(kind).at(self._place(p))
 
     def free(self, p: Any) -> bool:
         """Whether a solid agent could stand at `p`."""
-        space, cells, place = self._classes.space, self._classes.cells, self._place(p)
+        space, cells, place = self._context.space, self._context.cells, self._place(p)
         if space.single:
             cells.refresh()
         return space.inside(place) and cells.is_free(space.number_of(place))
 
     def path(self, a: Any, b: Any, diagonal: bool = False, cost: Any = None) -> list[Vec] | None:
         """The cheapest cells from `a` to `b`, round walls, or None. `cost` is a layer or array."""
-        search = self._classes.worker.search
+        search = self._context.worker.search
         costs: Any
         if cost is None:
             costs = search.no_costs
         elif isinstance(cost, Layer):
-            costs = cost._classes.layers.columns.get(cost._name) or search.no_costs
+            costs = cost._context.layers.columns.get(cost._name) or search.no_costs
         else:
             costs = self._costs(cost)
         return search.path(self._place(a), self._place(b), diagonal, costs)
@@ -126,19 +114,19 @@ class AgentWorld:
 
     def count(self, kind: str | None = None) -> int:
         """How many agents there were when the tick began."""
-        return self._classes.group(kind).count()
+        return self._context.group(kind).count()
 
     def agent(self, id: int) -> Any:
         """The agent with that id, or None."""
         if not isinstance(id, (int, np.integer)):
             raise TypeError(f"an id is a whole number, not {id!r}")
-        return self._classes.agent(int(id))
+        return self._context.agent(int(id))
 
     @seldom
     def stop(self, reason: str = "stopped") -> None:
         """End the run after this tick."""
         text = reason if isinstance(reason, str) else _as_text(reason)
-        self._classes.worker.note_value(STOP, 0, types.TEXT, text, self._classes.strings)
+        types.TEXT.send(self._context.worker, STOP, 0, text, self._context.strings)
 
     def __getattr__(self, name: str) -> Any:
         raise self._missing(name)
@@ -160,7 +148,7 @@ class AgentWorld:
         own = (each for each in dir(type(self)) if each[0] != "_")
         if hint := for_world(name) or did_you_mean(name, own):
             return AttributeError(f"the world has no {name!r}{hint}")
-        return self._classes.layers.missing(name)
+        return self._context.layers.missing(name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(
@@ -179,31 +167,31 @@ def _as_text(reason: Any) -> str:
 class Layer(Shared):
     """Indexed by a place. It reads as it was when the tick began, and writes land at update."""
 
-    def __init__(self, classes: AgentClasses, name: str) -> None:
-        self._classes, self._name = classes, name
+    def __init__(self, context: AgentContext, name: str) -> None:
+        self._context, self._name = context, name
 
     def _cell(self, p: Any) -> int:
-        space = self._classes.space
+        space = self._context.space
         return space.number_of(space.wrap(p))
 
     def __getitem__(self, p: Any) -> Any:
         if self._name == "wall":
-            return self._classes.space.refuses(self._classes.space.place(p))
-        return self._classes.layers.columns[self._name].data[self._cell(p)]
+            return self._context.space.refuses(self._context.space.place(p))
+        return self._context.layers.columns[self._name].data[self._cell(p)]
 
     def __setitem__(self, p: Any, value: Any) -> None:
-        self._classes.outbox.put(self._classes.layers, self._name, self._cell(p), value)
+        self._context.outbox.put(self._context.layers, self._name, self._cell(p), value)
 
     def _add(self, p: Any, value: Any, negated: bool) -> None:
         if self._name == "wall":
             raise TypeError("a wall is True or False, so set it with =")
-        self._classes.outbox.add(self._classes.layers, self._name, self._cell(p), value, negated)
+        self._context.outbox.add(self._context.layers, self._name, self._cell(p), value, negated)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
-        layers = self._classes.layers
+        layers = self._context.layers
         known = self._name in layers.columns
         return np.array(
-            layers.grid(self._name) if known else np.zeros(self._classes.space.size, bool), dtype
+            layers.grid(self._name) if known else np.zeros(self._context.space.size, bool), dtype
         )
 
     @interpreted
@@ -227,17 +215,17 @@ class AgentVars(Shared):
     """`world.vars`: read as they were when the tick began, and written to at update."""
 
     __slots__ = ()
-    _classes: ClassVar[AgentClasses]
+    _context: ClassVar[AgentContext]
 
     def __getattr__(self, name: str) -> Any:
-        table = self._classes.vars
+        table = self._context.vars
         column = table.columns.get(name)
         if column is None:
             raise table.missing(name)
-        return self._classes.read(column, 0)
+        return column.type.read(column.seen, 0, self._context.meanings)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._classes.outbox.put(self._classes.vars, name, 0, value)
+        self._context.outbox.put(self._context.vars, name, 0, value)
 
     def _add(self, name: str, value: Any, negated: bool) -> None:
-        self._classes.outbox.add(self._classes.vars, name, 0, value, negated)
+        self._context.outbox.add(self._context.vars, name, 0, value, negated)

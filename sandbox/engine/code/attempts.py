@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
+from sandbox.engine.store.state import State
 
 
 class Retyped(Exception):
@@ -26,14 +25,14 @@ class Attempts:
 
     def __enter__(self) -> None:
         state = self._state
-        self._outer, state.retyped = state.retyped, []
+        self._outer, state.schema.retyped = state.schema.retyped, []
         state.undo_log.__enter__()
         for table, name, type_ in self._wanted:
             table.retype(name, type_)
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> bool:
         state = self._state
-        self._wanted, state.retyped = state.retyped or [], self._outer
+        self._wanted, state.schema.retyped = state.schema.retyped or [], self._outer
         state.undo_log.__exit__(failure)
         self._done = failure is not Retyped
         return not self._done

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,14 +11,12 @@ from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.version import Version
 from sandbox.engine.code.attempts import Attempts
 from sandbox.engine.code.roles import Role
+from sandbox.engine.code.runner import Runner
 from sandbox.engine.store import displaced
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.roster import Kind
 from sandbox.space.chance import Occasion
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
 
 class _Rehearsed(Exception):
@@ -29,27 +26,22 @@ class _Rehearsed(Exception):
 Fields = dict[str, tuple[types.FieldType, np.ndarray]]
 
 
-def rehearse_init(engine: Engine, role: Role) -> Fields:
+def rehearse_init(runner: Runner, role: Role) -> Fields:
     """The type and values of each field, were `init` to run now. Nothing of it takes effect."""
     assert role.kind
-    found = _rehearse(engine, role, without=[])
+    found = _rehearse(runner, role, without=[])
     # Any container fits in a field of containers, so a list turned dict shows only in the values.
     changed = [
         name
         for name, column in role.kind.columns.items()
-        if isinstance(column.type, types.Container)
-        and found[name][0] is column.type
-        and not _sorts(found[name][1]) & _sorts([*column.values, column.type.zero])
+        if found[name][0] is column.type
+        and column.type.differ_in_sort(column.values, found[name][1])
     ]
-    return _rehearse(engine, role, without=changed) if changed and role.kind.count else found
+    return _rehearse(runner, role, without=changed) if changed and role.kind.count else found
 
 
-def _sorts(frozen: Iterable[tuple[Any, ...]]) -> set[str]:
-    return {each[0] for each in frozen}
-
-
-def _rehearse(engine: Engine, role: Role, without: list[str]) -> Fields:
-    state, kind = engine.state, role.kind
+def _rehearse(runner: Runner, role: Role, without: list[str]) -> Fields:
+    state, kind = runner.state, role.kind
     assert kind
     found = {}
     with suppress(_Rehearsed), state.undo_log:
@@ -58,16 +50,16 @@ def _rehearse(engine: Engine, role: Role, without: list[str]) -> Fields:
             kind.replace(name, None)
         for attempt in Attempts(state):
             with attempt:
-                engine.runner.phase(Occasion.INIT, [(role, slice(0, kind.count))])
+                runner.phase(Occasion.INIT, [(role, slice(0, kind.count))])
         found = {name: (each.type, each.values.copy()) for name, each in kind.columns.items()}
         raise _Rehearsed
     return found
 
 
-def reinit(engine: Engine, role: Role, names: Collection[str]) -> None:
+def reinit(runner: Runner, role: Role, names: Collection[str]) -> None:
     kind = role.kind
     assert kind
-    fresh = rehearse_init(engine, role)
+    fresh = rehearse_init(runner, role)
     for name in names or fresh:
         if name not in fresh:
             raise kind.missing(name)
@@ -77,8 +69,8 @@ def reinit(engine: Engine, role: Role, names: Collection[str]) -> None:
         kind.columns[name].put(slice(0, kind.count), values)
 
 
-def migrate(engine: Engine, role: Role, init_changed: bool, before: Version | None = None) -> None:
-    kind, version, state = role.kind, role.version, engine.state
+def migrate(runner: Runner, role: Role, init_changed: bool, before: Version | None = None) -> None:
+    kind, version, state = role.kind, role.version, runner.state
     if kind is None or version is None:
         return
     in_init = analysis.attributes_stored(analysis.statements_behind(version.tree, "init"))
@@ -89,13 +81,13 @@ def migrate(engine: Engine, role: Role, init_changed: bool, before: Version | No
         for name in in_init & set(kind.columns):
             kind.replace(name, None)
         return
-    fresh, ignored = rehearse_init(engine, role), []
+    fresh, ignored = rehearse_init(runner, role), []
     for name, (type_, values) in fresh.items():
         old = kind.columns.get(name)
         if old is None or old.type is not type_:
             earlier = displaced.find(kind, name, type_) if old else None
             column = kind.retype(name, type_)
-            if old is None or types.widest(old.type, type_) is not type_:
+            if old is None or old.type.widened(type_) is not type_:
                 rows = np.flatnonzero(~np.isin(kind.ids, earlier.ids if earlier else []))
                 column.put(rows, values[rows])
         elif name in in_init:
@@ -106,7 +98,21 @@ def migrate(engine: Engine, role: Role, init_changed: bool, before: Version | No
     if ignored:
         call = f"world.reinit({', '.join(map(repr, [kind.name, *ignored]))})"
         kept = "init has changed, but living agents keep what they had"
-        state.notify(f"{kept}; {call} sets it again")
+        state.notices.say(f"{kept}; {call} sets it again")
+
+
+def catch_up(runner: Runner) -> None:
+    """Give today's code the layers and fields that a rewind took away."""
+    layers, undo_log = runner.state.layers, runner.state.undo_log
+    if layers.owed:
+        for name, settings in layers.owed.items():
+            layers.add(name, *settings)
+        undo_log.set(layers, "owed", {})
+    for role in runner.roles.values():
+        if role.owes_migration:
+            # Any edit of `init` was remarked on when it was made.
+            migrate(runner, role, init_changed=True, before=role.version)
+            undo_log.set(role, "owes_migration", False)
 
 
 def types_of(kind: Kind | None) -> dict[str, str | None]:
@@ -121,7 +127,7 @@ def go_back(kind: Kind, wanted: Mapping[str, str | None], ran: bool) -> None:
         if (type_ := types.BY_NAME.get(wanted[name] or "")) is None:
             if not ran:
                 kind.replace(name, None)
-        elif not displaced.alike(column.type, type_):
+        elif not column.type.alike(type_):
             if displaced.find(kind, name, type_):
                 kind.retype(name, type_)
         elif column.type is not type_ and not ran:

@@ -11,7 +11,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from sandbox.behaviour.version import Version
 from sandbox.compiler import sources
@@ -19,12 +19,11 @@ from sandbox.compiler.context import Needs
 from sandbox.compiler.program import Program
 from sandbox.compiler.runtime.native import Native
 from sandbox.compiler.runtime.records import Visits
+from sandbox.engine.agent.classes import AgentClasses
 from sandbox.engine.store.columns import Table
 from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.state import State
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
 
 MOST_KEPT = 32
 MOST_STRINGS = 1000
@@ -45,45 +44,54 @@ class _Changeable(Exception):
     """A global whose text says nothing of what the compiler would find in it."""
 
 
-_patterns: OrderedDict[Hashable, _Entry] = OrderedDict()
+class ProgramCache:
+    def __init__(self) -> None:
+        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
+
+    def program_for(
+        self,
+        classes: AgentClasses,
+        kind: Kind,
+        version: Version,
+        name: str,
+        translate: Callable[[], Program],
+    ) -> Program:
+        state = classes.state
+        records = [classes.context.mistakes, *_records(state, version)]
+        places = {id(record): i for i, record in enumerate(records)}
+        try:
+            key = name, kind.name, _code(version), _world(state, places)
+        except _Changeable:
+            return translate()
+        if entry := self._entries.get(key):
+            return _from_entry(entry, state, version, records)
+        made = translate()
+        links = [places.get(id(each), each) for each in made.needs.links]
+        steps = [(p.func, [places.get(id(each), -1) for each in p.args]) for p in made.preparations]
+        linkable = all(isinstance(each, (int, Native, Visits)) for each in links)
+        if linkable and all(-1 not in arguments for _, arguments in steps):
+            strings, channels = list(state.strings), _channels(state, places)
+            self._entries[key] = _Entry(made.ir, links, steps, strings, channels, made.native)
+            if len(self._entries) > MOST_KEPT:
+                self._entries.popitem(last=False)
+        return made
 
 
-def program_for(
-    state: State, kind: Kind, version: Version, name: str, translate: Callable[[], Program]
-) -> Program:
-    records = _records(state, version)
-    places = {id(record): i for i, record in enumerate(records)}
-    try:
-        key = name, kind.name, _code(version), _world(state, places)
-    except _Changeable:
-        return translate()
-    if pattern := _patterns.get(key):
-        return _from_pattern(pattern, state, version, records)
-    program = translate()
-    links = [places.get(id(each), each) for each in program.needs.links]
-    steps = [(p.func, [places.get(id(each), -1) for each in p.args]) for p in program.preparations]
-    if all(isinstance(each, (int, Native, Visits)) for each in links) and all(
-        -1 not in s[1] for s in steps
-    ):
-        strings, channels = list(state.strings), _channels(state, places)
-        _patterns[key] = _Entry(program.ir, links, steps, strings, channels, program.native)
-        if len(_patterns) > MOST_KEPT:
-            _patterns.popitem(last=False)
-    return program
+cache = ProgramCache()
 
 
-def _from_pattern(pattern: _Entry, state: State, version: Version, records: list[Any]) -> Program:
-    for text in pattern.strings:
+def _from_entry(entry: _Entry, state: State, version: Version, records: list[Any]) -> Program:
+    for text in entry.strings:
         state.strings.code(text)
-    for verb, table, name in pattern.channels:
+    for verb, table, name in entry.channels:
         state.channels.number(verb, records[table] if isinstance(table, int) else table, name)
-    needs = Needs([records[each] if isinstance(each, int) else each for each in pattern.links])
-    for i, (function, places) in enumerate(pattern.preparations):
+    needs = Needs([records[each] if isinstance(each, int) else each for each in entry.links])
+    for i, (function, places) in enumerate(entry.preparations):
         needs.preparations[i] = partial(function, *(records[place] for place in places))
     for namespace in version.namespaces:
         for name in namespace.keys() - namespace.get(sources.CELLS, {}).keys():
             needs.globals[id(namespace), name] = namespace, name, namespace[name]
-    return Program(pattern.ir, needs, pattern.native)
+    return Program(entry.ir, needs, entry.native)
 
 
 def _tables(state: State) -> list[Table]:
@@ -95,7 +103,6 @@ def _records(state: State, version: Version) -> list[Any]:
     return [
         *(worker, worker.scratch, worker.found, worker.search, worker.search.no_costs),
         *(state.space, state.roster, state.clock, state.cells, state.claims, state.directory),
-        state.classes.mistakes,
         *_tables(state),
         *(kind.bins for kind in state.kinds.values()),
         *(column for table in _tables(state) for column in table.columns.values()),
@@ -111,8 +118,7 @@ def _channels(state: State, places: dict[int, int]) -> list[tuple[Any, ...]]:
 
 
 def _world(state: State, places: dict[int, int]) -> Any:
-    live = state.threads.spare_cores  # it may be ticking in another thread, and changing as we look
-    if live or len(state.strings) > MOST_STRINGS:
+    if len(state.strings) > MOST_STRINGS:
         raise _Changeable
     kinds = tuple((kind.name, kind.solid, kind.lattice) for kind in state.kinds.values())
     columns = tuple(tuple((n, c.type) for n, c in t.columns.items()) for t in _tables(state))

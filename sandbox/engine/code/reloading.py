@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sandbox.behaviour.source import Source, is_on_disk, read_python
 from sandbox.behaviour.syntax.advice import advice_on
@@ -16,12 +16,10 @@ from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
 from sandbox.engine.code import migration, tiers
 from sandbox.engine.code.roles import Failure, Role, failure
-from sandbox.engine.code.runner import DoesNotCompile
+from sandbox.engine.code.runner import Runner
 from sandbox.engine.code.watchdog import Watchdog
+from sandbox.engine.problems import Problems
 from sandbox.errors import BehaviourError, InputError, Problem, located
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
 RECENT = 16  # versions kept loaded, so that a rewind need not compile them again
 
@@ -35,11 +33,30 @@ class Change:
     version: Version | None = None
     problem: Problem | None = None
 
+    def new_texts(self) -> dict[str, str]:
+        """By file. One that cannot be read is always new."""
+        seen = self.role.seen
+        return {f: text for f, text in self.texts.items() if text == "?" or text != seen.get(f, "")}
+
+
+class SavedTexts(dict[str, str]):
+    """A file that is gone or blank has none: an editor is probably halfway through saving."""
+
+    def __init__(self, read: Mapping[Path, bytes]) -> None:
+        self._read = read
+
+    def __missing__(self, file: str) -> str:
+        text = ""
+        with suppress(OSError):
+            text = read_python(file, self._read.get(Path(file)))
+        return self.setdefault(file, text if text.strip() else "")
+
 
 class Reloader:
-    def __init__(self, engine: Engine, folders: Sequence[Path]) -> None:
-        self.engine, self.folders = engine, list(folders)
-        self.watchdog = Watchdog([], engine.timeout)  # imports may run beside a tick
+    def __init__(self, runner: Runner, problems: Problems, folders: Sequence[Path]) -> None:
+        self.runner, self.problems, self.folders = runner, problems, list(folders)
+        self._state, self._roles = runner.state, runner.roles
+        self.watchdog = Watchdog([], runner.watchdog.timeout)  # imports may run beside a tick
         self._recent: OrderedDict[Any, Version] = OrderedDict()
 
     def load(
@@ -54,10 +71,10 @@ class Reloader:
             # The last folder, of bundled code, stays last: a user's copy of a module hides it.
             own = [Path(role.file).parent] if role.file else []
             folders = [*(each for each in own if each not in self.folders[-1:]), *self.folders]
-        state, name = self.engine.state, Path(role.file).stem if role.file else role.name
+        state, name = self._state, Path(role.file).stem if role.file else role.name
         version = Version(source, folders, name, state.seed, state.semantics)
-        version.top_level.agent = self.engine.agent_by_id
-        self.watchdog.timeout = self.engine.timeout
+        version.top_level.agent = self.runner.agent_by_id
+        self.watchdog.timeout = timeout = self.runner.watchdog.timeout
         outer = self.watchdog.enter(source.file, role.name, "import", per_agent=False)
         try:
             try:
@@ -68,7 +85,7 @@ class Reloader:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            found = failure(error, role, version, "import", self.engine.tick, self.engine.timeout)
+            found = failure(error, role, version, "import", state.clock.tick, timeout)
             found.sought = version.sought
             raise found from None
         return version
@@ -81,7 +98,7 @@ class Reloader:
         stored: Mapping[str, EncodedValue],
     ) -> Version:
         """As `load`, but a version that ran lately is used again."""
-        found = self._recent.get(_identity(role, source, self.engine.state.semantics))
+        found = self._recent.get(_identity(role, source, self._state.semantics))
         if found is None:
             alike = (each for each in self._recent.values() if each.source.text == source.text)
             source.lent = next((each.source.lent for each in alike), {})  # its files have moved
@@ -91,7 +108,7 @@ class Reloader:
 
     def start_afresh(self, role: Role) -> None:
         """For a reset: load the code again where putting its values back would not be enough."""
-        state = self.engine.state
+        state = self._state
         for which in ("previous", "version"):
             old: Version | None = getattr(role, which)
             if old is None:
@@ -115,65 +132,62 @@ class Reloader:
         key = _identity(role, version.source, version.semantics)
         self._recent[key] = version
         self._recent.move_to_end(key)
-        while len(self._recent) > RECENT + len(self.engine.roles):
+        while len(self._recent) > RECENT + len(self._roles):
             self._recent.popitem(last=False)
 
     def watched(self) -> set[Path]:
-        return {Path(file) for role in list(self.engine.roles.values()) for file in _files(role)}
+        return {Path(file) for role in list(self._roles.values()) for file in _files(role)}
 
-    def prepare(self) -> list[Change]:
-        """Read, import and compile what has changed. Ticks may go on in another thread."""
-        changes = (self._prepare(role) for role in list(self.engine.roles.values()) if role.file)
-        return [change for change in changes if change]
+    def read(self, texts: SavedTexts) -> list[Change]:
+        changes = (_read(role, texts) for role in list(self._roles.values()))
+        return [change for change in changes if change.new_texts()]
 
-    def _prepare(self, role: Role) -> Change | None:
-        assert role.file
-        texts = {}
-        for file in _files(role):
-            try:
-                texts[file] = _text_now(file) or role.seen.get(file, "")
-            except BehaviourError as error:
-                problem = Problem(error.message, error.file, error.line, role.name)
-                return (
-                    None
-                    if problem in role.problems
-                    else Change(role, role.seen | {file: "?"}, problem=problem)
-                )
-        if (
-            all(text == role.seen.get(file, "") for file, text in texts.items())
-            or not texts[role.file]
-        ):
+    def read_again(self) -> list[Change]:
+        """The files that were set aside, as if they had just been saved."""
+        for role in self._roles.values():
+            source = role.version and role.version.source
+            if self.problems.of(role.name) and source and source.file == role.file:
+                role.seen = role.seen | source.texts
+        return [each for each in self.read(SavedTexts({})) if self.problems.of(each.role.name)]
+
+    def prepare(self, changes: Sequence[Change]) -> list[Change]:
+        """Those that are for this world, and would make a difference to it."""
+        own = (each for each in changes if self._roles.holds(each.role))
+        return [ready for each in own if (ready := self._prepare(each))]
+
+    def _prepare(self, change: Change) -> Change | None:
+        role, texts = change.role, change.texts
+        if change.problem:
+            return None if change.problem in self.problems.of(role.name) else change
+        if not (role.file and texts.get(role.file)):
             return None
         helpers = {file: text for file, text in texts.items() if file != role.file and text}
         source = Source(role.file, texts[role.file], helpers)
         try:
             version = self.load(role, source)
         except Failure as error:
-            return Change(
-                role, dict.fromkeys(error.sought, "") | source.texts, problem=error.problem
-            )
-        source.helpers = {
-            file: text for file, text in source.helpers.items() if file in version.files
-        }
-        if self.engine.runner.background:
+            sought = dict.fromkeys(error.sought, "")
+            return Change(role, sought | source.texts, problem=error.problem)
+        source.helpers = {file: t for file, t in source.helpers.items() if file in version.files}
+        if self.runner.background:
             self._compile_ahead(role, version)
         return Change(role, source.texts, version)
 
     def _compile_ahead(self, role: Role, version: Version) -> None:
         """The kind keeps its old machine code until the new is ready."""
-        state, kind = self.engine.state, role.kind
-        if kind and self.engine.runner.tier != "interpreted":
+        kind = role.kind
+        if kind and self.runner.tier != "interpreted":
             with suppress(Exception):  # at worst, the next tick compiles it
                 _inherit_parameters(role.version, version)
                 for name in set(AGENT_FUNCTIONS) & set(version.functions):
-                    code = tiers.compiled(state, kind, version, name)
+                    code = tiers.compiled(self.runner.classes, kind, version, name, live=True)
                     if name != "init":
                         code.load(hurry=kind.count <= tiers.HURRY_UP_TO)
 
     def adopt(self, changes: Sequence[Change]) -> None:
         for change in changes:
             role = change.role
-            if self.engine.roles.get(role.name) is not role:
+            if not self._roles.holds(role):
                 continue
             role.seen = change.texts
             try:
@@ -182,80 +196,54 @@ class Reloader:
                 elif change.problem:
                     raise Failure(change.problem, role)
             except Failure as error:
-                self.report(role, [error.problem])
+                self.problems.report(role.name, [error.problem])
 
-    def retry(self) -> None:
-        """Give the files that were set aside another go, though they have not changed."""
-        for role in list(self.engine.roles.values()):
-            if role.problems and role.version and role.version.source.file == role.file:
-                role.seen = role.seen | role.version.source.texts
-                if change := self._prepare(role):
-                    self.adopt([change])
-
-    def install(
-        self, role: Role, version: Version | None, parameters: Mapping[str, Any] = {}
-    ) -> None:
+    def install(self, role: Role, version: Version | None) -> None:
         """Swap the code, whole or not at all."""
-        engine, old = self.engine, role.version
-        undo_log = engine.state.undo_log
-        engine.edits.borrowed.collect()
-        engine.edited()
+        undo_log, old = self._state.undo_log, role.version
         with undo_log:
             undo_log.set(role, "version", version)
             if version is not None:
                 _inherit_parameters(old, version)
-                for name, value in parameters.items():
-                    version.parameters.set(name, value)
                 if old is not None:
                     version.inherit_values(old.top_level.values(), same_code=False)
                 good, before = old is not None and old.proven, migration.types_of(role.kind)
                 changed = old is None or old.init_fingerprint != version.init_fingerprint
-                migration.migrate(engine, role, changed or role.owes_migration, old)
+                migration.migrate(self.runner, role, changed or role.owes_migration, old)
                 undo_log.set(role, "owes_migration", False)
                 if role.kind and role.kind.count:
-                    self.insist_on_tier(role)
+                    self.runner.insist_on_tier(role)
                 undo_log.set(role, "previous", old if good else role.previous)
                 made = dict.fromkeys(sorted(migration.types_of(role.kind).keys() - before.keys()))
                 undo_log.set(
                     role, "previous_types", made | (before if good else role.previous_types)
                 )
-        self.report(role, [])
-        engine.mended(role)
+        self.problems.mended(role.name)
         if version is not None:
             self._announce(role, version, old)
 
     def _announce(self, role: Role, version: Version, old: Version | None) -> None:
         role.versions = version.number = role.versions + 1
         self._remember(role, version)
-        state, file = self.engine.state, version.source.file
+        state, file = self._state, version.source.file
         if old is not None:
-            state.notify(f"{role.name}: version {version.number} of {Path(file).name}", "reload")
+            state.notices.say(
+                f"{role.name}: version {version.number} of {Path(file).name}", "reload"
+            )
             if version.definitions.get("setup") not in (None, old.definitions.get("setup")):
                 call = f"world.behaviour({role.name!r}).setup(world)"
-                state.notify(f"setup has changed, but runs only at a reset; {call} runs it now")
+                state.notices.say(
+                    f"setup has changed, but runs only at a reset; {call} runs it now"
+                )
         for line, text in advice_on(version.tree, has_agents=role.kind is not None):
-            state.notify(located(text, file, line))
-
-    def insist_on_tier(self, role: Role) -> None:
-        if self.engine.runner.tier == "compiled" and (why := self.engine.why_interpreted(role)):
-            raise DoesNotCompile(why, role)
-
-    def report(self, role: Role, problems: list[Problem]) -> None:
-        """These are now what is wrong with a role's code."""
-        errors = self.engine.errors
-        errors[:] = [each for each in errors if not any(each is old for old in role.problems)]
-        errors += problems
-        for problem in problems:
-            if problem not in role.problems:
-                self.engine.state.notices.append(self.engine.state.notice(str(problem), "error"))
-        role.problems = problems
+            state.notices.say(located(text, file, line))
 
     def fall_back(self, role: Role) -> bool:
         """Put the previous good version in the place of the current one, if there is one."""
         if role.previous is None:
             return False
         texts = role.version and role.version.source.texts
-        for each in self.engine.roles.values():
+        for each in self._roles.values():
             # Kinds that share a file go back together, since its `update` runs once for them all.
             twin = each.version and not each.version.proven and each.version.source.texts == texts
             if each is role or (twin and each.previous):
@@ -263,7 +251,7 @@ class Reloader:
         return True
 
     def _go_back(self, role: Role) -> None:
-        undo_log = self.engine.state.undo_log
+        undo_log = self._state.undo_log
         assert role.previous
         if role.version:
             role.previous.inherit_values(role.version.top_level.values(), same_code=False)
@@ -274,23 +262,6 @@ class Reloader:
         undo_log.set(role, "previous", None)
         if role.kind:
             undo_log.set(role.kind, "resettable", set())
-
-    def refuse(self, path: Path, problem: Problem) -> None:
-        """Take a file's present text as read, and as wrong."""
-        for role in self.engine.roles.values():
-            if str(path) in _files(role):
-                with suppress(BehaviourError):
-                    role.seen = role.seen | {str(path): _text_now(str(path))}
-                self.report(role, [replace(problem, kind=role.name)])
-
-    def changed_files(self) -> list[str]:
-        def differs(role: Role, file: str) -> bool:
-            with suppress(BehaviourError):
-                return _text_now(file) not in ("", role.seen.get(file, ""))
-            return True
-
-        roles = self.engine.roles.values()
-        return sorted({file for role in roles for file in _files(role) if differs(role, file)})
 
 
 def _identity(role: Role, source: Source, semantics: int) -> Any:
@@ -305,13 +276,15 @@ def _files(role: Role) -> list[str]:
     return [file for file in dict.fromkeys([role.file, *role.seen]) if is_on_disk(file)]
 
 
-def _text_now(file: str) -> str:
-    """Nothing, for a file that is gone or blank: an editor is probably halfway through saving."""
-    try:
-        text = read_python(file)
-    except OSError:
-        return ""
-    return text if text.strip() else ""
+def _read(role: Role, saved: SavedTexts) -> Change:
+    texts = {}
+    for file in _files(role):
+        try:
+            texts[file] = saved[file] or role.seen.get(file, "")
+        except BehaviourError as error:
+            problem = Problem(error.message, error.file, error.line, role.name)
+            return Change(role, role.seen | {file: "?"}, problem=problem)
+    return Change(role, texts)
 
 
 def _inherit_parameters(old: Version | None, new: Version) -> None:

@@ -9,7 +9,7 @@ from sandbox.behaviour.tracebacks import problem_from
 from sandbox.behaviour.version import Version
 from sandbox.engine.code.watchdog import Timeout
 from sandbox.engine.store.roster import Kind
-from sandbox.errors import BehaviourError, Problem
+from sandbox.errors import BehaviourError, InputError, Problem, did_you_mean
 
 
 class Role:
@@ -24,7 +24,6 @@ class Role:
         self.users_code: dict[str, Any] | None = None  # as captured, if the model has swapped it
         # Whether `update` made the kind; and if the world has gone back to before it did so.
         self.made_by_update = self.awaited = False
-        self.problems: list[Problem] = []
         self.versions = 0
         self.owes_migration = False  # a rewind has brought back fields from before this code
         self.seconds = 0.0  # spent in the last tick
@@ -40,6 +39,22 @@ class Role:
             return file
         text = self.version.definitions.get(name)
         return self.file if text and text in self.seen.get(self.file, "") else file
+
+
+class Roles(dict[str, Role]):
+    def named(self, name: str) -> Role:
+        rules = next((role for role in self.values() if role.kind is None), None)
+        found = self.get(name) or (rules if name == "rules" else None)
+        if found is None:
+            hint = did_you_mean(str(name), self) or f"; there are: {', '.join(self) or 'none yet'}"
+            raise InputError(f"there is no kind or rules file called {name!r}{hint}")
+        return found
+
+    def holds(self, role: Role) -> bool:
+        return self.get(role.name) is role
+
+    def parameters(self) -> dict[str, dict[str, Any]]:
+        return {name: r.version.parameters.values() for name, r in self.items() if r.version}
 
 
 class Failure(BehaviourError):

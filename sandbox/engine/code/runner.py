@@ -17,14 +17,16 @@ from sandbox.compiler.runtime import kernels
 from sandbox.compiler.runtime.records import OUT_OF_SCRATCH, STOPPED, set_key, turn_into
 from sandbox.engine.agent import lookups
 from sandbox.engine.agent.agents import explained
+from sandbox.engine.agent.classes import AgentClasses
 from sandbox.engine.code import tiers
 from sandbox.engine.code.attempts import Retyped
-from sandbox.engine.code.roles import Failure, Role, failure
-from sandbox.engine.code.threads import Share
+from sandbox.engine.code.roles import Failure, Role, Roles, failure
+from sandbox.engine.code.threads import Share, Threads
 from sandbox.engine.code.watchdog import Timeout, Watchdog
 from sandbox.engine.store.effects import CLAIMS, DRAWS, WRITTEN, Overcrowded, Worker
 from sandbox.engine.store.roster import MOST_KINDS, Kind
 from sandbox.engine.store.state import State
+from sandbox.errors import Problem
 from sandbox.space.chance import Occasion
 
 Run = tuple[Role, slice]
@@ -41,15 +43,14 @@ class Runner:
     def __init__(
         self,
         state: State,
-        roles: dict[str, Role],
-        watchdog: Watchdog,
         tier: str,
         threads: int | None,
+        timeout: float,
         agent_by_id: Callable[[int], Any],
     ) -> None:
-        self.roles, self._agent_by_id = roles, agent_by_id
-        self.state, self.watchdog, self.tier, self.threads = state, watchdog, tier, threads
-        state.threads.threads = threads
+        self.state, self.tier, self.agent_by_id, self.roles = state, tier, agent_by_id, Roles()
+        self.classes, self.threads = AgentClasses(state), Threads(state, threads)
+        self.context, self.watchdog = self.classes.context, Watchdog(state.workers, timeout)
         self.compile_seconds = 0.0
         self._initialised: dict[Role, int] = {}
         self._waiting: Failure | None = None
@@ -58,11 +59,11 @@ class Runner:
     @property
     def background(self) -> bool:
         """Whether the world is live: it compiles in another thread, and leaves the view a core."""
-        return bool(self.state.threads.spare_cores)
+        return bool(self.threads.spare_cores)
 
     @background.setter
     def background(self, on: bool) -> None:
-        self.state.threads.spare_cores = int(on)
+        self.threads.spare_cores = int(on)
         generators.live |= on
 
     def phase(self, occasion: Occasion, runs: Iterable[Run]) -> list[np.ndarray]:
@@ -74,7 +75,7 @@ class Runner:
         if not runs:
             return []
         clock.phase, clock.key = int(occasion), state.key(occasion)
-        schema, self._waiting, succeeded = state.schema, None, False
+        schema, self._waiting, succeeded = state.schema.number, None, False
         try:
             for role, rows in runs:
                 began = time.perf_counter()
@@ -89,9 +90,9 @@ class Runner:
 
     def tidy(self, keep: bool) -> list[np.ndarray]:
         state = self.state
-        while state.opened:
-            state.opened.pop().close(keep)
-        state.classes.borrowed.clear()
+        while state.schema.opened:
+            state.schema.opened.pop().close(keep)
+        self.context.borrowed.clear()
         for worker in state.workers:
             worker.running[0] = -1
         return [worker.take() for worker in state.workers if worker.counters[WRITTEN]]
@@ -103,8 +104,8 @@ class Runner:
             for column in kind.columns.values():
                 column.draft = None
                 column.hold(column.array)
-        state.opened.clear()
-        state.retyped = None
+        state.schema.opened.clear()
+        state.schema.retyped = None
         self.tidy(keep=False)
         self.watchdog.native = False
         self.watchdog.leave(None)
@@ -113,7 +114,7 @@ class Runner:
         """Before that function runs in Python, which can change values at the top of its file."""
         undo_log = self.state.undo_log
         if self.state.semantics > 1 and undo_log.recording and (undo := version.way_back(name)):
-            undo_log.on_undo(undo)
+            undo_log.on_undo(undo, arrays=False)
 
     def _run(self, role: Role, name: str, rows: slice, schema: int) -> None:
         kind, version = role.kind, role.version
@@ -136,7 +137,7 @@ class Runner:
         with Seeded(key, semantics):
             listed = (own + kind.base).tolist()
             self._guarded(role, name, partial(self._in_python, role, name, listed, schema))
-        groups = dict.fromkeys(self.state.classes.groups.values())  # a lone kind's is there twice
+        groups = dict.fromkeys(self.context.groups.values())  # a lone kind's is there twice
         in_use = [group.agents for group in groups if group.agents]
         if semantics > 1 and in_use and version.top_level.may_change:
             for handles in in_use:
@@ -145,7 +146,7 @@ class Runner:
 
     def _know_by_id(self, agent: Any) -> None:
         """For an agent that code has kept, as in a list at the top of its file. Rows change."""
-        turn_into(agent, self._agent_by_id(agent.id))
+        turn_into(agent, self.agent_by_id(agent.id))
 
     def _guarded(self, role: Role, name: str, run: Callable[[], None]) -> None:
         assert role.version
@@ -162,9 +163,21 @@ class Runner:
         found = tiers.current(self.state, kind, version, name)
         if found is None:
             began = time.perf_counter() - kernels.seconds()  # kernels keep their own count
-            found = tiers.compiled(self.state, kind, version, name)
+            found = tiers.compiled(self.classes, kind, version, name, self.background)
             self.compile_seconds += time.perf_counter() - kernels.seconds() - began
         return found
+
+    def why_interpreted(self, role: Role) -> Problem | None:
+        """It compiles the role's functions to find out."""
+        if role.kind is None or role.version is None or self.tier == "interpreted":
+            return None
+        names = [name for name in analysis.AGENT_FUNCTIONS[::-1] if name in role.version.functions]
+        whys = [why for name in names if (why := self.compiled(role.kind, role.version, name).why)]
+        return min(whys, key=lambda why: why.line or 0, default=None)
+
+    def insist_on_tier(self, role: Role) -> None:
+        if self.tier == "compiled" and (why := self.why_interpreted(role)):
+            raise DoesNotCompile(why, role)
 
     def _machine_code(
         self, role: Role, kind: Kind, version: Version, name: str, count: int
@@ -191,7 +204,7 @@ class Runner:
         wanted = analysis.attributes_stored(analysis.statements_behind(version.tree, name))
         if not wanted - {"pos"} - set(kind.columns) and name != "init":
             return True
-        schema, row, waiting = state.schema, kind.base + kind.running.start, self._waiting
+        schema, row, waiting = state.schema.number, kind.base + kind.running.start, self._waiting
         place, standing = state.roster.next_array[row].copy(), state.roster.standing[row]
         outer = self.watchdog.enter(version.source.file, role.name, name, per_agent=True)
         try:
@@ -208,7 +221,7 @@ class Runner:
         """Undo what the worker's agent has done in this phase."""
         state, row = self.state, worker.running[0]
         worker.forget_last_agent()
-        for column in state.opened:
+        for column in state.schema.opened:
             if column.table is kind and column.draft is not None:
                 column.draft[row - kind.base] = column.array[row - kind.base]
         state.roster.next_array[row] = place
@@ -216,9 +229,9 @@ class Runner:
             state.roster.standing[row] = standing
 
     def _in_python(self, role: Role, name: str, rows: list[int], schema: int) -> None:
-        state, classes, function = self.state, self.state.classes, role.function(name)
+        state, context, function = self.state, self.context, role.function(name)
         assert role.kind and role.version
-        me, world = classes.me_classes[role.kind](0), classes.world
+        me, world = self.classes.me_classes[role.kind](0), self.classes.world
         running, counters = state.workers[0].running, state.workers[0].counters
         references = sys.getrefcount
         alone = references(me) if state.semantics > 1 else sys.maxsize
@@ -227,19 +240,19 @@ class Runner:
             set_key(me, row)
             try:
                 function(me, world)
-                if classes.borrowed:
-                    classes.return_borrowed()
+                if context.borrowed:
+                    context.return_borrowed()
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
-                classes.borrowed.clear()
-                if state.schema == schema or isinstance(error, Timeout):
+                context.borrowed.clear()
+                if state.schema.number == schema or isinstance(error, Timeout):
                     self._failed(explained(error), role, name, state.roster.ids[row])
-            if state.schema != schema:
+            if state.schema.number != schema:
                 raise Retyped
             if references(me) > alone:
                 self._know_by_id(me)
-                me = classes.me_classes[role.kind](0)
+                me = self.classes.me_classes[role.kind](0)
 
     def _failed(self, error: BaseException, role: Role, name: str, agent: int) -> None:
         """A later agent may yet make the field that this one lacks, and order must not tell."""
@@ -283,12 +296,12 @@ class Runner:
             prepare()
         for each in state.kinds.values():
             if each.wanted_bins:
-                lookups.refresh_indexes(each)
-        shares, handed_over = state.threads.share_out(start, stop, code.seconds_each), 0
+                lookups.refresh_indexes(each, state.clock)
+        shares, handed_over = self.threads.share_out(start, stop, code.seconds_each), 0
         while shares:
             self.watchdog.native = True
             try:
-                outcomes = state.threads.run(code.run, shares)
+                outcomes = self.threads.run(code.run, shares)
             finally:
                 self.watchdog.native = False
             if not any(outcomes):

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sandbox.engine.store.effects import Worker
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
+from sandbox.engine.store.state import State
 
 WORTH_A_THREAD = 0.0002  # seconds of work; waking one takes about a quarter of that
 FEWEST_ROWS = 32
@@ -24,15 +22,14 @@ class Share(NamedTuple):
 
 
 class Threads:
-    def __init__(self, state: State) -> None:
-        self.state = state
-        self.threads: int | None = None  # None is as many as pay
+    def __init__(self, state: State, wanted: int | None) -> None:
+        self.state, self.wanted = state, wanted  # None is as many as pay
         self.spare_cores = 0
         self._pool: ThreadPoolExecutor | None = None
 
     def share_out(self, start: int, stop: int, seconds_each: float) -> list[Share]:
         count, workers = stop - start, self.state.workers
-        size = self.threads or min(
+        size = self.wanted or min(
             CORES - self.spare_cores, int(count * seconds_each / WORTH_A_THREAD)
         )
         size = min(size, count // FEWEST_ROWS)

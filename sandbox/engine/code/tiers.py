@@ -14,13 +14,14 @@ from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import native
 from sandbox.compiler.runtime.markers import release_lists, unchecked
 from sandbox.compiler.runtime.records import Record
+from sandbox.engine.agent.classes import AgentClasses
 from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.state import State
 from sandbox.errors import Problem
 
 if TYPE_CHECKING:
     from sandbox.compiler.program import Program
-    from sandbox.engine.store.state import State
 
 # Machine code has globals built in, so it is made again when one changes: but not for ever.
 MOST_REBUILDS, SOON = 4, 100  # in a row, each within this many ticks of the last
@@ -41,7 +42,10 @@ def _for_each_row(worker: Worker, function: Any, me: Any, world: Any, start: int
 class Compiled:
     """One function of a version, against the columns as they are now."""
 
-    def __init__(self, state: State, kind: Kind, version: Version, name: str) -> None:
+    def __init__(
+        self, classes: AgentClasses, kind: Kind, version: Version, name: str, live: bool
+    ) -> None:
+        state = classes.state
         self.stamp: tuple[Any, ...] = _stamp(state, kind, version)
         self.program: Program | None = None
         self.why: Problem | None = None
@@ -62,14 +66,17 @@ class Compiled:
         elif native.available():
             from sandbox.compiler.program import translate
             from sandbox.compiler.values import Unsupported
-            from sandbox.engine.code.program_cache import program_for
+            from sandbox.engine.code.program_cache import cache
 
-            worker, classes = state.workers[0], state.classes
+            worker = state.workers[0]
             constants = worker, function, classes.me_classes[kind], classes.world
             try:
                 checks = kind.lattice_checks
                 afresh = partial(translate, _for_each_row, constants, state.strings, worker.scratch)
-                self.program = program_for(state, kind, version, name, afresh)
+                # A live world may be ticking in another thread, and changing as the cache looks.
+                self.program = (
+                    afresh() if live else cache.program_for(classes, kind, version, name, afresh)
+                )
                 if checks != kind.lattice_checks:  # a tick in another thread changed it midway
                     self.stamp = ()
                 return
@@ -123,7 +130,7 @@ class Compiled:
 
 def _stamp(state: State, kind: Kind, version: Version) -> tuple[Any, ...]:
     """All that the machine code assumes."""
-    return state.schema, version.parameters.stamp, kind, kind.lattice
+    return state.schema.number, version.parameters.stamp, kind, kind.lattice
 
 
 def current(state: State, kind: Kind, version: Version, name: str) -> Compiled | None:
@@ -133,11 +140,13 @@ def current(state: State, kind: Kind, version: Version, name: str) -> Compiled |
     return None if found.program and found.program.outdated() else found
 
 
-def compiled(state: State, kind: Kind, version: Version, name: str) -> Compiled:
-    found = current(state, kind, version, name)
+def compiled(
+    classes: AgentClasses, kind: Kind, version: Version, name: str, live: bool
+) -> Compiled:
+    found = current(classes.state, kind, version, name)
     if found is None:
-        found = version.programs[name] = Compiled(state, kind, version, name)
+        found = version.programs[name] = Compiled(classes, kind, version, name, live)
         if kind.lattice and found.program and found.program.prepares(Kind.may_move):
             kind.lattice, kind.mobile = False, True
-            return compiled(state, kind, version, name)
+            return compiled(classes, kind, version, name, live)
     return found

@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 import difflib
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from sandbox.compiler.runtime.markers import beforehand
-from sandbox.compiler.runtime.records import Record
+from sandbox.compiler.runtime.records import Record, Strings
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.field_types import FieldType
+from sandbox.engine.store.notices import Notices
+from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import did_you_mean
 
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
-
 MOST_FIELDS = 1000
+
+
+class Schema:
+    """What the tables of one world share."""
+
+    def __init__(self, undo_log: UndoLog, notices: Notices) -> None:
+        self.undo_log, self.notices, self.strings = undo_log, notices, Strings()
+        self.number = 0  # rises whenever machine code would have to change
+        self.opened: list[Column] = []  # by the phase under way
+        self.retyped: list[tuple[Table, str, FieldType]] | None = None  # by the attempt under way
+        self.on_column: Callable[[Table, str], None] = lambda table, name: None
+        self.on_colour: Callable[[Any], None] = lambda value: None
 
 
 class Column(Record):
@@ -35,14 +47,7 @@ class Column(Record):
         super().__init__()
         self.table, self.name, self.type = table, name, type_
         self.draft: np.ndarray | None = None
-        self.hold(self.blank(table.capacity) if array is None else array)
-
-    def blank(self, length: int) -> np.ndarray:
-        shape = (length, self.type.width) if isinstance(self.type, types.Vector) else (length,)
-        array = np.zeros(shape, self.type.dtype)
-        if self.type.zero != 0:
-            array.fill(self.type.zero)
-        return array
+        self.hold(type_.blank(table.capacity) if array is None else array)
 
     def hold(self, array: np.ndarray) -> None:
         self.array = array
@@ -67,14 +72,14 @@ class Column(Record):
             rows, self.draft = self.table.running, np.empty_like(self.array)
             self.draft[rows] = self.array[rows]
             self._show("data", self.draft)
-            self.table.state.opened.append(self)
+            self.table.schema.opened.append(self)
 
     def close(self, keep: bool) -> None:
         draft, rows, old = self.draft, self.table.running, self.array
         assert draft is not None
         self.draft = None
         if keep and rows.stop - rows.start == self.table.count:
-            self.table.state.undo_log.on_undo(lambda: self.array.__setitem__(rows, old[rows]))
+            self.table.schema.undo_log.on_undo(lambda: self.array.__setitem__(rows, old[rows]))
             self.array = draft
             self._show("seen", draft)
             return
@@ -83,30 +88,28 @@ class Column(Record):
             self.put(rows, draft[rows])
 
     def put(self, rows: Any, values: Any) -> None:
-        self.table.state.undo_log.keep(self, "array", rows)
+        self.table.schema.undo_log.keep(self, "array", rows)
         self.array[rows] = values
 
     def store(self, rows: Any, value: Any) -> None:
         """Put one value, which fits, in these rows."""
-        self.put(rows, self.encoded([value]))
+        self.put(rows, self.type.encoded([value], self.table.schema.strings))
 
-    def encoded(self, values: list[Any]) -> np.ndarray:
-        if isinstance(self.type, types.Container):
-            return np.fromiter(map(types.freeze, values), object)
-        stored, strings = self.blank(len(values)), self.table.state.strings
-        flat = stored.reshape(-1).data
-        for i, value in enumerate(values):
-            self.type.write(flat, i * self.type.width, value, strings)
-        return stored
+    def packed(self) -> tuple[types.About, np.ndarray]:
+        """As a capture holds it. One copy serves them all until it changes."""
+        table = self.table
+        return table.schema.undo_log.copy_of(
+            self, lambda: self.type.pack(table.by_id(self.array), table.schema.strings)
+        )
 
 
 class Table(Record):
     base: int  # the roster row that its first row stands for
     count: int
 
-    def __init__(self, state: State, name: str, count: int = 0) -> None:
+    def __init__(self, schema: Schema, name: str, count: int = 0) -> None:
         super().__init__()
-        self.state, self.name = state, name
+        self.schema, self.name = schema, name
         self.base, self.count, self.capacity = 0, count, count
         self.columns: dict[str, Column] = {}
         self.running = slice(0, 0)  # the rows whose code this phase runs
@@ -114,6 +117,10 @@ class Table(Record):
 
     def title(self, name: str) -> str:
         return f"{self.name}.{name}"
+
+    def by_id(self, array: np.ndarray) -> np.ndarray:
+        """A copy of the rows in use of one of its arrays, in an order that history has not set."""
+        return array[: self.count].copy()
 
     def fixed_type(self, name: str) -> FieldType | None:
         """Checks a new field's name, and gives its type if that is not for values to settle."""
@@ -128,20 +135,22 @@ class Table(Record):
     def admit(self, name: str, value: Any) -> tuple[Column, Any]:
         """The column for `value`, created or widened if need be, and the value as it fits there."""
         column = self.columns.get(name)
-        value = types.tidied(value, column.type if column else None)
+        value = column.type.tidied(value) if column else types.tidied(value)
         if column is None or not column.type.fits(value):
             fixed = self.fixed_type(name)
             if fixed and not fixed.fits(value):
-                forms = (
-                    'a name, "#rrggbb", a number from 0 to 1, or None'
-                    if fixed is types.COLOUR
-                    else types.with_article(fixed)
-                )
-                raise TypeError(f"{self.title(name)} is {forms}, not {value!r}")
+                raise TypeError(f"{self.title(name)} is {fixed.forms or fixed}, not {value!r}")
             column = self.admit_type(name, fixed or types.type_of(value))
         if column.type is types.COLOUR:
-            self.state.classes.mistakes.colour(value)
+            self.schema.on_colour(value)
         return column, value
+
+    def write(self, rows: Any, name: str, value: Any) -> Column:
+        """One value for all these rows."""
+        with self.schema.undo_log:
+            column, value = self.admit(name, value)
+            column.store(rows, value)
+        return column
 
     def admit_type(self, name: str, wanted: FieldType) -> Column:
         column = self.columns.get(name)
@@ -149,16 +158,15 @@ class Table(Record):
             if len(self.columns) >= MOST_FIELDS:
                 raise AttributeError(f"{self.name} has {MOST_FIELDS} fields already; use a dict")
             return self.retype(name, self.fixed_type(name) or wanted)
-        wider = types.widest(column.type, wanted)
+        wider = column.type.widened(wanted)
         if wider is None and name not in self.resettable:
             hint = ""
             if column.type is types.AGENT:
                 hint = "; a field that is None at first holds agents, so start with a real value"
                 hint += ", and keep a bool for whether it is set"
-            given = "an agent or None" if wanted is types.AGENT else types.with_article(wanted)
+            given = "an agent or None" if wanted is types.AGENT else wanted
             raise TypeError(
-                f"{self.title(name)} holds {types.with_article(column.type)}, "
-                f"so it cannot take {given}{hint}"
+                f"{self.title(name)} holds {column.type}, so it cannot take {given}{hint}"
             )
         return column if wider is column.type else self.retype(name, wider or wanted)
 
@@ -171,23 +179,25 @@ class Table(Record):
         ]
         close = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
         if close and len(name) > 3 and abs(len(name) - len(close[0])) <= 1:
-            self.state.notify(f"{self.title(name)} is a new field; did you mean {close[0]!r}?")
+            self.schema.notices.say(
+                f"{self.title(name)} is a new field; did you mean {close[0]!r}?"
+            )
 
     def retype(self, name: str, type_: FieldType) -> Column:
         """Give a field a type, keeping its values if that is wider."""
         old = self.columns.get(name)
-        keeps = old is not None and types.widest(old.type, type_) is type_
+        keeps = old is not None and old.type.widened(type_) is type_
         if old and not keeps:
             column = self.displace(old, type_)
         else:
             column = Column(self, name, type_, old.array.astype(type_.dtype) if old else None)
-        if old is None and name not in types.FIXED and self is not self.state.layers:
+        if old is None and name not in types.FIXED:
             self._notice_near_miss(name)
         if old and old.draft is not None and keeps:
             column.open()
             column.draft[self.running] = old.draft[self.running]  # type: ignore[index]
-        if self.state.retyped is not None:
-            self.state.retyped.append((self, name, type_))
+        if self.schema.retyped is not None:
+            self.schema.retyped.append((self, name, type_))
         self.replace(name, column)
         return column
 
@@ -204,14 +214,18 @@ class Table(Record):
             else:
                 self._fit(which)
                 self.columns[name] = which
-            self.state.schema_changed(self, name)
+            self._installed(name)
 
-        self.state.undo_log.on_undo(lambda: install(old))
+        self.schema.undo_log.on_undo(lambda: install(old), arrays=old or False)
         install(column)
+
+    def _installed(self, name: str) -> None:
+        self.schema.on_column(self, name)
+        self.schema.number += 1
 
     def _fit(self, column: Column) -> None:
         if len(column.array) != self.capacity:
-            array, rows = column.blank(self.capacity), min(len(column.array), self.capacity)
+            array, rows = column.type.blank(self.capacity), min(len(column.array), self.capacity)
             array[:rows] = column.array[:rows]
             column.hold(array)
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sandbox.engine.store import field_types as types
-from sandbox.engine.store import packing
 from sandbox.engine.store.columns import Column
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 
 class Displaced(NamedTuple):
     name: str
-    about: packing.About
+    about: types.About
     ids: np.ndarray  # in order
     values: np.ndarray  # packed, so a capture need not copy them
 
@@ -25,28 +24,23 @@ class Displaced(NamedTuple):
         return types.BY_NAME[self.about["type"]]
 
 
-def alike(a: types.FieldType, b: types.FieldType) -> bool:
-    """Whether one widens to the other."""
-    return a is b or (not isinstance(a, types.Container) and types.widest(a, b) is not None)
-
-
 def find(kind: Kind, name: str, type_: types.FieldType) -> Displaced | None:
-    found = (each for each in kind.displaced if each.name == name and alike(each.type, type_))
+    found = (each for each in kind.displaced if each.name == name and each.type.alike(type_))
     return next(found, None)
 
 
 def exchange(kind: Kind, old: Column, type_: types.FieldType) -> tuple[Column, bool]:
     """Keep the old column's values. Returns the new one, and whether earlier values are in it."""
-    state, earlier = kind.state, find(kind, old.name, type_)
-    about, values = packing.pack(old.type, kind.by_id(old.array), state.strings)
+    strings, earlier = kind.schema.strings, find(kind, old.name, type_)
+    about, values = old.type.pack(kind.by_id(old.array), strings)
     replaced = (earlier, find(kind, old.name, old.type))
     others = [each for each in kind.displaced if not any(each is one for one in replaced)]
     kept = Displaced(old.name, about, kind.ids[kind.order], values)
-    state.undo_log.set(kind, "displaced", [*others, kept] if kind.count else others)
+    kind.schema.undo_log.set(kind, "displaced", [*others, kept] if kind.count else others)
     if earlier is None:
         return Column(kind, old.name, type_), False
-    column = Column(kind, old.name, types.widest(earlier.type, type_) or type_)
+    column = Column(kind, old.name, earlier.type.widened(type_) or type_)
     rows = np.flatnonzero(np.isin(kind.ids, earlier.ids))
-    values = packing.unpack(earlier.about, earlier.values, state.strings)
+    values = earlier.type.unpack(earlier.about, earlier.values, strings)
     column.array[rows] = values[np.searchsorted(earlier.ids, kind.ids[rows])]
     return column, True

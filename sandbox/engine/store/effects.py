@@ -97,10 +97,6 @@ class Worker(Record):
         words[at + WRITER] = self.roster.ids[self.running[0]]
         return at + VALUE
 
-    def note_value(self, channel: int, target: int, type_: Any, value: Any, strings: Any) -> None:
-        at = self.note(channel, target)
-        type_.write(self.reals if type_.reals else self.words, at, value, strings)
-
     @interpreted
     def note_object(self, channel: int, target: int, value: Any) -> None:
         at = self.note(channel, target)
@@ -167,9 +163,4 @@ class Effects:
 
     def values(self, positions: np.ndarray, type_: Any) -> np.ndarray:
         """As a column of that type stores them."""
-        if type_.dtype is object:
-            return np.fromiter((self.objects[i] for i in self.words[positions, VALUE]), object)
-        source = self.reals if type_.reals else self.words
-        if hasattr(type_, "element"):
-            return source[positions, VALUE : VALUE + type_.width]
-        return source[positions, VALUE]
+        return type_.received(self.words[:, VALUE:], positions, self.objects)

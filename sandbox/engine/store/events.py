@@ -8,16 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 import numpy as np
 
+from sandbox.compiler.runtime.records import Strings
 from sandbox.engine.store import field_types as types
-from sandbox.engine.store.containers import thaw
-from sandbox.engine.store.effects import CHANNEL, LOG, TARGET, VALUE, WRITER, Effects
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
+from sandbox.engine.store.containers import freeze, thaw
+from sandbox.engine.store.effects import CHANNEL, LOG, TARGET, VALUE, WRITER, Channels, Effects
+from sandbox.engine.store.undo import UndoLog
 
 Event = dict[str, Any]
 MOST_BYTES = 16 << 20  # older events are forgotten
@@ -34,7 +33,7 @@ class Batch:
     @cached_property
     def line(self) -> bytes:
         """Three numbers, then the events as JSON."""
-        events = json.dumps([types.freeze(event) for event in self.read()])
+        events = json.dumps([freeze(event) for event in self.read()])
         return f"{self.tick} {self.length} {self.weight} {events}".encode()
 
     @classmethod
@@ -77,36 +76,35 @@ class Events:
 
 
 class EventLog:
-    def __init__(self, state: State) -> None:
-        self._state = state
+    def __init__(self, undo_log: UndoLog, tick: Callable[[], int]) -> None:
+        self._undo_log, self._tick = undo_log, tick
         self.batches: deque[Batch] = deque()
         self.unreported: list[Batch] = []  # since the last tick ended
-        self.ticking = False
-        self._weight = 0
+        self.weight = 0
 
     @property
     def tick(self) -> int:
         """An event has the number of the first tick whose state shows it."""
-        return self._state.clock.tick + self.ticking
+        return self._tick() + self._undo_log.ticking
 
     def _add(self, length: int, weight: int, read: Callable[[], Iterator[Event]]) -> None:
         batch = Batch(self.tick, length, weight + _OVERHEAD, read)
         self.unreported.append(batch)
-        self._state.undo_log.on_undo(lambda: self._drop(batch))
+        self._undo_log.tidy_on_undo(lambda: self._drop(batch))
 
     def _drop(self, batch: Batch) -> None:
         if self.unreported and self.unreported[-1] is batch:
             self.unreported.pop()
         elif self.batches and self.batches[-1] is batch:
-            self._weight -= self.batches.pop().weight
+            self.weight -= self.batches.pop().weight
 
     def report(self) -> Events:
         """What has happened since the last report."""
         batches, self.unreported = self.unreported, []
         self.batches += batches
-        self._weight += sum(batch.weight for batch in batches)
-        while self._weight > MOST_BYTES and len(self.batches) > len(batches):
-            self._weight -= self.batches.popleft().weight
+        self.weight += sum(batch.weight for batch in batches)
+        while self.weight > MOST_BYTES and len(self.batches) > len(batches):
+            self.weight -= self.batches.popleft().weight
         return Events(batches)
 
     def recent(self) -> Events:
@@ -120,7 +118,7 @@ class EventLog:
 
     def replace(self, reported: Iterable[Batch], unreported: Iterable[Batch]) -> None:
         self.batches, self.unreported = deque(reported), list(unreported)
-        self._weight = sum(batch.weight for batch in self.batches)
+        self.weight = sum(batch.weight for batch in self.batches)
 
     def births(self, kind: str, ids: np.ndarray, parents: np.ndarray | None) -> None:
         head = {"tick": self.tick, "event": "birth"}
@@ -143,53 +141,32 @@ class EventLog:
     def one(
         self, event: str, values: Event, agent: int | None = None, kind: str | None = None
     ) -> None:
-        frozen = types.freeze(values)
+        frozen = freeze(values)
         head = {"tick": self.tick, "event": event, "id": agent, "kind": kind}
         self._add(1, 100 * len(values), lambda: iter([_with_values(head, thaw(frozen))]))
 
-    def from_agents(self, effects: Effects, heads: np.ndarray) -> None:
-        state, tick = self._state, self.tick
-        named = [positions for _, positions in effects.named(state.channels, "log")]
-        words = effects.words[np.sort(np.concatenate([heads, *named]))]
-        kinds, objects = list(state.kinds), effects.objects
-        strings, channels = state.strings, state.channels.by_number
-
-        def value_of(type_: Any, row: list[int], reals: list[float]) -> Any:
-            if type_ is None:
-                return thaw(objects[row[VALUE]])
-            if isinstance(type_, types.Vector):
-                return type_.read((reals if type_.reals else row)[VALUE:], 0, None)
-            if type_ is types.AGENT:
-                return row[VALUE] - 1 if row[VALUE] else None
-            if type_ is types.TEXT:
-                return strings[row[VALUE]]
-            return (
-                reals[VALUE]
-                if type_.reals
-                else bool(row[VALUE])
-                if type_ is types.BOOL
-                else row[VALUE]
-            )
+    def from_agents(
+        self, effects: Effects, channels: Channels, kinds: list[str], strings: Strings
+    ) -> None:
+        if (heads := effects.on(LOG)) is None:
+            return
+        named = [positions for _, positions in effects.named(channels, "log")]
+        words, objects = effects.words[np.sort(np.concatenate([heads, *named]))], effects.objects
+        tick, meanings = self.tick, types.Meanings(strings, lambda id_: id_ if id_ >= 0 else None)
 
         def read() -> Iterator[Event]:
             found: list[tuple[Event, Event]] = []
-            for row, reals in zip(words.tolist(), words.view(float).tolist(), strict=True):
+            data: dict[types.FieldType, Any] = {}  # every effect's value, as if of that type
+            for i, row in enumerate(words.tolist()):
                 if row[CHANNEL] == LOG:
-                    event = strings[row[VALUE]]
-                    found.append(
-                        (
-                            {
-                                "tick": tick,
-                                "event": event,
-                                "id": row[WRITER],
-                                "kind": kinds[row[TARGET]],
-                            },
-                            {},
-                        )
-                    )
-                else:
-                    _, type_, name = channels[row[CHANNEL]]
-                    found[-1][1][name] = value_of(type_, row, reals)
+                    head = {"tick": tick, "event": strings[row[VALUE]], "id": row[WRITER]}
+                    found.append((head | {"kind": kinds[row[TARGET]]}, {}))
+                    continue
+                _, type_, name = channels.by_number[row[CHANNEL]]
+                if type_ and type_ not in data:
+                    data[type_] = type_.received(words[:, VALUE:], ..., objects).ravel().data
+                value = type_.read(data[type_], i, meanings) if type_ else thaw(objects[row[VALUE]])
+                found[-1][1][name] = value
             return (_with_values(*each) for each in found)
 
         self._add(len(heads), words.nbytes + 100 * len(objects), read)

@@ -1,18 +1,31 @@
-"""What a field can hold, and how each type lies in a column. Both tiers run `read` and `write`."""
+"""What a field can hold. All that differs between types is here, in one class for each.
+
+A type's name is part of the stored formats. Both tiers run `fits`, `read`, `write`, `send`, `adds`
+and `amount`.
+"""
 
 from __future__ import annotations
 
-import re
+import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.runtime.markers import refuse, unchecked
+from sandbox.compiler.runtime.markers import interpreted, refuse, unchecked
 from sandbox.compiler.runtime.records import Strings
-from sandbox.engine.store.containers import ALLOWED, AnyAgent, freeze, plain
+from sandbox.engine.store.containers import ALLOWED, AnyAgent, freeze, plain, thaw
 from sandbox.space.vec import Vec, new
 
 INVISIBLE, UNSET_COLOUR = -1.0, -2.0
+About = dict[str, Any]  # of packed values: their "type", and whatever else that needs
+
+
+class Meanings:
+    """What stored codes and ids stand for, to whoever is reading."""
+
+    def __init__(self, strings: Strings, agent: Callable[[int], Any]) -> None:
+        self.strings, self.agent = strings, agent
 
 
 class FieldType:
@@ -21,36 +34,124 @@ class FieldType:
     width = 1  # array elements for each agent
     zero: Any = 0  # as stored
     reals = False  # whether the elements are floats
+    numeric = False  # whether the column's array is the values themselves
+    mutable = False  # whether a value can change in place, so that one which is read is borrowed
+    forms = ""  # what it takes, for a message, if its name does not say
+    no_adding = "+= on a shared string or container does not compile; count with a number"
+
+    def __str__(self) -> str:
+        return f"{'an' if self.name[0] in 'aeiou' else 'a'} {self.name}"
+
+    # Which values it is for
 
     def fits(self, value: Any) -> bool:
         raise NotImplementedError
 
-    def read(self, data: Any, i: int, state: Any) -> Any:
+    def suits(self, value: Any) -> bool:
+        """Whether a new field takes this type from that first value."""
+        return self.fits(value)
+
+    def tidied(self, value: Any) -> Any:
+        """A value from TOML or numpy that is bound for such a field, in the form that fits."""
+        return tidied(value)
+
+    def widened(self, other: FieldType) -> FieldType | None:
+        """The type that keeps the values of both, if there is one."""
+        return self if other is self else None
+
+    def alike(self, other: FieldType) -> bool:
+        """Whether code written for the one can work with the other's values."""
+        return self.widened(other) is not None
+
+    def differ_in_sort(self, old: np.ndarray, new: np.ndarray) -> bool:
+        """Whether two sets of values that both fit are still for different code."""
+        return False
+
+    # In a column
+
+    def blank(self, length: int) -> np.ndarray:
+        array = np.zeros(length, self.dtype)
+        if self.zero != 0:
+            array.fill(self.zero)
+        return array
+
+    def read(self, data: Any, i: int, meanings: Meanings) -> Any:
         return data[i]
 
     def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
         """`at` counts elements, not agents."""
         data[at] = value
 
-    def __str__(self) -> str:
-        return self.name
+    def encoded(self, values: list[Any], strings: Strings) -> np.ndarray:
+        array = self.blank(len(values))
+        flat = array if array.dtype == object else array.reshape(-1).data
+        for i, value in enumerate(values):
+            self.write(flat, i * self.width, value, strings)
+        return array
+
+    # In an effect, which has three words for it
+
+    def send(self, worker: Any, channel: int, target: int, value: Any, strings: Strings) -> None:
+        at = worker.note(channel, target)
+        self.write(worker.reals if self.reals else worker.words, at, value, strings)
+
+    def received(self, words: np.ndarray, positions: Any, objects: list[Any]) -> np.ndarray:
+        """Those effects' values, as a column holds them."""
+        return (words.view(float) if self.reals else words)[positions, 0]
+
+    def adds(self, value: Any) -> bool:
+        """Whether `+= value` lands as a sum of elements, or else is left to Python."""
+        refuse(self.no_adding)
+        return False
+
+    def amount(self, data: Any, i: int, value: Any, meanings: Meanings) -> Any:
+        """What that sum adds to an element."""
+        return +value
+
+    # In a capture, which needs no world to be read
+
+    def pack(self, values: np.ndarray, strings: Strings) -> tuple[About, np.ndarray]:
+        return {"type": self.name}, values
+
+    def unpack(self, about: About, values: np.ndarray, strings: Strings) -> np.ndarray:
+        return values
 
 
-class Bool(FieldType):
+class Number(FieldType):
+    numeric = True
+
+    def widened(self, other: FieldType) -> FieldType | None:
+        return max(self, other, key=NUMBERS.index) if other in NUMBERS else None
+
+    def adds(self, value: Any) -> bool:
+        return isinstance(value, (int, float))
+
+
+class Bool(Number):
     name, dtype = "bool", np.bool_
 
     def fits(self, value: Any) -> bool:
         return type(value) is bool
 
+    def received(self, words: np.ndarray, positions: Any, objects: list[Any]) -> np.ndarray:
+        return words[positions, 0] != 0
 
-class Int(FieldType):
+
+class Int(Number):
     name = "int"
 
     def fits(self, value: Any) -> bool:
         return type(value) is bool or (type(value) is int and -(2**63) <= value <= 2**63 - 1)
 
+    def suits(self, value: Any) -> bool:
+        if type(value) is int and not self.fits(value):
+            raise OverflowError(
+                "an int in a field must fit in 64 bits; use a float, or keep it small with %"
+            )
+        return self.fits(value)
 
-class Float(FieldType):
+
+class Float(Number):
     name, dtype, reals = "float", np.float64, True
 
     def fits(self, value: Any) -> bool:
@@ -61,6 +162,8 @@ class Float(FieldType):
 
 
 class Vector(FieldType):
+    numeric = True
+
     def __init__(self, width: int, reals: bool) -> None:
         self.width, self.reals = width, reals
         self.dtype = np.float64 if reals else np.int64
@@ -73,8 +176,25 @@ class Vector(FieldType):
         fits = self.element.fits
         return fits(value[0]) and fits(value[-1]) and (self.width < 3 or fits(value[1]))
 
+    def suits(self, value: Any) -> bool:
+        if not isinstance(value, Vec) or len(value) != self.width:
+            return False
+        return self.reals == (FLOAT in [type_of(each) for each in value])
+
+    def tidied(self, value: Any) -> Any:
+        if isinstance(value, (list, tuple)) and all(FLOAT.fits(plain(each)) for each in value):
+            return Vec(*value) if 1 <= len(value) <= 3 else value
+        return tidied(value)
+
+    def widened(self, other: FieldType) -> FieldType | None:
+        same = isinstance(other, Vector) and other.width == self.width
+        return VECTORS[self.width, self.reals or other.reals] if same else None
+
+    def blank(self, length: int) -> np.ndarray:
+        return np.zeros((length, self.width), self.dtype)
+
     @unchecked
-    def read(self, data: Any, i: int, state: Any) -> Any:
+    def read(self, data: Any, i: int, meanings: Meanings) -> Any:
         if self.width == 2:
             return new(Vec, (data[i + i], data[i + i + 1]))
         return new(Vec, (data[i * self.width + axis] for axis in range(self.width)))
@@ -87,33 +207,58 @@ class Vector(FieldType):
             for axis in range(self.width):
                 data[at + axis] = value[axis]
 
+    def received(self, words: np.ndarray, positions: Any, objects: list[Any]) -> np.ndarray:
+        return (words.view(float) if self.reals else words)[positions, : self.width]
+
+    def adds(self, value: Any) -> bool:
+        return True
+
+    def amount(self, data: Any, i: int, value: Any, meanings: Meanings) -> Any:
+        return self.read(data, i, meanings) * 0 + value
+
 
 class Text(FieldType):
+    """Stored as a code, which is the world's own, so packing spells out those in use."""
+
     name = "string"
 
     def fits(self, value: Any) -> bool:
         return type(value) is str
 
-    def read(self, data: Any, i: int, state: Any) -> Any:
-        return state.strings[data[i]]
+    def read(self, data: Any, i: int, meanings: Meanings) -> Any:
+        return meanings.strings[data[i]]
 
     def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
         data[at] = strings.code(value)
+
+    def pack(self, values: np.ndarray, strings: Strings) -> tuple[About, np.ndarray]:
+        used = sorted(np.flatnonzero(np.bincount(values)).tolist(), key=strings.__getitem__)
+        renumbered = np.zeros(max(used, default=0) + 1, np.int64)
+        renumbered[used] = np.arange(len(used))
+        return {"type": self.name, "strings": [strings[code] for code in used]}, renumbered[values]
+
+    def unpack(self, about: About, values: np.ndarray, strings: Strings) -> np.ndarray:
+        return np.array([strings.code(text) for text in about["strings"]], np.int64)[values]
 
 
 class Colour(FieldType):
     """A number from 0 to 1 is itself, and None is INVISIBLE. A string counts down from UNSET."""
 
     name, dtype, reals, zero = "colour", np.float64, True, UNSET_COLOUR
+    forms = 'a name, "#rrggbb", a number from 0 to 1, or None'
+    no_adding = "+= on another's colour does not compile; add to a field that gives it"
 
     def fits(self, value: Any) -> bool:
         return value is None or type(value) is str or FLOAT.fits(value)
 
-    def read(self, data: Any, i: int, state: Any) -> Any:
+    def suits(self, value: Any) -> bool:
+        return False  # only the name `colour` gives it
+
+    def read(self, data: Any, i: int, meanings: Meanings) -> Any:
         stored = data[i]
         if stored >= 0.0:
             return stored
-        return None if stored == INVISIBLE else state.strings[int(UNSET_COLOUR - stored)]
+        return None if stored == INVISIBLE else meanings.strings[int(UNSET_COLOUR - stored)]
 
     def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
         if value is None:
@@ -122,6 +267,18 @@ class Colour(FieldType):
             data[at] = UNSET_COLOUR - strings.code(value)
         else:
             data[at] = min(value * 1.0, 1.0) if value > 0 else 0.0
+
+    def pack(self, values: np.ndarray, strings: Strings) -> tuple[About, np.ndarray]:
+        named, values = values <= UNSET_COLOUR, values.copy()
+        about, codes = TEXT.pack((UNSET_COLOUR - values[named]).astype(np.int64), strings)
+        values[named] = UNSET_COLOUR - codes
+        return about | {"type": self.name}, values
+
+    def unpack(self, about: About, values: np.ndarray, strings: Strings) -> np.ndarray:
+        named, values = values <= UNSET_COLOUR, values.copy()
+        codes = (UNSET_COLOUR - values[named]).astype(np.int64)
+        values[named] = UNSET_COLOUR - TEXT.unpack(about, codes, strings)
+        return values
 
 
 class AgentId(FieldType):
@@ -132,8 +289,8 @@ class AgentId(FieldType):
     def fits(self, value: Any) -> bool:
         return value is None or isinstance(value, AnyAgent)
 
-    def read(self, data: Any, i: int, state: Any) -> Any:
-        return state.classes.agent(data[i] - 1)
+    def read(self, data: Any, i: int, meanings: Meanings) -> Any:
+        return meanings.agent(data[i] - 1)
 
     def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
         data[at] = 0 if value is None else value.id + 1
@@ -142,61 +299,84 @@ class AgentId(FieldType):
 class Container(FieldType):
     """Held frozen, in an array of objects. Its name only settles what an empty one is."""
 
-    dtype = object
+    dtype, mutable = object, True
 
-    def __init__(self, cls: type) -> None:
-        self.cls, self.name, self.zero = cls, cls.__name__, freeze(cls())
+    def __init__(self, *classes: type) -> None:
+        self.classes, self.name, self.zero = classes, classes[0].__name__, freeze(classes[0]())
+        self.refusal = f"a {self.name} in a field does not compile; use numbers, a Vec or a layer"
 
     def fits(self, value: Any) -> bool:
-        refuse(f"a {self.name} in a field does not compile; use numbers, a Vec or a layer")
+        refuse(self.refusal)
         return isinstance(value, (list, tuple, set, frozenset, dict))
+
+    def suits(self, value: Any) -> bool:
+        return isinstance(value, self.classes)
+
+    def widened(self, other: FieldType) -> FieldType | None:
+        return self if isinstance(other, Container) else None
+
+    def alike(self, other: FieldType) -> bool:
+        return other is self
+
+    def differ_in_sort(self, old: np.ndarray, new: np.ndarray) -> bool:
+        return not {each[0] for each in new} & {each[0] for each in (*old, self.zero)}
+
+    @interpreted
+    def _thawed(self, data: Any, i: int, meanings: Meanings) -> Any:
+        return thaw(data[i], meanings.agent)
+
+    def read(self, data: Any, i: int, meanings: Meanings) -> Any:
+        refuse(self.refusal)
+        return self._thawed(data, i, meanings)
+
+    def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
+        data[at] = freeze(value)
+
+    @interpreted
+    def send(self, worker: Any, channel: int, target: int, value: Any, strings: Strings) -> None:
+        worker.note_object(channel, target, freeze(value))
+
+    def received(self, words: np.ndarray, positions: Any, objects: list[Any]) -> np.ndarray:
+        return np.fromiter((objects[i] for i in words[positions, 0]), object)
+
+    def pack(self, values: np.ndarray, strings: Strings) -> tuple[About, np.ndarray]:
+        return {"type": self.name}, np.frombuffer(json.dumps(values.tolist()).encode(), np.uint8)
+
+    def unpack(self, about: About, values: np.ndarray, strings: Strings) -> np.ndarray:
+        def tuples(value: Any) -> Any:
+            return tuple(map(tuples, value)) if isinstance(value, list) else value
+
+        return np.fromiter(map(tuples, json.loads(values.tobytes())), object)
 
 
 BOOL, INT, FLOAT, TEXT, COLOUR, AGENT = Bool(), Int(), Float(), Text(), Colour(), AgentId()
-NUMBERS = (BOOL, INT, FLOAT)
+NUMBERS: tuple[FieldType, ...] = (BOOL, INT, FLOAT)
 VECTORS = {(width, reals): Vector(width, reals) for width in (1, 2, 3) for reals in (False, True)}
-CONTAINERS = [Container(cls) for cls in (list, tuple, set, dict)]
-BY_NAME = {
-    each.name: each for each in (*NUMBERS, TEXT, COLOUR, AGENT, *VECTORS.values(), *CONTAINERS)
+_CONTAINERS = Container(list), Container(tuple), Container(set, frozenset), Container(dict)
+BY_NAME = {  # every type; a value takes the first that suits it
+    each.name: each for each in (*NUMBERS, TEXT, COLOUR, AGENT, *VECTORS.values(), *_CONTAINERS)
 }
 FIXED = {"colour": COLOUR, "glyph": TEXT, "symbol": TEXT}  # every kind has these, unset at first
 
 
-def tidied(value: Any, held: FieldType | None) -> Any:
-    """`value` in the form that `fits` expects, should it come from numpy or TOML."""
+def tidied(value: Any) -> Any:
+    """`value` in the form that `fits` expects, should it come from numpy."""
     if isinstance(value, np.ndarray) and value.ndim <= 1 and value.size <= 3:
         return Vec(value) if value.ndim else value.item()
-    wants_vec = isinstance(held, Vector) and isinstance(value, (list, tuple))
-    if isinstance(value, Vec) or (wants_vec and all(FLOAT.fits(plain(each)) for each in value)):
-        return Vec(*value) if 1 <= len(value) <= 3 else value
-    return plain(value)
+    return Vec(*value) if isinstance(value, Vec) else plain(value)
 
 
 def type_of(value: Any) -> FieldType:
-    if isinstance(value, Vec):
-        parts = [type_of(each) for each in value]
-        return VECTORS[len(value), FLOAT in parts]
-    if type(value) is int and not INT.fits(value):
-        raise OverflowError(
-            "an int in a field must fit in 64 bits; use a float, or keep it small with %"
-        )
-    for each in (*NUMBERS, TEXT, AGENT):
-        if each.fits(value):
+    for each in BY_NAME.values():
+        if each.suits(value):
             return each
-    for held in CONTAINERS:
-        if isinstance(value, held.cls) or (held.cls is set and isinstance(value, frozenset)):
-            return held
     raise TypeError(f"a {type(value).__name__} cannot be stored; a field holds {ALLOWED}")
 
 
-def widest(a: FieldType, b: FieldType) -> FieldType | None:
-    """The type that keeps the values of both, if there is one."""
-    if a in NUMBERS and b in NUMBERS:
-        return max(a, b, key=NUMBERS.index)
-    if isinstance(a, Vector) and isinstance(b, Vector) and a.width == b.width:
-        return VECTORS[a.width, a.reals or b.reals]
-    return a if a is b or (isinstance(a, Container) and isinstance(b, Container)) else None
-
-
-def with_article(type_: FieldType) -> str:
-    return f"an {type_}" if re.match("[aeiou]", type_.name) else f"a {type_}"
+def type_of_array(values: Any) -> FieldType | None:
+    """The type whose column would hold these as they are."""
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "biuf":
+        return None
+    if values.ndim == 2:
+        return VECTORS.get((values.shape[1], values.dtype.kind == "f"))
+    return {"b": BOOL, "f": FLOAT}.get(values.dtype.kind, INT) if values.ndim == 1 else None

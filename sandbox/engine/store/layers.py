@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sandbox.behaviour.name_hints import for_world
 from sandbox.engine.store import field_types as types
-from sandbox.engine.store.columns import MOST_FIELDS, Column, Table
+from sandbox.engine.store.columns import MOST_FIELDS, Column, Schema, Table
 from sandbox.errors import InputError, did_you_mean
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
+from sandbox.space.geometry import Space
 
 MOST_CELLS = 1 << 28  # in all layers together
 
@@ -20,8 +18,10 @@ MOST_CELLS = 1 << 28  # in all layers together
 class Layers(Table):
     """A column for each layer, with a row for each cell. `wall` is made when it is first wanted."""
 
-    def __init__(self, state: State) -> None:
-        super().__init__(state, "world", state.space.cells)
+    def __init__(self, schema: Schema, space: Space, vars_: Table) -> None:
+        super().__init__(schema, "world", space.cells)
+        self.space, self._vars = space, vars_
+        self.owed: dict[str, list[Any]] = {}  # that today's code has, and a rewind took away
         self.spreading: dict[str, tuple[float, float]] = {}  # diffusion and decay
         self.initial: dict[str, Any] = {}
 
@@ -29,7 +29,7 @@ class Layers(Table):
         return types.BOOL if name == "wall" else super().fixed_type(name)
 
     def missing(self, name: str) -> AttributeError:
-        if name in self.state.vars.columns:
+        if name in self._vars.columns:
             return AttributeError(f"the world has no {name!r}; did you mean world.vars.{name}?")
         hint = did_you_mean(name, self.columns) or (
             f"; for a layer, add [layers.{name}] to the preset; for a value, use world.vars.{name}"
@@ -43,6 +43,16 @@ class Layers(Table):
         if name == "wall":
             return self.wall(), bool(value)
         return super().admit(name, value)
+
+    def _notice_near_miss(self, name: str) -> None:
+        """A layer is declared, so no slip makes one."""
+
+    def _installed(self, name: str) -> None:
+        if name == "wall":
+            self.space.walled = name in self.columns
+            if self.space.walled:
+                self.space.wall = self.columns[name].array.data
+        super()._installed(name)
 
     def wall(self) -> Column:
         return self.columns.get("wall") or self.add("wall", False)
@@ -59,7 +69,7 @@ class Layers(Table):
         column = self.retype(name, type_)
         if initial:
             column.array.fill(initial)
-        self.state.undo_log.set(self, "initial", self.initial | {name: initial})
+        self.schema.undo_log.set(self, "initial", self.initial | {name: initial})
         self.spread(name, diffuse, decay)
         return self.columns[name]
 
@@ -68,16 +78,16 @@ class Layers(Table):
         if diffuse or decay:
             self.admit_type(name, types.FLOAT)
             spreading[name] = float(diffuse), float(decay)
-        self.state.undo_log.set(self, "spreading", spreading)
+        self.schema.undo_log.set(self, "spreading", spreading)
 
     def grid(self, name: str) -> np.ndarray:
         """A view of a layer, indexed [x, y, z]."""
-        return self.columns[name].array.reshape(self.state.space.size[::-1]).T
+        return self.columns[name].array.reshape(self.space.size[::-1]).T
 
     def diffuse_and_decay(self) -> None:
         for name, (diffuse, decay) in sorted(self.spreading.items()):
             self.admit_type(name, types.FLOAT)
-            self.state.undo_log.keep(self.columns[name], "array", slice(None))
+            self.schema.undo_log.keep(self.columns[name], "array", slice(None))
             values = self.grid(name).T
             with np.errstate(all="ignore"):  # as quiet about infinities as an agent's own sums
                 if diffuse:
@@ -90,7 +100,7 @@ class Layers(Table):
 
         What is offered to a wall or an edge is kept, so the total never changes.
         """
-        space = self.state.space
+        space = self.space
         passable: Any = 1.0
         if space.walled or not space.wraps:
             passable = ~self.grid("wall").T if space.walled else np.ones(values.shape)
@@ -107,7 +117,7 @@ class Layers(Table):
             total = along.copy(order="K")
             total[1:] += along[:-1]
             total[:-1] += along[1:]
-            if self.state.space.wraps:
+            if self.space.wraps:
                 total[0] += along[-1]
                 total[-1] += along[0]
             values = total.swapaxes(0, axis)

@@ -7,7 +7,7 @@ nothing that lasts may hold one: what lasts is the id.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,60 +16,29 @@ from sandbox.compiler.runtime.markers import beforehand, unchecked
 from sandbox.compiler.runtime.records import Floats, RecordTable, untouched
 from sandbox.engine.store import displaced
 from sandbox.engine.store import field_types as types
-from sandbox.engine.store.columns import Column, Table
+from sandbox.engine.store.columns import Column, Schema, Table
 from sandbox.errors import did_you_mean
 from sandbox.space.answers import Points
 from sandbox.space.bins import LEVELS, Bins
 from sandbox.space.geometry import Space
 from sandbox.space.sorting import stable_order
 
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
-
 ASKED, GRANTED, DYING = 1, 2, 4  # bits of an agent's standing in this tick
 MOST_KINDS = 1000
 # What `me` has already, and so no field may be called.
 BUILT_IN = frozenset(
-    [
-        "id",
-        "kind",
-        "pos",
-        "die",
-        "intend",
-        "granted",
-        "intended",
-        "blocker",
-        "claim",
-        "won",
-        "claimed_by",
-        "neighbours",
-        "neighbors",
-        "within",
-        "nearest",
-        "offset",
-        "distance",
-        "spawn",
-        "bleep",
-        "log",
-        "random",
-        "uniform",
-        "randint",
-        "gauss",
-        "choice",
-        "chance",
-        "random_direction",
-        "random_place",
-    ]
+    """id kind pos die intend granted intended blocker claim won claimed_by neighbours neighbors
+    within nearest offset distance spawn bleep log random uniform randint gauss choice chance
+    random_direction random_place""".split()  # noqa: SIM905
 )
 
 
 class Kind(Table):
-    def __init__(self, state: State, name: str, solid: bool) -> None:
-        super().__init__(state, name)
-        self.number = len(state.kinds)
-        self.solid = solid
+    def __init__(self, schema: Schema, roster: Roster, name: str, number: int, solid: bool) -> None:
+        super().__init__(schema, name)
+        self.roster, self.number, self.solid = roster, number, solid
         self.displaced: list[displaced.Displaced] = []
-        self.takes_room = solid and state.space.single
+        self.takes_room = solid and roster.space.single
         # It has one agent on every cell, with rows and ids in the cells' order, and none moves.
         self.lattice, self._lattice_known, self.mobile = False, False, False
         self.lattice_checks = 0
@@ -86,7 +55,7 @@ class Kind(Table):
 
     @property
     def ids(self) -> np.ndarray:
-        return self.state.roster.id_array[self.rows]
+        return self.roster.id_array[self.rows]
 
     @property
     def order(self) -> np.ndarray:
@@ -96,8 +65,11 @@ class Kind(Table):
             self._order = np.arange(self.count) if self.in_id_order else stable_order(self.ids)
         return self._order
 
+    @property
+    def places(self) -> np.ndarray:
+        return self.roster.pos_array[self.rows]
+
     def by_id(self, array: np.ndarray) -> np.ndarray:
-        """A copy of its rows of one of its arrays, in id order."""
         order = self.order
         return array[: self.count].copy() if self.in_id_order else array.take(order, axis=0)
 
@@ -109,10 +81,11 @@ class Kind(Table):
 
     def displace(self, old: Column, type_: types.FieldType) -> Column:
         column, came_back = displaced.exchange(self, old, type_)
-        self.state.undo_log.set(self, "resettable", self.resettable - {old.name})
-        was, now = types.with_article(old.type), types.with_article(type_)
+        self.schema.undo_log.set(self, "resettable", self.resettable - {old.name})
         outcome = "its earlier values are back" if came_back else "it starts afresh"
-        self.state.notify(f"{self.title(old.name)} was {was} and is now {now}, so {outcome}")
+        self.schema.notices.say(
+            f"{self.title(old.name)} was {old.type} and is now {type_}, so {outcome}"
+        )
         return column
 
     def missing(self, name: str) -> AttributeError:
@@ -130,12 +103,12 @@ class Kind(Table):
             self.lattice = False
 
     def is_lattice(self) -> bool:
-        space = self.state.space
+        space = self.roster.space
         if not self._lattice_known:
             self._lattice_known = True
             roomy = space.grid and space.dims < 3 and min(space.size) >= 3
             if roomy and self.count == space.cells and not self.mobile:
-                cells = space.numbers_of(self.state.roster.pos_array[self.rows])
+                cells = space.numbers_of(self.places)
                 self.lattice_checks += 1
                 self.lattice = bool((np.diff(self.ids) > 0).all() and (np.diff(cells) == 1).all())
         return self.lattice
@@ -207,9 +180,9 @@ class Roster(Points):
 class Slice:
     """A kind's rows of the roster, by its own row numbers, which outlast a new layout."""
 
-    def __init__(self, roster: Roster, kind: Kind) -> None:
-        self._roster, self._kind = roster, kind
+    def __init__(self, kind: Kind) -> None:
+        self._kind = kind
 
     def __getattr__(self, name: str) -> Any:
         kind = self._kind
-        return getattr(self._roster, name)[kind.base : kind.base + kind.capacity]
+        return getattr(kind.roster, name)[kind.base : kind.base + kind.capacity]

@@ -2,32 +2,25 @@
 
 from __future__ import annotations
 
-from collections import deque
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.compiler.runtime.records import Record, Strings
-from sandbox.engine.agent.classes import AgentClasses
-from sandbox.engine.code.threads import Threads
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.claims import Claims
-from sandbox.engine.store.columns import Column, Table
+from sandbox.engine.store.columns import Schema, Table
 from sandbox.engine.store.directory import Directory
 from sandbox.engine.store.effects import Channels, Worker
 from sandbox.engine.store.events import EventLog
-from sandbox.engine.store.field_types import FieldType
+from sandbox.engine.store.field_types import VECTORS
 from sandbox.engine.store.layers import Layers
+from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.occupancy import Occupancy
 from sandbox.engine.store.roster import MOST_KINDS, Kind, Roster
 from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import InputError, did_you_mean
 from sandbox.space.chance import Occasion, key_for, tick_key
 from sandbox.space.geometry import Space
-
-
-class Notice(NamedTuple):
-    tick: int
-    level: str  # "reload", "notice" or "error"
-    text: str
 
 
 class Moment(Record):
@@ -51,42 +44,29 @@ class State:
         self.next_id = 0
         self.stopped: Any = None
         self.measures: dict[str, Any] = {}
-        self.strings = Strings()
-        self.undo_log = UndoLog(self.after_undo)
-        self.events = EventLog(self)
+        self.origin: dict[str, Any] = {}  # how it was made, as JSON; the engine only carries it
+        self.rates: tuple[float, float | None] = 30.0, None  # and the user's, if the model set that
+        self.undo_log = undo_log = UndoLog(self.after_undo)
+        self.notices = Notices(undo_log, lambda: self.clock.tick)
+        self.events = EventLog(undo_log, lambda: self.clock.tick)
+        self.schema = schema = Schema(undo_log, self.notices)
+        self.strings, self.place_type = schema.strings, VECTORS[space.dims, not space.grid]
         self.bleeps: list[Any] = []  # of the tick under way
-        self.notices: deque[Notice] = deque(maxlen=200)
         self.kinds: dict[str, Kind] = {}
         self.roster = Roster(space)
-        self.layers, self.vars = Layers(self), Table(self, "world.vars", count=1)
+        self.vars = Table(schema, "world.vars", count=1)
+        self.layers = Layers(schema, space, self.vars)
         self.cells, self.directory = Occupancy(self.roster), Directory(self.roster)
         self.claims, self.channels = Claims(), Channels()
         self.workers = [Worker(self.roster)]
-        self.threads = Threads(self)
-        self.schema = 0  # rises whenever machine code would have to change
-        self.opened: list[Column] = []  # by the phase under way
-        self.retyped: list[tuple[Table, str, FieldType]] | None = None  # by the attempt under way
+        self.on_kinds: Callable[[], None] = lambda: None
+        self.on_layout: Callable[[], None] = lambda: None
         self._tick_key = (-1, -1, 0)
-        self.classes = AgentClasses(self)
 
     def key(self, occasion: Occasion) -> int:
         if self._tick_key[:2] != (self.seed, self.clock.tick):
             self._tick_key = self.seed, self.clock.tick, tick_key(self.seed, self.clock.tick)
         return key_for(self._tick_key[2], occasion)
-
-    def notice(self, text: str, level: str) -> Notice:
-        return Notice(self.clock.tick, level, text)
-
-    def notify(self, text: str, level: str = "notice") -> None:
-        """Say something once, unless what prompted it is undone."""
-        notice = self.notice(text, level)
-        if notice not in self.notices:
-            self.notices.append(notice)
-            self.undo_log.on_undo(lambda: self._withdraw(notice))
-
-    def _withdraw(self, notice: Notice) -> None:
-        if notice in self.notices:
-            self.notices.remove(notice)
 
     def kind(self, name: Any) -> Kind:
         if not isinstance(name, str):
@@ -104,26 +84,35 @@ class State:
             raise InputError(f"there is no kind {name!r}{hint}")
         return self.kinds[name]
 
+    def locate(self, agent: int) -> tuple[Kind, int] | None:
+        """An agent's kind, and its row there."""
+        self.directory.refresh()
+        row = self.directory.find(agent)
+        if row < 0:
+            return None
+        kind = self._numbered[self.roster.kind_of[row]]
+        return kind, row - kind.base
+
     def add_kind(self, name: str, solid: bool) -> Kind:
         if len(self.kinds) >= MOST_KINDS:
             raise InputError(f"a world may have {MOST_KINDS} kinds")
-        kind = Kind(self, name, solid)
+        kind = Kind(self.schema, self.roster, name, len(self.kinds), solid)
         before = dict(self.kinds)
         self.undo_log.on_undo(lambda: self.set_kinds(before))
         self.set_kinds(before | {name: kind})
         return kind
 
     def set_kinds(self, kinds: dict[str, Kind]) -> None:
-        self.kinds = kinds
+        self.kinds, self._numbered = kinds, list(kinds.values())
         self.lay_out([kind.capacity for kind in kinds.values()])
-        self.classes.cast()
-        self.schema += 1
+        self.on_kinds()
+        self.schema.number += 1
 
     def lay_out(self, capacities: list[int]) -> None:
         self.roster.lay_out(list(self.kinds.values()), capacities)
         for worker in self.workers:
             worker.found.make_room(sum(capacities))
-        self.classes.forget_rows()
+        self.on_layout()
         self.forget_indexes()
 
     def recount(self, kind: Kind, count: int) -> None:
@@ -141,11 +130,3 @@ class State:
         self.cells.fresh = self.directory.fresh = False
         for kind in self.kinds.values():
             kind.rows_changed()
-
-    def schema_changed(self, table: Table, name: str) -> None:
-        if table is self.layers and name == "wall":
-            self.space.walled = name in table.columns
-            if self.space.walled:
-                self.space.wall = table.columns[name].array.data
-        self.classes.expose(table, name)
-        self.schema += 1

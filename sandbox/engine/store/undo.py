@@ -1,10 +1,15 @@
-"""Whole or not at all: every change inside a transaction leaves a way to take it back."""
+"""The one way in for a change: it leaves a way to take it back, and between ticks it is an edit.
+
+Whatever changes a world tells the log first.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakSet
 
+T = TypeVar("T")
 _Step = Callable[[], object]
 
 
@@ -13,9 +18,43 @@ class UndoLog:
 
     def __init__(self, after_undo: _Step) -> None:
         self.outer: UndoLog | None = None  # of the world that this one is nested in
+        self.ticking = False
+        self.revision = 0  # rises with every edit
+        self.copies: dict[object, Any] = {}  # what captures have made of arrays unchanged since
+        self.waiting: WeakSet[Any] = WeakSet()  # captures to `finish` before anything changes
+        self.hooks = 0  # calls of `setup` or `update` under way, counted on the outermost log
+        self.unrepeatable = 0  # changes that running the tick again might not make; likewise
         self._undos: list[_Step] = []
         self._marks: list[int] = []
         self._after_undo = after_undo
+
+    @property
+    def outermost(self) -> UndoLog:
+        return self.outer.outermost if self.outer else self
+
+    def edited(self, arrays: Any = True) -> None:
+        """Before a change: to any array, to none, or to that of one owner."""
+        if self.ticking:
+            return
+        if self.outer:
+            self.outer.edited(False)
+        self.finish_captures()
+        self.revision += 1
+        if arrays is True:
+            self.copies.clear()
+        self.copies.pop(arrays, None)
+
+    def copy_of(self, owner: object, make: Callable[[], T]) -> T:
+        """What `make` gives, kept until the owner's array changes."""
+        if self.ticking:
+            return make()
+        if owner not in self.copies:
+            self.copies[owner] = make()
+        return self.copies[owner]
+
+    def finish_captures(self) -> None:
+        while self.waiting:
+            self.waiting.pop().finish()
 
     @property
     def depth(self) -> int:
@@ -36,7 +75,7 @@ class UndoLog:
         if not self._marks:
             done, self._undos = self._undos, []
             if done and self.outer is not None:
-                self.outer.on_undo(lambda: self._undo_to(done, 0))
+                self.outer.tidy_on_undo(lambda: self._undo_to(done, 0))
 
     def unwind(self, depth: int) -> None:
         """Undo the transactions beyond that depth, which an interrupt kept from ending."""
@@ -48,23 +87,34 @@ class UndoLog:
         while len(undos) > mark:
             undos[-1]()  # each may run twice, should Ctrl-C land just here
             undos.pop()
+        self._undone()
+
+    def _undone(self) -> None:
+        self.copies.clear()
         self._after_undo()
 
-    def on_undo(self, undo: _Step) -> None:
+    def on_undo(self, undo: _Step, arrays: Any = True) -> None:
+        """Before a change, with how to take it back. `arrays` is as for `edited`."""
+        self.edited(arrays)
+        self.tidy_on_undo(undo)
+
+    def tidy_on_undo(self, undo: _Step) -> None:
+        """For what goes with a transaction, and is no change to the world."""
         if self._marks:
             self._undos.append(undo)
         elif self.outer is not None:
-            self.outer.on_undo(undo)
-            self.outer.on_undo(self._after_undo)
+            self.outer.tidy_on_undo(undo)
+            self.outer.tidy_on_undo(self._undone)
 
     def set(self, owner: Any, name: str, value: Any) -> None:
         old = getattr(owner, name)
-        self.on_undo(lambda: setattr(owner, name, old))
+        self.on_undo(lambda: setattr(owner, name, old), arrays=False)
         setattr(owner, name, value)
 
     def keep(self, owner: Any, name: str, rows: Any) -> None:
         """Remember rows of an array that is about to change, and may be reallocated meanwhile."""
+        self.edited(owner if name == "array" else True)
         if self.recording:
             array = getattr(owner, name)
             old = array[rows].copy() if isinstance(rows, slice) else array.take(rows, axis=0)
-            self.on_undo(lambda: getattr(owner, name).__setitem__(rows, old))
+            self.tidy_on_undo(lambda: getattr(owner, name).__setitem__(rows, old))

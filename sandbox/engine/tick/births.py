@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record
-from sandbox.engine.store import population
 from sandbox.engine.store.effects import SPAWN, TARGET, WRITER, Effects
 from sandbox.engine.store.occupancy import RESERVED, Occupancy
 from sandbox.engine.store.roster import DYING, GRANTED, Kind
+from sandbox.engine.store.state import State
+from sandbox.engine.tick import population
 from sandbox.space.chance import Occasion, draw, draws
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
 
 _PLACE_GIVEN, _TAKES_ROOM, _BORN = 1, 2, 4
 
@@ -37,7 +33,7 @@ class Births(Record):
         self.parent_ids = effects.words[positions, WRITER]
         taking_room = np.array([kind.takes_room for kind in state.kinds.values()])
         self.flag_array = (targets & 1 | taking_room[self.kinds] * _TAKES_ROOM).astype(np.uint8)
-        self.place_array = np.ascontiguousarray(effects.values(positions, state.classes.place_type))
+        self.place_array = np.ascontiguousarray(effects.values(positions, state.place_type))
         self.flags, self.places = self.flag_array.data, self.place_array.reshape(-1).data
         self.parents = state.directory.rows_of(self.parent_ids).data
         self.order = np.arange(len(positions)).data

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import prefetch
 from sandbox.compiler.runtime.markers import unchecked
+from sandbox.engine.code.threads import Threads
 from sandbox.engine.store.occupancy import Occupancy
 from sandbox.engine.store.roster import ASKED, DYING, GRANTED, Kind, Slice
+from sandbox.engine.store.state import State
 from sandbox.space.chance import Occasion, draw
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
 
 _MANY, _SECONDS_A_MOVE = 20_000, 5e-9
 _AHEAD = 32  # rows; cells are met in no order that the processor could foresee
@@ -30,7 +27,7 @@ def resolve(state: State) -> None:
         _grant(state.cells, kind.base, kind.base + kind.count, kind.takes_room, key)
 
 
-def settle(state: State, runs: list[tuple[Kind, slice]], newborn: bool) -> None:
+def settle(state: State, threads: Threads, runs: list[tuple[Kind, slice]], newborn: bool) -> None:
     """Make the moves of these rows. In `init` all leave their cells at once, so may trade them."""
     cells, unasked = state.cells, 0
     solid = sum(
@@ -43,25 +40,26 @@ def settle(state: State, runs: list[tuple[Kind, slice]], newborn: bool) -> None:
         cells.make_batch(solid)
     for kind, rows in runs:
         if kind.moved:
-            own = Slice(state.roster, kind)
+            own = Slice(kind)
             old = np.array(own.pos_array[rows])
             state.undo_log.on_undo(lambda own=own, rows=rows, old=old: _put_back(own, rows, old))  # type: ignore[misc]
             kind.places_changed()
         if kind.moved or (kind.asked and kind.takes_room):
             start, stop = kind.base + rows.start, kind.base + rows.stop
-            unasked = _move_together(state, kind, start, stop, unasked)
+            unasked = _move_together(state.cells, threads, kind, start, stop, unasked)
     if unasked:
         _contest(cells, unasked, newborn, state.key(Occasion.MOVES))
 
 
-def _move_together(state: State, kind: Kind, start: int, stop: int, unasked: int) -> int:
+def _move_together(
+    cells: Occupancy, threads: Threads, kind: Kind, start: int, stop: int, unasked: int
+) -> int:
     """No two uncontested moves touch one cell, so threads can share them, but for a hash table."""
-    cells = state.cells
     if stop - start < _MANY or (kind.takes_room and cells.hashed):
         return _move(cells, start, stop, kind.takes_room, unasked)
-    shares = state.threads.share_out(start, stop, _SECONDS_A_MOVE)
+    shares = threads.share_out(start, stop, _SECONDS_A_MOVE)
     shift = unasked - start  # each share lists its contested rows in a part of the batch of its own
-    ends = state.threads.run(lambda _, a, b: _move(cells, a, b, kind.takes_room, a + shift), shares)
+    ends = threads.run(lambda _, a, b: _move(cells, a, b, kind.takes_room, a + shift), shares)
     for share, end in zip(shares, ends, strict=True):
         listed = cells.batch[share.start + shift : end]
         cells.batch[unasked : unasked + len(listed)] = listed

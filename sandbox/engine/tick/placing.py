@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from sandbox.engine.store import population
 from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.state import State
+from sandbox.engine.tick import population
 from sandbox.errors import InputError
 from sandbox.space.chance import Occasion, draw, draws
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
 
 _ROUNDS = 6  # of guessing, before listing every free cell
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.engine.store import population
+from sandbox.engine.code.attempts import Attempts
+from sandbox.engine.code.roles import failure
+from sandbox.engine.code.runner import Runner
 from sandbox.engine.store.effects import (
     BLEEP,
     CHANNEL,
     DIE,
-    LOG,
     STOP,
     TARGET,
     VALUE,
@@ -20,10 +20,9 @@ from sandbox.engine.store.effects import (
     Effects,
 )
 from sandbox.engine.store.roster import DYING, Kind
-from sandbox.engine.tick import births, moves, writes
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
+from sandbox.engine.store.state import State
+from sandbox.engine.tick import births, moves, population, writes
+from sandbox.space.chance import Occasion
 
 Runs = list[tuple[Kind, slice]]
 MOST_GENERATIONS = 100  # of `init` spawning agents whose `init` spawns, in one tick
@@ -34,36 +33,53 @@ class PlacedBleeps(NamedTuple):
     places: np.ndarray
 
 
-def settle(
-    state: State,
-    batches: list[np.ndarray],
-    runs: Runs,
-    initialise: Callable[[Runs], list[np.ndarray]],
-    newborn: bool = False,
-) -> None:
+def initialise(runner: Runner, runs: Runs) -> list[np.ndarray]:
+    """Run `init` for these rows, and return its effects."""
+    batches: list[np.ndarray] = []
+    for attempt in Attempts(runner.state):
+        with attempt:
+            named = [(runner.roles[kind.name], rows) for kind, rows in runs]
+            batches = runner.phase(Occasion.INIT, named)
+    return batches
+
+
+def settle(runner: Runner, batches: list[np.ndarray], runs: Runs, newborn: bool = False) -> None:
     """Carry out the effects and moves of `runs`, then those of their children's `init`."""
-    state.classes.mistakes.settle()
+    try:
+        _settle(runner, batches, runs, newborn)
+    except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
+        # What several agents did between them has no one line, so the newest code answers for it.
+        suspects = [(r, r.version) for r in runner.roles.values() if r.kind and r.version]
+        if not suspects:
+            raise
+        role, version = min(suspects, key=lambda each: each[1].proven)
+        tick, timeout = runner.state.clock.tick, runner.watchdog.timeout
+        raise failure(error, role, version, "act", tick, timeout) from error
+
+
+def _settle(runner: Runner, batches: list[np.ndarray], runs: Runs, newborn: bool) -> None:
+    runner.context.mistakes.settle()
     for _ in range(MOST_GENERATIONS):
-        brood = _settle_once(state, batches, runs, newborn)
+        brood = _settle_once(runner, batches, runs, newborn)
         if brood is None:
             return
         runs, newborn = brood.deliver(), True
         given = brood.fields("give")
-        batches = initialise(runs) if runs else []
+        batches = initialise(runner, runs) if runs else []
         births.give(given)
     raise RecursionError(f"init has spawned {MOST_GENERATIONS} generations in one tick")
 
 
 def _settle_once(
-    state: State, batches: list[np.ndarray], runs: Runs, newborn: bool
+    runner: Runner, batches: list[np.ndarray], runs: Runs, newborn: bool
 ) -> births.Births | None:
     if not batches:
-        _move(state, runs, newborn)
+        _move(runner, runs, newborn)
         return None
-    worker = state.workers[0]
+    state, worker = runner.state, runner.state.workers[0]
     effects, worker.objects = Effects(batches, worker.objects), []
     _report(state, effects)
-    writes.land(state, effects)
+    writes.land(runner.context, effects)
     dying = _mark_dying(state, effects)
     brood = births.spawned(state, effects)
     if brood:
@@ -72,7 +88,7 @@ def _settle_once(
         if kind.takes_room:
             state.cells.refresh()
             state.cells.note(kind.base + rows, present=False)
-    _move(state, runs, newborn)
+    _move(runner, runs, newborn)
     if brood:
         brood.place()
     for kind, rows in dying:
@@ -81,9 +97,12 @@ def _settle_once(
     return brood
 
 
-def _move(state: State, runs: Runs, newborn: bool) -> None:
+def _move(runner: Runner, runs: Runs, newborn: bool) -> None:
+    state = runner.state
     pushed = [(kind, slice(0, kind.count)) for kind in state.kinds.values() if kind.pushed]
-    moves.settle(state, [run for run in runs if not run[0].pushed] + pushed, newborn)
+    moves.settle(
+        state, runner.threads, [run for run in runs if not run[0].pushed] + pushed, newborn
+    )
     for kind in state.kinds.values():
         kind.moved = kind.pushed = False
 
@@ -104,8 +123,7 @@ def _mark_dying(state: State, effects: Effects) -> list[tuple[Kind, np.ndarray]]
 
 
 def _report(state: State, effects: Effects) -> None:
-    if (logged := effects.on(LOG)) is not None:
-        state.events.from_agents(effects, logged)
+    state.events.from_agents(effects, state.channels, list(state.kinds), state.strings)
     if (stops := effects.on(STOP)) is not None and state.stopped is None:
         state.undo_log.set(state, "stopped", state.strings[effects.words[stops[0], VALUE]])
     waves = [found for wave in range(len(WAVES)) if (found := effects.on(BLEEP + wave)) is not None]

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import time
-import zlib
-from collections.abc import Generator, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.behaviour.seeding import Seeded, generators
+from sandbox.behaviour.seeding import generators
+from sandbox.engine.code import migration
 from sandbox.engine.code.attempts import Attempts
-from sandbox.engine.code.roles import Failure, Role, failure
-from sandbox.engine.store import population
-from sandbox.engine.store.effects import CHANNEL, CLAIM, Overcrowded
+from sandbox.engine.code.reloading import Reloader
+from sandbox.engine.code.roles import Failure
+from sandbox.engine.code.runner import Runner
+from sandbox.engine.problems import Cause
 from sandbox.engine.store.events import Events
-from sandbox.engine.tick import moves, settling
+from sandbox.engine.store.state import State
+from sandbox.engine.tick import claims, moves, population, settling
 from sandbox.errors import BehaviourError, Problem
 from sandbox.space.chance import Occasion
-
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
 
 SORT_EVERY, SORT_ABOVE = 32, 20_000  # ticks, and the agents that outgrow a processor's cache
 _SILENCE = np.zeros((0, 5))
@@ -33,74 +31,82 @@ class TickReport(NamedTuple):
     places: np.ndarray = _SILENCE  # (n, dims): where each bleep was
 
 
-def phases(engine: Engine) -> Generator[str, None, None]:
-    """Run a tick, setting aside any code that fails. Closing this early undoes the tick."""
-    state, reloader = engine.state, engine.reloader
-    _sort_now_and_then(engine)
+def phases(reloader: Reloader, update: Callable[[], None]) -> Iterator[str]:
+    """Run a tick, setting aside any code that fails. Closing this early undoes the tick.
+
+    `update` steps the nested worlds, and runs each file's function of that name.
+    """
+    runner, problems = reloader.runner, reloader.problems
+    state, undo_log = runner.state, runner.state.undo_log
+    undo_log.finish_captures()
+    undo_log.copies.clear()
+    _sort_now_and_then(state)
     failures: list[Failure] = []
-    depth, unrepeatable = state.undo_log.depth, generators.overlaps + engine.swaps
+    depth, unrepeatable = undo_log.depth, generators.overlaps + undo_log.unrepeatable
     try:
-        with state.undo_log:  # if the previous version fails too, the newer is put back
-            state.undo_log.on_undo(engine.runner.abandon)
-            state.events.ticking = True
+        with undo_log:  # if the previous version fails too, the newer is put back
+            undo_log.tidy_on_undo(runner.abandon)
+            undo_log.ticking = True
             while True:
                 try:
-                    with state.undo_log:
-                        engine.pay_debts()  # not in an attempt, which would remake its fields empty
-                        yield from _tick(engine)
+                    with undo_log:
+                        migration.catch_up(runner)  # an attempt would remake its fields empty
+                        yield from _tick(runner, update)
                     break
                 except Failure as error:
                     failures.append(error)
-                    if not (
-                        engine.owns(error.role) and error.role and reloader.fall_back(error.role)
-                    ):
+                    role = error.role
+                    if not (role and runner.roles.holds(role) and reloader.fall_back(role)):
                         raise
     except BehaviourError as error:
+        found = [each.problem for each in failures]
         if not isinstance(error, Failure):
-            failures.append(
-                Failure(Problem(error.message, error.file, error.line, tick=engine.tick))
-            )
-        engine.pause_on([each.problem for each in failures])
+            found.append(Problem(error.message, error.file, error.line, tick=state.clock.tick))
+        problems.report(Cause.TICK, found)
         raise (failures[0] if isinstance(error, Failure) else error) from None
     finally:
-        state.undo_log.unwind(depth)
-        state.events.ticking = False
-    if generators.overlaps + engine.swaps != unrepeatable:
-        engine.edited()  # running it again might not give the same, so its outcome is kept
+        undo_log.unwind(depth)
+        undo_log.ticking = False
+    if failures or generators.overlaps + undo_log.unrepeatable != unrepeatable:
+        undo_log.edited()  # running it again might not give the same, so its outcome is kept
     for each in failures:
         assert each.role
-        engine.edited()
-        reloader.report(each.role, [*each.role.problems, each.problem])
-    _complete(engine)
-    yield "update"
+        problems.report(each.role.name, [*problems.of(each.role.name), each.problem])
+    if problems.by_cause:
+        problems.hold(Cause.TICK, [])
+    for role in runner.roles.values():
+        if role.version and not role.version.proven:
+            role.version.proven = True
+        if role.kind and role.kind.resettable:
+            role.kind.resettable = set()
 
 
-def _tick(engine: Engine) -> Iterator[str]:
-    state, runner = engine.state, engine.runner
+def _tick(runner: Runner, update: Callable[[], None]) -> Iterator[str]:
+    state = runner.state
     for attempt in Attempts(state):
         with attempt:
-            roles = [role for role in engine.roles.values() if role.kind]
-            runs = [(role, slice(0, role.kind.count)) for role in roles if role.kind]
-            _begin(engine)
+            runs = [
+                (role, slice(0, role.kind.count)) for role in runner.roles.values() if role.kind
+            ]
+            _begin(runner)
             batches = runner.phase(Occasion.SENSE, runs)
             yield "sense"
             moves.resolve(state)
-            batches = _resolve_claims(engine, batches)
+            batches = claims.resolve(state, batches) if batches else batches
             yield "resolve"
             batches += runner.phase(Occasion.ACT, runs)
             yield "act"
-            settle(engine, batches, [(kind, slice(0, kind.count)) for kind in state.kinds.values()])
+            everyone = [(kind, slice(0, kind.count)) for kind in state.kinds.values()]
+            settling.settle(runner, batches, everyone)
             state.layers.diffuse_and_decay()
-            for child in engine.inner.values():
-                _step_inner(engine, child)
-            run_hooks(engine, "update", list(engine.roles.values()))
+            update()
             state.undo_log.set(state.clock, "tick", state.clock.tick + 1)
 
 
-def _begin(engine: Engine) -> None:
-    state = engine.state
+def _begin(runner: Runner) -> None:
+    state = runner.state
     state.claims.clear()
-    for role in engine.roles.values():
+    for role in runner.roles.values():
         role.seconds = 0.0
     for kind in state.kinds.values():
         if kind.asked:
@@ -108,118 +114,16 @@ def _begin(engine: Engine) -> None:
             state.roster.standing_array[kind.rows] = 0
 
 
-def _resolve_claims(engine: Engine, batches: list[np.ndarray]) -> list[np.ndarray]:
-    """Returns the other effects."""
-    claimed = [batch[:, CHANNEL] == CLAIM for batch in batches]
-    if not any(each.any() for each in claimed):
-        return batches
-    pairs = list(zip(batches, claimed, strict=True))
-    parts = [batch if mask.all() else batch[mask] for batch, mask in pairs]
-    asked = np.concatenate(parts) if parts[1:] else parts[0]
-    engine.state.claims.resolve(asked, engine.state.key(Occasion.CLAIMS))
-    return [batch[~mask] for batch, mask in pairs if not mask.all()]
-
-
-def settle(
-    engine: Engine, batches: list[np.ndarray], runs: settling.Runs, newborn: bool = False
-) -> None:
-    try:
-        settling.settle(engine.state, batches, runs, lambda born: initialise(engine, born), newborn)
-    except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
-        # What several agents did between them has no one line, so the newest code answers for it.
-        suspects = [role for role in engine.roles.values() if role.kind and role.version]
-        if not suspects:
-            raise
-        role = min(suspects, key=lambda each: bool(each.version and each.version.proven))
-        assert role.version
-        raise failure(error, role, role.version, "act", engine.tick, engine.timeout) from error
-
-
-def initialise(engine: Engine, runs: settling.Runs) -> list[np.ndarray]:
-    batches: list[np.ndarray] = []
-    for attempt in Attempts(engine.state):
-        with attempt:
-            named = [(engine.roles[kind.name], rows) for kind, rows in runs]
-            batches = engine.runner.phase(Occasion.INIT, named)
-    return batches
-
-
-def _step_inner(engine: Engine, child: Engine) -> None:
-    if child.stopped is None:
-        child.hearing = engine.hearing
-        report = child.step()
-        engine.state.notices.extend(child.state.notices)
-        child.state.notices.clear()
-        if len(report.bleeps) and child.parent:
-            places = np.tile(child.parent[1], (len(report.bleeps), 1))
-            heard = [*engine.state.bleeps, settling.PlacedBleeps(report.bleeps, places)]
-            engine.state.undo_log.set(engine.state, "bleeps", heard)
-
-
-def run_hooks(engine: Engine, name: str, roles: list[Role]) -> None:
-    """Each file's `setup` or `update`, once however many kinds share it. The rules go last."""
-    having = [role for role in roles if role.function(name) and not role.awaited]
-    if not having:
-        return
-    state = engine.state
-    by_file: dict[Any, Role] = {}
-    for role in sorted(having, key=lambda role: role.kind is None):
-        by_file.setdefault(role.home_of(name), role)
-    with engine.edits.at_work(Occasion.SETUP if name == "setup" else Occasion.UPDATE):
-        for number, role in enumerate(by_file.values()):
-            began = time.perf_counter()
-            key = state.key(Occasion.UPDATE) + number
-            if name == "setup" and state.semantics > 1:  # each file's may run by itself
-                key = state.key(Occasion.SETUP) + zlib.crc32(role.name.encode())
-            with Seeded(key, state.semantics):
-                _run_hook(engine, role, name)
-            role.seconds += time.perf_counter() - began
-
-
-def _run_hook(engine: Engine, role: Role, name: str) -> None:
-    version, watchdog = role.version, engine.watchdog
-    assert version
-    engine.runner.keep_top_level(version, name)
-    outer = watchdog.enter(version.source.file, role.name, name, per_agent=False)
-    try:
-        try:
-            version.functions[name](engine.facade)
-            engine.edits.return_borrowed()
-        finally:
-            watchdog.leave(outer)
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        found = failure(error, role, version, name, engine.tick, engine.timeout)
-        if isinstance(error, Overcrowded):
-            raise Overcrowded(found.message, found.file, found.line) from None
-        raise found from None
-
-
-def _complete(engine: Engine) -> None:
-    state = engine.state
-    for role in engine.roles.values():
-        if role.version and not role.version.proven:
-            role.version.proven = True
-        if role.kind and role.kind.resettable:
-            role.kind.resettable = set()
-    engine.pause_on([])
-    engine.edits.new_tick()
-    engine.record_readings()
+def report(state: State) -> TickReport:
+    """Of the tick just ended."""
     heard, state.bleeps = state.bleeps, []
-    notes = np.concatenate([each.notes for each in heard]) if heard else _SILENCE
-    places = (
-        np.concatenate([each.places for each in heard])
-        if heard
-        else _SILENCE[:, : state.space.dims]
-    )
-    engine.last_report = report = TickReport(engine.tick, notes, state.events.report(), places)
-    for listener in list(engine.listeners):
-        listener(report)
+    notes, places = _SILENCE, _SILENCE[:, : state.space.dims]
+    if heard:
+        notes, places = map(np.concatenate, zip(*heard, strict=True))
+    return TickReport(state.clock.tick, notes, state.events.report(), places)
 
 
-def _sort_now_and_then(engine: Engine) -> None:
-    state = engine.state
+def _sort_now_and_then(state: State) -> None:
     due = state.clock.tick % SORT_EVERY == 0 and state.roster.total > SORT_ABOVE
     if due and not state.undo_log.recording:
         for kind in state.kinds.values():

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.effects import TARGET, VALUE, WRITER, Effects
+from sandbox.engine.store.state import State
 from sandbox.space.chance import Occasion, draws
 
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
 
-
-def land(state: State, effects: Effects) -> None:
-    channels, words = state.channels, effects.words
+def land(context: AgentContext, effects: Effects) -> None:
+    state, channels, words = context.state, context.state.channels, effects.words
     for (_, table, name), positions in effects.named(channels, "set"):
         column = table.columns[name]
         ids = table.ids if hasattr(table, "ids") else None
@@ -28,8 +25,8 @@ def land(state: State, effects: Effects) -> None:
         _add(column, words[positions, TARGET], effects.values(positions, column.type))
     for (_, table, name), positions in effects.named(channels, "join"):
         for target, number in words[positions][:, [TARGET, VALUE]].tolist():
-            _join(state, table.columns[name], target, *effects.objects[number])
-    _land_places(state, effects)
+            _join(context.meanings, table.columns[name], target, *effects.objects[number])
+    _land_places(context, effects)
 
 
 def _winners(
@@ -55,14 +52,16 @@ def _add(column: Column, targets: np.ndarray, amounts: np.ndarray) -> None:
             np.add.at(exact, targets, amounts.astype(object))
             if not all(map(types.INT.fits, exact[targets].ravel())):
                 raise OverflowError(f"the += on {column.table.title(column.name)} pass 64 bits")
-    column.table.state.undo_log.keep(column, "array", targets)
+    column.table.schema.undo_log.keep(column, "array", targets)
     with np.errstate(all="ignore"):
         np.add.at(column.array, targets, amounts)  # one at a time, in the order given
 
 
-def _join(state: State, column: Column, target: int, frozen: object, negated: bool) -> None:
+def _join(
+    meanings: types.Meanings, column: Column, target: int, frozen: object, negated: bool
+) -> None:
     """`+=` and `-=` on strings and containers."""
-    value, operand = state.classes.read(column, target), thaw(frozen, state.classes.agent)
+    value, operand = column.type.read(column.seen, target, meanings), thaw(frozen, meanings.agent)
     if negated:
         value -= operand
     else:
@@ -70,21 +69,22 @@ def _join(state: State, column: Column, target: int, frozen: object, negated: bo
     column.store(slice(target, target + 1), value)
 
 
-def _land_places(state: State, effects: Effects) -> None:
+def _land_places(context: AgentContext, effects: Effects) -> None:
+    state = context.state
     roster, kinds = state.roster, list(state.kinds.values())
     for verb in ("place", "push"):
         for _, positions in effects.named(state.channels, verb):
             if verb == "place":
                 positions = _winners(state, effects, positions, roster.id_array)
                 rows = effects.words[positions, TARGET]
-                roster.next_array[rows] = effects.values(positions, state.classes.place_type)
+                roster.next_array[rows] = effects.values(positions, state.place_type)
             else:
                 rows, each = np.unique(effects.words[positions, TARGET], return_inverse=True)
                 pushed = roster.next_array[rows].astype(float)
                 np.add.at(
                     pushed, each, effects.values(positions, types.VECTORS[state.space.dims, True])
                 )
-                state.classes.mistakes.pushed(pushed - roster.next_array[rows])
+                context.mistakes.pushed(pushed - roster.next_array[rows])
                 roster.next_array[rows] = state.space.places(pushed)
             for number in np.unique(roster.kind_array[rows]).tolist():
                 kinds[number].moved = kinds[number].pushed = True

@@ -8,7 +8,7 @@ from sandbox.api.world import World, engine_of
 
 
 def counts_of(world: World) -> dict[str, int]:
-    return {name: kind.count for name, kind in engine_of(world).state.kinds.items()}
+    return {name: kind.count for name, kind in engine_of(world).kinds.items()}
 
 
 def summary(world: World, seconds: float) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def summary(world: World, seconds: float) -> dict[str, Any]:
         "digest": engine.digest(),
         "stopped": engine.stopped,
         "counts": counts_of(world),
-        "tiers": {kind.name: kind.tier for kind in engine.status()},
+        "tiers": {kind.name: kind.tier for kind in engine.inspection.status()},
         "measures": dict(engine.measures),
         "seconds": seconds,
     }

@@ -13,19 +13,21 @@ from sandbox.api.world import history_of
 from sandbox.errors import InputError, did_you_mean
 from sandbox.live import source_files
 from sandbox.live.entries import painting
+from sandbox.live.entries.policy import Kept, command
 from sandbox.live.server.kind_files import KindFile
-from sandbox.live.server.monitor import Monitor
+from sandbox.live.server.monitor import RequestMonitor
 from sandbox.live.server.player import Player
+from sandbox.live.server.undo import Undo
 from sandbox.space.vec import Vec
 
 
 class Controls:
     """What plays the world: its clock, its sound, and which world it is."""
 
-    __slots__ = ("_player", "_monitor")
+    __slots__ = ("_player", "_monitor", "_undo")
 
-    def __init__(self, player: Player, monitor: Monitor) -> None:
-        self._player, self._monitor = player, monitor
+    def __init__(self, player: Player, monitor: RequestMonitor, undo: Undo) -> None:
+        self._player, self._monitor, self._undo = player, monitor, undo
 
     def __repr__(self) -> str:
         player = self._player
@@ -80,7 +82,7 @@ class Controls:
     def set_rate(self, rate: float) -> None:
         """Ticks a second; math.inf is as fast as can be."""
         self._player.world.rate = rate
-        self._player.record_rate()
+        self._player.recording.note_rate()
 
     def set_tempo(
         self, bpm: float, ticks_per_beat: int | None = None, beats_per_bar: int | None = None
@@ -107,29 +109,33 @@ class Controls:
 
     def mute(self, on: bool = True) -> None:
         """Silence it, keeping the volume for later."""
-        self._player.muted = bool(on)
+        self._player.bleeps.muted = bool(on)
 
     # Which world
 
+    @command(Kept.AT_ONCE)
     def load(
         self, world: str | None = None, seed: int | None = None, set: dict[str, Any] | None = None
     ) -> None:
         """Switch to a preset, snapshot, pattern, map or recording; or to an empty world."""
-        with self._player.undo.keeping("load"):
+        with self._undo.keeping("load"):
             self._player.open(None if world is None else os.fspath(world), seed, set or {})
 
+    @command(Kept.AT_ONCE)
     def undo(self) -> None:
         """Go back to the world as it was before the last reset or change of world."""
-        self._player.undo.undo()
+        self._undo.undo()
 
+    @command(Kept.AT_ONCE)
     def redo(self) -> None:
         """Return to the world that `undo` left."""
-        self._player.undo.redo()
+        self._undo.redo()
 
     def take_over(self) -> None:
         """Leave the recording that is playing, and go on live from this tick."""
         self._player.take_over()
 
+    @command(Kept.AT_ONCE)
     def write_parameter(self, kind: str, name: str) -> None:
         """Put a parameter's present value into its file."""
         value = getattr(self._player.world.params(kind), name)
@@ -142,10 +148,11 @@ class Controls:
         source_files.write_constant(file, name, text)
         self._player.tell("notice", f"wrote {name} = {text[:60]} to {file.name}")
 
+    @command(Kept.AT_ONCE)
     def editable(self, kind: str) -> str:
         """The path of a file with a kind's running code. One is written if there is none."""
         engine = self._player.engine
-        return KindFile(self._player, engine, engine.role(kind)).path()
+        return KindFile(self._player, engine, engine.roles.named(kind)).path()
 
 
 class Commands(Controls):
@@ -153,6 +160,7 @@ class Commands(Controls):
 
     __slots__ = ()
 
+    @command(Kept.AT_ONCE)
     def reset(self) -> None:
         with self._player.editing("edit", "reset"):
             self._player.world.reset()
@@ -160,7 +168,7 @@ class Commands(Controls):
     def step_back(self, ticks: int) -> None:
         """What came before tick 0 is the world that was reset."""
         player = self._player
-        if player.engine.tick == 0 and not player.phase and player.undo.follows_a_reset:
+        if player.engine.tick == 0 and not player.phase and self._undo.follows_a_reset:
             self.undo()
             self.pause()
         else:
@@ -172,16 +180,18 @@ class Commands(Controls):
         engine = self._player.engine
         if inside is None:
             found = [each for each in engine.family() if kind in each.roles]
-            engine = max(found, key=lambda each: bool(each.roles[kind].problems), default=engine)
+            engine = max(found, key=lambda each: bool(each.problems.of(kind)), default=engine)
         for place in inside or ():
             if Vec(*place) not in engine.inner:
                 raise InputError(f"there is no world at {tuple(place)}")
             engine = engine.inner[Vec(*place)]
-        return KindFile(self._player, engine, engine.role(kind))
+        return KindFile(self._player, engine, engine.roles.named(kind))
 
+    @command(Kept.AT_ONCE)
     def file_to_edit(self, kind: str, inside: Any = ()) -> str:
         return self._file_of(kind, inside).path()
 
+    @command(Kept.AT_ONCE)
     def file_to_show(self, kind: str, inside: Any = ()) -> str:
         """As `file_to_edit`, but typed code stays out of the kind's own file until it is saved."""
         file = self._file_of(kind, inside)
@@ -202,13 +212,16 @@ class Commands(Controls):
         self._player.world.save(os.path.expanduser(path))
         self._player.tell("notice", f"saved {path}")
 
+    @command(Kept.REPEATED)
     def set_parameter(self, kind: str, name: str, value: Any) -> None:
         with self._player.editing("parameter", f"{kind}.{name} = {value!r}"):
             setattr(self._player.world.params(kind), name, value)
 
+    @command(Kept.REPEATED)
     def type_parameter(self, kind: str, name: str, text: str) -> None:
         self.set_parameter(kind, name, _value(text, getattr(self._player.world.params(kind), name)))
 
+    @command(Kept.REPEATED, quiet=True)
     def fade(self, kind: str, name: str, value: Any) -> None:
         """Faders send floats, whatever the parameter is."""
         now = getattr(self._player.world.params(kind), name)
@@ -216,6 +229,7 @@ class Commands(Controls):
             value = type(now)(round(value))
         self.set_parameter(kind, name, value)
 
+    @command(Kept.REPEATED)
     def set_field(self, id: int, name: str, text: str, inside: Any = ()) -> None:
         world: Any = self._player.world
         with self._player.editing("mouse", f"agent {id}: {name} = {text}"):
@@ -225,8 +239,9 @@ class Commands(Controls):
                 raise InputError(f"there is no agent {id}")
             setattr(agent, name, _value(text, getattr(agent, name, None)))
 
+    @command(Kept.REPEATED)
     def paint(self, stroke: dict[str, Any]) -> None:
-        with self._player.editing("mouse", "paint"), self._player.engine.state.undo_log:
+        with self._player.editing("mouse", "paint"), self._player.engine.transaction:
             painting.paint(self._player.world, stroke)
 
     def named(self, name: str) -> Any:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sandbox.behaviour.syntax.analysis import FUNCTIONS, names_bound, names_read
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine
 from sandbox.errors import did_you_mean
 
 
@@ -18,14 +18,14 @@ def for_missing_name(name: str, names: dict[str, Any], engine: Engine) -> str:
     if name in ("me", "self"):
         return "; at the prompt, take one agent with world.agent(id), or all with world.agents()"
     meant = [f"world.params({kind!r}).{name}" for kind in _having(name, engine)]
-    for kind, table in engine.state.kinds.items():
+    for kind, table in engine.kinds.items():
         if name in (kind, f"{kind}s"):
             meant.append(f"world.agents({kind!r})")
         elif name in table.columns:
             meant.append(f"world.agents({kind!r}).{name}")
-    if name in engine.layer_names():
+    if name in engine.inspection.layer_names():
         meant.append(f"world.{name}")
-    if name in engine.state.vars.columns:
+    if name in engine.vars.columns:
         meant.append(f"world.vars.{name}")
     for owner in ("world", "live"):
         if name[0] != "_" and inspect.getattr_static(type(names.get(owner)), name, None):
@@ -51,4 +51,4 @@ def without_effect(tree: ast.Module, engine: Engine) -> Iterator[str]:
 
 
 def _having(parameter: str, engine: Engine) -> list[str]:
-    return [kind for kind, values in engine.parameters().items() if parameter in values]
+    return [kind for kind, values in engine.roles.parameters().items() if parameter in values]

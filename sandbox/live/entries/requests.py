@@ -12,35 +12,32 @@ import numpy as np
 
 from sandbox import parsing
 from sandbox.api.world import World, engine_of
-from sandbox.engine.agent.me import Me
+from sandbox.engine import Cause, Me
 from sandbox.errors import BehaviourError, Problem, SandboxError, located
 from sandbox.live.entries.completion import complete
 from sandbox.live.entries.controls import Commands, Controls
 from sandbox.live.entries.evaluator import Evaluator
 from sandbox.live.entries.help import Help
 from sandbox.live.entries.hints import without_effect
+from sandbox.live.entries.policy import Kept, Policy, command, policy_of
 from sandbox.live.messages import Reply, Request
-from sandbox.live.server.crash_log import Doing
-from sandbox.live.server.monitor import CANCELLED, Monitor
+from sandbox.live.server.monitor import CANCELLED, RequestMonitor
 from sandbox.live.server.player import Player
-from sandbox.live.server.printing import clipped
-from sandbox.live.server.undo import WayBack
+from sandbox.live.server.undo import Undo, WayBack
+from sandbox.process.crash_log import Doing
+from sandbox.process.printing import clipped
 from sandbox.space.vec import Vec
-
-QUIET = {"complete", "fade"}  # whoever asked will report a failure, or not care
 
 
 class Requests:
-    def __init__(self, player: Player, monitor: Monitor) -> None:
-        self._player, self._monitor = player, monitor
-        self.commands = Commands(player, monitor)
+    def __init__(self, player: Player, monitor: RequestMonitor, undo: Undo) -> None:
+        self._player, self._monitor, self._undo = player, monitor, undo
+        self.commands = Commands(player, monitor, undo)
         names: dict[str, Any] = {"Vec": Vec, "np": np, "math": math, "help": Help()}
-        names["sandbox"] = sys.modules[
-            "sandbox"
-        ]  # for the user; nothing here reaches up through it
-        names |= {"world": player.world, "live": Controls(player, monitor)}
+        names["sandbox"] = sys.modules["sandbox"]  # only the user reaches up through it
+        names |= {"world": player.world, "live": Controls(player, monitor, undo)}
         self._evaluator = Evaluator(names, monitor.check, player.crash_log.entries)
-        player.on_world = lambda world: self._evaluator.names.update(world=world)
+        player.on_world.append(lambda world: self._evaluator.names.update(world=world))
         self._lock = threading.Lock()
         self._waiting: set[int] = set()
         self._running: int | None = None
@@ -60,6 +57,10 @@ class Requests:
             elif number is None:
                 self._player.engine.interrupt()
 
+    def policy(self, request: Request) -> Policy:
+        own = {"evaluate": self._entry, "complete": self._complete}
+        return policy_of(own.get(request.name) or getattr(Commands, request.name, None))
+
     def answer(self, request: Request) -> Reply | None:
         """None for one that was cancelled while it waited."""
         crash_log = self._player.crash_log
@@ -69,7 +70,7 @@ class Requests:
             self._waiting.remove(request.number)
             self._running, self._monitor.cause, self._monitor.serving = request.number, None, True
         crash_log.request, crash_log.doing = request.number, Doing.REQUEST
-        self._monitor.timed = request.name in ("evaluate", "complete")
+        self._monitor.timed = self.policy(request).timed
         try:
             entry = request.name == "evaluate"
             reply = self._entry(*request.args) if entry else self._command(request)
@@ -86,16 +87,17 @@ class Requests:
     def _command(self, request: Request) -> Reply:
         player = self._player
         try:
-            command = (
-                self._complete if request.name == "complete" else self.commands.named(request.name)
-            )
+            name = request.name
+            run = self._complete if name == "complete" else self.commands.named(name)
             return Reply(
-                value=self._monitor.exposed(lambda: command(*request.args, **request.keywords))
+                value=self._monitor.exposed(lambda: run(*request.args, **request.keywords))
             )
         except KeyboardInterrupt:
             return Reply(error="cancelled")
         except BehaviourError as error:
-            player.blame(getattr(error, "problem", Problem(error.message, error.file, error.line)))
+            player.request_failed(
+                getattr(error, "problem", Problem(error.message, error.file, error.line))
+            )
             message = str(error)
         except OSError as error:
             message = located(error.strerror or str(error), error.filename, None)
@@ -103,21 +105,23 @@ class Requests:
             message = str(error)
         except Exception as error:
             message = f"{request.name} failed: {type(error).__name__}: {error}"
-        if request.name not in QUIET:
+        if not self.policy(request).quiet:
             player.tell("error", message)
         return Reply(error=clipped(message))
 
+    @command(quiet=True, timed=True, redraws=False)
     def _complete(self, line: str) -> Any:
         engine = self._player.engine
-        kinds = engine.state.kinds.values()
+        kinds = engine.kinds.values()
         fields = {name: "field" for kind in kinds for name in kind.columns}
-        words = fields | dict.fromkeys(engine.layer_names(), "layer")
+        words = fields | dict.fromkeys(engine.inspection.layer_names(), "layer")
         words |= dict.fromkeys(engine.roles, "kind")
         agent = type(
             "me", (), {name: getattr(Me, name) for name in dir(Me) if name[0] != "_"} | fields
         )
         return complete(line, {"me": agent, "other": agent} | self._evaluator.names, words)
 
+    @command(Kept.AT_ONCE, timed=True)
     def _entry(self, code: str) -> Reply:
         player, evaluator = self._player, self._evaluator
         text = evaluator.admit(code)
@@ -133,12 +137,11 @@ class Requests:
                 self._monitor.timed, self._monitor.cause = False, None
                 undo()
                 if cause != CANCELLED:
-                    player.blame(problem)
+                    player.request_failed(problem)
                 reply = Reply(error=problem.traceback)
             else:
-                player.loose_is_old = bool(
-                    player.loose and (player.loose.file or "").startswith("<repl")
-                )
+                for problem in player.engine.problems.of(Cause.REQUEST):
+                    player.dismissed = problem if (problem.file or "").startswith("<repl") else None
                 self._follow_the_name()
                 for notice in without_effect(parsing.parse(text, evaluator.file), player.engine):
                     player.tell("notice", notice)
@@ -152,19 +155,21 @@ class Requests:
         if named is player.world:
             return
         if isinstance(named, World) and engine_of(named).parent is None:
-            with player.undo.keeping("assignment"):
-                player.put_on(named)
+            with self._undo.keeping("assignment"):
+                player.play(named)
             player.take_files_as_they_are()
         else:
             player.tell("notice", "`world` goes on being the running world; use another name")
 
     def _way_back(self) -> Callable[[], None]:
         player, engine = self._player, self._player.engine
-        way_back, restore_undo = WayBack(player), player.undo.way_back()
-        errors, heard, volume = list(engine.errors), len(engine.notices), player.world.volume
-        settings = {
-            name: getattr(player, name) for name in ("hold", "muted", "loose", "passed_over")
-        }
+        way_back, restore_undo = WayBack(player), self._undo.way_back()
+        problems, heard, passed_over = (
+            engine.problems.by_cause,
+            len(engine.notices),
+            player.passed_over,
+        )
+        settings = player.hold, player.bleeps.muted, player.world.volume
 
         def undo() -> None:
             left = player.engine is not engine
@@ -172,9 +177,8 @@ class Requests:
             restore_undo()
             while len(engine.notices) > heard:
                 engine.notices.pop()
-            engine.errors[:], player.world.volume = errors, volume
-            player.files_as_they_are |= left and bool(settings["passed_over"])
-            for name, value in settings.items():
-                setattr(player, name, value)
+            engine.problems.by_cause, player.passed_over = problems, passed_over
+            player.hold, player.bleeps.muted, player.world.volume = settings
+            player.files_as_they_are |= left and bool(passed_over)
 
         return undo

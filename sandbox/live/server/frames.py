@@ -9,22 +9,23 @@ from sandbox.api.world import history_of
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame, KindRow, Parameter
 from sandbox.live.server.player import Player
-from sandbox.live.server.printing import clipped
+from sandbox.live.server.undo import Undo
 from sandbox.live.source_files import constants_in
 from sandbox.picture.camera import Camera
 from sandbox.picture.scene import Scene
+from sandbox.process.printing import clipped
 
 LONGEST_VALUE = 10_000  # characters
 
 
-def frame_of(player: Player, camera: Camera | None, held: bool) -> Frame:
+def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> Frame:
     world, engine, clock = player.world, player.engine, player.clock
-    recorder = player.recorder if player.recorder and player.recorder.recording else None
+    recorder = player.recording.recorder
     # A typo at the prompt stays in `world.errors`, but leaves the screen with the next good entry.
-    errors = [each for each in world.errors if not (each is player.loose and player.loose_is_old)]
+    errors = [each for each in world.errors if each != player.dismissed]
     return Frame(
         name=clipped(engine.name),
-        about=engine.about,
+        about=engine.origin.get("about", ""),
         epoch=player.epoch,
         size=list(engine.space.size),
         seed=engine.seed,
@@ -39,18 +40,18 @@ def frame_of(player: Player, camera: Camera | None, held: bool) -> Frame:
         hold=player.hold,
         held=held,
         volume=float(world.volume),
-        muted=player.muted,
+        muted=player.bleeps.muted,
         camera=camera,
         picture=None if camera is None else player.renderer.draw(Scene(engine), camera),
-        kinds=[KindRow(*status) for status in engine.status()],
-        layers=engine.layer_names(),
+        kinds=[KindRow(*status) for status in engine.inspection.status()],
+        layers=engine.inspection.layer_names(),
         errors=[_sendable(problem) for problem in errors[:50]],
         parameters=_parameters(player),
         span=history_of(world).span(),
         marks=list(player.marks),
-        can_undo=bool(player.undo.earlier),
-        can_redo=bool(player.undo.later),
-        recording=str(recorder.path) if recorder else None,
+        can_undo=bool(undo.earlier),
+        can_redo=bool(undo.later),
+        recording=str(recorder.path) if recorder and recorder.recording else None,
         replay=player.replaying,
     )
 

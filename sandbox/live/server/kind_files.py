@@ -11,8 +11,7 @@ from pathlib import Path
 from sandbox.api.opening.origin import Origin
 from sandbox.api.world import world_of
 from sandbox.behaviour.source import is_on_disk
-from sandbox.engine.code.roles import Role
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine, Role
 from sandbox.errors import BehaviourError
 from sandbox.files import write_text
 from sandbox.live import source_files
@@ -68,9 +67,9 @@ class KindFile:
             self._follow(path)
             if self._preset_has_none():
                 way = f"the preset gives {role.name} no behaviour; to run {path.name} next time too"
-                self._engine.state.notify(f"{way}, save the world as a recipe (.toml)")
+                self._engine.notices.say(f"{way}, save the world as a recipe (.toml)")
             if note:
-                self._engine.state.notify(note.replace(f"{Path.cwd()}/", ""))
+                self._engine.notices.say(note.replace(f"{Path.cwd()}/", ""))
         return str(path)
 
     def _preset_has_none(self) -> bool:
@@ -81,7 +80,7 @@ class KindFile:
         """The file has a save that is newer than the running code: set aside, or on its way."""
         role = self.role
         assert role.file
-        failed = any(each.file == role.file for each in role.problems)
+        failed = any(each.file == role.file for each in self._engine.problems.of(role.name))
         return failed or text_of(role.file) != role.seen.get(role.file)
 
     def _usual_path(self) -> Path:
@@ -121,7 +120,7 @@ class KindFile:
         for file, text in self._helpers.items():
             path = Path(file)
             home = next((each for each in homes if path.is_relative_to(each)), path.parent)
-            found = home in self._engine.reloader.folders and text_of(path) == text
+            found = home in self._engine.behaviours.folders and text_of(path) == text
             if is_bundled(path) or not found:
                 texts[folder / path.relative_to(home)] = text
         return texts
@@ -130,11 +129,11 @@ class KindFile:
         return [self.role, *(e for e in self._sharing if not (self._typed or _is_typed(e)))]
 
     def _follow(self, path: Path) -> None:
-        role, state = self.role, self._engine.state
+        role, notices = self.role, self._engine.notices
         if role.version and (lent := role.version.source.lent):
-            state.notify(f"{path.name} has no text for {', '.join(lent)}, made at the prompt")
+            notices.say(f"{path.name} has no text for {', '.join(lent)}, made at the prompt")
         if self._typed and self._sharing and role.function("update"):
-            state.notify(f"update now runs once for {path.name} and once for the file it was in")
+            notices.say(f"update now runs once for {path.name} and once for the file it was in")
         for each in self._followers():
             try:
                 world_of(self._engine).set_behaviour(each.name, path)

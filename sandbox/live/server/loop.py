@@ -13,30 +13,32 @@ from queue import Empty, SimpleQueue
 
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world
+from sandbox.live.entries.policy import Kept
 from sandbox.live.entries.requests import Requests
 from sandbox.live.messages import Cancel, Look, Message, Ready, Request
-from sandbox.live.server.crash_log import Doing
 from sandbox.live.server.frames import frame_of
-from sandbox.live.server.monitor import Monitor
+from sandbox.live.server.monitor import RequestMonitor
 from sandbox.live.server.player import Player
-from sandbox.live.server.recovery import Checkpoints, Death, recover
+from sandbox.live.server.recovery import Checkpoints, recover
 from sandbox.live.server.reloads import Reloads
+from sandbox.live.server.undo import Undo
+from sandbox.process.crash_log import Death, Doing
 
 FRAME_SECONDS = 1 / 60
 IDLE_SECONDS = 0.5
 CLEAR_OF_THE_BEAT = 0.03  # seconds that adopting may take, and a sounding world cannot spare
 
-LARGE_EDITS = {"evaluate", "load", "reset", "undo", "redo"}
-SMALL_EDITS = {"paint", "set_field", "set_parameter", "type_parameter", "fade"}
-FILE_EDITS = {"editable", "file_to_edit", "file_to_show", "write_parameter"}
-
 
 class Loop:
     def __init__(self, player: Player) -> None:
-        self.player, self.monitor = player, Monitor(player)
+        self.player = player
+        self.monitor = RequestMonitor(
+            lambda: player.engine, player.crash_log, player.printer, player.send
+        )
         self.closing = False
         self._inbox: SimpleQueue[Request | None] = SimpleQueue()
-        self._requests = Requests(player, self.monitor)
+        self._undo = Undo(player)
+        self._requests = Requests(player, self.monitor, self._undo)
         self._reloads = Reloads(player, self.wake)
         self._checkpoints = Checkpoints(player)
         self._looks: SimpleQueue[Look] = SimpleQueue()
@@ -95,9 +97,9 @@ class Loop:
         player.crash_log.doing = Doing.REQUEST
         try:
             # Something may have been built in the empty world that stood in.
-            with player.undo.keeping("load") if player.engine.roles else nullcontext():
+            with self._undo.keeping("load") if player.engine.roles else nullcontext():
                 player.open(launch.world, launch.seed, launch.settings)
-            player.undo.begin("load")
+            self._undo.begin("load")
             player.world.paused = launch.paused or launch.replay_to is not None
             if (replay := player.replay) and (tick := launch.replay_to) is not None:
                 player.follow_replay(lambda: replay.seek(tick))
@@ -113,14 +115,14 @@ class Loop:
         player = self.player
         if not (problem.file and Path(problem.file).is_file() and player.launch.world):
             raise BehaviourError(problem.message, problem.file, problem.line)
-        player.put_on(player.empty_world())
+        player.play(player.empty_world())
         player.world.paused = True
         player.unopened = [
             *Path(problem.file).parent.glob("*.py"),
             find_world(player.launch.world).absolute(),
         ]
         player.files_as_they_are = True
-        player.blame(problem)
+        player.request_failed(problem)
         player.tell("error", str(problem))
         player.tell("notice", f"{player.launch.world} will open when that is mended")
 
@@ -195,8 +197,8 @@ class Loop:
         return [request for request in arrived if request]
 
     def _serve(self, request: Request) -> None:
-        player = self.player
-        if request.name in LARGE_EDITS | SMALL_EDITS | FILE_EDITS:
+        player, policy = self.player, self._requests.policy(request)
+        if policy.kept is not Kept.LATER:
             player.abandon_phases()
             self._checkpoints.keep_edits()
         epoch = player.epoch
@@ -205,11 +207,11 @@ class Loop:
             return
         try:
             self._after_a_change()
-            self._stale |= request.name != "complete"
+            self._stale |= policy.redraws
             # What has been answered for is never lost.
-            if request.name in SMALL_EDITS and not reply.error:
+            if policy.kept is Kept.REPEATED and not reply.error:
                 self._checkpoints.keep_command(request)
-            elif request.name in LARGE_EDITS | FILE_EDITS or player.epoch != epoch:
+            elif policy.kept is Kept.AT_ONCE or player.epoch != epoch:
                 self._checkpoints.keep_edits()
             self._checkpoints.keep_up()
         finally:
@@ -221,6 +223,7 @@ class Loop:
             player.take_over()
         with self._carrying_on():
             player.keep_recording()
+        self._undo.announce()
         player.catch_up()
         with self._carrying_on():
             self._reloads.follow_the_world()
@@ -232,13 +235,13 @@ class Loop:
         if player.hold:
             return player.clock.on_the_bar(player.engine.tick)
         beat_is_near = player.clock.due(player.world.rate, now) - now < CLEAR_OF_THE_BEAT
-        return self._ticked or not (beat_is_near and player.sounding)
+        return self._ticked or not (beat_is_near and player.bleeps.sounding)
 
     def _adopt(self) -> None:
         player = self.player
         self._checkpoints.keep_edits()
         others = self._reloads.adopt()
-        if others.intersection(player.unopened):
+        if others.keys() & player.unopened:
             try:
                 self._open()
             except SandboxError as error:
@@ -247,7 +250,7 @@ class Loop:
             self._unproven = True
         self._stale = True
         self._after_a_change()
-        player.engine.status()  # types the new code now, rather than on the beat
+        player.engine.behaviours.compile()  # rather than on the beat
 
     def _after_any_tick(self, _report: object) -> None:
         if self.monitor.serving:  # a long `world.step` is there to be watched
@@ -271,10 +274,10 @@ class Loop:
             return
         camera, self._look, self._stale = self._look.camera, None, False
         try:
-            self.player.send(frame_of(self.player, camera, self._held))
+            self.player.send(frame_of(self.player, self._undo, camera, self._held))
         except Exception:  # without its picture, a frame still keeps the view alive
             self._report_our_fault()
-            self.player.send(frame_of(self.player, None, self._held))
+            self.player.send(frame_of(self.player, self._undo, None, self._held))
         # However large the crowd, drawing leaves the ticks at least half of the time.
         self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
         self._next_frame = max(began, self._next_frame) + self._frame_gap
@@ -290,8 +293,8 @@ class Loop:
         if now >= self._next_chores and not player.phase:
             self._next_chores = now + IDLE_SECONDS
             self._checkpoints.mend()
-            if player.recorder:
-                player.recorder.flush()
+            if player.recording.recorder:
+                player.recording.recorder.flush()
             if player.engine.notices:  # a paused world has no tick to bring them
                 player.catch_up()
             self._reloads.follow_the_world()  # a function may have imported a module since

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import linecache
 import os
-import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,13 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api.world import history_of, world_of
-from sandbox.engine.code.roles import Role
-from sandbox.engine.engine import Engine
+from sandbox.engine import Engine, Role
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.live.messages import Request
-from sandbox.live.server.crash_log import CrashLog, Doing
 from sandbox.live.server.player import Player
-from sandbox.process.stacks import users_lines
+from sandbox.process.crash_log import Death, Doing
 
 EVERY = 2.0  # seconds of plain ticks between checkpoints, at least; recovery runs them again
 TICKS_SHARE, EDITS_SHARE = 0.01, 0.1  # of the time that checkpoints may take
@@ -87,8 +83,9 @@ class Checkpoints:
             "clock": {
                 name: getattr(player.clock, name) for name in ("ticks_per_beat", "beats_per_bar")
             },
-            "player": {"hold": player.hold, "muted": player.muted},
-            "recording": player.recorder and str(player.recorder.path),
+            "player": {"hold": player.hold},
+            "bleeps": {"muted": player.bleeps.muted},
+            "recording": player.recording.recorder and str(player.recording.recorder.path),
         }
         if settings != self._settings:
             self._settings = settings
@@ -98,9 +95,7 @@ class Checkpoints:
         player, began = self._player, time.monotonic()
         if player.phase:
             return
-        problems = {
-            name: [*map(asdict, role.problems)] for name, role in player.engine.roles.items()
-        }
+        problems = {n: [*map(asdict, player.engine.problems.of(n))] for n in player.engine.roles}
         beside = {"problems": problems, "marks": list(player.marks), "epoch": player.epoch}
         beside["unopened"] = [str(path) for path in player.unopened]
         beside["passed_over"] = player.passed_over
@@ -126,50 +121,6 @@ class Checkpoints:
         self._cost = self._written - began
 
 
-class Death:
-    """Read it before anything is written to the crash log again."""
-
-    def __init__(self, crash_log: CrashLog, status: int) -> None:
-        self.status, self.doing, self.tick = status, Doing(crash_log.doing), crash_log.tick
-        crash = crash_log.folder / "crash"
-        dump = ""
-        with suppress(OSError):
-            dump = crash.read_text(errors="replace")
-        self.lines = users_lines(dump)
-        if not self.lines and self.doing == Doing.TRACED_TICK and crash_log.traced_line:
-            self.lines = [crash_log.traced()]
-        importing = crash_log.noted("importing") or {}
-        # With no stack at all, an import under way is the best suspect there is.
-        in_module = f"line {self.lines[-1][1]} in <module>" in dump if self.lines else not dump
-        self.at_import = bool(importing) and in_module and not self.in_an_entry
-        self.dump = dump
-        self.untried: dict[str, str] = (
-            importing if self.at_import else crash_log.noted("adopted") or {}
-        )
-        self.entry: str = crash_log.noted("entry") or ""
-        self.settings = crash_log.noted("settings")
-
-    @property
-    def in_an_entry(self) -> bool:
-        return any(file.startswith("<repl") for file, _ in self.lines)
-
-    def problem(self, timeout: float, texts: dict[str, str]) -> Problem:
-        if self.status == -signal.SIGALRM:
-            what = f"stuck in a call that cannot be interrupted (the timeout is {timeout:g} s)"
-        elif self.status < 0:
-            what = f"the engine process was killed by {signal.Signals(-self.status).name}"
-        else:
-            how = "os._exit ended the engine process" if self.lines else "the engine process ended"
-            what = f"{how}, with status {self.status}"
-        if not self.lines:
-            return Problem(what, tick=self.tick, traceback=self.dump)  # ours to answer for
-        file, line = self.lines[0]
-        text = self.entry if file.startswith("<repl") else (texts | self.untried).get(file)
-        lines = linecache.getlines(file) if text is None else text.split("\n")
-        source = "".join(lines[line - 1 : line]).rstrip()
-        return Problem(what, file, line, tick=self.tick, source=source)
-
-
 def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Problem | None:
     """Put the dead process's world in play. Returns None if it never had one."""
     if (found := player.crash_log.read_checkpoint()) is None:
@@ -179,11 +130,11 @@ def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Prob
     engine = Engine.from_capture(capture, player.launch.tier, player.launch.threads)
     world = world_of(engine)
     player.epoch = beside["epoch"]
-    player.put_on(world)
+    player.play(world)
     player.marks += beside["marks"]
     player.unopened = [Path(path) for path in beside["unopened"]]
     for name, problems in beside["problems"].items():
-        engine.reloader.report(engine.roles[name], [Problem(**each) for each in problems])
+        engine.problems.report(name, [Problem(**each) for each in problems])
     try:
         if death.doing != Doing.CATCHING_UP:
             for stamp, tick, name, args, keywords in player.crash_log.read_edits():
@@ -198,7 +149,8 @@ def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Prob
     engine.notices.clear()
     player.crash_log.doing, player.printer.silent = Doing.WAITING, False
     if settings := death.settings:
-        for name, owner in (("world", world), ("clock", player.clock), ("player", player)):
+        owners = {"world": world, "clock": player.clock, "player": player, "bleeps": player.bleeps}
+        for name, owner in owners.items():
             for setting, value in settings[name].items():
                 setattr(owner, setting, value)
     problem = _set_aside(player, death)
@@ -207,7 +159,7 @@ def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Prob
         player.take_files_as_they_are()
     if death.settings and death.settings["recording"]:
         player.keep_recording(resume=Path(death.settings["recording"]))
-    afresh = "".join(f"; {each} began afresh" for each in engine.left_out())
+    afresh = "".join(f"; {each} began afresh" for each in engine.behaviours.left_out())
     player.tell(
         "notice",
         f"the engine was restarted at tick {engine.tick}, with every agent; "
@@ -230,7 +182,7 @@ def _set_aside(player: Player, death: Death) -> Problem:
     guilty = [(each, role) for each, role in roles if _files(role).intersection(outermost)]
     in_a_tick = death.doing in (Doing.TICK, Doing.TRACED_TICK) and not death.in_an_entry
     if not guilty or not (death.at_import or in_a_tick or death.doing == Doing.RELOAD):
-        player.blame(problem)
+        player.request_failed(problem)
         if not death.in_an_entry:  # whoever typed it gets it as their answer
             player.tell("error", str(problem))
         if death.doing == Doing.TICK and not death.lines:
@@ -247,9 +199,9 @@ def _set_aside(player: Player, death: Death) -> Problem:
         }
         if untried:  # the checkpoint never had it; taken as read, it will not be loaded again
             role.seen = role.seen | untried
-            engine.reloader.report(role, [own])
+            engine.problems.report(role.name, [own])
         else:
-            carries_on &= engine.set_aside(role.name, own)
+            carries_on &= engine.behaviours.set_aside(role, own)
     if not carries_on:
         player.halt()
     return problem

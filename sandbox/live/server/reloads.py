@@ -5,22 +5,28 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from sandbox.api.opening.resetting import preset_path, reload_preset
 from sandbox.api.world import follow_a_move
-from sandbox.behaviour.source import read_python
-from sandbox.engine.engine import Engine
+from sandbox.engine import Change, Engine
 from sandbox.errors import SandboxError
 from sandbox.formats.presets.reading import read_preset
-from sandbox.live.server.crash_log import Doing
 from sandbox.live.server.player import Player
-from sandbox.live.server.watcher import Watcher
+from sandbox.live.server.watcher import Saved, Watcher
+from sandbox.process.crash_log import Doing
 
 GONE_AFTER = 2.0  # seconds
+
+
+class _Ready(NamedTuple):
+    engine: Engine
+    changes: list[Change]
+    others: Saved  # the files that are not behaviours
+    saves: int
 
 
 class Reloads:
@@ -29,11 +35,12 @@ class Reloads:
         self._watcher = Watcher(self._saved)
         self._look = threading.Event()
         self._lock = threading.Lock()
-        self._touched: set[Path] = set()
+        self._touched: Saved = {}
+        self._saves = 0  # how often the watcher has called
         self._wanted: set[Path] = set()  # behaviours that a saved preset could not be given
         self._epoch = 0
         self._gone: dict[Path, float] = {}  # folders, and since when
-        self._ready: tuple[Engine, list[Any], set[Path]] | None = None
+        self._ready: _Ready | None = None
         self.thread = threading.Thread(target=self._prepare_for_ever, name="reloads", daemon=True)
 
     def start(self) -> None:
@@ -54,7 +61,7 @@ class Reloads:
             self._epoch, self._wanted = player.epoch, _wanted(player.engine)
             if not player.files_as_they_are:
                 self.look_again()
-        files = player.engine.watched() | self._others(player.engine)
+        files = player.engine.behaviours.watched() | self._others(player.engine)
         self._watcher.watch(() if player.replay else files, as_they_are=player.files_as_they_are)
         player.files_as_they_are = False
 
@@ -76,9 +83,10 @@ class Reloads:
     def look_again(self) -> None:
         self._look.set()
 
-    def _saved(self, paths: set[Path]) -> None:
+    def _saved(self, saved: Saved) -> None:
         with self._lock:
-            self._touched |= paths
+            self._touched |= saved
+            self._saves += 1
         self._look.set()
 
     def _prepare_for_ever(self) -> None:
@@ -94,53 +102,48 @@ class Reloads:
     def _prepare(self, engine: Engine) -> None:
         player = self._player
         with self._lock:
-            touched, self._touched = self._touched, set()
-        files = [file for each in engine.family() for file in each.reloader.changed_files()]
-        changes = []
-        if files and not player.replay:
-            player.crash_log.note("importing", _texts(files))
-            changes = engine.prepare_reload()
+            touched, self._touched, saves = self._touched, {}, self._saves
+        changes = [] if player.replay else engine.behaviours.read_saves(touched)
+        if changes:
+            texts = {file: text for change in changes for file, text in change.new_texts().items()}
+            player.crash_log.note("importing", texts)
+            changes = engine.behaviours.prepare(changes)
         with self._lock:
             # These replace any that were waiting: each is measured against the running code.
-            others = touched & self._others(engine)
-            others |= self._ready[2] if self._ready else set()
-            self._ready = (engine, changes, others) if changes or others else None
+            others = dict(self._ready.others) if self._ready else {}
+            others |= {path: touched[path] for path in touched.keys() & self._others(engine)}
+            self._ready = _Ready(engine, changes, others, saves) if changes or others else None
         self._wake()
 
-    def adopt(self) -> set[Path]:
+    def adopt(self) -> Saved:
         """Swap in what is ready. Returns the files, other than behaviours, that were saved."""
         with self._lock:
             ready, self._ready = self._ready, None
         player = self._player
-        if ready is None or ready[0] is not player.engine or player.replay:
-            return set()
-        engine, changes, others = ready
+        if ready is None or ready.engine is not player.engine or player.replay:
+            return {}
+        engine, changes, others, saves = ready
         # An entry may have loaded that text, or given the kind another file, in the meantime.
-        changes = [
-            (each, change)
-            for each, change in changes
-            if change.texts != change.role.seen and change.role.file in change.texts
-        ]
-        mended = bool(others & self._wanted)
+        changes = [c for c in changes if c.texts != c.role.seen and c.role.file in c.texts]
+        mended = bool(others.keys() & self._wanted)
         presets = {
-            path: each for path, each in _presets(engine).items() if mended or path in others
+            path: engines
+            for path, engines in _presets(engine).items()
+            if (mended or path in others) and _differs(others.get(path), engines[0])
         }
-        presets = {path: each for path, each in presets.items() if _differs(path, each[0])}
         if changes or presets:
-            texts = {file: text for _, change in changes for file, text in change.texts.items()}
-            saved = {Path(change.role.file).name for _, change in changes} | {
-                p.name for p in presets
-            }
-            texts |= _texts(map(str, presets))
+            texts = {file: text for change in changes for file, text in change.texts.items()}
+            saved = {Path(file or "").name for file in (*(c.role.file for c in changes), *presets)}
             player.crash_log.note("adopted", (player.crash_log.noted("adopted") or {}) | texts)
             player.crash_log.doing = Doing.RELOAD
             with player.editing("reload", ", ".join(sorted(saved))):
-                engine.adopt(changes)
+                engine.behaviours.adopt(changes)
                 for each in (each for engines in presets.values() for each in engines):
                     reload_preset(each)
             player.crash_log.doing = Doing.WAITING
             self._wanted = _wanted(engine) if presets else self._wanted
-            self.look_again()  # a save made meanwhile was measured against the code before this
+            if saves != self._saves:  # that was measured against the code before this
+                self.look_again()
         return others
 
 
@@ -155,25 +158,16 @@ def _presets(engine: Engine) -> dict[Path, list[Engine]]:
 def _wanted(engine: Engine) -> set[Path]:
     """Where the behaviours of kinds that are in a preset, and not yet in its world, could be."""
     wanted: set[Path] = set()
-    for path, engines in _presets(engine).items() if engine.errors else ():
+    for path, engines in _presets(engine).items() if engine.problems else ():
         with suppress(SandboxError, OSError):
             kinds = read_preset(path).preset.kinds.items()
             names = [spec.behaviour or name for name, spec in kinds if name not in engines[0].roles]
             files = [f"{name.removesuffix('.py')}.py" for name in names]
-            wanted |= {folder / file for folder in engines[0].reloader.folders for file in files}
+            wanted |= {folder / file for folder in engines[0].behaviours.folders for file in files}
     return wanted
 
 
-def _differs(path: Path, engine: Engine) -> bool:
-    """Whether the preset is worth reading again: it has changed, or may have been changed back."""
-    with suppress(OSError, UnicodeError):
-        return bool(engine.errors) or path.read_text("utf-8-sig") != engine.origin["text"]
-    return True
-
-
-def _texts(files: Iterable[str]) -> dict[str, str]:
-    texts = {}
-    for file in files:
-        with suppress(OSError, SandboxError):
-            texts[file] = read_python(file)
-    return texts
+def _differs(data: bytes | None, engine: Engine) -> bool:
+    """Whether the preset is worth applying: it has changed, or may have been changed back."""
+    text = engine.origin["text"] if data is None else data.decode("utf-8-sig", "replace")
+    return bool(engine.problems) or text.splitlines() != engine.origin["text"].splitlines()

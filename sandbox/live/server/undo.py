@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from sandbox.api.world import World, engine_of, history_of, world_of
-from sandbox.engine.engine import Engine
+from sandbox.engine import Cause, Engine, PendingCapture
 from sandbox.errors import InputError
 from sandbox.live.messages import News
-from sandbox.live.server.printing import clipped
-
-if TYPE_CHECKING:
-    from sandbox.live.server.player import Player
+from sandbox.live.server.player import Player
+from sandbox.process.printing import clipped
 
 MOST_WORLDS = 16
 MOST_BYTES = 512 * 2**20  # for them all, with their histories; one is kept whatever its size
@@ -29,21 +28,18 @@ class WayBack:
     def __init__(self, player: Player) -> None:
         world, engine, clock = player.world, player.engine, player.clock
         self._player, self._world = player, world
-        self._capture, self._moment = engine.capture(), _moment(world)
+        self._capture, self._moment = PendingCapture(engine), _moment(world)
         self._restore_history = history_of(world).way_back()
-        self._problems = {name: role.problems for name, role in engine.roles.items()}
-        self._errors = [each for each in engine.errors if each is not player.loose]
-        self._marks, self._series = list(player.marks), list(engine.series)
-        self._events = engine.state.events.batches.copy(), list(engine.state.events.unreported)
+        self._restore_logs, self._problems = engine.logs.way_back(), engine.problems.by_cause
+        self._marks = list(player.marks)
         self._replay, self._replaying = player.replay, player.replaying
         self._unopened = player.unopened
         self._pace = world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar
 
     def bytes(self) -> int:
         """The capture, the world that it was taken of, and that world's history and events."""
-        arrays = sum(array.nbytes for array in self._capture.arrays.values())
-        events = sum(batch.weight for batch in self._events[0])
-        return 2 * arrays + history_of(self._world).used + events
+        arrays = sum(array.nbytes for array in self._capture.finish().arrays.values())
+        return 2 * arrays + history_of(self._world).used + engine_of(self._world).logs.events.weight
 
     def take(self, text: str = "") -> None:
         """With a `text` to record it by, it is put in play afresh even if it never left."""
@@ -53,16 +49,15 @@ class WayBack:
             player.stop_recording()
         if engine_of(world).parent:  # it has been nested in another since
             tier, threads = player.launch.tier, player.launch.threads
-            world = world_of(Engine.from_capture(self._capture, tier, threads))
+            world = world_of(Engine.from_capture(self._capture.finish(), tier, threads))
         else:
             self._restore()
         engine, clock = engine_of(world), player.clock
         world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar = self._pace
         if text or player.world is not world:
-            player.put_on(world, text, self._replay)
-        for name, role in engine.roles.items():
-            role.problems = self._problems.get(name, [])
-        engine.errors[:] = self._errors
+            player.play(world, text, self._replay)
+        engine.problems.by_cause = self._problems
+        engine.problems.hold(Cause.REQUEST, [])
         player.replaying, player.unopened = self._replaying, self._unopened
         player.marks.clear()
         player.marks += self._marks
@@ -70,13 +65,8 @@ class WayBack:
     def _restore(self) -> None:
         engine, history = engine_of(self._world), history_of(self._world)
         if _moment(self._world) != self._moment:
-            engine.restore(self._capture)
-            history.notice_writes()
-            events = engine.state.events
-            events.replace(*self._events)
-            events.forget_after(engine.tick)
-            engine.series.clear()
-            engine.series += self._series
+            engine.restore(self._capture.finish())
+            self._restore_logs()
         self._restore_history()
         self._restore_history = history.way_back()  # each is good for one use
 
@@ -110,6 +100,19 @@ class Undo:
         self.news: News | None = None  # held until the request has succeeded
         self._beginning: _Beginning | None = None
         self._numbers = count()
+        player.on_world.append(self._follow)
+
+    def _follow(self, world: World) -> None:
+        engine_of(world).around_reset = partial(self._resetting, engine_of(world))
+
+    def _resetting(self, engine: Engine) -> AbstractContextManager[object]:
+        undoable = engine is self._player.engine and not engine.in_transaction  # as in a tick
+        return self.keeping("reset") if undoable else nullcontext()
+
+    def announce(self) -> None:
+        if news := self.news:
+            self.news = None
+            self._player.send(news)
 
     @property
     def follows_a_reset(self) -> bool:
@@ -179,15 +182,15 @@ class Undo:
             player.take_files_as_they_are()
             for name in (Path(file).name for file in player.passed_over):
                 advice = "this world runs its own copy until the next save or world.reload()"
-                player.engine.state.notify(f"{name} has changed; {advice}")
+                player.engine.notices.say(f"{name} has changed; {advice}")
         return wanted.title
 
     def _keep(self) -> _Kept:
         player, began = self._player, self._beginning
         player.abandon_phases()
         engine, way_back = player.engine, WayBack(player)
-        tick, edits = _moment(player.world)
-        edited = began is None or began.how == "assignment" or began.moment[1] != edits
+        tick, revision = _moment(player.world)
+        edited = began is None or began.how == "assignment" or began.moment[1] != revision
         roles = [role for each in engine.family() for role in each.roles.values()]
         typed = any(role.version and role.version.source.file != role.file for role in roles)
         return _Kept(
@@ -221,5 +224,4 @@ class Undo:
 
 def _moment(world: World) -> tuple[int, int]:
     """Differs after any change to the world."""
-    history_of(world).notice_writes()
     return world.tick, engine_of(world).revision

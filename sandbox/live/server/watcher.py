@@ -16,6 +16,8 @@ QUIET_MS = 12  # a save is over once its folder has been still for this long
 LONGEST_BURST_MS = 300
 LOOK_ANYWAY_MS = 500  # covers what sends no events: network drives, a link pointed elsewhere
 
+Saved = dict[Path, bytes]  # files, with what they hold
+
 # It logs every event, so a behaviour's log file in a watched folder would feed itself for ever.
 logging.getLogger("watchfiles").setLevel(logging.WARNING)
 
@@ -37,13 +39,13 @@ def _look_at(path: Path) -> _Sighting | None:
 
 
 class Watcher:
-    """Calls `changed(paths)`, on its own thread, with the files written since it last looked.
+    """Calls `changed`, on its own thread, with the files written since it last looked.
 
     Events only say when to look. Their kind is ignored, since every editor saves differently.
     A file that is missing or empty is taken to be half saved, and keeps its last contents.
     """
 
-    def __init__(self, changed: Callable[[set[Path]], None]) -> None:
+    def __init__(self, changed: Callable[[Saved], None]) -> None:
         self.files: frozenset[Path] = frozenset()
         self._changed = changed
         self._seen: dict[Path, _Sighting | None] = {}
@@ -108,4 +110,4 @@ class Watcher:
         }
         if changed:
             self._seen |= changed
-            self._changed(set(changed))
+            self._changed({path: sighting.data for path, sighting in changed.items()})

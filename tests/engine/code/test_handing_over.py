@@ -25,7 +25,7 @@ def test_it_falls_to_the_interpreter_and_says_why():
     for _ in range(5):
         expected = [(n * MULTIPLIER + 1) % 2**62 for n in expected]
     assert world.agents().n.tolist() == expected
-    (status,) = engine_of(world).status()
+    (status,) = engine_of(world).inspection.status()
     assert (status.tier, status.why.line) == ("interpreted", 5)
     assert "64 bits" in status.why.message
 
@@ -42,4 +42,4 @@ def test_it_stays_compiled_if_python_finishes_only_a_few(monkeypatch):
         expected = [(n * MULTIPLIER + 1) % 2**62 for n in expected]
     assert world.agents().n.tolist() == [*expected, *range(5, 22)]
     assert [run.rows for run in watch.runs] == [20, 19, 18, 17]  # it goes on after each of them
-    assert [status.tier for status in engine_of(world).status()] == ["compiled"]
+    assert [status.tier for status in engine_of(world).inspection.status()] == ["compiled"]

@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 import zlib
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from sandbox.engine.engine import Engine
+from sandbox.engine.parts import Parts
 
 
-def checksum(engine: Engine) -> int:
+def checksum(parts: Parts) -> int:
     """Never 0. It covers what a digest does, and no more depends on the order of rows."""
     facts: list[Any] = []
-    for each in engine.family():
+    for each in parts.family():
         state = each.state
         facts += [state.next_id, state.stopped]
         for kind in (kind for kind in state.kinds.values() if kind.count):
             weights = (2 * kind.ids + 1).view(np.uint64)
-            facts.append(_summed(state.roster.pos_array[kind.rows], weights))
+            facts.append(_summed(kind.places, weights))
             for _, column in sorted(kind.columns.items()):
-                containers = column.array.dtype == object
-                values = column.values
-                facts.append(
-                    kind.by_id(values).tolist() if containers else _summed(values, weights)
-                )
+                values, objects = column.values, column.array.dtype == object
+                facts.append(kind.by_id(values).tolist() if objects else _summed(values, weights))
         for name, column in sorted(state.layers.columns.items()):
             if name != "wall" or column.array.any():  # merely looking at `world.wall` makes one
                 facts.append(zlib.crc32(column.array.data))

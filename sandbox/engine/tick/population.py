@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from sandbox.engine.store.effects import Overcrowded
 from sandbox.engine.store.roster import Kind, Roster, Slice
+from sandbox.engine.store.state import State
 from sandbox.space.sorting import stable_order
-
-if TYPE_CHECKING:
-    from sandbox.engine.store.state import State
 
 
 def check_room(state: State, more: int) -> None:
@@ -43,7 +39,7 @@ def append(state: State, kind: Kind, ids: np.ndarray, places: np.ndarray) -> sli
     """New rows with every field at zero. Their cells must be free."""
     before, after = kind.count, kind.count + len(ids)
     reserve(state, {kind: len(ids)})
-    own, rows = Slice(state.roster, kind), slice(before, after)
+    own, rows = Slice(kind), slice(before, after)
 
     def undo() -> None:
         own.id_array[rows] = -1
@@ -53,7 +49,7 @@ def append(state: State, kind: Kind, ids: np.ndarray, places: np.ndarray) -> sli
     own.id_array[rows], own.standing_array[rows] = ids, 0
     own.pos_array[rows] = own.next_array[rows] = places
     for column in kind.columns.values():
-        column.array[rows] = column.blank(1)
+        column.array[rows] = column.type.blank(1)
     state.recount(kind, after)
     _note_arrivals(state, kind, np.arange(before, after))
     return rows
@@ -67,7 +63,7 @@ def remove(state: State, kind: Kind, rows: np.ndarray) -> None:
     fillers = np.flatnonzero(leaving) + after
     if kind.takes_room:
         state.cells.note(kind.base + rows, present=False)
-    touched, own = np.concatenate([gaps, np.arange(after, before)]), Slice(state.roster, kind)
+    touched, own = np.concatenate([gaps, np.arange(after, before)]), Slice(kind)
     state.undo_log.on_undo(lambda: state.recount(kind, before))
     for owner, name in _arrays(own, kind):
         state.undo_log.keep(owner, name, touched)
@@ -104,7 +100,7 @@ def _tile_side(places: np.ndarray) -> float:
 
 def sort_by_place(state: State, kind: Kind) -> None:
     """Put neighbours near each other in memory. No result depends on it. Not within a tick."""
-    space, own = state.space, Slice(state.roster, kind)
+    space, own = state.space, Slice(kind)
     places = own.pos_array[: kind.count]
     side = _tile_side(places)
     key = np.zeros(kind.count, np.int64)
