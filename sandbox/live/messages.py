@@ -10,6 +10,14 @@ from sandbox.errors import Problem
 from sandbox.picture.camera import Camera
 from sandbox.picture.records import Picture
 
+# What a `Request` may name: the methods of `entries.controls.Commands`, and the REPL's two.
+Command = Literal[
+    "complete", "evaluate", "editable", "fade", "file_to_edit", "file_to_show", "hold", "load",
+    "mute", "paint", "pause", "phase", "redo", "reset", "resume", "save", "seek", "set_field",
+    "set_parameter", "set_rate", "set_tempo", "set_volume", "step", "step_back", "take_over",
+    "type_parameter", "typed_over", "undo", "write_parameter",
+]  # fmt: skip
+
 
 class Launch(Struct, tag=True):
     """How a session begins."""

@@ -24,7 +24,7 @@ from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
 from sandbox.experiments.outputs.csv_writer import CsvWriter, checksum_of
 from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
-from sandbox.experiments.run.summary import counts_of
+from sandbox.experiments.outputs.summary import counts_of
 from sandbox.files import append, replacing
 from sandbox.picture.pixels.renderer import PixelRenderer
 from sandbox.picture.scene import Scene

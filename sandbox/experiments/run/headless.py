@@ -13,9 +13,9 @@ from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
 from sandbox.experiments.outputs import recorders
 from sandbox.experiments.outputs.destinations import check_apart
+from sandbox.experiments.outputs.summary import summary
 from sandbox.experiments.run import resuming
 from sandbox.experiments.run.driving import drive, expect_timeout_of, load_watched, pass_on_notices
-from sandbox.experiments.run.summary import summary
 from sandbox.formats.presets.reading import parse_settings
 from sandbox.formats.workspace import find_world, sniff
 from sandbox.process.calls import Caller
@@ -79,7 +79,7 @@ def _check_apart(source: dict[str, Any], files: dict[str, str]) -> None:
     existing = {f"--{name}": path for name, path in files.items() if os.path.isfile(path)}
     if not existing:
         return
-    from sandbox.experiments.sweep.bundle import pack
+    from sandbox.experiments.bundle import pack
 
     start = find_world(source["world"])
     bundle = pack(start, source["settings"], {}, [])

@@ -16,7 +16,7 @@ from typing import Any
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.experiments.sweep.bundle import Bundle, Copy
+from sandbox.experiments.bundle import Bundle, Copy
 from sandbox.experiments.sweep.pool import Outcome, Pool, Runner, run_all
 
 CONNECTING_SECONDS = 10

@@ -13,7 +13,7 @@ from typing import Any
 
 from sandbox.engine import TIERS
 from sandbox.errors import InputError
-from sandbox.experiments.sweep.bundle import Bundle, pack
+from sandbox.experiments.bundle import Bundle, pack
 from sandbox.experiments.sweep.resume_log import VERSION
 from sandbox.experiments.sweep.variations import MOST_RUNS
 from sandbox.formats.presets.overrides import check_settings

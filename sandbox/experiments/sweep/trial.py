@@ -9,8 +9,8 @@ from typing import Any
 from sandbox.api.world import engine_of
 from sandbox.errors import BehaviourError
 from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
+from sandbox.experiments.outputs.summary import counts_of
 from sandbox.experiments.run.driving import drive, load_watched
-from sandbox.experiments.run.summary import counts_of
 from sandbox.formats.patterns import read_pattern
 from sandbox.formats.workspace import find_world, sniff
 from sandbox.process.calls import Caller

@@ -11,6 +11,7 @@ from contextlib import suppress
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Connection, answer_challenge, deliver_challenge
 from pathlib import Path
+from typing import Any
 
 from msgspec import DecodeError
 from msgspec.structs import replace
@@ -70,9 +71,8 @@ class AttachServer:
                 del running[request.number]
                 guest.send(replace(done.result(), number=request.number))
 
-            running[request.number] = self._requester.do(
-                request.name, *request.args, **request.keywords
-            )
+            name: Any = request.name  # the world refuses one that is no command
+            running[request.number] = self._requester.do(name, *request.args, **request.keywords)
             running[request.number].add_done_callback(answer)
 
         self._guests.add(guest)

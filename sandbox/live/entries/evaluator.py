@@ -24,10 +24,6 @@ FRAMES_SHOWN = 12
 _CHECK = "__interrupted__"
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ends an entry that was cancelled, or ran out of time."""
-
-
 class _Brief(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()

@@ -11,7 +11,6 @@ from types import FrameType
 from typing import Any
 
 from sandbox.engine import Engine
-from sandbox.live.entries.evaluator import Interrupted
 from sandbox.live.messages import Busy
 from sandbox.process.child import HELD_FOR
 from sandbox.process.crash_log import CrashLog, Doing
@@ -58,7 +57,7 @@ class RequestMonitor(Monitor):
 
     def check(self) -> None:
         if self.cause:
-            raise Interrupted
+            raise KeyboardInterrupt
 
     def interrupt(self, cause: str) -> None:
         self.cause = self.cause or cause
