@@ -8,8 +8,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,13 +41,13 @@ class PendingCapture:
             each.edits.collect()
         self._parts, self._code, self._logged = parts, code, code and parts.logs.are_read()
         self._arrays: Arrays = {}
-        self._waiting: list[Callable[[], None]] = []
+        self._waiting: list[tuple[Parts, Meta, str]] = []
         self._meta = self._header(parts, "")
         parts.state.undo_log.waiting.add(self)
 
     def finish(self) -> Capture:
         while self._waiting:
-            self._waiting[-1]()  # which may run twice, should Ctrl-C land here
+            self._add_tables(*self._waiting[-1])  # which may run twice, should Ctrl-C land here
             self._waiting.pop()
         return Capture(self._meta, self._arrays)
 
@@ -102,7 +100,7 @@ class PendingCapture:
                 for i, (at, child) in enumerate(parts.inner.items())
             ],
         }
-        self._waiting.append(partial(self._add_tables, parts, meta, prefix))
+        self._waiting.append((parts, meta, prefix))
         return meta
 
     def _add_tables(self, parts: Parts, meta: Meta, prefix: str) -> None:

@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from live.living import ask, do, runs, see, until, walker
 
+from sandbox.live.client.session import Session
+from sandbox.live.messages import Launch
 from sandbox.live.server.watcher import Watcher
 
 
@@ -141,7 +143,7 @@ def test_a_save_and_its_undoing_between_two_looks_count_as_a_save(tmp_path, save
     heard = []
 
     def changed(paths):
-        heard.append(paths)
+        heard.append(set(paths))
         if len(heard) == 1:  # the watcher cannot look while it is in here
             save(file, walker(2))
             save(file, walker(1))
@@ -154,6 +156,26 @@ def test_a_save_and_its_undoing_between_two_looks_count_as_a_save(tmp_path, save
     finally:
         watcher.watch([])
     assert heard == [{file}, {file}]
+
+
+NOTE_READERS = """
+import sys, threading
+readers = set()
+def note(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("walker.py"):
+        readers.add(threading.current_thread().name)
+sys.addaudithook(note)
+"""
+
+
+def test_a_save_runs_as_the_watcher_read_it(workspace):
+    """A second read might find the next save half written."""
+    with Session(Launch("walk", record=False)) as session:
+        runs(session, 0)
+        ask(session, NOTE_READERS)
+        write_then_rename(workspace / "behaviours/walker.py", walker(1))
+        runs(session, 1)
+        assert ask(session, "readers") == {"watcher"}
 
 
 def test_saving_a_file_as_it_is_adopts_it_in_a_snapshot_that_ran_its_own_copy(session, file):
