@@ -1,13 +1,14 @@
 """What keeps the tree readable, beyond the order of imports that `lint-imports` holds."""
 
 import ast
+import re
 from collections import Counter
 from pathlib import Path
 from typing import get_args
 
 import sandbox
 from sandbox.live.entries.controls import Commands
-from sandbox.live.messages import Command
+from sandbox.live.messages import CommandName
 
 ROOT = Path(sandbox.__file__).parent
 TREES = {
@@ -70,4 +71,13 @@ def test_only_the_engine_touches_its_state_and_runner():
 def test_the_names_that_a_request_may_have_are_the_commands():
     methods = {name for name in dir(Commands) if callable(getattr(Commands, name))}
     commands = {name for name in methods if not name.startswith("_")} - {"named"}
-    assert set(get_args(Command)) == commands | {"evaluate", "complete"}
+    assert set(get_args(CommandName)) == commands | {"evaluate", "complete"}
+
+
+def test_every_path_in_the_architecture_exists():
+    page = (Path(__file__).parent.parent / "docs/architecture.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`(\w+/[\w/.]*)`", page)
+    assert len(paths) > 50
+    assert [
+        path for path in paths if not ((ROOT / path).exists() or (ROOT.parent / path).exists())
+    ] == []

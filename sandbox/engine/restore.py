@@ -1,4 +1,4 @@
-"""Putting a captured world back into an parts."""
+"""Putting a captured world back into an engine."""
 
 from __future__ import annotations
 

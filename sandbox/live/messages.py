@@ -11,7 +11,7 @@ from sandbox.picture.camera import Camera
 from sandbox.picture.records import Picture
 
 # What a `Request` may name: the methods of `entries.controls.Commands`, and the REPL's two.
-Command = Literal[
+CommandName = Literal[
     "complete", "evaluate", "editable", "fade", "file_to_edit", "file_to_show", "hold", "load",
     "mute", "paint", "pause", "phase", "redo", "reset", "resume", "save", "seek", "set_field",
     "set_parameter", "set_rate", "set_tempo", "set_volume", "step", "step_back", "take_over",

@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.message_pump import MessagePump
 
 from sandbox.live.client.session import Session
-from sandbox.live.messages import Command, Frame, Level, News, Reply
+from sandbox.live.messages import CommandName, Frame, Level, News, Reply
 from sandbox.picture.camera import Camera
 from sandbox.tui.faults import Faults
 
@@ -110,7 +110,7 @@ class Feed:
         if waiting:
             self._take_when_due()
 
-    def do(self, command: Command, *args: Any, **expected: Any) -> Future[Reply]:
+    def do(self, command: CommandName, *args: Any, **expected: Any) -> Future[Reply]:
         """Send a command. The frame's fields in `expected` change on screen at once, so that keys
         answer, and add up, even while the engine is deep in a tick."""
         reply = self.session.do(command, *args)

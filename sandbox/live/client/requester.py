@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from sandbox.live.messages import Cancel, Command, News, Reply, Request
+from sandbox.live.messages import Cancel, CommandName, News, Reply, Request
 from sandbox.live.wire import Wire
 
 LONGEST_ENTRY = 1_000_000  # characters
@@ -29,7 +29,7 @@ class Requester:
         self._numbers = count(1)
         self._lock = threading.RLock()
 
-    def do(self, command: Command, *args: Any, **keywords: Any) -> Future[Reply]:
+    def do(self, command: CommandName, *args: Any, **keywords: Any) -> Future[Reply]:
         """Call a method of `Controls` between two ticks. A failure is the reply's `error`."""
         future: Future[Reply] = Future()
         future.set_running_or_notify_cancel()  # only `cancel` below can call it off

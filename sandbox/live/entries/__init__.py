@@ -1,1 +1,1 @@
-"""What that process is asked: commands and REPL entries."""
+"""What a running world is asked: commands and REPL entries."""

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from sandbox.live.messages import Command, Parameter
+from sandbox.live.messages import CommandName, Parameter
 from sandbox.tui.dialogs.base import TextDialog
 from sandbox.tui.feed import Feed
 from sandbox.tui.world.view import WorldView
@@ -17,7 +17,7 @@ from sandbox.tui.world.view import WorldView
 _A_VALUE = "A number, True or False, a word, or a Python literal such as (1, 2)."
 
 
-async def _objection(feed: Feed, command: Command, *args: Any) -> str | None:
+async def _objection(feed: Feed, command: CommandName, *args: Any) -> str | None:
     return (await asyncio.wrap_future(feed.do(command, *args))).error
 
 

@@ -23,7 +23,7 @@ from textual.widgets import Static, TextArea
 
 from sandbox.files import replacing
 from sandbox.live.client.requester import Requester
-from sandbox.live.messages import Command, News
+from sandbox.live.messages import CommandName, News
 from sandbox.live.source_files import keep_copy
 from sandbox.repl.entry import next_indent
 from sandbox.repl.showing import literal, python
@@ -37,7 +37,7 @@ _UNREADABLE = (OSError, SyntaxError, UnicodeError)
 Inside = Sequence[Sequence[int]] | None
 
 
-async def _ask(link: Requester, command: Command, *args: Any) -> str | None:
+async def _ask(link: Requester, command: CommandName, *args: Any) -> str | None:
     """A failure arrives as news."""
     # Shielded, since a link's futures are never cancelled.
     return (await asyncio.shield(asyncio.wrap_future(link.do(command, *args)))).value
