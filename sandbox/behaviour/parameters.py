@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sandbox.behaviour.coercion import shaped_like
 from sandbox.behaviour.runtime import in_order
 from sandbox.behaviour.seeding import Seeded
+from sandbox.behaviour.syntax.analysis import nodes_in
 from sandbox.behaviour.syntax.dependents import Step, following, steps_of
 from sandbox.behaviour.syntax.rewrite import rewritten
 from sandbox.behaviour.top_level.contents import are_scalars
@@ -202,6 +203,5 @@ def _copied(value: Any) -> Any:
 
 def _as_written(statement: ast.stmt) -> list[str]:
     """The names that it binds, from left to right."""
-    names = (n for n in ast.walk(statement) if isinstance(n, ast.Name))
-    stored = (n for n in names if isinstance(n.ctx, ast.Store))
+    stored = (n for n in nodes_in(statement, ast.Name) if isinstance(n.ctx, ast.Store))
     return [n.id for n in sorted(stored, key=lambda n: (n.lineno, n.col_offset))]

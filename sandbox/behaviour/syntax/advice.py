@@ -7,7 +7,7 @@ import difflib
 import sys
 from collections.abc import Iterator
 
-from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS, FUNCTIONS, names_read
+from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS, FUNCTIONS, names_read, nodes_in
 
 Advice = Iterator[tuple[int, str]]  # the line, and what to say
 _OTHER_TOOLKITS = dict.fromkeys(("step", "go", "tick", "run", "main", "move", "advance"), "act")
@@ -69,8 +69,7 @@ def _without_effect(tree: ast.Module) -> Advice:
 
 def _only_reads(value: ast.expr) -> bool:
     """A call may be there for what it does, and so may a bare `1 / 0`."""
-    parts = {type(node) for node in ast.walk(value)}
-    return ast.Name in parts and ast.Call not in parts
+    return bool(nodes_in(value, ast.Name)) and not nodes_in(value, ast.Call)
 
 
 def _uncalled(test: ast.expr) -> Iterator[str]:
@@ -87,7 +86,7 @@ def _uncalled(test: ast.expr) -> Iterator[str]:
 
 def _never_moving(tree: ast.Module) -> Advice:
     """Attempts at a move, in a file that never sets `pos`."""
-    attributes = [node for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
+    attributes = nodes_in(tree, ast.Attribute)
     stored = [node for node in attributes if isinstance(node.ctx, ast.Store)]
     if any(node.attr == "pos" for node in stored):
         return
@@ -101,12 +100,11 @@ def _never_moving(tree: ast.Module) -> Advice:
 
 def _never_asking(tree: ast.Module) -> Advice:
     """Answers read in a file that asks nothing, and has no module that could ask for it."""
-    nodes = list(ast.walk(tree))
-    modules = [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
-    modules += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    modules = [each.name for node in nodes_in(tree, ast.Import) for each in node.names]
+    modules += [node.module or "" for node in nodes_in(tree, ast.ImportFrom)]
     if any(name.partition(".")[0] not in _LIBRARIES for name in modules):
         return
-    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    attributes = nodes_in(tree, ast.Attribute)
     for answer, question in (("granted", "intend"), ("won", "claim")):
         lines = [node.lineno for node in attributes if ast.unparse(node) == f"me.{answer}"]
         if lines and all(node.attr != question for node in attributes):
@@ -114,7 +112,7 @@ def _never_asking(tree: ast.Module) -> Advice:
 
 
 def _returning(tree: ast.Module, functions: list[ast.FunctionDef]) -> Advice:
-    """A last line that hands back a place or a state, as other toolkits ask."""
+    """A last line that returns a place or a state, as other toolkits ask."""
     used = names_read(tree)
     for function in functions:
         last = function.body[-1]

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=ast.AST)
 
 AGENT_FUNCTIONS = ("init", "sense", "act")
 WORLD_FUNCTIONS = ("setup", "update")
@@ -17,8 +20,16 @@ _LOOKING_OUT = {"__import__", "eval", "exec", "globals", "id", "open", "setattr"
 _READING = ("load", "read", "fromfile", "genfromtxt", "memmap", "stamp", "SystemRandom", "__")
 
 
+def nodes_in(tree: ast.AST, sort: type[Node]) -> list[Node]:
+    return [node for node in ast.walk(tree) if isinstance(node, sort)]
+
+
+def name_called(call: ast.Call) -> str:
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
 def names_read(node: ast.AST) -> set[str]:
-    return {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    return {name.id for name in nodes_in(node, ast.Name) if isinstance(name.ctx, ast.Load)}
 
 
 def names_bound(statement: ast.stmt) -> set[str]:
@@ -122,9 +133,6 @@ def may_read_outside(tree: ast.AST, own: Collection[str]) -> bool:
     """Whether it might depend on a clock, a file or a library's state. `own` are its helpers."""
     if any(name.partition(".")[0] not in {*_STATELESS, *own} for name in modules_imported(tree)):
         return True
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and node.id in _LOOKING_OUT:
-            return True
-        if isinstance(node, ast.Attribute) and node.attr.startswith(_READING):
-            return True
-    return False
+    if any(node.id in _LOOKING_OUT for node in nodes_in(tree, ast.Name)):
+        return True
+    return any(node.attr.startswith(_READING) for node in nodes_in(tree, ast.Attribute))

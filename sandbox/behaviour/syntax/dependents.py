@@ -6,7 +6,7 @@ import ast
 from collections.abc import Container, Set
 from dataclasses import dataclass
 
-from sandbox.behaviour.syntax.analysis import altered, names_bound, names_read
+from sandbox.behaviour.syntax.analysis import altered, names_bound, names_read, nodes_in
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def _step(statement: ast.stmt) -> Step:
         now = reads if statement.decorator_list else names_read(statement.args)
         return Step(statement, now, binds, set(), bool(statement.decorator_list), reads)
     alters = set() if isinstance(statement, ast.ClassDef) else set(altered(statement))
-    calls = any(isinstance(node, ast.Call) for node in ast.walk(statement))
+    calls = bool(nodes_in(statement, ast.Call))
     return Step(statement, reads, binds, alters, calls, set())
 
 

@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 
+from sandbox.behaviour.syntax.analysis import name_called, nodes_in
+
 _ADDING = {"append", "extend"}
 _CHANGING = _ADDING | {
     *("add", "appendleft", "clear", "discard", "extendleft", "fill", "insert", "move_to_end"),
@@ -37,7 +39,7 @@ class Reach(IntEnum):
 
 def reaches(trees: Iterable[ast.Module]) -> dict[str, Reach]:
     """By name. A name in another module, as in `aid.TALLY`, counts by its last part too."""
-    functions = [node for tree in trees for node in ast.walk(tree) if _is_function(node)]
+    functions = _functions_in(trees)
     defined = {each.name: each for each in functions if isinstance(each, ast.FunctionDef)}
     found: dict[str, Reach] = defaultdict(lambda: Reach.NONE)
     sources: dict[str, set[str]] = defaultdict(set)  # a local name, and those it may be a part of
@@ -58,12 +60,9 @@ def reaches(trees: Iterable[ast.Module]) -> dict[str, Reach]:
     return dict(found)
 
 
-def _is_function(node: ast.AST) -> bool:
-    return isinstance(node, (ast.FunctionDef, ast.Lambda))
-
-
-def _called(call: ast.Call) -> str:
-    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+def _functions_in(trees: Iterable[ast.Module]) -> list[ast.AST]:
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    return [node for node in nodes if isinstance(node, (ast.FunctionDef, ast.Lambda))]
 
 
 def _changes(node: ast.AST) -> Iterator[tuple[ast.expr, Reach]]:
@@ -75,7 +74,7 @@ def _changes(node: ast.AST) -> Iterator[tuple[ast.expr, Reach]]:
         case ast.Attribute(value, ctx=ast.Store() | ast.Del()):
             yield node, Reach.ITEMS
         case ast.Call(function, arguments, keywords):
-            name = _called(node)
+            name = name_called(node)
             if isinstance(function, ast.Attribute) and name in _CHANGING:
                 yield function.value, Reach.END if name in _ADDING else Reach.ITEMS
             if name in _CHANGING_THE_FIRST and arguments:
@@ -95,7 +94,7 @@ def _holders(value: ast.expr, direct: bool = True) -> Iterator[tuple[str, bool]]
             yield from _holders(owner, False)
         case ast.Call(ast.Attribute(owner, name)) if name in _GIVING_PARTS:
             yield from _holders(owner, False)
-        case ast.Call(args=parts) if _called(value) in _PASSING_ON:
+        case ast.Call(args=parts) if name_called(value) in _PASSING_ON:
             yield from (found for part in parts for found in _holders(part, False))
         case ast.Call(ast.Name(name)):
             yield name, False  # what that function returns
@@ -114,12 +113,11 @@ def _bindings(node: ast.AST, defined: dict[str, ast.FunctionDef]) -> Iterator[tu
         case ast.NamedExpr(target, value) | ast.AnnAssign(target, value=ast.expr() as value):
             yield from ((name, value) for name in _names(target))
         case ast.FunctionDef(name, taken):
-            returns = (each for each in ast.walk(node) if isinstance(each, ast.Return))
-            yield from ((name, each.value) for each in returns if each.value)
+            yield from ((name, each.value) for each in nodes_in(node, ast.Return) if each.value)
             last = taken.args[len(taken.args) - len(taken.defaults) :]
             yield from zip((each.arg for each in last), taken.defaults, strict=False)
-        case ast.Call(function, arguments, keywords) if _called(node) in defined:
-            names = [each.arg for each in defined[_called(node)].args.args]
+        case ast.Call(function, arguments, keywords) if name_called(node) in defined:
+            names = [each.arg for each in defined[name_called(node)].args.args]
             if names[:1] in (["self"], ["cls"]) and isinstance(function, ast.Attribute):
                 arguments = [function.value, *arguments]
             yield from zip(names, arguments, strict=False)
@@ -136,8 +134,9 @@ def _names(target: ast.expr) -> Iterator[str]:
 def caches(trees: Iterable[ast.Module]) -> set[str]:
     """Dicts that are only ever filled in where a key is missing, with what some code worked out."""
     asked, stored, other = set[str](), set[str](), set[str]()
-    functions = (node for tree in trees for node in ast.walk(tree) if _is_function(node))
-    for function, node in ((each, node) for each in functions for node in ast.walk(each)):
+    for function, node in (
+        (each, node) for each in _functions_in(trees) for node in ast.walk(each)
+    ):
         match node:
             case ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Name(name)]):
                 asked.add(name)
@@ -153,7 +152,7 @@ def caches(trees: Iterable[ast.Module]) -> set[str]:
             case ast.AugAssign(ast.Subscript() as target):
                 other |= {name for name, _ in _holders(target)}
             case ast.Assign(targets, value):
-                read = {each.id for each in ast.walk(value) if isinstance(each, ast.Name)}
+                read = {each.id for each in nodes_in(value, ast.Name)}
                 for item in (each for each in targets if isinstance(each, ast.Subscript)):
                     repeatable = not _is_of_the_moment(value, item.slice, function)
                     for name, direct in _holders(item.value):

@@ -7,6 +7,7 @@ import builtins
 from typing import Any
 
 from sandbox.behaviour.seeding import TAKING_A_SEED
+from sandbox.behaviour.syntax.analysis import name_called
 from sandbox.errors import BehaviourError
 
 
@@ -62,7 +63,7 @@ class _Rewriter(ast.NodeTransformer):
     visit_comprehension = visit_For
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+        name = name_called(node)
         if isinstance(node.func, ast.Name) and hasattr(builtins, name):
             self._only_walked.update(node.args)
         self.generic_visit(node)
@@ -81,11 +82,9 @@ class _Rewriter(ast.NodeTransformer):
         if len(node.ops) > 1 or literal or not isinstance(op, (ast.Is, ast.IsNot)):
             return node
         test = ast.copy_location(_call("__same__", *sides), node)
-        return (
-            test
-            if isinstance(op, ast.Is)
-            else ast.copy_location(ast.UnaryOp(ast.Not(), test), node)
-        )
+        if isinstance(op, ast.Is):
+            return test
+        return ast.copy_location(ast.UnaryOp(ast.Not(), test), node)
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.ExceptHandler:
         """Or a bare `except:` would swallow a timeout."""

@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from sandbox import parsing
+from sandbox.behaviour.syntax.analysis import nodes_in
 from sandbox.space.vec import Vec
 
 _DRAWS = {"gauss", "uniform", "random", "randint", "choice", "rng"}
@@ -27,9 +28,7 @@ def step_lines(source: str) -> dict[int, bool]:
     found: dict[int, bool] = {}
     for move, mover, place in _moves(file.tree):
         parts = file.behind(place)
-        reads = [
-            each for part in parts for each in ast.walk(part) if isinstance(each, ast.Attribute)
-        ]
+        reads = [each for part in parts for each in nodes_in(part, ast.Attribute)]
         from_here = any(each.attr == "pos" and file.may_be(each.value, mover) for each in reads)
         if isinstance(move, ast.AugAssign) or (from_here and not file.is_kept(place)):
             by_chance = any(each.attr in _DRAWS for each in reads)
@@ -59,8 +58,10 @@ def _moves(tree: ast.AST) -> Iterator[tuple[ast.stmt | ast.expr, ast.expr, ast.e
             case ast.Call(ast.Attribute(mover, "intend"), [], keywords):
                 yield from ((node, mover, each.value) for each in keywords if each.arg == "place")
             case ast.Assign(targets, place):
-                for target in (each for whole in targets for each in ast.walk(whole)):
-                    if isinstance(target, ast.Attribute) and target.attr == "pos":
+                for target in (
+                    each for whole in targets for each in nodes_in(whole, ast.Attribute)
+                ):
+                    if target.attr == "pos":
                         yield node, target.value, place
 
 
@@ -69,14 +70,14 @@ class _File:
 
     def __init__(self, tree: ast.Module) -> None:
         self.tree = tree
-        self.functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+        self.functions = nodes_in(tree, ast.FunctionDef)
         self.scope = {node: each for each in (tree, *self.functions) for node in ast.walk(each)}
 
     def behind(self, value: ast.expr) -> list[ast.expr]:
         """`value`, and the expressions that it may be worked out from."""
         found = [value]
         for part in found:  # which grows meanwhile
-            for name in (each for each in ast.walk(part) if isinstance(each, ast.Name)):
+            for name in nodes_in(part, ast.Name):
                 found += [each for each in self._values_of(name) if each not in found]
         return found
 
@@ -90,11 +91,10 @@ class _File:
                     yield value
         for function in self.functions:
             if function.name == name.id:
-                results = (each for each in ast.walk(function) if isinstance(each, ast.Return))
-                yield from (each.value for each in results if each.value)
+                yield from (each.value for each in nodes_in(function, ast.Return) if each.value)
         if isinstance(scope, ast.FunctionDef) and name.id in (taken := _parameters(scope)):
-            for call in ast.walk(self.tree):
-                if isinstance(call, ast.Call) and _is_name(call.func, scope.name, ast.Load):
+            for call in nodes_in(self.tree, ast.Call):
+                if _is_name(call.func, scope.name, ast.Load):
                     yield from call.args[taken.index(name.id) :][:1]
                     yield from (each.value for each in call.keywords if each.arg == name.id)
 
@@ -105,12 +105,12 @@ class _File:
 
     def is_kept(self, place: ast.expr) -> bool:
         """Whether a field keeps the exact place or its remainder, and feeds the next one."""
-        reads = (each for part in self.behind(place) for each in ast.walk(part))
-        fields = {each.attr for each in reads if isinstance(each, ast.Attribute)} - {"pos"}
+        reads = (each for part in self.behind(place) for each in nodes_in(part, ast.Attribute))
+        fields = {each.attr for each in reads} - {"pos"}
         for node in ast.walk(self.scope[place]):
             targets, value = _binding(node) or ([], place)
             if any(isinstance(each, ast.Attribute) and each.attr in fields for each in targets):
-                names = (each for each in ast.walk(value) if isinstance(each, ast.Name))
+                names = nodes_in(value, ast.Name)
                 if isinstance(place, ast.Name) and any(each.id == place.id for each in names):
                     return True
         return False

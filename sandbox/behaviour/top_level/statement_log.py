@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from sandbox.behaviour import seeding
-from sandbox.behaviour.syntax.analysis import altered, names_bound
+from sandbox.behaviour.syntax.analysis import altered, names_bound, nodes_in
 from sandbox.behaviour.top_level import contents
 
 _WATCH = "__statement__"
@@ -33,15 +33,11 @@ class Statements:
         except OSError:
             if not self._recover(bound | set(altered(statement))):
                 raise
-        self._note_generators(bound)
+        for name in bound.difference(self._generators):
+            if isinstance(self._namespace.get(name), contents.GENERATORS):
+                self._generators.append(name)
         if self._position() != before:
             self.drawing.add(statement)
-
-    def _note_generators(self, names: Collection[str]) -> None:
-        made = (
-            name for name in names if isinstance(self._namespace.get(name), contents.GENERATORS)
-        )
-        self._generators += [name for name in made if name not in self._generators]
 
     def _position(self) -> Any:
         own = (self._namespace.get(name) for name in self._generators)
@@ -52,13 +48,9 @@ def watched(tree: ast.Module) -> ast.Module:
     """Each statement that calls anything is put under `Statements.watching`, by its number."""
 
     def wrapped(number: int, statement: ast.stmt) -> ast.stmt:
-        if isinstance(statement, ast.FunctionDef) or not _calls(statement):
+        if isinstance(statement, ast.FunctionDef) or not nodes_in(statement, ast.Call):
             return statement
         watch = ast.Call(ast.Name(_WATCH, ast.Load()), [ast.Constant(number)], [])
         return ast.copy_location(ast.With([ast.withitem(watch)], [statement]), statement)
 
     return ast.Module([wrapped(*each) for each in enumerate(tree.body)], [])
-
-
-def _calls(statement: ast.stmt) -> bool:
-    return any(isinstance(node, ast.Call) for node in ast.walk(statement))
