@@ -174,11 +174,8 @@ def _remade(names: Names, source: str) -> str:
         step = ", ".join(value if i == axis else "0" for i in range(len(parts)))
         return f"{vec} {operator}= ({step})"
     parts[axis] = f"{parts[axis]} {operator} ({value})" if operator else value
-    return (
-        f"{vec} = ({', '.join(parts)})"
-        if vec.endswith(".pos")
-        else f"{vec} = Vec({', '.join(parts)})"
-    )
+    maker = "" if vec.endswith(".pos") else "Vec"
+    return f"{vec} = {maker}({', '.join(parts)})"
 
 
 def _for_arguments(message: str, names: Names) -> str:

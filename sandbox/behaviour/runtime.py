@@ -107,6 +107,8 @@ class SortedView:
 
 _SORTED: dict[type, type] = {set: SortedSet, frozenset: SortedFrozenset}
 _OPERATORS = [f"__{side}{op}__" for op in ("and", "or", "sub", "xor") for side in ("", "r")]
+_SET_METHODS = ("copy", "union", "intersection", "difference", "symmetric_difference")
+_VIEW_METHODS = ("iter", "reversed", "len", "contains", "eq", "ne", "lt", "le", "gt", "ge", "repr")
 
 
 def in_order(value: Any) -> Any:
@@ -130,14 +132,11 @@ def _keeping_order(owner: type | None, name: str) -> Callable[..., Any]:
 
 for _plain, _sorted in _SORTED.items():
     _sorted.__name__ = _plain.__name__
-    for _name in (*_OPERATORS, "copy", "union", "intersection", "difference"):
+    for _name in (*_OPERATORS, *_SET_METHODS):
         setattr(_sorted, _name, _keeping_order(_plain, _name))
-    _sorted.symmetric_difference = _keeping_order(_plain, "symmetric_difference")  # type: ignore[attr-defined]
 SortedFrozenset.__module__ = "builtins"  # the compiler is to treat it as any frozenset
-for _name in (*_OPERATORS, *(f"__{each}__" for each in ("iter", "reversed", "len", "contains"))):
+for _name in (*_OPERATORS, *(f"__{each}__" for each in _VIEW_METHODS)):
     setattr(SortedView, _name, _keeping_order(None, _name))
-for _name in ("eq", "ne", "lt", "le", "gt", "ge", "repr"):
-    setattr(SortedView, f"__{_name}__", _keeping_order(None, f"__{_name}__"))
 Set.register(SortedView)
 
 

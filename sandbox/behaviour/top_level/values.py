@@ -66,6 +66,9 @@ class _Slot:
     def value(self) -> Any:
         return getattr(self.holder, self.name, None)
 
+    def bind(self, value: Any) -> None:
+        setattr(self.holder, self.name, value)
+
 
 class TopLevel:
     def __init__(self, file: str, reaches: Callable[[], Mapping[str, Reach]]) -> None:
@@ -209,17 +212,16 @@ class TopLevel:
         # What is left out stays as it is, since it could not be had back.
         if slot.first is None or data is None or self._now(label, slot) in (None, data):
             return
+        owned = self._labels.get(id(slot.value), label) == label
+        into = slot.value if owned else None
         try:
-            made = self.decoded(data, slot.value if self._owns(label, slot) else None)
+            made = self.decoded(data, into)
         except KeyError:  # it held a function or class that this code lacks
-            made = self.decoded(slot.first, slot.value if self._owns(label, slot) else None)
+            made = self.decoded(slot.first, into)
         if made is not slot.value:
-            setattr(slot.holder, slot.name, made)
+            slot.bind(made)
             self.rebound(slot.holder, slot.name)
         slot.last = made, contents.copies_of(made), self._encoded(label, slot, _unstorable)
-
-    def _owns(self, label: str, slot: _Slot) -> bool:
-        return self._labels.get(id(slot.value), label) == label
 
     def decoded(self, data: bytes, into: Any = None) -> Any:
         return Decoder(self._named.__getitem__, self.agent).decode(data, into)
@@ -244,14 +246,14 @@ class TopLevel:
                 copies += contents.copies_of(value, deep=reach is Reach.INSIDE)
 
         def undo() -> None:
-            for give_back in iterators:
-                give_back()
+            for undo_iterator in iterators:
+                undo_iterator()
             for value, length in lengths:
                 del value[length:]
             for value, held in copies:
                 contents.refill(value, held)
             for slot, value in bound:
-                setattr(slot.holder, slot.name, value)
+                slot.bind(value)
             for label in self._slots.keys() - surveyed.keys():
                 self._put(label, self._slots[label], None)
 
@@ -289,16 +291,14 @@ class TopLevel:
         try:
             for label, value in originals.items():
                 try:
-                    setattr(
-                        self._slots[label].holder, self._slots[label].name, copy.deepcopy(value)
-                    )
+                    self._slots[label].bind(copy.deepcopy(value))
                 except Exception:  # a file, a lock, a generator
                     if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
                         used_up.append(label)
             yield used_up
         finally:
             for label, value in originals.items():
-                setattr(self._slots[label].holder, self._slots[label].name, value)
+                self._slots[label].bind(value)
 
 
 def _slots_of(module: ModuleType, name: str) -> Iterator[tuple[str, _Slot]]:
@@ -348,7 +348,7 @@ def _made_undoable(slot: _Slot, wrapped: dict[Any, Undoable]) -> list[Undoable]:
         return value
 
     if (made := undoable(slot.value)) is not slot.value:
-        setattr(slot.holder, slot.name, made)
+        slot.bind(made)
     for holder, held in contents.copies_of(slot.value):
         places = vars(holder) if contents.is_record(holder) else holder
         if isinstance(places, (dict, list)):
@@ -378,7 +378,7 @@ def _is_constant(value: Any) -> bool:
 
 
 def _can_be_refilled(value: Any) -> bool:
-    sorts = (list, dict, set, np.ndarray, *contents.GENERATORS, *contents.SEQUENCES)
+    sorts = (dict, set, np.ndarray, *contents.GENERATORS, *contents.SEQUENCES)
     return isinstance(value, sorts) or contents.is_record(value)
 
 
