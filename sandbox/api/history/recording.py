@@ -31,12 +31,7 @@ class Recorder:
     """
 
     def __init__(
-        self,
-        world: World,
-        folder: Path = Path("sessions"),
-        name: str | None = None,
-        resume: Path | None = None,
-        limit: int = LIMIT,
+        self, world: World, name: str | None = None, resume: Path | None = None, limit: int = LIMIT
     ) -> None:
         self._engine = engine_of(world)
         self._limit = limit
@@ -53,7 +48,7 @@ class Recorder:
         self._told = False  # whether an entry has carried its text yet
         self._before: PendingCapture | None = None  # what a replay will hold when that edit comes
         self.recording = True
-        self.path = Path(resume or folder).absolute()
+        self.path = Path(resume or "sessions").absolute()
         if name is not None and resume is None:
             self.path = recording_folder.named_folder(self.path, name)
         self._engine.listeners.append(self._ticked)

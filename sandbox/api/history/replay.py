@@ -45,22 +45,18 @@ class Replay:
         self._tier, self._threads, self._history = tier, threads, history
         # Reading it all first means that a damaged recording is refused before it plays.
         entries = (line.entry for line in read_lines(self.path))
-        steps = [(entry.tick, entry.lands, entry.what == "load") for entry in entries]
-        ticks = [(tick, lands) for tick, lands, _ in steps]
-        if not ticks:
+        if (first := next(entries, None)) is None:
             raise InputError("this recording was cut short before its first state", self.path)
-        landings = [tick if lands is None else lands for tick, lands in ticks]
-        self._stretches = [(landings[0], landings[0])] + [
-            (min(start, tick), tick) for start, (tick, _) in zip(landings, ticks[1:], strict=False)
-        ]
-        self._stretches += [(tick, tick) for tick in landings]
-        self.first_tick, self.last_tick = landings[0], landings[-1]
-        worlds = [[landings[0]]]
-        for (tick, _, loads), landing in zip(steps[1:], landings[1:], strict=True):
-            worlds[-1].append(tick)
-            if loads:
+        self.first_tick = tick = first.tick if first.lands is None else first.lands
+        self._stretches, worlds = [(tick, tick)], [[tick]]
+        for entry in entries:
+            start, tick = tick, entry.tick if entry.lands is None else entry.lands
+            self._stretches += [(min(start, entry.tick), entry.tick), (tick, tick)]
+            worlds[-1].append(entry.tick)
+            if entry.what == "load":
                 worlds.append([])
-            worlds[-1].append(landing)
+            worlds[-1].append(tick)
+        self.last_tick = tick
         self._spans = [(min(each), max(each)) for each in worlds]
         self._begin()
         note_old_rules(engine_of(self.world))
@@ -116,16 +112,15 @@ class Replay:
         cues = []
         while not (self.finished or self.is_at(tick)):
             cues += self.step()
-        return cues if self.world.tick == tick else self._seek_afresh(tick)
+        if self.world.tick == tick:
+            return cues
+        self._begin()
+        return self.seek(tick)
 
     def take_over(self) -> World:
         """Leave the recording here. The world is then an ordinary one."""
         self._next, self._lines = None, iter(())
         return self.world
-
-    def _seek_afresh(self, tick: int) -> list[Cue]:
-        self._begin()
-        return self.seek(tick)
 
     def _begin(self) -> None:
         self._lines, self._loads = read_lines(self.path), 0
