@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from sandbox.api.opening.load import load
@@ -53,15 +54,10 @@ def check(path: Path) -> Findings:
 
 def _uses(path: Path) -> list[tuple[Path, str]]:
     near = [*path.parent.glob("*.toml"), *(path.absolute().parent.parent / "worlds").glob("*.toml")]
+    above = path.resolve().parents
+    listed = [file for _, _, file in list_presets() if file.parent.parent.resolve() in above]
     found = []
-    for file in [
-        *sorted(near),
-        *(
-            each
-            for _, _, each in list_presets()
-            if each.parent.parent.resolve() in path.resolve().parents
-        ),
-    ]:
+    for file in sorted(near) + listed:
         try:
             preset = read_preset(file).preset
         except InputError:
@@ -78,21 +74,17 @@ def _uses(path: Path) -> list[tuple[Path, str]]:
 def _alone(path: Path) -> Findings:
     """Grid and continuous, in each number of dimensions, until one suits it."""
     reports = []
-    for size in ([24, 24], [200], [8, 8, 8]):
-        for space in ("grid", "continuous"):
-            kinds = {path.stem: {"behaviour": str(path.absolute()), "count": AGENTS}}
-            try:
-                report = _tried(World(size=size, space=space, seed=1, kinds=kinds), path)[path.stem]
-            except BehaviourError as error:
-                report = Findings([_problem(error)])
-            if not report.errors:
-                return report
-            reports.append(report)
-            if (
-                "dimensions" not in report.errors[0].message
-                and "unpack" not in report.errors[0].message
-            ):
-                return reports[0]
+    for size, space in product(([24, 24], [200], [8, 8, 8]), ("grid", "continuous")):
+        kinds = {path.stem: {"behaviour": str(path.absolute()), "count": AGENTS}}
+        try:
+            report = _tried(World(size=size, space=space, seed=1, kinds=kinds), path)[path.stem]
+        except BehaviourError as error:
+            report = Findings([_problem(error)])
+        if not report.errors:
+            return report
+        reports.append(report)
+        if not any(word in report.errors[0].message for word in ("dimensions", "unpack")):
+            break
     return reports[0]
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from sandbox.behaviour.source import find_behaviour
 from sandbox.engine import Engine, Kind
 from sandbox.errors import InputError, did_you_mean
+from sandbox.files import Name
 
 
 def find_or_make(engine: Engine, name: str) -> tuple[Kind, bool]:
@@ -19,7 +20,7 @@ def find_or_make(engine: Engine, name: str) -> tuple[Kind, bool]:
     return make(engine, name, None, solid=True), True
 
 
-def make(engine: Engine, name: str, behaviour: str | os.PathLike[str] | None, solid: bool) -> Kind:
+def make(engine: Engine, name: str, behaviour: Name | None, solid: bool) -> Kind:
     if not (isinstance(name, str) and name.strip() and name.isprintable()):
         raise InputError(f"{name!r} cannot name a kind; use a word")
     role = engine.behaviours.add_role(name, solid)

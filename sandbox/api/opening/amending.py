@@ -35,22 +35,14 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
         if name not in engine.roles:
             added.append(building.add_kind(engine, new, name, spec))
             continue
-        before = was.kinds.get(name, KindSpec())
+        role, before = engine.roles[name], was.kinds.get(name, KindSpec())
         if spec.behaviour != before.behaviour:
             with located_at(new, "kinds", name, "behaviour"):
-                engine.behaviours.use_file(
-                    engine.roles[name], name if spec.behaviour is None else spec.behaviour
-                )
-        _change_parameters(
-            engine, engine.roles[name], new, before.params, spec.params, "kinds", name, "params"
-        )
+                engine.behaviours.use_file(role, name if spec.behaviour is None else spec.behaviour)
+        _change_parameters(engine, role, new, before.params, spec.params, "kinds", name, "params")
     kinds = {role.name: now.kinds[role.name] for role in added if role.kind}
-    building.place_kinds(
-        engine,
-        new,
-        kinds,
-        building.map_of(new) if any(each.symbols for each in kinds.values()) else None,
-    )
+    drawn = building.map_of(new) if any(each.symbols for each in kinds.values()) else None
+    building.place_kinds(engine, new, kinds, drawn)
     running = {role.file for role in engine.roles.values() if role not in added}
     engine.behaviours.run_hooks("setup", [role for role in added if role.file not in running])
     for name in now.worlds:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.api.agent import spelt
 from sandbox.api.code import hooks_run_as, reads, set_parameter, whose_value
 from sandbox.api.opening.origin import Origin
 from sandbox.api.saving.recipe_basis import note_first_walls
@@ -156,14 +157,13 @@ def populate(
         if tuple(nested.at) not in kept:
             nest_world(engine, file, name, above)
     roles = list(engine.roles.values())
-    engine.behaviours.run_hooks("setup", [role for role in roles if role.kind is None])
+    rules = [role for role in roles if role.kind is None]
+    engine.behaviours.run_hooks("setup", rules)
     place_kinds(engine, file, preset.kinds, drawn)
     origin.draw_pattern(engine)
-    done = {role.file for role in roles if role.kind is None}
-    engine.behaviours.run_hooks(
-        "setup",
-        [role for role in roles if role.kind and not (role.file and role.file in done)],
-    )
+    done = {role.file for role in rules if role.file}
+    others = [role for role in roles if role.kind and role.file not in done]
+    engine.behaviours.run_hooks("setup", others)
     engine.behaviours.insist_on_tier()
     note_first_walls(engine)
     engine.logs.take_readings()
@@ -193,7 +193,7 @@ def place_kinds(
         for name, value in kinds[kind.name].fields.items():
             engine.mistakes.preset_field(kind.name, name, value, file.refuse)
             try:
-                kind.write(rows, "colour" if name == "color" else name, value)
+                kind.write(rows, spelt(name), value)
             except (AttributeError, TypeError, ValueError, OverflowError) as error:
                 raise file.refuse(str(error), "kinds", kind.name, "fields", name) from None
 

@@ -12,6 +12,7 @@ from sandbox.api.refusals import BadType
 from sandbox.api.world import World, world_of
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.errors import InputError
+from sandbox.files import Name
 from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.workspace import find_world, sniff
 
@@ -28,17 +29,16 @@ def load(
 
     `tier` is "auto", "interpreted" or "compiled". `set` overrides keys, as `--set` does.
     """
-    return load_under(SEMANTICS, world, seed, tier=tier, threads=threads, set=set)
+    return load_under(SEMANTICS, world, seed, tier, threads, set)
 
 
 def load_under(
     semantics: int,
-    world: str | os.PathLike[str],
-    seed: int | None = None,
-    *,
-    tier: str = "auto",
-    threads: int | None = None,
-    set: Mapping[str, Any] | None = None,
+    world: Name,
+    seed: int | None,
+    tier: str,
+    threads: int | None,
+    set: Mapping[str, Any] | None,
 ) -> World:
     """As `load`, under the rules of that format. A snapshot has its own."""
     if not isinstance(world, (str, os.PathLike)):
@@ -51,8 +51,7 @@ def load_under(
         overrides["seed"] = seed
     if sniff(path) == "snapshot":
         return _resume(path, tier, threads, overrides)
-    origin = Origin.read(path, overrides)
-    return world_of(build(origin, tier, threads, semantics=semantics))
+    return world_of(build(Origin.read(path, overrides), tier, threads, semantics=semantics))
 
 
 def _resume(path: Any, tier: str, threads: int | None, overrides: dict[str, Any]) -> World:

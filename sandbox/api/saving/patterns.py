@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from sandbox.api.agents import Agents
 from sandbox.api.opening.life import LIFE_FIELD, corner_in, endless_axes, fits, stop_if_at_seam
 from sandbox.engine import Engine
 from sandbox.errors import InputError
+from sandbox.files import Name
 from sandbox.formats.life_rules import Rule
 from sandbox.formats.patterns import Pattern, read_pattern, write_rle
 from sandbox.formats.workspace import find_world
@@ -19,7 +19,7 @@ from sandbox.formats.workspace import find_world
 _RULE_PARAMETERS = ("BORN", "SURVIVE")
 
 
-def stamp(engine: Engine, path: str | os.PathLike[str], at: Any = None) -> None:
+def stamp(engine: Engine, path: Name, at: Any = None) -> None:
     """Bring the cells under the pattern's live ones to life. `at` is its top left corner."""
     kind = _life_kind(engine)
     pattern, size = read_pattern(find_world(path)), np.array(engine.space.size)

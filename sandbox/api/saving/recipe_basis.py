@@ -19,11 +19,8 @@ _WALLS, _EDITED = "first walls", "edited keys"
 
 def walls_of(engine: Engine) -> np.ndarray | None:
     """Indexed [x, y, z]; None if there are none, since a world may be too large for a layer."""
-    return (
-        engine.inspection.layer_values("wall")
-        if "wall" in engine.inspection.layer_names()
-        else None
-    )
+    inspection = engine.inspection
+    return inspection.layer_values("wall") if "wall" in inspection.layer_names() else None
 
 
 def note_first_walls(engine: Engine) -> None:

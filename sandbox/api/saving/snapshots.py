@@ -11,13 +11,12 @@ from sandbox.api.saving.stored_paths import Opening, Storing
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.engine import Capture, Engine
 from sandbox.errors import InputError
+from sandbox.files import Name
 from sandbox.formats.snapshot import Arrays, check_state, read_snapshot, write_snapshot
 
-Name = str | os.PathLike[str]
 
-
-def check_target(name: Name) -> Path:
-    """Refuse a name that cannot be saved to, before a long run finds that out."""
+def _target(name: Name) -> Path:
+    """Refuses a name that cannot be saved to."""
     path = Path(os.path.expanduser(name))
     if path.suffix.lower() not in (".npz", ".toml", ".rle"):
         raise InputError(
@@ -32,7 +31,7 @@ def check_target(name: Name) -> Path:
 
 
 def save(engine: Engine, name: Name) -> None:
-    path = check_target(name)
+    path = _target(name)
     try:
         if path.suffix.lower() == ".toml":
             from sandbox.api.saving.recipe import save_recipe
@@ -59,8 +58,8 @@ def save(engine: Engine, name: Name) -> None:
         raise InputError(f"cannot save: {error.strerror}{kept}", path) from None
 
 
-def load_snapshot(path: Path, tier: str = "auto", threads: int | None = None) -> Engine:
-    engine, _ = engine_from(*read_snapshot(Path(path)), tier, threads, path)
+def load_snapshot(path: Path, tier: str, threads: int | None) -> Engine:
+    engine, _ = engine_from(*read_snapshot(path), tier, threads, path)
     note_old_rules(engine)
     for file in engine.behaviours.changed_files():
         engine.notices.say(
