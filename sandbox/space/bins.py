@@ -118,7 +118,7 @@ def _key(bins: Bins, place: Vec) -> int:
 
 
 @unchecked
-def _home(bins: Bins, key: int) -> int:
+def _slot(bins: Bins, key: int) -> int:
     return slot_for(key, bins.mask) if bins.hashed else key
 
 
@@ -129,7 +129,7 @@ def _fill(points: Points, bins: Bins, start: int, count: int) -> int:
         first[i] = 0
     for i in range(count):
         key = _key(bins, _indexed_place(points, bins, start + i))
-        first[_home(bins, key) + 2] += 1
+        first[_slot(bins, key) + 2] += 1
     total = 0
     for i in range(len(first)):
         total += first[i]
@@ -137,8 +137,8 @@ def _fill(points: Points, bins: Bins, start: int, count: int) -> int:
     for row in range(start, start + count):
         place = _indexed_place(points, bins, row)
         key = _key(bins, place)
-        entry = first[_home(bins, key) + 1]
-        first[_home(bins, key) + 1] = entry + 1
+        entry = first[_slot(bins, key) + 1]
+        first[_slot(bins, key) + 1] = entry + 1
         for axis in range(points.space.dims):
             bins.coordinates[axis * len(bins.entries) + entry] = place[axis]
         bins.entries[entry] = points.ids[row] << points.row_bits | row
@@ -219,7 +219,7 @@ def _gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
 
 @unchecked
 def _sift_bins(found: Found, bins: Bins, n: int, key: int, run: int, query: Any) -> int:
-    home = _home(bins, key)
+    home = _slot(bins, key)
     at, end = bins.first[home], bins.first[home + run]
     while True:
         ours = equal(bins.keys, at, key) if bins.hashed else 255

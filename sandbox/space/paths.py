@@ -60,7 +60,7 @@ class Search(Record):
         self.serial = np.zeros(1, np.int64).data
         self.no_costs = Costs(np.zeros(0))
         self._cell_numbered = lru_cache(1 << 16)(space.cell_numbered)
-        self.team: list[Search] = []
+        self._joined: list[Search] = []
         self._allocate(0)
 
     def _allocate(self, cells: int) -> None:
@@ -72,12 +72,12 @@ class Search(Record):
     def make_room(self) -> None:
         if self.space.cells > MOST_CELLS:
             raise ValueError(f"path() works in worlds of up to {MOST_CELLS:,} cells")
-        for search in (self, *self.team):
+        for search in (self, *self._joined):
             search._allocate(self.space.cells)
 
     def join(self, other: Search) -> None:
         """Another thread's memory is made with this one's, since only Python can make it."""
-        self.team.append(other)
+        self._joined.append(other)
         other._allocate(len(self.stamps))
 
     def path(self, a: Any, b: Any, diagonal: Any, costs: Any) -> list[Vec] | None:
@@ -184,13 +184,13 @@ def _search(costs: Costs, search: Search, start: int, goal: int, moves: int) -> 
             to = (z * height + y) * width + x
             if (x | y | z) < 0 or (space.walled and space.wall[to]):
                 continue
-            toll = float(costs.data[to]) if len(costs.data) else 0.0
-            if not toll >= 0.0:
+            cost = float(costs.data[to]) if len(costs.data) else 0.0
+            if not cost >= 0.0:
                 return _BAD_COST
-            if toll == math.inf or search.needs[move] & ~passable:
+            if cost == math.inf or search.needs[move] & ~passable:
                 continue
             passable |= 1 << move
-            spent = search.spent[cell] + search.lengths[move] + toll
+            spent = search.spent[cell] + search.lengths[move] + cost
             if search.stamps[to] != serial:
                 search.stamps[to], search.places[to] = serial, queued
                 queued += 1

@@ -52,7 +52,7 @@ class Recorder:
         if name is not None and resume is None:
             self.path = recording_folder.named_folder(self.path, name)
         self._engine.listeners.append(self._ticked)
-        with self._surviving():
+        with self._stopping_on_error():
             self._automatic = name is None
             if resume is not None:
                 self._automatic = recording_folder.is_disposable(self.path)
@@ -179,7 +179,7 @@ class Recorder:
         if self._reel is None:
             return
         line = reels.entry_line(entry)
-        with self._surviving():
+        with self._stopping_on_error():
             self._make_room(len(line), spare=self._reel)
             # Opened afresh each time: nothing waits in a buffer for a kill to lose.
             with self._reel.open("r+b") as file:
@@ -215,7 +215,7 @@ class Recorder:
         self._total_bytes += size
 
     @contextmanager
-    def _surviving(self) -> Iterator[None]:
+    def _stopping_on_error(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

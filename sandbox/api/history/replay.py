@@ -152,7 +152,7 @@ class Replay:
         self.world.step(1)
         self.seconds += engine.seconds - seconds
         if engine.tick == tick:
-            raise self._astray(self._next)
+            raise self._mismatch(self._next)
 
     def _settle(self) -> None:
         """Check the marks that are due, so that they cost no steps."""
@@ -176,7 +176,7 @@ class Replay:
                     meta, arrays = patched(self._as_recorded(engine.capture()), (meta, arrays))
                 engine.restore(Capture(self._paths.header(meta), arrays), code=True)
             except (LookupError, TypeError, ValueError):
-                raise self._astray(line) from None
+                raise self._mismatch(line) from None
             if (bleeps := line.bleeps()) is not None:
                 engine.last_report = TickReport(engine.tick, bleeps)
         self._check(line)
@@ -193,9 +193,9 @@ class Replay:
 
     def _check(self, line: ReelLine) -> None:
         if line.entry.digest and line.entry.digest != self.world.digest():
-            raise self._astray(line)
+            raise self._mismatch(line)
 
-    def _astray(self, line: ReelLine) -> SandboxError:
+    def _mismatch(self, line: ReelLine) -> SandboxError:
         return SandboxError(
             f"by tick {line.entry.tick:,} the replay differs from the recorded run; a behaviour "
             "may read something outside the world (the time, a file), or the recording may "

@@ -59,12 +59,12 @@ class History:
         kept, now = self._store.checkpoints, self._engine.tick
         if not kept or now > self._tick:
             return now, now
-        last = self._future[2] if self._future and self._is_parked() else now
+        last = self._future[2] if self._future and self._has_future() else now
         return min(kept[0].tick, now), last
 
     def way_back(self) -> Callable[[], None]:
         """What to call once the world has been restored to this moment, to have its history too."""
-        engine, future = self._engine, self._future if self._is_parked() else None
+        engine, future = self._engine, self._future if self._has_future() else None
         kept = self._store.copy(), self._budget, self._tick, self._revision
 
         def go_back() -> None:
@@ -116,13 +116,13 @@ class History:
         if tick == engine.tick:
             return
         first, last = self.span()
-        if last == engine.tick and self._budget and not self._is_parked():
+        if last == engine.tick and self._budget and not self._has_future():
             self._checkpoint(spare=False)
             tick = max(tick, self.span()[0]) if tick >= first else tick  # that took some room
         self._go_to(tick)
         self._future = engine.tick, engine.revision, last
 
-    def _is_parked(self) -> bool:
+    def _has_future(self) -> bool:
         engine = self._engine
         return self._future is not None and self._future[:2] == (engine.tick, engine.revision)
 

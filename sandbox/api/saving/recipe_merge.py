@@ -32,7 +32,9 @@ def merge_recipe(engine: Engine, path: Path, preset: Preset, known: str, edited:
     base, there = tomllib.loads(known), preset_at(path)
     there = there if there and there.strip() else known
     theirs, world = tomllib.loads(there), as_table(preset, base)
-    ours, overruled = _yielding(world, base, as_table(Origin.of(engine).file.preset, base), edited)
+    ours, overruled = _with_edits(
+        world, base, as_table(Origin.of(engine).file.preset, base), edited
+    )
     table, clashes = merged(base, ours, theirs)
     text, clashes = laid_out(there, table, path), list(dict.fromkeys(clashes + overruled))
     if (fault := _fault(text, path)) and not _fault(there, path):
@@ -51,7 +53,7 @@ def merge_recipe(engine: Engine, path: Path, preset: Preset, known: str, edited:
     return laid_out(known, ours, path)
 
 
-def _yielding(
+def _with_edits(
     world: Table, base: Table, applied: Table, edited: list[Keys]
 ) -> tuple[Table, list[Keys]]:
     """The world's table with the edits that it could not take up, and the overrides they undo.
