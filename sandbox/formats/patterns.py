@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -142,7 +142,7 @@ def _read_comments(drawing: _Drawing, comments: Lines) -> None:
             drawing.position = int(position[1]), int(position[2])
         found = _COMMENT_RULE.fullmatch(comment)
         written = (found[1] or found[2] or "").lstrip(" \t=:") if found else ""
-        if not found or not written or _COORDINATES.fullmatch(written):
+        if not written or _COORDINATES.fullmatch(written):
             continue
         try:
             drawing.set_rule(written)
@@ -173,7 +173,7 @@ def _read_rle(drawing: _Drawing, lines: Lines) -> None:
     x = y = 0
     carried = ""  # a count may end one line, and its tag begin the next
     states = "".join(line for _, line in lines[1:] if "#" not in line).partition("!")[0]
-    shouted = not re.search(r"[bo.AC-NP-X]", states)  # B and O alone are b and o in capitals
+    in_capitals = not re.search(r"[bo.AC-NP-X]", states)  # B and O alone are b and o in capitals
     for text in drawing.reading(lines):
         if header := _HEADER.match(text.lstrip()):
             if drawing.line != lines[0][0]:
@@ -190,9 +190,9 @@ def _read_rle(drawing: _Drawing, lines: Lines) -> None:
                 drawing.reach(x, y + 1 if x else 0)
                 x, y = 0, y + count
                 continue
-            if tag in "oA*" or "c" <= tag <= "z" or (tag == "O" and shouted):
+            if tag in "oA*" or "c" <= tag <= "z" or (tag == "O" and in_capitals):
                 drawing.draw(x, y, count)
-            elif not (tag in "b." or (tag == "B" and shouted)):
+            elif not (tag in "b." or (tag == "B" and in_capitals)):
                 if "A" < tag <= "X":
                     raise drawing.refuse(f"{tag!r} is a cell of a multi-state pattern")
                 raise drawing.refuse(f"{tag!r} has no meaning in RLE, which uses b, o, $ and !")
@@ -269,23 +269,23 @@ def _finish(drawing: _Drawing, cells: np.ndarray) -> Pattern:
             cells, corner, extent = cells + corner, corner * 0, np.maximum(extent, room)
     if grid.any() and (cells >= room).any():
         cells = cells - np.where(grid, cells.min(axis=0), 0)
-    if grid.any() and (cells >= room).any():
-        raise drawing.refuse(
-            f"the pattern, {drawing.width} by {drawing.height}, is larger than its {shape}, "
-            f"{room[0]} by {room[1]}"
-        )
+        if (cells >= room).any():
+            raise drawing.refuse(
+                f"the pattern, {drawing.width} by {drawing.height}, is larger than its {shape}, "
+                f"{room[0]} by {room[1]}"
+            )
     width, height = np.minimum(extent, room).tolist()
     return Pattern(
         cells, (width, height), *rule, None if corner is None else tuple(corner.tolist())
     )
 
 
-def write_rle(path: str | os.PathLike[str], pattern: Pattern, comments: Iterable[str] = ()) -> None:
+def write_rle(path: str | os.PathLike[str], pattern: Pattern) -> None:
     width, height = pattern.extent
-    lines = [f"#C {line}" for comment in comments for line in comment.splitlines()]
+    lines = []
     if any(pattern.grid):  # Golly centres a grid on 0, 0
         x, y = np.subtract(pattern.corner or 0, np.floor_divide(pattern.grid, 2)).tolist()
-        lines.insert(0, f"#CXRLE Pos={x},{y}")
+        lines.append(f"#CXRLE Pos={x},{y}")
     rule = Rule(pattern.born, pattern.survive, pattern.torus, pattern.plane)
     lines += [f"x = {width}, y = {height}, rule = {rule}", ""]
     for run in _runs(pattern):

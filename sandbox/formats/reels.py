@@ -17,9 +17,11 @@ import numpy as np
 
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.snapshot import Arrays, pack, unpack
+from sandbox.formats.text import too_new
 
 VERSION = 2
 _FORMAT = "sandbox recording"
+_DAMAGED = "this line of the recording is damaged"
 
 
 class Entry(msgspec.Struct, omit_defaults=True):
@@ -48,7 +50,7 @@ class ReelLine:
         try:
             return unpack(io.BytesIO(base64.b64decode(self.entry.state or self.entry.change)))
         except ValueError:
-            raise self.refuse("this line of the recording is damaged") from None
+            raise self.refuse(_DAMAGED) from None
         except InputError as error:
             raise self.refuse(f"in this line of the recording, {error.message}") from None
 
@@ -60,7 +62,7 @@ class ReelLine:
         try:
             return np.frombuffer(base64.b64decode(self.entry.bleeps or ""), "<f8").reshape(-1, 5)
         except ValueError:
-            raise self.refuse("this line of the recording is damaged") from None
+            raise self.refuse(_DAMAGED) from None
 
 
 def encoded_bleeps(bleeps: np.ndarray) -> str:
@@ -124,11 +126,7 @@ def read_header(reel: Path) -> dict[str, Any]:
     if not isinstance(header, dict) or header.get("format") != _FORMAT:
         raise InputError("this is not a sandbox recording", reel, 1)
     if header.get("version") not in range(1, VERSION + 1):
-        raise InputError(
-            f"this recording is of format {header.get('version')!r}, newer than the {VERSION} "
-            "that this sandbox reads; upgrade sandbox",
-            *(reel, 1),
-        )
+        raise InputError(too_new("recording", header.get("version"), VERSION), reel, 1)
     return header
 
 
@@ -144,6 +142,5 @@ def read_lines(path: Path) -> Iterator[ReelLine]:
                 try:
                     entry = msgspec.convert(json.loads(text), Entry)
                 except (ValueError, RecursionError):
-                    message = "this line of the recording is damaged"
-                    raise InputError(message, reel, number) from None
+                    raise InputError(_DAMAGED, reel, number) from None
                 yield ReelLine(entry, reel, number)

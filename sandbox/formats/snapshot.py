@@ -15,7 +15,7 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.files import replacing
-from sandbox.formats.text import MEGABYTE
+from sandbox.formats.text import MEGABYTE, too_new
 
 VERSION = 2
 HEADER = "sandbox"  # the array that holds the header's bytes
@@ -141,10 +141,7 @@ def _unpack(archive: zipfile.ZipFile, size: int) -> tuple[dict[str, Any], Arrays
     if header.get("format") != "sandbox snapshot":
         raise foreign
     if header["version"] > VERSION:
-        raise InputError(
-            f"this snapshot is of format {header['version']}, newer than the {VERSION} that "
-            "this sandbox reads; upgrade sandbox"
-        )
+        raise InputError(too_new("snapshot", header["version"], VERSION))
     arrays = {name: _read_array(archive, name) for name in header["arrays"]}
     for name, array in arrays.items():
         if [array.dtype.str, list(array.shape)] != header["arrays"][name]:

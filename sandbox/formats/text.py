@@ -43,6 +43,14 @@ def read_text(path: Path, what: str, limit: int, errors: str = "replace") -> str
     return text.removesuffix("\x1a")  # DOS editors end a file with Ctrl-Z
 
 
+def too_new(what: str, version: object, newest: int) -> str:
+    """The refusal of a file that a later sandbox wrote."""
+    return (
+        f"this {what} is of format {version!r}, newer than the {newest} that this sandbox reads; "
+        "upgrade sandbox"
+    )
+
+
 def quoted(value: object, limit: int = 60) -> str:
     """A user's value for a message: short, with control characters spelt out."""
     text = repr(value)

@@ -40,9 +40,7 @@ _PRESET_SIGNS = re.compile(r"^[ \t]*(size\s*=\s*\[|map\s*=\s*[\"']|\[kinds\.)", 
 def find_world(name_or_path: str | os.PathLike[str], near: Path | None = None) -> Path:
     """The file that a name or path means. `near` is the preset that names it, if one does."""
     given = Path(os.path.expanduser(name_or_path))
-    folders = [Path(), Path("worlds"), BUNDLED / "worlds"]
-    if near is not None:
-        folders[:0] = _beside(near if near.is_dir() else near.parent)
+    folders = _world_folders(near if near is None or near.is_dir() else near.parent)
     for folder in folders:
         for path in (folder / given, folder / f"{given}.toml"):
             if os.path.isfile(path) or _is_recording(path):
@@ -71,20 +69,17 @@ def behaviour_folders(preset_path: Path | None) -> list[Path]:
 
 
 def find_map(name: str, preset_path: Path | None) -> Path:
-    folders = [Path(), Path("worlds"), BUNDLED / "worlds"]
-    if preset_path is not None:
-        folders[:0] = _beside(preset_path.parent)
-    for folder in folders:
+    for folder in _world_folders(preset_path.parent if preset_path else None):
         if os.path.isfile(path := folder / os.path.expanduser(name)):
             return path
     hint = did_you_mean(name, os.listdir(preset_path.parent if preset_path else "."))
     raise InputError(f"there is no map {quoted(name, 200)}{hint}")
 
 
-def _beside(folder: Path) -> list[Path]:
-    """Where the files that a preset in `folder` names are looked for first."""
-    place = _place_among_bundled(folder)
-    return [place, folder] if place else [folder]
+def _world_folders(beside: Path | None) -> list[Path]:
+    """Where worlds and maps are looked for, in order. A preset in `beside` names them, if any."""
+    first = [_place_among_bundled(beside), beside] if beside else []
+    return [*filter(None, first), Path(), Path("worlds"), BUNDLED / "worlds"]
 
 
 def _place_among_bundled(folder: Path) -> Path | None:
@@ -119,9 +114,10 @@ def sniff(path: Path) -> Sort:
     """What a file holds: by its suffix where that is known, else by how it begins."""
     if _is_recording(path):
         return "recording"
-    if unpacked_name(path).suffix.lower() == ".py":
+    suffix = unpacked_name(path).suffix.lower()
+    if suffix == ".py":
         raise InputError("this is a behaviour, not a world; name it in a preset's kinds", path)
-    sort = SUFFIXES.get(unpacked_name(path).suffix.lower()) or _sort_by_contents(path)
+    sort = SUFFIXES.get(suffix) or _sort_by_contents(path)
     if unpacked_name(path) != path and sort not in _MAY_BE_PACKED:
         raise InputError(f"unpack this {sort} first; only patterns and maps open as .gz", path)
     return sort

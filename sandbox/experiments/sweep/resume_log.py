@@ -15,6 +15,7 @@ from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.files import append
+from sandbox.formats.text import too_new
 
 VERSION = 2
 _FORMAT = "sandbox sweep"
@@ -25,11 +26,8 @@ def version_of(path: Path, fingerprint: str) -> int:
     for file in (path, _aside(path, fingerprint)):
         version, sweep = _heading(file)
         if version > VERSION:
-            raise InputError(
-                f"this unfinished sweep is of format {version}, newer than the {VERSION} that "
-                "this sandbox reads; upgrade sandbox, or give another --csv",
-                file,
-            )
+            refusal = too_new("unfinished sweep", version, VERSION)
+            raise InputError(f"{refusal}, or give another --csv", file)
         if sweep == fingerprint:
             return version
     return VERSION

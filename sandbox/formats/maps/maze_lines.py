@@ -176,8 +176,8 @@ def _without_spaces(lines: list[MazeLine]) -> list[MazeLine] | None:
         for line in lines
     ]
     marks = _marks(lines)
-    ink = max(marks, key=lambda mark: (mark in WALLS + "01", marks[mark]), default=" ")
-    rows = [line.text.rstrip() for line in lines if not line.note and ink in line.text]
+    wall = max(marks, key=lambda mark: (mark in WALLS + "01", marks[mark]), default=" ")
+    rows = [line.text.rstrip() for line in lines if not line.note and wall in line.text]
     indent = min((len(row) - len(row.lstrip()) for row in rows), default=0)
 
     def is_spaced(text: str, step: int) -> bool:

@@ -33,7 +33,7 @@ def walls_of_outline(rows: list[str]) -> str:
         raise InputError("half blocks put two rows on one line; draw each cell as one character")
     if len(rows) > 2 and is_mostly(down, STROKES) and not is_mostly(across, WALLS):
         return _strokes(rows)
-    if is_mostly(across + down, "#") and (not is_mostly(down, STROKES)):
+    if is_mostly(across + down, "#") and not is_mostly(down, STROKES):
         return "#"
     wall = Counter(across + down).most_common(1)[0][0]
     if wall in WALLS and is_mostly(down, STROKES):

@@ -112,12 +112,12 @@ def _body(lines: list[MazeLine]) -> list[MazeLine]:
     ] or drawn
     usual = set("".join(line.text for line in drawn if len(line.text.rstrip()) == width))
     marks = "".join(usual & set(WALLS + STROKES + "01+@._") or usual - {" "})
-    inked = [
+    with_walls = [
         at
         for at, line in enumerate(drawn)
         if is_mostly("".join(line.text.split()), marks + "-", 0.3)
     ]
-    return drawn[inked[0] : inked[-1] + 1] if inked else drawn
+    return drawn[with_walls[0] : with_walls[-1] + 1] if with_walls else drawn
 
 
 def _extent(lines: list[MazeLine], walls: str, path: Path) -> tuple[int, int]:

@@ -9,9 +9,8 @@ from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.formats.presets.merging import Keys, overlap, same
-from sandbox.formats.presets.reading import MAX_BYTES, key_paths, parse_toml
+from sandbox.formats.presets.reading import key_paths, parse_toml, preset_text
 from sandbox.formats.presets.schema import PLACEMENTS
-from sandbox.formats.text import read_text
 from sandbox.formats.workspace import find_world, sniff
 
 
@@ -56,7 +55,7 @@ def _paths(world: Path, values: Mapping[str, Any]) -> dict[str, Keys]:
         world = find_world("life")
     elif sort != "preset":
         return key_paths({}, values)
-    return key_paths(parse_toml(read_text(world, "preset", MAX_BYTES, "strict"), world), values)
+    return key_paths(parse_toml(preset_text(world), world), values)
 
 
 def _in_snapshot(world: Path, values: Mapping[str, Any]) -> dict[str, Keys]:

@@ -26,7 +26,7 @@ from sandbox.formats.presets.schema import (
     convert,
 )
 from sandbox.formats.presets.toml_lines import line_of
-from sandbox.formats.text import MEGABYTE, quoted, read_text
+from sandbox.formats.text import MEGABYTE, quoted, read_text, too_new
 
 __all__ = [
     "KindSpec",
@@ -70,7 +70,11 @@ def read_preset(
     path: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None
 ) -> PresetFile:
     path = Path(path)
-    return parse_preset(read_text(path, "preset", MAX_BYTES, errors="strict"), path, overrides)
+    return parse_preset(preset_text(path), path, overrides)
+
+
+def preset_text(path: Path) -> str:
+    return read_text(path, "preset", MAX_BYTES, errors="strict")
 
 
 def parse_preset(text: str, path: Path, overrides: Mapping[str, Any] | None = None) -> PresetFile:
@@ -149,11 +153,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
 def _build(table: dict[str, Any], file: PresetFile, overrides: Mapping[str, Any]) -> PresetFile:
     version = table.get("version")
     if isinstance(version, int) and version > VERSION:
-        raise file.refuse(
-            f"this preset is of format {version}, newer than the {VERSION} that this sandbox "
-            "reads; upgrade sandbox",
-            "version",
-        )
+        raise file.refuse(too_new("preset", version, VERSION), "version")
     for key, value in overrides.items():
         _override(table, file, key, value)
     if type(table.get("walls")) is int:  # a shell takes the quotes off --set walls="1"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -135,12 +135,8 @@ def _value(value: Any, wanted: Any, refuse: Refuse, *keys: str) -> Any:
             return msgspec.convert(candidate, wanted)
         except msgspec.ValidationError:
             continue
-    raise refuse(f"{'.'.join(keys)} must be {_description(wanted)}, not {quoted(value)}", *keys)
-
-
-def _description(wanted: Any) -> str:
-    assert get_origin(wanted) is Annotated
-    return get_args(wanted)[-1].description
+    description = get_args(wanted)[-1].description
+    raise refuse(f"{'.'.join(keys)} must be {description}, not {quoted(value)}", *keys)
 
 
 def _plain(value: Any, depth: int = 2) -> Any:
@@ -163,13 +159,13 @@ def _whole(value: Any) -> Any:
 
 def _unknown(key: str, value: Any, spec: type[Struct]) -> str:
     message = f"unknown key {quoted(key)}"
-    homes = [name for name, other in SECTIONS.items() if key in other.__struct_fields__]
+    sections = [name for name, other in SECTIONS.items() if key in other.__struct_fields__]
     if spec is not Preset and key in Preset.__struct_fields__:
         return f"{message} here; it belongs at the top of the file, above every [table]"
     if hint := did_you_mean(key.lower(), spec.__struct_fields__):
         return message + hint
-    if homes:
-        return f"{message} here; it belongs under [{homes[0]}.NAME]"
+    if sections:
+        return f"{message} here; it belongs under [{sections[0]}.NAME]"
     if key.isupper() and "params" in spec.__struct_fields__:
         return f"{message}; a parameter is set with params = {{ {key} = … }}"
     if spec is Preset and key in ("width", "height", "depth"):

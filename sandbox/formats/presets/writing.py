@@ -24,10 +24,9 @@ from sandbox.formats.presets.merging import (
     same,
     value_at,
 )
-from sandbox.formats.presets.reading import MAX_BYTES, parse_toml
+from sandbox.formats.presets.reading import MAX_BYTES, parse_toml, preset_text
 from sandbox.formats.presets.schema import CHOICES, SECTIONS, Preset
 from sandbox.formats.presets.toml_lines import comments
-from sandbox.formats.text import read_text
 
 
 def write_recipe(path: Path, preset: Preset, template: str = "") -> Path | None:
@@ -50,7 +49,7 @@ def preset_at(path: Path) -> str | None:
     """The text that a recipe would be written into, if there is any."""
     if not path.exists():
         return None
-    text = read_text(path, "preset", MAX_BYTES, errors="strict")
+    text = preset_text(path)
     try:
         old = parse_toml(text, path)
     except InputError as error:
@@ -76,8 +75,8 @@ def laid_out(template: str, new: Table, path: Path) -> str:
         _update(document, {}, new, (), inline=False)
         text = tomlkit.dumps(document)
     # A comment whose key has gone moves to the top.
-    homeless = Counter(comments(template)) - Counter(comments(text))
-    text = "".join(f"{comment}\n" for comment in homeless.elements()) + text
+    lost = Counter(comments(template)) - Counter(comments(text))
+    text = "".join(f"{comment}\n" for comment in lost.elements()) + text
     if len(text) > MAX_BYTES:
         raise InputError("this world lists too many places for a preset; save it as .npz", path)
     return text
