@@ -89,7 +89,7 @@ class Copy:
         self._bundle, self._root = bundle, root
         self._folder = self._place(bundle.folder)
         self._folder.mkdir(parents=True, exist_ok=True)
-        self._homes: dict[Path, str] = {}
+        self._originals: dict[Path, str] = {}
         for file in bundle.files:
             self._write(self._place(file), file)
         # The worker's own bundled files would be found next, and they might not be the same.
@@ -105,10 +105,10 @@ class Copy:
             "settings": self._redirected(arguments["settings"]),
         }
 
-    def as_at_home(self, text: str) -> str:
+    def with_original_paths(self, text: str) -> str:
         """A message with the paths that the user knows."""
-        for copy, home in self._homes.items():
-            text = text.replace(str(copy), home)
+        for copy, original in self._originals.items():
+            text = text.replace(str(copy), original)
         return text.replace(str(self._root), "")
 
     def _place(self, file: str) -> Path:
@@ -124,7 +124,7 @@ class Copy:
                 content = tomlkit.dumps(self._redirected(document)).encode()
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(content)
-        self._homes[copy] = file
+        self._originals[copy] = file
 
     def _redirected(self, table: Any) -> Any:
         for key, value in list(table.items()):

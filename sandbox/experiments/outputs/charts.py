@@ -27,7 +27,7 @@ class Curve:
 @dataclass
 class Subplot:
     label: str
-    lines: list[Curve] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list)
 
 
 def numbers(values: Sequence[Any]) -> np.ndarray:
@@ -59,19 +59,19 @@ def draw_chart(
 
 def _draw_panel(axes: Any, panel: Subplot) -> None:
     handles = []
-    for line in panel.lines:
-        y = numbers(line.y)
-        named = any(isinstance(x, str) for x in line.x)
+    for curve in panel.curves:
+        y = numbers(curve.y)
+        named = any(isinstance(x, str) for x in curve.x)
         (drawn,) = axes.plot(
-            line.x, y, marker="o" if len(y) <= 24 else "", markersize=4, ls="" if named else "-"
+            curve.x, y, marker="o" if len(y) <= 24 else "", markersize=4, ls="" if named else "-"
         )
         handles.append(drawn)
-        if line.spread is not None:
+        if curve.spread is not None:
             band = axes.vlines if named or len(y) == 1 else axes.fill_between
-            band(line.x, y - line.spread, y + line.spread, color=drawn.get_color(), alpha=0.2)
+            band(curve.x, y - curve.spread, y + curve.spread, color=drawn.get_color(), alpha=0.2)
     axes.set_ylabel(panel.label)
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
-    labels = [line.label for line in panel.lines]
+    labels = [curve.label for curve in panel.curves]
     if any(labels) and len(labels) <= MOST_LABELLED_LINES:
         axes.legend(handles, labels, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))

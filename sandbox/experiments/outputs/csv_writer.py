@@ -54,7 +54,7 @@ def _read(path: Path) -> Iterator[list[str]]:
 
 
 def checksum_of(path: Path, keep: Callable[[list[str]], bool]) -> int:
-    """What `Sheet.checksum` was when only these rows had been written."""
+    """What `CsvWriter.checksum` was when only these rows had been written."""
     rows = (row for row in islice(_read(path), 1, None) if keep(row))
     return reduce(_with_rows, _encoded(rows), 0)
 

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from sandbox.api.world import World, engine_of
+from sandbox.experiments.outputs.summary import counts_of
+
 CHART_POINTS = 4096  # more than a chart has pixels across
 
 
@@ -20,6 +23,12 @@ class Readings:
 
     def due(self, tick: int) -> bool:
         return not self.ticks or tick - self.ticks[-1] >= self.every
+
+    def take(self, world: World, last: bool = False) -> None:
+        """Read the world if that is due, or if this is the run's last tick."""
+        engine = engine_of(world)
+        if last or self.due(engine.tick):
+            self.add(engine.tick, counts_of(world), engine.measures)
 
     def add(self, tick: int, counts: Mapping[str, int], measures: Mapping[str, Any]) -> None:
         if self.ticks and self.ticks[-1] == tick:

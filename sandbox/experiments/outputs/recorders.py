@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -22,15 +22,14 @@ from sandbox.api.agents import Agents
 from sandbox.api.tables import Headings, agent_columns, plain_data
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
+from sandbox.experiments.outputs.charts import Curve, Subplot, draw_chart
 from sandbox.experiments.outputs.csv_writer import CsvWriter, checksum_of
 from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
 from sandbox.experiments.outputs.summary import counts_of
 from sandbox.files import append, replacing
 from sandbox.picture.pixels.renderer import PixelRenderer
 from sandbox.picture.scene import Scene
-
-if TYPE_CHECKING:
-    from sandbox.sound.outputs.file_writer import Writer
+from sandbox.sound.outputs.file_writer import Writer, ticks_a_second
 
 Observer = Callable[[], None]
 # For each table or log, a checksum of what a run that resumed now would keep of it.
@@ -197,17 +196,10 @@ def _events_until(path: Path, tick: int) -> tuple[int, int]:
 @contextmanager
 def chart(world: World, path: str) -> Iterator[Observer]:
     engine, readings = engine_of(world), Readings(limit=CHART_POINTS)
-
-    def observe(last: bool = False) -> None:
-        if last or readings.due(engine.tick):
-            readings.add(engine.tick, counts_of(world), engine.measures)
-
     try:
-        yield observe
+        yield partial(readings.take, world)
     finally:
-        from sandbox.experiments.outputs.charts import Curve, Subplot, draw_chart
-
-        observe(last=True)
+        readings.take(world, last=True)
         ticks = readings.ticks
         population = [Curve(kind, ticks, counts) for kind, counts in readings.counts.items()]
         panels = [Subplot("agents", population)] if population else []
@@ -228,7 +220,6 @@ def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
 @contextmanager
 def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Observer]:
     from sandbox.experiments.outputs.gif import GifWriter
-    from sandbox.sound.outputs.file_writer import ticks_a_second
 
     engine = engine_of(world)
     renderer = PixelRenderer(Scene(engine), ticks=ticks // every + 1)

@@ -18,6 +18,7 @@ from sandbox.experiments.run import resuming
 from sandbox.experiments.run.driving import drive, expect_timeout_of, load_watched, pass_on_notices
 from sandbox.formats.presets.reading import parse_settings
 from sandbox.formats.workspace import find_world, sniff
+from sandbox.picture.scene import Scene
 from sandbox.process.calls import Caller
 
 
@@ -57,21 +58,20 @@ def run(
         wanted = _recorders(caller, world, files, ticks, every, resumed, written)
         observers = [stack.enter_context(recorder) for recorder in wanted]
         if "checkpoint" in files:  # last, so that the other files are never behind it
-            keeper = recorders.checkpoints(world, files["checkpoint"], checkpoint_every, written)
-            observers.append(stack.enter_context(keeper))
+            saving = recorders.checkpoints(world, files["checkpoint"], checkpoint_every, written)
+            observers.append(stack.enter_context(saving))
         if screen:
             from sandbox.experiments.outputs.text_picture import TextPicture
-            from sandbox.picture.scene import Scene
 
-            sketch = TextPicture(Scene(engine), ticks, **screen)
-            observers.append(sketch.record_tick)
+            picture = TextPicture(Scene(engine), ticks, **screen)
+            observers.append(picture.record_tick)
         drive(caller, world, ticks, observers)
         if "save" in files:
             world.save(files["save"])
     return {
         "summary": summary(world, engine.seconds),
         "interrupted": caller.stopping,
-        "picture": sketch.text() if screen else None,
+        "picture": picture.text() if screen else None,
     }
 
 

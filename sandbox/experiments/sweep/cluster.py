@@ -44,9 +44,9 @@ class SweepPlugin(WorkerPlugin):
         if (theirs := version("sandbox")) != self._version:
             raise InputError(f"a worker has sandbox {theirs}, and this is {self._version}")
         _, outcome = self._pool.perform(index, self._copy.redirect(arguments))
-        outcome["said"] = [self._copy.as_at_home(text) for text in outcome["said"]]
+        outcome["said"] = list(map(self._copy.with_original_paths, outcome["said"]))
         if outcome["error"]:
-            outcome["error"] = self._copy.as_at_home(outcome["error"])
+            outcome["error"] = self._copy.with_original_paths(outcome["error"])
         return index, outcome
 
 

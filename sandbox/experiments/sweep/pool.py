@@ -1,7 +1,7 @@
 """Getting a sweep's runs done on one machine.
 
-A thread only minds a child process, which does the run. So a run that hangs or crashes costs one
-row and never a worker, and a run cannot tell this machine from a cluster.
+A thread only waits for a child process, which does the run. So a run that hangs or crashes costs
+one row and never a worker, and a run cannot tell this machine from a cluster.
 """
 
 from __future__ import annotations

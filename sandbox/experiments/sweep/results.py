@@ -41,8 +41,8 @@ class Results:
         for index in self._log:
             if index >= self._next:
                 self._write(index)
-        for sheet in filter(None, (self._table, self._series)):
-            sheet.close()
+        for writer in filter(None, (self._table, self._series)):
+            writer.close()
 
     def _write(self, index: int) -> None:
         self._next = index + 1

@@ -31,11 +31,11 @@ class Moments:
         known = np.isfinite(values)
         places, values = places[known], values[known]
         self._count[places] += 1
-        surprise = values - self._mean[places]
-        self._mean[places] += surprise / self._count[places]
-        self._squares[places] += surprise * (values - self._mean[places])
+        difference = values - self._mean[places]
+        self._mean[places] += difference / self._count[places]
+        self._squares[places] += difference * (values - self._mean[places])
 
-    def line(self, label: str, x: Sequence[Any]) -> Curve:
+    def curve(self, label: str, x: Sequence[Any]) -> Curve:
         deviation = np.sqrt(self._squares / np.maximum(self._count - 1, 1))
         mean = np.where(self._count > 0, self._mean, np.nan)
         return Curve(label, x, mean.tolist(), deviation.tolist())
@@ -91,7 +91,7 @@ class SpreadChart:
                 raise InputError(f"--measure: no run has a measure or kind {name!r}{hint}")
         wanted = self._measures or measured or [name for name in moments if name != "tick"]
         return [
-            Subplot(name, [each.line(label, x) for label, each in moments[name].items()])
+            Subplot(name, [each.curve(label, x) for label, each in moments[name].items()])
             for name in wanted
         ]
 

@@ -22,8 +22,8 @@ from sandbox.experiments.sweep.resume_log import VERSION, ResumeLog, version_of
 from sandbox.experiments.sweep.spread_chart import SpreadChart
 
 MOST_JOBS = 1024
-MOST_REHEARSALS = 32
-MOST_REMARKS = 1000  # distinct things printed by a sweep's runs
+MOST_TRIED = 32  # combinations, in search of one that starts
+MOST_SAID = 1000  # distinct things printed by a sweep's runs
 
 PathLike = str | os.PathLike[str]
 
@@ -95,7 +95,7 @@ def carry_out(
         path, fingerprint = _log_of(table), _fingerprint(plan, sampling)
         plan = replace(plan, semantics=version_of(path, fingerprint))
         run_all = stack.enter_context(_runner(plan, jobs, scheduler, notify))
-        _rehearse(plan, run_all)
+        _check_some_run_starts(plan, run_all)
         log = ResumeLog(path, fingerprint)
         finished = False
         stack.callback(lambda: log.close(keep=not finished))
@@ -114,13 +114,13 @@ def carry_out(
 
         results = Results(plan, log, outputs.csv, outputs.series, outputs.on_row)
         with closing(results):
-            remarks: dict[str, None] = {}  # every run of a world tends to say the same
+            said: set[str] = set()  # every run of a world tends to say the same
             for index, outcome in run_all(_tasks(plan, log, sampling)):
                 if scheduler is None:  # a cluster has copies
                     plan.bundle.check_unchanged()
                 for text in outcome.pop("said"):
-                    if text not in remarks and len(remarks) < MOST_REMARKS:
-                        remarks[text] = None
+                    if text not in said and len(said) < MOST_SAID:
+                        said.add(text)
                         notify(text)
                 log.add(index, outcome)
                 results.catch_up()
@@ -144,12 +144,12 @@ def _runner(
     return cluster_runner(scheduler, jobs, plan.bundle, notify)
 
 
-def _rehearse(plan: Plan, run_all: Runner) -> None:
+def _check_some_run_starts(plan: Plan, run_all: Runner) -> None:
     """Refuse a sweep that no combination can start, as with a misspelt key, before it writes.
 
     One bad value among good ones is not refused: its runs become rows with errors.
     """
-    tries = min(plan.combinations, MOST_REHEARSALS)
+    tries = min(plan.combinations, MOST_TRIED)
     refusals = []
     for attempt in range(tries):
         index = attempt * (plan.combinations - 1) // max(tries - 1, 1) * len(plan.seeds)

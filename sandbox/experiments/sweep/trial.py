@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +27,9 @@ def run(
     engine = engine_of(world)
     sampling = sampling or {}
     readings = Readings(sampling.get("every", 1), CHART_POINTS if sampling.get("thinned") else None)
-
-    def read(last: bool = False) -> None:
-        if last or readings.due(engine.tick):
-            readings.add(engine.tick, counts_of(world), engine.measures)
-
     error = None
     try:
-        drive(caller, world, ticks, [read] if sampling else [])
+        drive(caller, world, ticks, [partial(readings.take, world)] if sampling else [])
     except BehaviourError as failure:
         error = str(failure)
     outcome: dict[str, Any] = {"tick": engine.tick, "error": error}
@@ -41,7 +37,7 @@ def run(
         outcome |= {"stopped": engine.stopped, "digest": engine.digest()}
         outcome |= {"counts": counts_of(world), "measures": dict(engine.measures)}
     if sampling:
-        read(last=True)
+        readings.take(world, last=True)
         outcome["series"] = {key: getattr(readings, key) for key in ("ticks", "counts", "measures")}
     return outcome
 
