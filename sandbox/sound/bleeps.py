@@ -11,7 +11,7 @@ WAVES = ("sine", "triangle", "square", "saw", "noise")
 
 LOWEST, HIGHEST = 8.0, 20_000.0  # Hz
 SHORTEST, LONGEST = 0.01, 30.0  # seconds
-CHORD = 32  # bleeps that may start together
+MOST_TOGETHER = 32  # bleeps that may start together
 MOMENT = 0.01  # seconds within which bleeps count as starting together
 
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
@@ -31,16 +31,16 @@ def loudest(bleeps: ArrayLike, limit: int) -> np.ndarray:
     return rows.clip((LOWEST, 0, SHORTEST, -1, 0), (HIGHEST, 1, LONGEST, 1, len(WAVES) - 1))
 
 
-class Gate:
-    """Lets through a CHORD of bleeps each MOMENT, however crowded or fast the world is."""
+class BleepLimit:
+    """Admits MOST_TOGETHER bleeps each MOMENT, however crowded or fast the world is."""
 
     def __init__(self) -> None:
-        self._opened = -np.inf
+        self._moment_began = -np.inf
         self._room = 0
 
     def admit(self, bleeps: ArrayLike, at: float) -> np.ndarray:
-        if abs(at - self._opened) > MOMENT * 0.999:  # ticks a MOMENT apart, but for rounding
-            self._opened, self._room = at, CHORD
+        if abs(at - self._moment_began) > MOMENT * 0.999:  # ticks a MOMENT apart, but for rounding
+            self._moment_began, self._room = at, MOST_TOGETHER
         if not self._room:
             return np.empty((0, 5))
         admitted = loudest(bleeps, self._room)

@@ -39,7 +39,7 @@ def needing(extra: str, packages: str) -> Iterator[None]:
 
 
 @contextmanager
-def hushed() -> Iterator[None]:
+def without_stderr() -> Iterator[None]:
     """Discard what C libraries print. ALSA and JACK write a screenful when they find no card."""
     stderr = os.dup(2)
     try:

@@ -1,4 +1,4 @@
-"""The mixing desk of a live world: one volume and one mute before every place its bleeps go."""
+"""The sound of a live world: one volume and one mute before every place its bleeps go."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from sandbox.sound.bleeps import AMP, Gate
+from sandbox.sound.bleeps import AMP, BleepLimit
 from sandbox.sound.drivers import Say, once
 from sandbox.sound.outputs import osc_out
 from sandbox.sound.outputs.midi_out import MidiOut
@@ -18,7 +18,7 @@ from sandbox.sound.outputs.speakers import Speakers
 class LiveSound:
     """`say` may be called from any thread.
 
-    Open the desk before a view takes the terminal: stderr is shut while a MIDI driver starts.
+    Make it before a view takes the terminal: stderr is shut while a MIDI driver starts.
     """
 
     def __init__(
@@ -30,15 +30,15 @@ class LiveSound:
         midi: str | None = None,
     ) -> None:
         say = once(say)
-        self._gate = Gate()
+        self._limit = BleepLimit()
         self._volume, self._muted = 1.0, False
-        self._sends: list[OscOut | MidiOut] = []
+        self._ports: list[OscOut | MidiOut] = []
         with ExitStack() as opened:
             for address, form in ((osc, osc_out.plain), (superdirt, osc_out.superdirt)):
                 if address is not None:
-                    self._sends.append(opened.enter_context(closing(OscOut(address, form, say))))
+                    self._ports.append(opened.enter_context(closing(OscOut(address, form, say))))
             if midi is not None:
-                self._sends.append(opened.enter_context(closing(MidiOut(midi, say))))
+                self._ports.append(opened.enter_context(closing(MidiOut(midi, say))))
             self._speakers = opened.enter_context(closing(Speakers(say))) if speakers else None
             self._opened = opened.pop_all()
 
@@ -51,7 +51,7 @@ class LiveSound:
     @property
     def audible(self) -> bool:
         """False once bleeps are known to have nowhere to go."""
-        return bool(self._sends or self._speakers and self._speakers.working)
+        return bool(self._ports or self._speakers and self._speakers.working)
 
     @property
     def volume(self) -> float:
@@ -73,18 +73,18 @@ class LiveSound:
         """Sound a tick's bleeps. `at` is the `time.monotonic()` at which the tick was due."""
         if self._muted or not self._volume:
             return
-        admitted = self._gate.admit(bleeps, at)
+        admitted = self._limit.admit(bleeps, at)
         if not len(admitted):
             return
         if self._speakers:
             self._speakers.play(admitted, at)
-        for send in self._sends:
+        for port in self._ports:
             scaled = admitted.copy()
             scaled[:, AMP] *= self._volume
-            send.play(scaled, at)
+            port.play(scaled, at)
 
     def close(self) -> None:
-        self._sends, self._speakers = [], None
+        self._ports, self._speakers = [], None
         self._opened.close()
 
     def _set_level(self, volume: float, muted: bool) -> None:

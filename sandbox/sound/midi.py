@@ -16,7 +16,7 @@ Timed = tuple[float, bytes]  # seconds, and one message
 SILENCE = [bytes((_CONTROL | channel, _ALL_NOTES_OFF, 0)) for channel in range(len(WAVES))]
 
 
-class Keyboard:
+class HeldKeys:
     """One channel for each wave. It knows which keys are down, so each is let go exactly once."""
 
     def __init__(self) -> None:

@@ -53,7 +53,7 @@ class Mixer:
         return int(self._voices["cut"].max(initial=self._mixed))
 
     def add(self, bleeps: np.ndarray, frame: int) -> None:
-        """Start bleeps that a Gate admitted at `frame`, or as soon after it as can be."""
+        """Start bleeps that a BleepLimit admitted at `frame`, or as soon after it as can be."""
         start = max(frame, self._mixed)
         first, size, step = waves.locate(bleeps[:, WAVE].astype(int), bleeps[:, FREQ])
         angle = (bleeps[:, PAN] + 1) * (np.pi / 4)  # equal power wherever it stands

@@ -122,11 +122,11 @@ def main() -> int:
             lines.put(line)
         lines.put(b"")
 
-    player = DeviceFeeder()
+    feeder = DeviceFeeder()
     threading.Thread(target=read, daemon=True).start()
     try:
         while True:
-            player.rest_if_idle()
+            feeder.rest_if_idle()
             try:
                 line = lines.get(timeout=1)
             except queue.Empty:
@@ -134,11 +134,11 @@ def main() -> int:
             if not line:
                 return 0
             volume, at, bleeps = json.loads(line)
-            player.set_volume(volume)
-            if bleeps and not player.play(np.array(bleeps), at):
+            feeder.set_volume(volume)
+            if bleeps and not feeder.play(np.array(bleeps), at):
                 return NO_DEVICE
     finally:
-        player.close()
+        feeder.close()
 
 
 if __name__ == "__main__":

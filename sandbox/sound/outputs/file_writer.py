@@ -14,7 +14,7 @@ import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.files import replacing
-from sandbox.sound.bleeps import Gate
+from sandbox.sound.bleeps import BleepLimit
 
 _FLAT_OUT_RATE = 30.0  # stands in for the rate of a world that runs as fast as it can
 
@@ -45,11 +45,11 @@ class Writer(ABC):
         self.rate = rate  # ticks a second; may change between ticks
         self.seconds = 0.0
         self.bleeps = 0
-        self._gate = Gate()
+        self._limit = BleepLimit()
         self._written_rate: float | None = None
         self._draft = ExitStack()
         self._discarded = False
-        self._check_length((ticks or 0) / self._ticks_a_second())
+        self._check_length((ticks or 0) / ticks_a_second(rate))
 
     def __enter__(self) -> Self:
         if self.path.exists() and not self.path.is_file():
@@ -59,17 +59,18 @@ class Writer(ABC):
         return self
 
     def __call__(self, report: Heard) -> None:
-        at, until = self.seconds, self.seconds + 1 / self._ticks_a_second()
+        rate = ticks_a_second(self.rate)
+        at, until = self.seconds, self.seconds + 1 / rate
         self._check_length(until)
         self.seconds = until
-        if self._ticks_a_second() != self._written_rate:
-            self._written_rate = self._ticks_a_second()
+        if rate != self._written_rate:
+            self._written_rate = rate
             with self._writing():
-                self._change_rate(at)
+                self._change_rate(rate, at)
         if len(report.bleeps):
             self.bleeps += len(report.bleeps)
             with self._writing():
-                self._add(self._gate.admit(report.bleeps, at), at)
+                self._add(self._limit.admit(report.bleeps, at), at)
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
         if error is not None and not self.seconds:
@@ -81,7 +82,7 @@ class Writer(ABC):
     @abstractmethod
     def _begin(self, file: BinaryIO) -> None: ...
 
-    def _change_rate(self, at: float) -> None:  # noqa: B027
+    def _change_rate(self, rate: float, at: float) -> None:  # noqa: B027
         """Called for the first tick too."""
 
     @abstractmethod
@@ -104,13 +105,10 @@ class Writer(ABC):
             finally:  # a full disk fails again as the draft is closed
                 raise InputError(f"cannot write: {error.strerror}", self.path) from error
 
-    def _ticks_a_second(self) -> float:
-        return ticks_a_second(self.rate)
-
     def _check_length(self, seconds: float) -> None:
         if seconds > self.MOST_HOURS * 3600 + 1:  # a second's grace for rounding
             raise InputError(
-                f"at {self._ticks_a_second():g} ticks a second this run is longer than the "
+                f"at {ticks_a_second(self.rate):g} ticks a second this run is longer than the "
                 f"{self.MOST_HOURS} hours the file can hold; run fewer ticks or raise the rate",
                 self.path,
             )

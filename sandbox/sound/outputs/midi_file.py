@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from sandbox.sound.midi import SILENCE, Keyboard, Timed
+from sandbox.sound.midi import SILENCE, HeldKeys, Timed
 from sandbox.sound.outputs.file_writer import Writer
 
 _PULSES = 960  # to a beat
@@ -24,19 +24,19 @@ class MidiWriter(Writer):
 
     def _begin(self, file: BinaryIO) -> None:
         self._file = file
-        self._keyboard = Keyboard()
+        self._keys = HeldKeys()
         self._pulse = 0
         self._beat = 0.5  # seconds, as the format has it until a tempo is given
         self._tempo_began = 0.0, 0  # in seconds, and in pulses
         file.write(struct.pack(">4sIHHH4sI", b"MThd", 6, 0, 1, _PULSES, b"MTrk", 0))
         self._track_start = file.tell()
 
-    def _change_rate(self, at: float) -> None:
+    def _change_rate(self, rate: float, at: float) -> None:
         """A beat is a power of two ticks, so that ticks fall on a sequencer's grid."""
-        doublings = math.log2(60 * self._ticks_a_second() / _SLOWEST_TEMPO)
+        doublings = math.log2(60 * rate / _SLOWEST_TEMPO)
         beat = 60 / (_SLOWEST_TEMPO * 2 ** (doublings % 1))
         tempo = _SET_TEMPO + round(beat * 1e6).to_bytes(3)
-        self._write([*self._keyboard.release(at), (at, tempo)])
+        self._write([*self._keys.release(at), (at, tempo)])
         # What rounding to a pulse gained or lost is made up for at the new tempo.
         ahead = (self._pulse - self._pulses_at(at)) * self._beat / _PULSES
         self._tempo_began, self._beat = (at + ahead, self._pulse), beat
@@ -46,10 +46,10 @@ class MidiWriter(Writer):
         return pulses + (seconds - began) / self._beat * _PULSES
 
     def _add(self, bleeps: np.ndarray, at: float) -> None:
-        self._write(self._keyboard.press(bleeps, at))
+        self._write(self._keys.press(bleeps, at))
 
     def _finish(self, interrupted: bool) -> None:
-        self._write(self._keyboard.release())
+        self._write(self._keys.release())
         if interrupted:  # Ctrl-C may have come between letting go of a key and writing that down
             self._write([(self.seconds, message) for message in SILENCE])
         self._write([(self.seconds, _END_OF_TRACK)])

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from sandbox.errors import InputError
-from sandbox.sound.drivers import Say, hushed, needing
-from sandbox.sound.midi import Keyboard
+from sandbox.sound.drivers import Say, needing, without_stderr
+from sandbox.sound.midi import HeldKeys, Timed
 
 DELAY = 0.1  # seconds
 
@@ -21,17 +21,17 @@ class MidiOut:
     """MIDI has no time tags, so a thread of its own sends each message when it is due."""
 
     def __init__(self, name: str, say: Say) -> None:
-        with needing("midi", "mido python-rtmidi"), hushed():
+        with needing("midi", "mido python-rtmidi"), without_stderr():
             import mido
 
             self._port = _open_port(mido, name)
         self._parse = mido.Message.from_bytes
         self._say = say
-        self._keyboard = Keyboard()
+        self._keys = HeldKeys()
         self._waiting: deque[tuple[np.ndarray, float]] = deque(maxlen=256)
         self._changed = threading.Condition()
         self._closing = False
-        self._thread = threading.Thread(target=self._perform, name="midi-out", daemon=True)
+        self._thread = threading.Thread(target=self._send_when_due, name="midi-out", daemon=True)
         self._thread.start()
 
     def play(self, bleeps: np.ndarray, at: float) -> None:
@@ -46,25 +46,25 @@ class MidiOut:
         self._thread.join()
         self._port.close()
 
-    def _perform(self) -> None:
+    def _send_when_due(self) -> None:
         while (messages := self._wait_for_messages()) is not None:
             self._send(messages)
-        self._send(self._keyboard.release())  # or the instrument would hold them for ever
+        self._send(self._keys.release())  # or the instrument would hold them for ever
 
-    def _wait_for_messages(self) -> list[tuple[float, bytes]] | None:
+    def _wait_for_messages(self) -> list[Timed] | None:
         with self._changed:
             while not self._closing:
                 now = time.monotonic()
                 press = self._waiting[0][1] if self._waiting else np.inf
                 if press <= now:
-                    return self._keyboard.press(self._waiting.popleft()[0], now)
-                if released := self._keyboard.release(now):
+                    return self._keys.press(self._waiting.popleft()[0], now)
+                if released := self._keys.release(now):
                     return released
-                due = min(press, self._keyboard.next_release)
+                due = min(press, self._keys.next_release)
                 self._changed.wait(None if due == np.inf else due - now)
         return None
 
-    def _send(self, messages: Iterable[tuple[float, bytes]]) -> None:
+    def _send(self, messages: Iterable[Timed]) -> None:
         try:
             for _, message in messages:
                 self._port.send(self._parse(message))

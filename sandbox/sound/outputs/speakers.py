@@ -28,23 +28,23 @@ class Speakers:
         self._say = say
         self._volume = 1.0
         self._process: subprocess.Popen[bytes] | None = None
-        self._outbox: deque[list] = deque(maxlen=256)
-        self._posted = threading.Event()
+        self._waiting: deque[list] = deque(maxlen=256)
+        self._changed = threading.Event()
 
     def set_volume(self, volume: float) -> None:
         changed, self._volume = volume != self._volume, volume
         if changed and self._process:
-            self._post(0.0, [])
+            self._queue(0.0, [])
 
     def play(self, bleeps: np.ndarray, at: float) -> None:
         if self.working and not self._process:
             self._start()
         if self.working:
-            self._post(at, bleeps.tolist())
+            self._queue(at, bleeps.tolist())
 
     def close(self) -> None:
         self.working = False
-        self._posted.set()
+        self._changed.set()
         if self._process:
             try:
                 self._process.wait(timeout=2)
@@ -66,18 +66,20 @@ class Speakers:
         for job in (self._feed, self._watch):
             threading.Thread(target=job, args=[self._process], daemon=True).start()
 
-    def _post(self, at: float, bleeps: list) -> None:
-        self._outbox.append([at, bleeps])
-        self._posted.set()
+    def _queue(self, at: float, bleeps: list) -> None:
+        self._waiting.append([at, bleeps])
+        self._changed.set()
 
     def _feed(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdin
         with suppress(OSError), process.stdin as pipe:  # `_watch` reports a player that has gone
             while self.working:
-                self._posted.wait()
-                self._posted.clear()
-                while self._outbox:
-                    pipe.write(json.dumps([self._volume, *self._outbox.popleft()]).encode() + b"\n")
+                self._changed.wait()
+                self._changed.clear()
+                while self._waiting:
+                    pipe.write(
+                        json.dumps([self._volume, *self._waiting.popleft()]).encode() + b"\n"
+                    )
                 pipe.flush()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
@@ -90,5 +92,5 @@ class Speakers:
     def _give_up(self, reason: str) -> None:
         if self.working:
             self.working = False
-            self._posted.set()
+            self._changed.set()
             self._say(f"{reason}; the world runs on without the speakers.")
