@@ -77,9 +77,7 @@ def is_stray(statement: LogicalLine, line: LogicalLine) -> bool:
 def entries_in(stream: Iterable[str]) -> Iterator[str]:
     """Each statement of a file, as soon as no later line can be part of it."""
     entry = ""
-    after_block: LogicalLine | None = (
-        None  # the statement on the line before, if that ended a block
-    )
+    after_block: LogicalLine | None = None  # the previous line's statement, if it ended a block
     for text in stream:
         entry += text
         lines = logical_lines(entry.removesuffix("\n"))

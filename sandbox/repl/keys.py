@@ -57,7 +57,7 @@ class _Unsent:
     began_after: float = 0.0  # seconds without a key
     in_pieces: bool = False
     after_block: bool = False
-    spoilt: bool = False  # its start has run already
+    partly_run: bool = False  # its start has run already
 
 
 class Typing:
@@ -65,7 +65,7 @@ class Typing:
         self, buffer: Buffer, completer: LiveCompleter, say: Callable[[str], None]
     ) -> None:
         self._buffer, self._completer, self._say = buffer, completer, say
-        self._draft = _Unsent()
+        self._unsent = _Unsent()
         self._sent: _Sent | None = None
         self._cut_body: LogicalLine | None = None  # a statement that has just ended a block
         self._key_at = self._text_at = 0.0
@@ -103,7 +103,7 @@ class Typing:
 
         @keys.add("c-d", filter=typing & Condition(self._only_awaits_quiet))
         def end(event: KeyPressEvent) -> None:
-            self._send(len(self._buffer.text))
+            self._send()
             event.key_processor.feed(event.key_sequence[0], first=True)
 
         @keys.add("c-o", filter=typing)
@@ -125,7 +125,7 @@ class Typing:
 
     def clear(self) -> None:
         self._buffer.reset()
-        self._draft, self._sent, self._tabs = _Unsent(), None, None
+        self._unsent, self._sent, self._tabs = _Unsent(), None, None
 
     def _press(self, action: Callable[..., None], *text: str) -> None:
         buffer, now = self._buffer, asyncio.get_running_loop().time()
@@ -133,9 +133,9 @@ class Typing:
         if self._quiet:
             self._quiet.cancel()
         if not buffer.text:
-            self._draft, self._text_at = _Unsent(began_after=self._gap), now
-        elif self._other_lines() != self._draft.other_lines:
-            self._draft = _Unsent("by hand")
+            self._unsent, self._text_at = _Unsent(began_after=self._gap), now
+        elif self._other_lines() != self._unsent.other_lines:
+            self._unsent = _Unsent("by hand")
         if self._tabs and not self._tab_was_text():
             self._tabs = None
         elif self._tabs and action != self._tab:
@@ -143,8 +143,8 @@ class Typing:
             self._completer.wanted, buffer.complete_state = False, None
             buffer.insert_text("\t" * count)
         action(*text)
-        self._draft.other_lines = self._other_lines() if buffer.text else None
-        if self._draft.way != "by hand" and "\n" in buffer.text:
+        self._unsent.other_lines = self._other_lines() if buffer.text else None
+        if self._unsent.way != "by hand" and "\n" in buffer.text:
             self._wait(QUIET)
 
     def _other_lines(self) -> tuple[str, str]:
@@ -155,27 +155,27 @@ class Typing:
     # Text
 
     def _text(self, text: str) -> None:
-        buffer, draft = self._buffer, self._draft
-        draft.in_pieces |= self._key_at - self._text_at > APART
+        buffer, unsent = self._buffer, self._unsent
+        unsent.in_pieces |= self._key_at - self._text_at > APART
         self._text_at = self._key_at
         if text[:1].isspace() and self._brings_its_indent():
             buffer.delete_before_cursor(buffer.document.cursor_position_col)
-            draft.way = "as written"
-        elif self._at_the_offer() and draft.offered_body and not text.startswith("#"):
-            draft.way = "by hand"
+            unsent.way = "as written"
+        elif self._at_the_offer() and unsent.offered_body and not text.startswith("#"):
+            unsent.way = "by hand"
         if "\n" in text:  # a bracketed paste, which waits for Enter and is one entry
-            draft.way = "by hand"
-        draft.offered = None
+            unsent.way = "by hand"
+        unsent.offered = None
         buffer.insert_text(text)
 
     def _at_the_offer(self) -> bool:
-        return self._draft.offered is not None and self._draft.offered == self._buffer.document
+        return self._unsent.offered is not None and self._unsent.offered == self._buffer.document
 
     def _brings_its_indent(self) -> bool:
-        draft = self._draft
+        unsent = self._unsent
         if not self._at_the_offer():
             return not self._buffer.text
-        return draft.way != "by hand" or draft.offered_body or self._gap < AT_ONCE
+        return unsent.way != "by hand" or unsent.offered_body or self._gap < AT_ONCE
 
     # Tab
 
@@ -206,17 +206,17 @@ class Typing:
 
     @property
     def _as_written(self) -> bool:
-        return self._draft.way == "as written"
+        return self._unsent.way == "as written"
 
     def _enter(self) -> None:
         buffer = self._buffer
         after = buffer.document.text_after_cursor.rstrip()
         if buffer.complete_state and buffer.complete_state.current_completion:
             buffer.complete_state = None
-        elif self._draft.way != "by hand" and not after:
+        elif self._unsent.way != "by hand" and not after:
             self._end_the_line()
         elif not self._as_written and "\n" not in after and entry.is_whole(buffer.text):
-            self._send(len(buffer.text))
+            self._send()
         else:
             self._open_line()
 
@@ -229,46 +229,46 @@ class Typing:
             buffer.validate_and_handle()  # a blank line or a comment may be inside what was sent
         elif len(lines) > 1 or lines[0].open or entry.is_block(lines[0]):
             if len(lines) == 1 and "\n" not in buffer.text and entry.is_whole(buffer.text):
-                self._send(len(buffer.text), may_go_on=True)  # a mistake, to be shown at once
+                self._send(may_go_on=True)  # a mistake, to be shown at once
             else:
                 self._open_line()
         else:
-            cut_body = lines[0] if self._draft.after_block else None
-            self._send(len(buffer.text), may_go_on=entry.syntax_of(buffer.text) != "good")
+            cut_body = lines[0] if self._unsent.after_block else None
+            self._send(may_go_on=entry.syntax_of(buffer.text) != "good")
             self._cut_body = cut_body
 
     def _open_line_by_hand(self) -> None:
-        self._draft.way = "by hand"
+        self._unsent.way = "by hand"
         self._open_line()
 
     def _open_line(self) -> None:
-        buffer, draft = self._buffer, self._draft
+        buffer, unsent = self._buffer, self._unsent
         line = buffer.document.current_line_before_cursor
         last = (logical_lines(buffer.document.text_before_cursor) or [LogicalLine(0, "", "")])[-1]
-        draft.offered_body = not last.open and last.code.endswith(":")
-        if draft.offered_body:
+        unsent.offered_body = not last.open and last.code.endswith(":")
+        if unsent.offered_body:
             indent = last.indent + INDENT
-        elif self._as_written or last.open == "string" and draft.way != "by hand":
+        elif self._as_written or last.open == "string" and unsent.way != "by hand":
             indent = ""
         elif last.open or line.lstrip()[:1] in ("", "#"):
             indent = entry.next_indent(line)
         else:
             indent = entry.next_indent(last.indent + last.code)
-        if self._at_the_offer() and draft.way != "by hand":  # a blank line stays blank
+        if self._at_the_offer() and unsent.way != "by hand":  # a blank line stays blank
             buffer.delete_before_cursor(len(line))
         buffer.insert_text("\n" + indent)
-        draft.offered = buffer.document
+        unsent.offered = buffer.document
 
     # Where an entry that may be a paste ends
 
     def _send_what_has_ended(self, *, line_is_whole: bool) -> None:
-        if self._draft.way == "by hand" or not self._buffer.document.is_cursor_at_the_end:
+        if self._unsent.way == "by hand" or not self._buffer.document.is_cursor_at_the_end:
             return
         lines = logical_lines(self._buffer.text)
         start = entry.second_statement(lines)
         if start and (line_is_whole or not entry.may_become_a_clause(lines[-1])):
             self._send(start)
-            self._draft.after_block = True
+            self._unsent.after_block = True
 
     def _wait(self, seconds: float) -> None:
         document = self._buffer.document
@@ -282,7 +282,7 @@ class Typing:
     def _only_awaits_quiet(self) -> bool:
         entered, _, begun = self._buffer.text.rpartition("\n")
         blank = not (entered.rpartition("\n")[2] + begun).strip()
-        at_the_end = self._draft.way != "by hand" and self._buffer.document.is_cursor_at_the_end
+        at_the_end = self._unsent.way != "by hand" and self._buffer.document.is_cursor_at_the_end
         return at_the_end and blank and bool(logical_lines(entered)) and entry.is_whole(entered)
 
     def _when_quiet(self, waited: float) -> None:
@@ -292,52 +292,54 @@ class Typing:
         entered = self._buffer.text.rpartition("\n")[0]
         safe = not self._as_written or self._ended_by_hand() or self._is_repeatable(entered)
         if waited >= LONG_QUIET or safe and entry.syntax_of(entered) != "unfinished":
-            self._send(len(self._buffer.text), may_go_on=True)
+            self._send(may_go_on=True)
         else:
             self._wait(LONG_QUIET)
 
     def _ended_by_hand(self) -> bool:
         """The text came in one piece, and the last Enter by itself."""
-        return not self._draft.in_pieces and self._key_at - self._text_at > APART
+        return not self._unsent.in_pieces and self._key_at - self._text_at > APART
 
     def _is_repeatable(self, text: str) -> bool:
         """Whether running its start, and later all of it, is as good as running it once."""
         return entry.is_definition(logical_lines(text)[0]) or entry.syntax_of(text) != "good"
 
-    def _send(self, end: int, *, may_go_on: bool = False) -> None:
-        """Run the buffer up to there. The rest begins the next entry."""
-        buffer, spoilt = self._buffer, self._draft.spoilt
-        text, rest = buffer.text[:end], buffer.text[end:]
+    def _send(self, end: int | None = None, *, may_go_on: bool = False) -> None:
+        """Run the buffer, or its text up to `end`. The rest begins the next entry."""
+        buffer, partly_run = self._buffer, self._unsent.partly_run
+        text = buffer.text[:end]
+        rest = buffer.text[len(text) :]
         self._sent = self._cut_body = None
         if may_go_on:
-            repeatable = self._is_repeatable(text) and not spoilt
-            earlier = text.rpartition("\n")[0] if not text.rpartition("\n")[2].strip() else text
+            repeatable = self._is_repeatable(text) and not partly_run
+            above, _, last = text.rpartition("\n")
+            earlier = text if last.strip() else above
             self._sent = _Sent(earlier, logical_lines(text)[0], self._ended_by_hand(), repeatable)
         buffer.text = text.rstrip()
-        if spoilt:
+        if partly_run:
             buffer.reset(append_to_history=True)
             self._say(ALREADY_RUN)
         else:
             buffer.validate_and_handle()
         buffer.insert_text(rest)
-        self._draft = _Unsent("as written" if rest[:1].isspace() else "unknown")
-        self._draft.other_lines = self._other_lines() if rest else None
+        self._unsent = _Unsent("as written" if rest[:1].isspace() else "unknown")
+        self._unsent.other_lines = self._other_lines() if rest else None
 
     def _join_what_was_sent(self) -> None:
         """Put the start of a block back, if the buffer turns out to hold more of it."""
-        buffer, draft = self._buffer, self._draft
+        buffer, unsent = self._buffer, self._unsent
         if not (self._sent or self._cut_body) or not (lines := logical_lines(buffer.text)):
             return
         sent, cut_body, self._sent, self._cut_body = self._sent, self._cut_body, None, None
-        if cut_body and draft.began_after < APART and entry.is_stray(cut_body, lines[0]):
+        if cut_body and unsent.began_after < APART and entry.is_stray(cut_body, lines[0]):
             earlier = f"{cut_body.indent}..."  # an IndentationError, as in a file
         elif sent and entry.belongs_to(sent.first, lines[0]):
             # A new paste may be indented as a whole. One sign of that is not enough.
-            signs = sent.ended_by_hand, entry.is_definition(lines[0]), draft.began_after > LATE
+            signs = sent.ended_by_hand, entry.is_definition(lines[0]), unsent.began_after > LATE
             if sum(signs) > 1:
                 return
-            earlier, draft.spoilt = sent.text, not sent.repeatable
+            earlier, unsent.partly_run = sent.text, not sent.repeatable
         else:
             return
         buffer.document = Document(f"{earlier}\n{buffer.text}")
-        draft.way, draft.in_pieces = "as written", True
+        unsent.way, unsent.in_pieces = "as written", True
