@@ -26,7 +26,7 @@ def call_in_a_child(
         for number in signals:
             signal.signal(number, signal.default_int_handler)
 
-    with ProgressBar("ticks") as progress, closing(child), ExitStack() as handlers:
+    with closing(ProgressBar("ticks")) as progress, closing(child), ExitStack() as handlers:
         for number in signals:
             handlers.callback(signal.signal, number, signal.signal(number, stop))
         return child.call(HEADLESS + command, arguments, on_print, tell, progress)

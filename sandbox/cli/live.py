@@ -19,6 +19,7 @@ from sandbox.cli.options import (
     TierOption,
     settings_from,
 )
+from sandbox.cli.terminal import say, tell
 from sandbox.errors import InputError, SandboxError
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ def _records_by_default() -> bool:
 
 @contextmanager
 def _running(
-    launch: "Launch", front: str, osc_in: str | None = None, **sound: Any
+    launch: "Launch", front: str, osc_in: str | None = None, **outputs: Any
 ) -> Iterator["Session"]:
     """A session with its sound wired up, closed however this process is asked to end.
 
@@ -115,13 +116,13 @@ def _running(
 
     session = Session(launch, meanwhile=lambda: import_module(front))
 
-    def say(text: str) -> None:
+    def notify(text: str) -> None:
         session.tell(News("notice", text, session.frame.tick))
 
     def play(bleeps: "Bleeps") -> None:
-        desk.volume = bleeps.volume
+        sound.volume = bleeps.volume
         if len(bleeps.rows):
-            desk.play(bleeps.rows, bleeps.due)
+            sound.play(bleeps.rows, bleeps.due)
 
     def set_parameter(kind: str, name: str, value: Any) -> None:
         # Waiting lets the listener coalesce a flood. It reports a failure once, so we do not.
@@ -133,12 +134,12 @@ def _running(
         sys.exit(128 + number)
 
     with ExitStack() as opened:
-        desk = opened.enter_context(LiveSound(say, **sound))
+        sound = opened.enter_context(LiveSound(notify, **outputs))
         session.on_bleeps.append(play)
         if osc_in is not None:
             from sandbox.sound.osc_in import OscIn
 
-            opened.enter_context(OscIn(osc_in, set_parameter, say))
+            opened.enter_context(OscIn(osc_in, set_parameter, notify))
         opened.enter_context(session)
         for number in (signal.SIGHUP, signal.SIGTERM):
             opened.callback(signal.signal, number, signal.signal(number, leave))
@@ -171,9 +172,7 @@ view = _opening(_view)
 repl = _opening(_repl)
 
 
-def open_view(
-    world: str, tier: str = "auto", threads: int | None = None, replay_to: int | None = None
-) -> None:
+def open_view(world: str, tier: str, threads: int | None, replay_to: int | None) -> None:
     """Show a recording in the view, from its start or paused at `replay_to`."""
     from sandbox.live.messages import Launch
 
@@ -199,7 +198,6 @@ def send(
 ) -> None:
     """Run code in the sandbox that is running in this folder, and print the result."""
     prepare_for_live()
-    from sandbox.cli.terminal import say, tell
     from sandbox.live.client.attach import Attached
     from sandbox.live.client.requester import LONGEST_ENTRY
 

@@ -70,6 +70,7 @@ def run(
     piped += ["--json"] if as_json else []
     if len(piped) > 1:
         raise InputError(f"{piped[0]} and {piped[1]} cannot share standard output")
+    picture_stream = sys.stderr if piped else sys.stdout
 
     with ExitStack() as stack:
         files = {name: stack.enter_context(spooled(path)) for name, path in streams.items()}
@@ -86,12 +87,12 @@ def run(
             every=every,
             checkpoint_every=checkpoint_every,
             resume=resume,
-            screen=_screen(sys.stderr if piped else sys.stdout) if show else None,
+            screen=_screen(picture_stream) if show else None,
         )
 
     if show:
         with printing():
-            print(outcome["picture"], file=sys.stderr if piped else sys.stdout, flush=True)
+            print(outcome["picture"], file=picture_stream, flush=True)
     if as_json:
         print_json(outcome["summary"])
     elif not piped:

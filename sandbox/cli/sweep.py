@@ -1,6 +1,7 @@
 """`sandbox sweep`: many runs into one table."""
 
 import signal
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -84,7 +85,8 @@ def sweep(
         include=include or [],
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with spooled(table) as rows, spooled(series) as ticks_file, ProgressBar("runs") as progress:
+    progress = ProgressBar("runs")
+    with spooled(table) as rows, spooled(series) as ticks_file, closing(progress):
         outputs = Outputs(rows, ticks_file, every, plot, measure or [], against)
         try:
             results = carry_out(plan, outputs, jobs, scheduler, tell, progress)

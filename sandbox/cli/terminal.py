@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_PATIENCE = 0.5  # seconds before a bar is worth showing
+_BAR_AFTER = 0.5  # seconds before a bar is worth showing
 
 
 def harmless(text: str) -> str:
@@ -67,7 +67,7 @@ def is_standard_output(path: Path | None) -> bool:
 
 @contextmanager
 def spooled(path: Path | None) -> Iterator[Path | None]:
-    """An ordinary file to stand in for `-`, a pipe or a device, and be poured into it at the end.
+    """An ordinary file to stand in for `-`, a pipe or a device, and be copied to it at the end.
 
     A table's header may have to be written again, which only an ordinary file allows.
     """
@@ -81,10 +81,10 @@ def spooled(path: Path | None) -> Iterator[Path | None]:
             yield spool
         finally:
             if spool.exists():
-                _pour(spool, path)
+                _copy_out(spool, path)
 
 
-def _pour(spool: Path, path: Path) -> None:
+def _copy_out(spool: Path, path: Path) -> None:
     with spool.open("rb") as source:
         if not is_standard_output(path):
             with naming(path), path.open("wb") as target:
@@ -106,16 +106,13 @@ class ProgressBar:
         self._begun = time.monotonic()
         self._bar: Progress | None = None
 
-    def __enter__(self) -> ProgressBar:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def close(self) -> None:
         if self._bar:
             self._bar.stop()
 
     def __call__(self, done: int, total: int) -> None:
         if self._bar is None:
-            if not sys.stderr.isatty() or time.monotonic() - self._begun < _PATIENCE:
+            if not sys.stderr.isatty() or time.monotonic() - self._begun < _BAR_AFTER:
                 return
             self._bar = self._start(done, total)
         self._bar.update(self._bar.task_ids[0], completed=done, total=total)
