@@ -21,7 +21,7 @@ class Source:
     text: str
     helpers: dict[str, str] = field(default_factory=dict)  # path -> text, filled by importing
     # Objects that code typed in refers to, and that no text can stand for. They are not saved.
-    lent: dict[str, Any] = field(default_factory=dict)
+    objects: dict[str, Any] = field(default_factory=dict)
     made_from: str = ""  # for typed code, `text_hash` of the file's text that it began as
 
     @property

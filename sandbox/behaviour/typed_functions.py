@@ -28,19 +28,19 @@ def with_function(old: Source, file: str, name: str, function: Any) -> Source:
     else:
         draft.include(name, function, typed_in=getattr(function, "__globals__", None))
     made_from = old.made_from or text_hash(old.text)
-    return Source(file, draft.text.strip("\n") + "\n", dict(old.helpers), draft.lent, made_from)
+    return Source(file, draft.text.strip("\n") + "\n", dict(old.helpers), draft.objects, made_from)
 
 
 class _Composition:
     def __init__(self, old: Source) -> None:
-        self.text, self.lent = old.text, dict(old.lent)
+        self.text, self.objects = old.text, dict(old.objects)
         self._included: set[str] = set()
 
     def include(self, name: str, value: Any, typed_in: Any) -> None:
         if name in self._included:
             return
         self._included.add(name)
-        self.lent.pop(name, None)
+        self.objects.pop(name, None)
         if isinstance(value, ModuleType):
             self._import(f"import {value.__name__}", value.__name__, name)
         elif isinstance(value, FunctionType) and (
@@ -61,7 +61,7 @@ class _Composition:
         found = _definition(function, name)
         if found is None:
             self.define(name, "")
-            self.lent[name] = function
+            self.objects[name] = function
             return
         text, node = found
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
@@ -83,7 +83,7 @@ class _Composition:
                 self.include("Vec", Vec, None)
             self.define(name, f"{name} = {text}")
         if not literal or (isinstance(value, (list, dict, set)) and not name.isupper()):
-            self.lent[name] = value
+            self.objects[name] = value
 
     def _import(self, statement: str, own_name: str, name: str) -> None:
         self.define(name, statement if own_name == name else f"{statement} as {name}", at_top=True)

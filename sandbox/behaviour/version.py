@@ -57,12 +57,12 @@ class Version:
 
     def load(self) -> None:
         """Run the file. This enters users' code."""
-        namespace, lent = vars(self.module), self.source.lent
-        namespace.update(lent)
+        namespace, objects = vars(self.module), self.source.objects
+        namespace.update(objects)
         with Seeded(self.seed, self.semantics):
             self.statements = self._execute(self.module, "", self.source.file, self.source.text)
-        namespace.update(lent)
-        self.top_level.survey("", self.module, list(namespace), lent)
+        namespace.update(objects)
+        self.top_level.survey("", self.module, list(namespace), objects)
         self.parameters = Parameters(self)
         self.top_level.rebound = self._rebound
         for name in analysis.FUNCTIONS:

@@ -85,7 +85,7 @@ class TopLevel:
         self._folders = [os.fsencode(each) for each in folders if len(each) > 3]
 
     def survey(
-        self, prefix: str, module: ModuleType, anew: Collection[str], lent: Collection[str] = ()
+        self, prefix: str, module: ModuleType, anew: Collection[str], objects: Collection[str] = ()
     ) -> None:
         """Take these of a module's names as just given their first values."""
         found = {
@@ -105,7 +105,7 @@ class TopLevel:
                 self._name(name, value)
         wrapped: dict[Any, Undoable] = {}
         for label, slot in found.items():
-            if slot.words[0] in lent:
+            if slot.words[0] in objects:
                 continue  # the program's own object, which is not the world's to put back
             with suppress(Unstorable):
                 slot.first = self._encoded(label, slot, partial(self._learn, label, slot))

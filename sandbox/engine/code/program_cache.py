@@ -132,7 +132,7 @@ def _world(state: State, places: dict[int, int]) -> Any:
 
 
 def _code(version: Version) -> Any:
-    if version.source.lent:
+    if version.source.objects:
         raise _Changeable
     found: list[Any] = []
     for namespace in version.namespaces:

@@ -101,7 +101,9 @@ class Reloader:
         found = self._recent.get(_identity(role, source, self._state.semantics))
         if found is None:
             alike = (each for each in self._recent.values() if each.source.text == source.text)
-            source.lent = next((each.source.lent for each in alike), {})  # its files have moved
+            source.objects = next(
+                (each.source.objects for each in alike), {}
+            )  # its files have moved
             found = self.load(role, source, folders, stored)
         self._remember(role, found)
         return found
@@ -114,7 +116,7 @@ class Reloader:
             if old is None:
                 continue
             usable = (old.seed, old.semantics) == (state.seed, state.semantics)
-            if usable and not old.top_level.left_out().keys() - old.source.lent.keys():
+            if usable and not old.top_level.left_out().keys() - old.source.objects.keys():
                 continue
             try:
                 new = self.load(role, old.source, old.folders, old.top_level.first_values())

@@ -130,8 +130,8 @@ class KindFile:
 
     def _follow(self, path: Path) -> None:
         role, notices = self.role, self._engine.notices
-        if role.version and (lent := role.version.source.lent):
-            notices.say(f"{path.name} has no text for {', '.join(lent)}, made at the prompt")
+        if role.version and (objects := role.version.source.objects):
+            notices.say(f"{path.name} has no text for {', '.join(objects)}, made at the prompt")
         if self._typed and self._sharing and role.function("update"):
             notices.say(f"update now runs once for {path.name} and once for the file it was in")
         for each in self._followers():
