@@ -60,3 +60,7 @@ class Problem:
 
     def __repr__(self) -> str:
         return f"<{self}>"
+
+
+def problem_of(error: BehaviourError) -> Problem:
+    return getattr(error, "problem", None) or Problem(error.message, error.file, error.line)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sandbox.api.opening.load import load
 from sandbox.api.world import World, engine_of
-from sandbox.errors import BehaviourError, InputError, Problem
+from sandbox.errors import BehaviourError, InputError, Problem, problem_of
 from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import list_presets
 
@@ -32,7 +32,7 @@ def check_all(path: Path) -> dict[str, Findings]:
     try:
         return _tried(load(path, seed=1), None)
     except BehaviourError as error:
-        return {path.stem: Findings([_problem(error)])}
+        return {path.stem: Findings([problem_of(error)])}
 
 
 def check(path: Path) -> Findings:
@@ -46,7 +46,7 @@ def check(path: Path) -> Findings:
                 return next(iter(reports.values()))
     except BehaviourError as error:
         if error.file and Path(error.file).resolve() == path.resolve():
-            return Findings([_problem(error)])
+            return Findings([problem_of(error)])
     except InputError:
         pass  # that preset's fault, not this file's
     return _alone(path)
@@ -79,7 +79,7 @@ def _alone(path: Path) -> Findings:
         try:
             report = _tried(World(size=size, space=space, seed=1, kinds=kinds), path)[path.stem]
         except BehaviourError as error:
-            report = Findings([_problem(error)])
+            report = Findings([problem_of(error)])
         if not report.errors:
             return report
         reports.append(report)
@@ -109,7 +109,3 @@ def _tried(world: World, only: Path | None) -> dict[str, Findings]:
             reports[name] = Findings(errors, notices, tier, why, engine.name)
             notices = []
     return reports
-
-
-def _problem(error: BehaviourError) -> Problem:
-    return getattr(error, "problem", None) or Problem(error.message, error.file, error.line)

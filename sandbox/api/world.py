@@ -27,7 +27,8 @@ from sandbox.behaviour import seeding
 from sandbox.behaviour.name_hints import for_world
 from sandbox.engine import Engine, Events, deferring, plain
 from sandbox.errors import InputError, Problem, did_you_mean
-from sandbox.formats.presets.reading import LayerSpec, make_preset
+from sandbox.formats.presets.reading import make_preset
+from sandbox.formats.presets.schema import LayerSpec
 from sandbox.space.vec import Vec
 
 Path = str | os.PathLike[str]

@@ -171,15 +171,14 @@ class Edits:
             for kind, (rows, _) in groups.items():
                 if kind.takes_room:
                     state.cells.refresh()
-                    state.cells.note(kind.base + rows, present=False)
+                    state.cells.note(kind, rows, present=False)
             for kind, (rows, given) in groups.items():
                 places, own = placing.checked(state, kind, given), Slice(kind)
                 self._runner.context.mistakes.moves(own.pos_array, rows, given)
                 state.undo_log.keep(own, "pos_array", rows)
                 own.pos_array[rows] = own.next_array[rows] = places
                 kind.places_changed()
-                if kind.takes_room:
-                    state.cells.note(kind.base + rows, present=True)
+                state.cells.note(kind, rows, present=True)
 
     def change_kind(self, old: Kind, rows: np.ndarray, new: Kind) -> None:
         """They keep their ids, places and fields, and get from `init` the fields they lack."""

@@ -11,7 +11,6 @@ import numpy as np
 
 from sandbox.behaviour import seeding
 from sandbox.compiler.runtime import kernels
-from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.capture import Capture, PendingCapture, digest
 from sandbox.engine.interrupts import deferring, deliver
 from sandbox.engine.parts import Parts
@@ -57,13 +56,6 @@ class Engine(Parts):
     @property
     def kinds(self) -> dict[str, Kind]:
         return self.state.kinds
-
-    def kind(self, name: Any) -> Kind:
-        return self.state.kind(name)
-
-    @property
-    def mistakes(self) -> Mistakes:
-        return self.runner.context.mistakes
 
     @property
     def timeout(self) -> float:

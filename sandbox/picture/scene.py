@@ -45,6 +45,7 @@ class Scene:
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self.space = engine, engine.space
+        self.strings: Sequence[str] = engine.inspection.strings
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scene) and other._engine is self._engine
@@ -52,10 +53,6 @@ class Scene:
     @property
     def tick(self) -> int:
         return self._engine.tick
-
-    @property
-    def strings(self) -> Sequence[str]:
-        return self._engine.inspection.strings
 
     @property
     def measures(self) -> dict[str, Any]:

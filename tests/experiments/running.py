@@ -19,7 +19,7 @@ class Listener:
 
 def run(world, ticks, *settings, seed=None, every=1, resume=False, **files):
     """Its summary, with the notices that it gave."""
-    ward = Listener()
+    caller = Listener()
     source = {"world": world, "seed": seed, "tier": "interpreted", "threads": None}
-    outcome = headless.run(ward, source, list(settings), ticks, files, every, 1000, resume, None)
-    return outcome["summary"] | {"notices": "\n".join(ward.notices)}
+    outcome = headless.run(caller, source, list(settings), ticks, files, every, 1000, resume, None)
+    return outcome["summary"] | {"notices": "\n".join(caller.notices)}

@@ -8,7 +8,8 @@ from typing import Any
 from sandbox.api.opening import building
 from sandbox.api.opening.building import located_at
 from sandbox.engine import Engine, Role
-from sandbox.formats.presets.reading import KindSpec, PresetFile
+from sandbox.formats.presets.reading import PresetFile
+from sandbox.formats.presets.schema import KindSpec
 
 
 def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str, list[str]]:

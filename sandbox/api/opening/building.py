@@ -18,7 +18,8 @@ from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
 from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, Overcrowded, Role
 from sandbox.errors import InputError
-from sandbox.formats.presets.reading import KindSpec, LayerSpec, PresetFile
+from sandbox.formats.presets.reading import PresetFile
+from sandbox.formats.presets.schema import KindSpec, LayerSpec
 from sandbox.formats.workspace import behaviour_folders, find_map, find_world
 from sandbox.space.chance import Occasion, draw
 from sandbox.space.geometry import Space

@@ -20,7 +20,8 @@ from sandbox.behaviour.source import find_behaviour, is_on_disk
 from sandbox.engine import Engine, Role, with_users_code
 from sandbox.errors import InputError
 from sandbox.files import write_beside
-from sandbox.formats.presets.reading import KindSpec, LayerSpec, NestSpec, Preset, parse_preset
+from sandbox.formats.presets.reading import parse_preset
+from sandbox.formats.presets.schema import KindSpec, LayerSpec, NestSpec, Preset
 from sandbox.formats.presets.writing import preset_at, write_recipe
 from sandbox.formats.workspace import BUNDLED, find_map, find_world
 

@@ -19,8 +19,8 @@ from sandbox.formats.presets.merging import (
     same,
     value_at,
 )
-from sandbox.formats.presets.reading import Preset, parse_preset
-from sandbox.formats.presets.schema import PLACEMENTS, SECTIONS
+from sandbox.formats.presets.reading import parse_preset
+from sandbox.formats.presets.schema import PLACEMENTS, SECTIONS, Preset
 from sandbox.formats.presets.writing import as_line, as_table, laid_out, preset_at, write_preset
 
 

@@ -15,7 +15,7 @@ from sandbox.behaviour.syntax import analysis
 from sandbox.engine import Engine
 from sandbox.errors import InputError
 from sandbox.formats.maps.reading import MAX_CELLS, read_map
-from sandbox.formats.presets.reading import Preset
+from sandbox.formats.presets.schema import Preset
 from sandbox.formats.workspace import find_map
 
 _WALL_MARKS = "@#X*%"  # the first that is no kind's symbol

@@ -100,10 +100,8 @@ class Reloader:
         """As `load`, but a version that ran lately is used again."""
         found = self._recent.get(_identity(role, source, self._state.semantics))
         if found is None:
-            alike = (each for each in self._recent.values() if each.source.text == source.text)
-            source.objects = next(
-                (each.source.objects for each in alike), {}
-            )  # its files have moved
+            alike = (each.source for each in self._recent.values())  # whose files have moved
+            source.objects = next((each.objects for each in alike if each.text == source.text), {})
             found = self.load(role, source, folders, stored)
         self._remember(role, found)
         return found

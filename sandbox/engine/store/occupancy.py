@@ -7,7 +7,7 @@ import numpy as np
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import beforehand, unchecked
 from sandbox.compiler.runtime.records import Record
-from sandbox.engine.store.roster import Roster
+from sandbox.engine.store.roster import Kind, Roster
 from sandbox.space.chance import draw, slot_for, table_length
 from sandbox.space.geometry import Space
 
@@ -107,11 +107,11 @@ class Occupancy(Record):
         _test_batch(self)
         return answers.astype(bool)
 
-    def note(self, rows: np.ndarray, present: bool) -> None:
-        """These rows have come to their cells, or are leaving them."""
-        if self.fresh and len(rows):
+    def note(self, kind: Kind, rows: np.ndarray, present: bool) -> None:
+        """These rows of a kind have come to their cells, or are leaving them."""
+        if kind.takes_room and self.fresh and len(rows):
             self.make_room(len(rows))
-            self.batch = rows.astype(np.int64).data
+            self.batch = (kind.base + rows).astype(np.int64).data
             _note_batch(self, present)
 
 

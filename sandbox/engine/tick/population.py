@@ -61,8 +61,7 @@ def remove(state: State, kind: Kind, rows: np.ndarray) -> None:
     gaps, leaving = rows[rows < after], np.ones(len(rows), bool)
     leaving[rows[len(gaps) :] - after] = False
     fillers = np.flatnonzero(leaving) + after
-    if kind.takes_room:
-        state.cells.note(kind.base + rows, present=False)
+    state.cells.note(kind, rows, present=False)
     touched, own = np.concatenate([gaps, np.arange(after, before)]), Slice(kind)
     state.undo_log.on_undo(lambda: state.recount(kind, before))
     for owner, name in _arrays(own, kind):
@@ -86,8 +85,7 @@ def _arrays(own: Slice, kind: Kind) -> list[tuple[object, str]]:
 
 def _note_arrivals(state: State, kind: Kind, rows: np.ndarray) -> None:
     state.directory.note(kind.base + rows)
-    if kind.takes_room:
-        state.cells.note(kind.base + rows, present=True)
+    state.cells.note(kind, rows, present=True)
 
 
 def _tile_side(places: np.ndarray) -> float:

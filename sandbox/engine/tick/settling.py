@@ -87,7 +87,7 @@ def _settle_once(
     for kind, rows in dying:
         if kind.takes_room:
             state.cells.refresh()
-            state.cells.note(kind.base + rows, present=False)
+            state.cells.note(kind, rows, present=False)
     _move(runner, runs, newborn)
     if brood:
         brood.place()

@@ -19,7 +19,7 @@ from sandbox.experiments.outputs.recorders import WRITTEN, checksum_until
 from sandbox.experiments.run.driving import load_watched
 from sandbox.formats.presets.merging import differences
 from sandbox.formats.presets.overrides import check_settings
-from sandbox.formats.presets.reading import Preset
+from sandbox.formats.presets.schema import Preset
 from sandbox.formats.workspace import find_map, find_world, sniff
 from sandbox.process.calls import Caller
 

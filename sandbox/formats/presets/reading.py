@@ -20,24 +20,11 @@ from sandbox.formats.presets.schema import (
     SECTIONS,
     VERSION,
     KindSpec,
-    LayerSpec,
-    NestSpec,
     Preset,
     convert,
 )
 from sandbox.formats.presets.toml_lines import line_of
 from sandbox.formats.text import MEGABYTE, quoted, read_text, too_new
-
-__all__ = [
-    "KindSpec",
-    "LayerSpec",
-    "NestSpec",
-    "Preset",
-    "PresetFile",
-    "make_preset",
-    "parse_setting",
-    "read_preset",
-]
 
 MAX_BYTES = 4 * MEGABYTE
 MOST_KEY_PARTS = 32  # tomllib's time and memory grow with the square of this

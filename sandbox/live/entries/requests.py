@@ -13,7 +13,7 @@ import numpy as np
 from sandbox import parsing
 from sandbox.api.world import World, engine_of
 from sandbox.engine import Cause, Me
-from sandbox.errors import BehaviourError, Problem, SandboxError, located
+from sandbox.errors import BehaviourError, SandboxError, located, problem_of
 from sandbox.live.entries.completion import complete
 from sandbox.live.entries.controls import Commands, Controls
 from sandbox.live.entries.evaluator import Evaluator
@@ -95,9 +95,7 @@ class Requests:
         except KeyboardInterrupt:
             return Reply(error="cancelled")
         except BehaviourError as error:
-            player.request_failed(
-                getattr(error, "problem", Problem(error.message, error.file, error.line))
-            )
+            player.request_failed(problem_of(error))
             message = str(error)
         except OSError as error:
             message = located(error.strerror or str(error), error.filename, None)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from sandbox.errors import BehaviourError, Problem, SandboxError
+from sandbox.errors import BehaviourError, Problem, SandboxError, problem_of
 from sandbox.formats.workspace import find_world
 from sandbox.live.entries.policy import Kept
 from sandbox.live.entries.requests import Requests
@@ -104,9 +104,7 @@ class Loop:
             if (replay := player.replay) and (tick := launch.replay_to) is not None:
                 player.follow_replay(lambda: replay.seek(tick))
         except BehaviourError as error:
-            self._wait_for_mending(
-                getattr(error, "problem", Problem(error.message, error.file, error.line))
-            )
+            self._wait_for_mending(problem_of(error))
         finally:
             player.crash_log.doing = Doing.WAITING
 

@@ -9,13 +9,8 @@ import pytest
 
 import sandbox
 from sandbox.errors import InputError
-from sandbox.formats.presets.reading import (
-    KindSpec,
-    LayerSpec,
-    make_preset,
-    parse_setting,
-    read_preset,
-)
+from sandbox.formats.presets.reading import make_preset, parse_setting, read_preset
+from sandbox.formats.presets.schema import KindSpec, LayerSpec
 from sandbox.formats.presets.writing import write_recipe
 from sandbox.formats.workspace import behaviour_folders, find_world, list_presets
 
