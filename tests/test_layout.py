@@ -74,9 +74,11 @@ def test_the_names_that_a_request_may_have_are_the_commands():
     assert set(get_args(CommandName)) == commands | {"evaluate", "complete"}
 
 
-def test_every_path_in_the_architecture_exists():
-    page = (Path(__file__).parent.parent / "docs/architecture.md").read_text(encoding="utf-8")
-    paths = re.findall(r"`(\w+/[\w/.]*)`", page)
+def test_every_source_path_in_the_docs_exists():
+    docs = Path(__file__).parent.parent / "docs"
+    pages = {page.stem: page.read_text(encoding="utf-8") for page in docs.glob("*.md")}
+    paths = re.findall(r"`(\w+/[\w/.]*)`", pages["architecture"])
+    paths += re.findall(r"`(sandbox/[\w/]*\.py)`", "".join(pages.values()))
     assert len(paths) > 50
     assert [
         path for path in paths if not ((ROOT / path).exists() or (ROOT.parent / path).exists())

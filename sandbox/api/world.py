@@ -19,10 +19,10 @@ from sandbox.api.history.rewinding import History
 from sandbox.api.location import Location
 from sandbox.api.opening import building, resetting
 from sandbox.api.opening.origin import Origin
-from sandbox.api.queries import Queries
 from sandbox.api.refusals import BadName, BadType, refusing
 from sandbox.api.saving import renamed_folder
 from sandbox.api.variables import Vars
+from sandbox.api.world_queries import Queries
 from sandbox.behaviour import seeding
 from sandbox.behaviour.name_hints import for_world
 from sandbox.engine import Engine, Events, deferring, plain

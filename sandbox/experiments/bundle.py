@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox import parsing
-from sandbox.api.opening.life import LIFE, PLANE
+from sandbox.api.opening.life_patterns import LIFE, PLANE
 from sandbox.behaviour.source import find_behaviour, read_python
 from sandbox.errors import BehaviourError, InputError, SandboxError
 from sandbox.experiments.outputs.destinations import Destinations, check_apart

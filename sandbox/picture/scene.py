@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sandbox.api.opening import life
+from sandbox.api.opening import life_patterns
 from sandbox.picture import palette
 from sandbox.picture.records import InspectedAgent, KindLegend
 from sandbox.space.vec import Vec
@@ -131,9 +131,9 @@ class Scene:
         }
         return layers, layers.pop("wall", None)
 
-    def pattern_box(self) -> life.Box | None:
+    def pattern_box(self) -> life_patterns.Box | None:
         """Around a pattern on the endless plane. None for a world to be shown whole."""
-        return life.occupied(self._engine)
+        return life_patterns.occupied(self._engine)
 
     def intentions(self, ids: list[int]) -> list[tuple[Vec, bool]]:
         """The places that these agents asked for, and whether each was granted."""

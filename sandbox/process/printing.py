@@ -69,18 +69,23 @@ class Printer(io.BufferedIOBase):
     @contextmanager
     def collecting(self) -> Iterator[io.StringIO]:
         """Keep what a REPL entry prints for whoever typed it."""
+        self._flush_streams()
         self._entry = io.StringIO()
         try:
             yield self._entry
         finally:
+            self._flush_streams()
             self._entry = None
+
+    def _flush_streams(self) -> None:
+        for stream in (sys.stdout, sys.stderr):  # users' code may have put its own on top of us
+            with suppress(ValueError):
+                if type(stream) in (io.TextIOWrapper, _Stream) and stream.buffer is self:
+                    stream.flush()
 
     def finish(self) -> int:
         """Show what is unfinished, and say how many lines were dropped since the last time."""
-        for stream in (sys.stdout, sys.stderr):  # users' code may have put its own on top of us
-            with suppress(ValueError):
-                if type(stream) is io.TextIOWrapper and stream.buffer is self:
-                    stream.flush()
+        self._flush_streams()
         if self._line and not (self._dropped and self._clip_at):
             self.write(b"\n")
         dropped, self._dropped = self._dropped, 0
@@ -107,10 +112,17 @@ class Printer(io.BufferedIOBase):
                 self._show(clipped(text, self._clip_at or len(text)))
 
 
+class _Stream(io.TextIOWrapper):
+    def reconfigure(self, **settings: Any) -> None:
+        """What is printed is shown as text, so it stays in the encoding that `Printer` reads."""
+        settings |= {"encoding": "utf-8", "errors": "backslashreplace"}
+        super().reconfigure(**settings)
+
+
 def stand_in(output: Printer, errors: Printer) -> None:
     """Put these in place of standard output and error, and have `input` say why it cannot work."""
     sys.stdout, sys.stderr = (
-        io.TextIOWrapper(each, "utf-8", "backslashreplace", "\n", write_through=True)
+        _Stream(each, "utf-8", "backslashreplace", "\n", write_through=True)
         for each in (output, errors)
     )
     builtins.input = _no_keyboard

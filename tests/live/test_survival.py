@@ -76,6 +76,12 @@ def test_a_habit_of_scripts_is_no_fault(tmp_path, habit):
         until(lambda: "café" in [news.text for news in list(session.news)])
 
 
+def test_an_entry_gets_what_it_prints_through_a_stream_of_the_users_own(workspace):
+    with Session(Launch(record=False)) as session:
+        ask(session, "import io, sys; sys.stdout = io.TextIOWrapper(sys.stdout.detach(), 'utf-8')")
+        assert session.evaluate("print('café')").result(60).output == "café\n"
+
+
 def test_one_agent_of_100_000_fails(session, file):
     do(session, "load", None)
     furnish(file.parent.parent, count=100_000)

@@ -58,6 +58,8 @@ FAULTS = {
 # current folder.
 HABITS = {
     "reconfigure": "sys.stdout.reconfigure(encoding='utf-8', line_buffering=True); print('café')",
+    "another encoding": "sys.stdout.reconfigure(encoding='latin-1'); print('café')",
+    "a narrow encoding": "sys.stdout.reconfigure(encoding='ascii'); print('café')",
     "bytes": "for byte in 'café\\n'.encode(): sys.stdout.buffer.write(bytes([byte]))",
     "a stream of its own": "sys.stdout = io.TextIOWrapper(sys.stdout.buffer, 'utf-8')\n"
     "print('café')",

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from sandbox.api.opening import life
+from sandbox.api.opening import life_patterns
 from sandbox.engine import Engine, freeze, thaw
 from sandbox.errors import InputError
 from sandbox.formats.patterns import Pattern, read_pattern
@@ -45,7 +45,7 @@ class Origin:
             )
             raise InputError(f"this is a {sort}; {how}", path)
         pattern = read_pattern(path)
-        file, own = life.preset_for(pattern, path, overrides)
+        file, own = life_patterns.preset_for(pattern, path, overrides)
         return cls(file, name, own, path, _packed(_laid_out(pattern, file.preset.size)))
 
     def draw_pattern(self, engine: Engine) -> None:
@@ -55,7 +55,7 @@ class Origin:
         size = engine.space.size
         try:
             pattern = read_pattern(self.pattern)
-            if not life.fits(pattern, size):
+            if not life_patterns.fits(pattern, size):
                 raise InputError("the pattern has outgrown this world", self.pattern)
             alive = _laid_out(pattern, size)
         except InputError as error:
@@ -63,11 +63,11 @@ class Origin:
                 raise
             alive = _unpacked(self.cells, size)
             engine.notices.say(f"{error}; so it starts as it was when opened")
-        kind = engine.kind(life.LIFE_KIND)
+        kind = engine.kind(life_patterns.LIFE_KIND)
         places = kind.places.astype(int)
         rows = np.arange(kind.count)
-        engine.edits.write_each(kind, rows, life.LIFE_FIELD, alive[tuple(places.T)])
-        life.stop_if_at_seam(engine)
+        engine.edits.write_each(kind, rows, life_patterns.LIFE_FIELD, alive[tuple(places.T)])
+        life_patterns.stop_if_at_seam(engine)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -91,7 +91,7 @@ class Origin:
 
 def _laid_out(pattern: Pattern, size: Any) -> np.ndarray:
     alive = np.zeros(size, bool)
-    alive[tuple((pattern.cells + life.corner_in(pattern, size)).T)] = True
+    alive[tuple((pattern.cells + life_patterns.corner_in(pattern, size)).T)] = True
     return alive
 
 

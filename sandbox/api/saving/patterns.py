@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 
 from sandbox.api.agents import Agents
-from sandbox.api.opening.life import LIFE_FIELD, corner_in, endless_axes, fits, stop_if_at_seam
+from sandbox.api.opening.life_patterns import (
+    LIFE_FIELD,
+    corner_in,
+    endless_axes,
+    fits,
+    stop_if_at_seam,
+)
 from sandbox.engine import Engine
 from sandbox.errors import InputError
 from sandbox.files import Name

@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from sandbox.api.opening.life import PLANE
+from sandbox.api.opening.life_patterns import PLANE
 from sandbox.api.opening.origin import Origin
 from sandbox.api.saving.recipe_basis import edited_keys, first_walls, note_first_walls, walls_of
 from sandbox.api.saving.recipe_merge import merge_recipe

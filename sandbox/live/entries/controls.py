@@ -15,8 +15,8 @@ from sandbox.live import source_files
 from sandbox.live.entries import painting
 from sandbox.live.entries.policy import Kept, command
 from sandbox.live.server.kind_files import KindFile
-from sandbox.live.server.monitor import RequestMonitor
 from sandbox.live.server.player import Player
+from sandbox.live.server.request_monitor import RequestMonitor
 from sandbox.live.server.undo import Undo
 from sandbox.space.vec import Vec
 

@@ -21,8 +21,8 @@ from sandbox.live.entries.help import Help
 from sandbox.live.entries.hints import without_effect
 from sandbox.live.entries.policy import Kept, Policy, command, policy_of
 from sandbox.live.messages import Reply, Request
-from sandbox.live.server.monitor import CANCELLED, RequestMonitor
 from sandbox.live.server.player import Player
+from sandbox.live.server.request_monitor import CANCELLED, RequestMonitor
 from sandbox.live.server.undo import Undo, WayBack
 from sandbox.process.crash_log import Doing
 from sandbox.process.printing import clipped
@@ -143,7 +143,7 @@ class Requests:
                 self._follow_the_name()
                 for notice in without_effect(parsing.parse(text, evaluator.file), player.engine):
                     player.tell("notice", notice)
-            reply.output = clipped(printed.getvalue(), 2 * printed.tell())
+        reply.output = clipped(printed.getvalue(), 2 * printed.tell())
         evaluator.names["world"] = player.world
         return reply
 

@@ -17,10 +17,10 @@ from sandbox.live.entries.policy import Kept
 from sandbox.live.entries.requests import Requests
 from sandbox.live.messages import Cancel, Look, Message, Ready, Request
 from sandbox.live.server.frames import frame_of
-from sandbox.live.server.monitor import RequestMonitor
 from sandbox.live.server.player import Player
 from sandbox.live.server.recovery import Checkpoints, recover
 from sandbox.live.server.reloads import Reloads
+from sandbox.live.server.request_monitor import RequestMonitor
 from sandbox.live.server.undo import Undo
 from sandbox.process.crash_log import Death, Doing
 

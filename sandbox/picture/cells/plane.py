@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.api.opening.life import with_border
+from sandbox.api.opening.life_patterns import with_border
 from sandbox.picture.camera import Camera, fitting_scale
 from sandbox.picture.cells import styles
 from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, WHITE, mix

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.api.opening.life import with_border
+from sandbox.api.opening.life_patterns import with_border
 from sandbox.picture import palette
 from sandbox.picture.cells.styles import footprint
 from sandbox.picture.scene import Scene
