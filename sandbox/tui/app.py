@@ -17,7 +17,7 @@ from textual.screen import Screen
 from sandbox.live.client.session import Session
 from sandbox.live.messages import News
 from sandbox.tui.commands import COMMANDS, CommandScreen
-from sandbox.tui.faults import described
+from sandbox.tui.feed import view_faults
 from sandbox.tui.input_order import OrderedApp
 from sandbox.tui.panes.drafts import Drafts
 from sandbox.tui.text import literal
@@ -81,7 +81,7 @@ def run(session: Session, picker: bool = False) -> int:
                 return app.return_code or 0
             with suppress(AttributeError):  # it may have failed before it had a screen
                 app.live.feed.close()
-            session.tell(News("error", described(app.fault), session.frame.tick))
+            view_faults(session).report(app.fault)
             picker, failures = False, failures + 1 if time.monotonic() - began < 10 else 1
     finally:
         with suppress(OSError):  # the terminal may have gone

@@ -15,8 +15,8 @@ from textual.message_pump import MessagePump
 
 from sandbox.live.client.session import Session
 from sandbox.live.messages import CommandName, Frame, Level, News, Reply
+from sandbox.live.own_faults import OwnFaults
 from sandbox.picture.camera import Camera
-from sandbox.tui.faults import Faults
 
 FRAME_SECONDS = 1 / 45
 PATIENCE = 0.5  # seconds for which an expected value outlasts frames that disagree with it
@@ -26,6 +26,10 @@ PATIENCE = 0.5  # seconds for which an expected value outlasts frames that disag
 class Say(Message):
     text: str
     level: Level = "notice"
+
+
+def view_faults(session: Session) -> OwnFaults:
+    return OwnFaults(lambda text: session.tell(News("error", text, session.frame.tick)), "the view")
 
 
 class Feed:
@@ -40,7 +44,7 @@ class Feed:
         self._taken = 0.0
         self._due: asyncio.TimerHandle | None = None
         self._open = False
-        self.faults = Faults(lambda text: session.tell(News("error", text, self.frame.tick)))
+        self.faults = view_faults(session)
 
     def open(self, pump: MessagePump) -> None:
         self._loop, self._pump = asyncio.get_running_loop(), pump

@@ -82,6 +82,17 @@ def test_an_entry_gets_what_it_prints_through_a_stream_of_the_users_own(workspac
         assert session.evaluate("print('café')").result(60).output == "café\n"
 
 
+def test_a_fault_of_our_own_is_said_once_and_the_world_goes_on(workspace):
+    with Session(Launch("walk", record=False)) as session:
+        ask(session, "from sandbox.live.server.recovery import Checkpoints")
+        ask(session, "tries = []; Checkpoints.mend = lambda self: tries.append(1) or 1 / 0")
+        until(lambda: ask(session, "len(tries)") > 1)
+        tick = ask(session, "world.tick")
+        until(lambda: ask(session, "world.tick") > tick)
+        said = [news.text.splitlines()[0] for news in list(session.news) if news.level == "error"]
+        assert said == ["a fault in sandbox itself: ZeroDivisionError('division by zero')"]
+
+
 def test_one_agent_of_100_000_fails(session, file):
     do(session, "load", None)
     furnish(file.parent.parent, count=100_000)

@@ -7,12 +7,11 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Pipe
 from pathlib import Path
-from traceback import format_exc
 from typing import Any
 
 from msgspec.structs import replace
@@ -33,6 +32,7 @@ from sandbox.live.messages import (
     Refused,
     Reply,
 )
+from sandbox.live.own_faults import OwnFaults
 from sandbox.live.wire import Wire
 from sandbox.picture.camera import Camera
 from sandbox.process.child import Child
@@ -63,7 +63,7 @@ class Session(Requester):
         self._mender = threading.Thread(target=self._keep_mending, name="folder", daemon=True)
         self._closed = threading.Event()
         self._servers: list[AttachServer] = []  # guests stay with the one they came in by
-        self._last_fault = ""
+        self._faults = OwnFaults(lambda text: self.tell(News("error", text)))
 
     def __enter__(self) -> Session:
         self._make_folder()
@@ -189,7 +189,7 @@ class Session(Requester):
         try:
             while True:
                 for message in self._engine:
-                    with self._carrying_on():
+                    with self._faults.survived():  # of a listener, such as the speakers
                         self._receive(message)
                 status = self._child.end()
                 with self._lock:
@@ -203,24 +203,13 @@ class Session(Requester):
                         reason = f"the engine cannot start: {why or f'exit status {status}'}"
                         break
                     self._spawn(replace(self.launch, died=status))
-                with self._carrying_on():
+                with self._faults.survived():
                     self._show_busy("restarting the engine")
             self.tell(News("error", reason))
             self._show_busy(reason)
         finally:
             self._end(reason)
             self._started.set()
-
-    @contextmanager
-    def _carrying_on(self) -> Iterator[None]:
-        """Around calls to listeners, such as the speakers: the world does not end with one."""
-        try:
-            yield
-        except Exception as error:
-            if repr(error) != self._last_fault:
-                self._last_fault = repr(error)
-                with suppress(Exception):
-                    self.tell(News("error", f"a fault in sandbox itself:\n{format_exc()}"))
 
     def _receive(self, message: Message) -> None:
         match message:

@@ -5,9 +5,7 @@ from __future__ import annotations
 import gc
 import math
 import time
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -16,6 +14,7 @@ from sandbox.formats.workspace import find_world
 from sandbox.live.entries.policy import Kept
 from sandbox.live.entries.requests import Requests
 from sandbox.live.messages import Cancel, Look, Message, Ready, Request
+from sandbox.live.own_faults import OwnFaults
 from sandbox.live.server.frames import frame_of
 from sandbox.live.server.player import Player
 from sandbox.live.server.recovery import Checkpoints, recover
@@ -49,7 +48,7 @@ class Loop:
         self._unproven = False  # code has been adopted, and has not had a tick
         self._ticked = False  # a tick was the last thing to happen
         self._held = False
-        self._last_fault = ""
+        self._faults = OwnFaults(lambda text: player.tell("error", text))
         player.on_tick = self._after_any_tick
 
     def wake(self) -> None:
@@ -79,7 +78,7 @@ class Loop:
             self._open()
             if death:
                 player.tell("error", "the engine ended and left no checkpoint; the world is new")
-        with self._carrying_on():
+        with self._faults.survived():
             player.keep_recording()
         player.catch_up()
         self._checkpoints.write()
@@ -134,26 +133,12 @@ class Loop:
                 self.player.stay_paused()
                 self.player.tell("notice", "the tick was interrupted, and undone")
                 self._stale = True
-            except Exception:  # a fault of ours, which must not cost the user their world
-                self._report_our_fault()
+            except Exception as error:  # a fault of ours, which must not cost the user their world
+                self._faults.report(error)
                 self.player.halt()
                 self.player.crash_log.doing, self._stale = Doing.WAITING, True
                 time.sleep(0.05)
         self.player.stop_recording()
-
-    @contextmanager
-    def _carrying_on(self) -> Iterator[None]:
-        """Around what the world can do without, so that a fault there does not even pause it."""
-        try:
-            yield
-        except Exception:
-            self._report_our_fault()
-
-    def _report_our_fault(self) -> None:
-        fault = traceback.format_exc()
-        if fault != self._last_fault:
-            self._last_fault = fault
-            self.player.tell("error", f"a fault in sandbox itself:\n{fault}")
 
     def _turn(self) -> None:
         player = self.player
@@ -175,9 +160,9 @@ class Loop:
         elif not player.running:
             player.clock.rest()
         self._checkpoints.keep_up()
-        with self._carrying_on():
+        with self._faults.survived():  # the world can do without these, so it does not pause
             self._show()
-        with self._carrying_on():
+        with self._faults.survived():
             self._do_chores()
 
     def _collect(self) -> list[Request]:
@@ -219,11 +204,11 @@ class Loop:
         player = self.player
         if player.replay and player.replay.disturbed:
             player.take_over()
-        with self._carrying_on():
+        with self._faults.survived():
             player.keep_recording()
         self._undo.announce()
         player.catch_up()
-        with self._carrying_on():
+        with self._faults.survived():
             self._reloads.follow_the_world()
 
     def _may_adopt(self) -> bool:
@@ -273,8 +258,8 @@ class Loop:
         camera, self._look, self._stale = self._look.camera, None, False
         try:
             self.player.send(frame_of(self.player, self._undo, camera, self._held))
-        except Exception:  # without its picture, a frame still keeps the view alive
-            self._report_our_fault()
+        except Exception as error:  # without its picture, a frame still keeps the view alive
+            self._faults.report(error)
             self.player.send(frame_of(self.player, self._undo, None, self._held))
         # However large the crowd, drawing leaves the ticks at least half of the time.
         self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))

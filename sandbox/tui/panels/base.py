@@ -15,7 +15,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from sandbox.live.messages import Frame
-from sandbox.tui.faults import Faults
+from sandbox.live.own_faults import OwnFaults
 from sandbox.tui.feed import Say
 from sandbox.tui.text import Row, literal
 from sandbox.tui.theme import BAD
@@ -44,7 +44,7 @@ class RowWidget(Widget):
         self.top = 0  # the first row in sight
         self._rows: list[Row] = []
         self._base, self._width = Style(), 0
-        self._faults = Faults(lambda text: self.post_message(Say(text, "error")))
+        self._faults = OwnFaults(lambda text: self.post_message(Say(text, "error")), "the view")
 
     def rows(self, width: int) -> list[Row]:
         raise NotImplementedError
