@@ -16,6 +16,7 @@ from sandbox.engine.parts import MOST_DEPTH
 from sandbox.engine.problems import Cause
 from sandbox.engine.restore import emptied, with_users_code
 from sandbox.engine.store import field_types
+from sandbox.engine.store.columns import bits
 from sandbox.engine.store.containers import AnyAgent, freeze, plain, thaw
 from sandbox.engine.store.effects import Overcrowded
 from sandbox.engine.store.events import Events
@@ -25,6 +26,6 @@ from sandbox.engine.tick.ticking import TickReport
 __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
     "Change", "Engine", "Events", "Kind", "Me", "Overcrowded", "PendingCapture", "Role",
-    "RowAgent", "TickReport", "checksum", "deferring", "digest", "emptied", "field_types",
-    "freeze", "plain", "thaw", "timeout_in_force", "with_users_code",
+    "RowAgent", "TickReport", "bits", "checksum", "deferring", "digest", "emptied",
+    "field_types", "freeze", "plain", "thaw", "timeout_in_force", "with_users_code",
 ]  # fmt: skip

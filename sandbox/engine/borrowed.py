@@ -15,7 +15,7 @@ from weakref import ref
 
 import numpy as np
 
-from sandbox.engine.store.columns import Column
+from sandbox.engine.store.columns import Column, bits
 from sandbox.engine.store.containers import freeze
 from sandbox.engine.store.field_types import Meanings
 from sandbox.engine.store.state import State
@@ -109,13 +109,15 @@ class BorrowedLayers:
     def collect(self, after_tick: bool = False) -> None:
         """Count it as an edit if one differs from the copy that captures have of it."""
         undo_log = self._undo_log
-        for column, base in list(self._bases.items()) if not undo_log.ticking else ():
+        if undo_log.ticking:
+            return
+        for column, base in list(self._bases.items()):
             if after_tick:
                 undo_log.copies.pop(column, None)
-            elif (old := undo_log.copies.get(column)) and old[
-                1
-            ].tobytes() != column.array.tobytes():
-                undo_log.edited(column)
+            elif column in undo_log.copies:
+                _, old = column.packed()
+                if not np.array_equal(bits(old), bits(column.array)):
+                    undo_log.edited(column)
             if base() is None:
                 del self._bases[column]
             else:

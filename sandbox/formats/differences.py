@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.engine import bits
 from sandbox.formats.snapshot import Arrays
 
 State = tuple[dict[str, Any], Arrays]
@@ -74,11 +75,6 @@ def _by_name(state: State) -> State:
             name = f"{field['array'].rpartition('.')[0]}:{field['name']}"
             arrays[name], field["array"] = arrays.pop(field["array"]), name
     return meta, arrays
-
-
-def bits(array: np.ndarray) -> np.ndarray:
-    """Floats are compared by their bits: -0.0 is not 0.0, and a nan is itself."""
-    return array.view(f"u{array.itemsize}") if array.dtype.kind == "f" else array
 
 
 def _settings(old: Any, new: Any, path: list[str | int]) -> Iterator[list[Any]]:

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.api.history.checksums import Checksums
-from sandbox.engine import Capture
-from sandbox.formats.differences import bits
+from sandbox.engine import Capture, bits
 
 MOST_SPARE = 64  # checkpoints that only save time, since running on from an earlier one would do
 LONGEST_RERUN = 10.0  # seconds of the original run that may lie between two checkpoints

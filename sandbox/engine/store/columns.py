@@ -19,6 +19,11 @@ from sandbox.errors import did_you_mean
 MOST_FIELDS = 1000
 
 
+def bits(array: np.ndarray) -> np.ndarray:
+    """Floats are compared by their bits: -0.0 is not 0.0, and a nan is itself."""
+    return array.view(f"u{array.itemsize}") if array.dtype.kind == "f" else array
+
+
 class Schema:
     """What the tables of one world share."""
 
