@@ -10,6 +10,7 @@ from functools import lru_cache
 from sandbox.errors import did_you_mean
 
 RGB = tuple[int, int, int]
+INVISIBLE, UNSET_COLOUR = -1.0, -2.0  # as a column holds them
 
 
 @lru_cache(maxsize=4096)

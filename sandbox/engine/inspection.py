@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sandbox.colours import UNSET_COLOUR
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.problems import Problems
 from sandbox.engine.store import field_types as types
@@ -76,7 +77,7 @@ class Inspection:
                 name,
                 k.ids,
                 k.places,
-                values(k, "colour", types.UNSET_COLOUR),
+                values(k, "colour", UNSET_COLOUR),
                 values(k, "glyph", 0),
             )
             for name, k in self._state.kinds.items()

@@ -6,15 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sandbox.colours import RGB, named
+from sandbox.colours import RGB, UNSET_COLOUR, named
 
 BACKGROUND: RGB = (16, 18, 27)
 WALL: RGB = (92, 99, 122)
 # Neighbouring cells of one colour are drawn as one run, so few levels make a quick terminal.
 LEVELS = 32
-
-INVISIBLE = -1.0
-UNSET = -2.0
 
 _KINDS = ("#4fd6ff", "#ffb347", "#7ee787", "#ff6b9d", "#b79cff", "#ffe66d", "#ff7b63", "#5eead4")
 # Bright from end to end: no value may vanish against the background.
@@ -64,7 +61,7 @@ def agent_colours(codes: np.ndarray, strings: Sequence[str], kind: int) -> np.nd
     colours = pack(SPECTRUM).take(_level(codes))
     coded = np.flatnonzero(codes < 0)
     if len(coded):
-        names = (UNSET - codes[coded]).clip(0, len(strings) - 1).astype(np.intp)
+        names = (UNSET_COLOUR - codes[coded]).clip(0, len(strings) - 1).astype(np.intp)
         used, own = np.flatnonzero(np.bincount(names)), kind_colour(kind)
         table = np.empty((used[-1] + 1, 3), np.uint8)
         table[used] = [(name and named(strings[name])) or own for name in used.tolist()]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from sandbox.api.opening import life_patterns
+from sandbox.colours import INVISIBLE, UNSET_COLOUR
 from sandbox.picture import palette
 from sandbox.picture.records import InspectedAgent, KindLegend
 from sandbox.space.vec import Vec
@@ -90,7 +91,7 @@ class Scene:
         kinds = list(enumerate(self._engine.inspection.looks()))
         for kind, looks in kinds if by_id else sorted(kinds, key=lambda pair: -len(pair[1].ids)):
             columns = [looks.ids, looks.pos, looks.colour, looks.glyph]
-            visible = looks.colour != palette.INVISIBLE
+            visible = looks.colour != INVISIBLE
             if by_id or not visible.all():
                 rows = np.flatnonzero(visible)
                 rows = rows[np.argsort(looks.ids[rows])] if by_id else rows
@@ -105,10 +106,10 @@ class Scene:
         for kind, looks in enumerate(self._engine.inspection.looks()):
             some = slice(None, None, len(looks.ids) // 200 + 1)
             codes = looks.colour[some]
-            codes = codes[codes != palette.INVISIBLE]
+            codes = codes[codes != INVISIBLE]
             if not len(codes):  # the few that show have slipped through the sample
-                codes = looks.colour[looks.colour != palette.INVISIBLE][:200]
-            usual = np.sort(codes)[len(codes) // 2] if len(codes) else palette.UNSET
+                codes = looks.colour[looks.colour != INVISIBLE][:200]
+            usual = np.sort(codes)[len(codes) // 2] if len(codes) else UNSET_COLOUR
             colour = int(palette.agent_colours(np.array([usual]), self.strings, kind)[0])
             glyph = self.strings[int(looks.glyph[some].max(initial=0))]
             found.append(KindLegend(looks.kind, len(looks.ids), colour, glyph))

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.colours import INVISIBLE, UNSET_COLOUR
 from sandbox.compiler.runtime.markers import interpreted, refuse, unchecked
 from sandbox.compiler.runtime.records import Strings
 from sandbox.engine.store.containers import ALLOWED, AnyAgent, freeze, plain, thaw
 from sandbox.space.vec import Vec, new
 
-INVISIBLE, UNSET_COLOUR = -1.0, -2.0
 About = dict[str, Any]  # of packed values: their "type", and whatever else that needs
 
 
