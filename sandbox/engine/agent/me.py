@@ -3,31 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from sandbox.behaviour.runtime import AnyAgent
-from sandbox.compiler.runtime.markers import compiling, unchecked
+from sandbox.compiler.runtime.markers import compiling
 from sandbox.engine.agent.agents import Other, RowAgent
+from sandbox.engine.agent.chance import Chance
 from sandbox.engine.store import claims
-from sandbox.engine.store.effects import BLEEP, CLAIM, CLAIMS, DRAWS, LOG, VALUE, WAVES
-from sandbox.engine.store.occupancy import pick_free
+from sandbox.engine.store.effects import BLEEP, CLAIM, CLAIMS, LOG, VALUE, WAVES
 from sandbox.engine.store.roster import ASKED, GRANTED
-from sandbox.engine.store.state import Moment
-from sandbox.space.chance import Occasion, draw
+from sandbox.space.chance import Occasion
 from sandbox.space.geometry import whole_area
-from sandbox.space.vec import Vec, new
+from sandbox.space.vec import Vec
 
 _SENSE = int(Occasion.SENSE)
 _WAVE_NUMBERS = {name: number for number, name in enumerate(WAVES)}
-_TRIES = 24  # at random places, before settling for the middle of a free cell
 
 
-class Me(RowAgent):
+class Me(Chance):
     """The agent whose code is running. It sees its own writes at once."""
 
     __slots__ = ()
-    _clock: ClassVar[Moment]
 
     @property
     def pos(self) -> Vec:
@@ -175,64 +171,3 @@ class Me(RowAgent):
         self._worker.words[at] = self._context.strings.code(event)
         for name, value in values.items():
             self._context.outbox.log_value(name, value)
-
-    # Chance
-
-    @unchecked
-    def random(self) -> float:
-        """A number from 0 up to, but not including, 1."""
-        counters = self._worker.counters
-        counters[DRAWS] = number = counters[DRAWS] + 1
-        return (draw(self._clock.key, self._roster.ids[self._row], number) >> 10) * 2.0**-53
-
-    def uniform(self, a: float, b: float) -> float:
-        """A number between `a` and `b`."""
-        return a + (b - a) * self.random()
-
-    def randint(self, a: int, b: int) -> int:
-        """A whole number from `a` to `b`, both included."""
-        if a != int(a) or b != int(b) or b < a:
-            raise ValueError(f"randint({a}, {b}) needs whole numbers, the smaller first")
-        return int(a) + min(int(self.random() * (int(b) - int(a) + 1)), int(b) - int(a))
-
-    def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
-        """A draw from the normal distribution."""
-        radius = math.sqrt(-2.0 * math.log(1.0 - self.random()))
-        return mu + sigma * radius * math.cos(math.tau * self.random())
-
-    def choice(self, items: Sequence[Any]) -> Any:
-        """One of the items."""
-        listed = items if isinstance(items, (list, tuple, str, range)) else list(items)
-        if len(listed) == 0:
-            raise IndexError("there is nothing to choose from; test for an empty list first")
-        return listed[int(self.random() * len(listed))]
-
-    def chance(self, p: float) -> bool:
-        """True with probability `p`."""
-        return bool(self.random() < p)
-
-    def random_direction(self) -> Vec:
-        """On a grid, a step to a surrounding cell; otherwise a Vec of length 1."""
-        space = self._space
-        if space.grid or space.dims == 1:
-            step = self.choice(self._context.steps)
-            return step if space.grid else step * 1.0
-        angle = math.tau * self.random()
-        if space.dims == 2:
-            return new(Vec, (math.cos(angle), math.sin(angle)))
-        z = self.uniform(-1.0, 1.0)
-        across = math.sqrt(1.0 - z * z)
-        return new(Vec, (across * math.cos(angle), across * math.sin(angle), z))
-
-    def random_place(self, free: bool = True) -> Any:
-        """Any place, or any free one; None if there is none."""
-        space, cells = self._space, self._context.cells
-        if space.single:
-            cells.refresh()
-        for _ in range(_TRIES):
-            place = new(Vec, (self.random() * size for size in space.size))
-            place = new(Vec, (int(x) for x in place)) if space.grid else place
-            if not free or cells.is_free(space.number_of(place)):
-                return place
-        cell = pick_free(cells, int(self.random() * 2.0**53))
-        return space.place(space.cell_numbered(cell)) if cell >= 0 else None

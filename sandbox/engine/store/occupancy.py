@@ -99,6 +99,28 @@ class Occupancy(Record):
             space.single and self.holder(cell) > 0
         )
 
+    @unchecked
+    def has_room(self, cell: int, takes_room: int) -> bool:
+        if takes_room:
+            return self.is_free(cell)
+        return not (self.space.walled and self.space.wall[cell])
+
+    @unchecked
+    def room_beside(self, cell: int, takes_room: int, luck: int) -> int:
+        """One of the surrounding cells that have room, all as likely; or -1."""
+        space = self.space
+        centre, (width, height, depth) = space.cell_numbered(cell), space.extent
+        best, highest = -1, -1
+        for step in range(3**space.dims):
+            x = centre.x + step % 3 - 1
+            y = centre.y + step // 3 % 3 - 1 if space.dims > 1 else 0
+            z = centre.z + step // 9 - 1 if space.dims > 2 else 0
+            if space.wraps or (0 <= x < width and 0 <= y < height and 0 <= z < depth):
+                there = (z % depth * height + y % height) * width + x % width
+                if self.has_room(there, takes_room) and draw(luck, there, 0) > highest:
+                    best, highest = there, draw(luck, there, 0)
+        return best
+
     def are_free(self, cells: np.ndarray) -> np.ndarray:
         if self.space.single:
             self.refresh()

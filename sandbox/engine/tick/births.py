@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
-from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.effects import SPAWN, TARGET, WRITER, Effects
 from sandbox.engine.store.occupancy import RESERVED, Occupancy
@@ -129,10 +128,10 @@ def _place(cells: Occupancy, births: Births, key: int) -> int:
         if not space.inside(place):
             continue
         cell = space.number_of(place)
-        if not _has_room(cells, cell, flags):
+        if not cells.has_room(cell, flags & _TAKES_ROOM):
             if flags & _PLACE_GIVEN:
                 continue
-            cell = _beside(cells, cell, flags, draw(key, roster.ids[parent], 1))
+            cell = cells.room_beside(cell, flags & _TAKES_ROOM, draw(key, roster.ids[parent], 1))
             if cell < 0:
                 continue
             place = space.cell_numbered(cell) + space.zero
@@ -141,27 +140,3 @@ def _place(cells: Occupancy, births: Births, key: int) -> int:
         space.write(births.places, i, place)
         births.flags[i] |= _BORN
     return 0
-
-
-@unchecked
-def _has_room(cells: Occupancy, cell: int, flags: int) -> bool:
-    if flags & _TAKES_ROOM:
-        return cells.is_free(cell)
-    return not (cells.space.walled and cells.space.wall[cell])
-
-
-@unchecked
-def _beside(cells: Occupancy, cell: int, flags: int, luck: int) -> int:
-    """One of the surrounding cells that have room, all as likely; or -1."""
-    space = cells.space
-    centre, (width, height, depth) = space.cell_numbered(cell), space.extent
-    best, highest = -1, -1
-    for step in range(3**space.dims):
-        x = centre.x + step % 3 - 1
-        y = centre.y + step // 3 % 3 - 1 if space.dims > 1 else 0
-        z = centre.z + step // 9 - 1 if space.dims > 2 else 0
-        if space.wraps or (0 <= x < width and 0 <= y < height and 0 <= z < depth):
-            there = (z % depth * height + y % height) * width + x % width
-            if _has_room(cells, there, flags) and draw(luck, there, 0) > highest:
-                best, highest = there, draw(luck, there, 0)
-    return best
