@@ -12,6 +12,7 @@ from sandbox.errors import BehaviourError, InputError, SandboxError
 if TYPE_CHECKING:
     from sandbox.api.opening.load import load
     from sandbox.api.world import World
+    from sandbox.behaviour.rounds import one_at_a_time
     from sandbox.engine import Me
     from sandbox.experiments.sweep.sweep import sweep
     from sandbox.sound.notes import nearest_note, note, scale
@@ -27,6 +28,7 @@ __all__ = [
     "load",
     "nearest_note",
     "note",
+    "one_at_a_time",
     "scale",
     "sweep",
 ]
@@ -37,6 +39,7 @@ _HOMES = {
     "load": "api.opening.load",
     "nearest_note": "sound.notes",
     "note": "sound.notes",
+    "one_at_a_time": "behaviour.rounds",
     "scale": "sound.notes",
     "sweep": "experiments.sweep.sweep",
 }

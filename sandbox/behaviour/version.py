@@ -18,6 +18,7 @@ from typing import Any
 
 from sandbox import parsing
 from sandbox.behaviour.parameters import Parameters
+from sandbox.behaviour.rounds import rounds_in
 from sandbox.behaviour.runtime import make_builtins
 from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.source import Source, read_python
@@ -42,10 +43,12 @@ class Version:
         """`name` is that of the file which it came from, even if it has been typed over."""
         self.source, self.seed, self.semantics, self._name = source, seed, semantics, name
         self.number = 0
+        self.reruns = 0  # calls that have clashed, in all
         self.proven = False  # it has completed a tick
         self.trees: dict[str, ast.Module] = {}
         self.functions: dict[str, Any] = {}
-        self.programs: dict[str, Any] = {}  # the engine's machine code for each function
+        self.rounds: list[str] = []  # those of them that agents take turns at
+        self.programs: dict[Any, Any] = {}  # the engine's machine code for each function
         self.sought: set[str] = set()  # files that would have satisfied an import
         self.folders = list(dict.fromkeys(folders))
         self.module = ModuleType(source.name)
@@ -65,7 +68,8 @@ class Version:
         self.top_level.survey("", self.module, list(namespace), objects)
         self.parameters = Parameters(self)
         self.top_level.rebound = self._rebound
-        for name in analysis.FUNCTIONS:
+        self.rounds = rounds_in(namespace, self.trees, self.source.file)
+        for name in dict.fromkeys((*analysis.FUNCTIONS, *self.rounds)):
             if callable(function := namespace.get(name)):
                 self._check_signature(name, function)
                 self.functions[name] = function
@@ -133,6 +137,10 @@ class Version:
         return [vars(module) for module in self._modules.values()]
 
     @property
+    def agent_functions(self) -> list[str]:
+        return [name for name in self.functions if name not in analysis.WORLD_FUNCTIONS]
+
+    @property
     def tree(self) -> ast.Module:
         return self.trees[self.source.file]
 
@@ -144,6 +152,13 @@ class Version:
             with suppress(SyntaxError, BehaviourError):
                 trees[file] = trees.get(file) or _parse(text, file)
         return list(trees.values())
+
+    @cached_property
+    def own_reads(self) -> set[str]:
+        """The fields of its own that `sense` or `act` may read."""
+        behind = [analysis.statements_behind(self.tree, name) for name in ("sense", "act")]
+        helpers = [tree for tree in self._all_trees if tree is not self.tree]
+        return analysis.own_attributes_read([*behind[0], *behind[1], *helpers])
 
     @cached_property
     def _reaches(self) -> dict[str, mutations.Reach]:

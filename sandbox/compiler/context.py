@@ -51,6 +51,7 @@ class Activation:
     caller: Activation | None
     user: bool  # not library code
     checked: bool
+    called_at: ast.AST = ast.Pass()  # in the caller
     returns: list[Edge] = field(default_factory=list)
     loops: list[LoopExits] = field(default_factory=list)
     on_yield: Callable[[Value], None] | None = None
@@ -70,6 +71,7 @@ class Lessons:
     changed_dicts: set[ast.AST] = field(default_factory=set)
     lists_changed: set[ListOf] = field(default_factory=set)
     lists_read: set[ListOf] = field(default_factory=set)  # from memory
+    facts: set[Hashable] = field(default_factory=set)  # from `declare`
 
 
 @dataclass
@@ -80,6 +82,7 @@ class Needs:
     preparations: dict[Hashable, partial[None]] = field(default_factory=dict)
     tables: dict[int, Any] = field(default_factory=dict)  # mutable constants that are built in
     globals: dict[Hashable, tuple[Mapping[str, Any], str, Any]] = field(default_factory=dict)
+    facts: set[Any] = field(default_factory=set)
 
 
 class Context:
@@ -89,7 +92,8 @@ class Context:
         self.code = code
         self.lessons = lessons
         self.intern = intern
-        self.needs = Needs([scratch])
+        self.needs = Needs([scratch], facts=lessons.facts)
+        self.denied: set[Hashable] = set()  # facts that this walk has taken to be undeclared
         self.visits = Visits()  # only counts the places; each program makes its own
         self.in_kernel = scratch is None
         self.variables: Variables = {}

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Sequence, Sized
 from enum import Enum
 from functools import partial
 from types import FunctionType
 from typing import Any, NoReturn
 
-from sandbox.compiler import alternatives, arithmetic, calls, flow, iteration, sequences
+from sandbox.compiler import alternatives, arithmetic, calls, flow, iteration, sequences, sources
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import in_registers, option
 from sandbox.compiler.library import prelude
@@ -80,6 +80,12 @@ def special_method(value: Value, name: str) -> Value | None:
     return const(method) if isinstance(method, FunctionType) else None
 
 
+def is_library_sequence(value: Value) -> bool:
+    """Whether it is a constant whose own methods say what it holds at run time."""
+    cls = class_of(value)
+    return issubclass(cls, Sequence) and not is_tuple(value) and sources.is_library(cls)
+
+
 def give_up(cx: Context, function: Callable[..., Any], reason: str, *values: Value) -> NoReturn:
     """Fault if Python would refuse values of these types too; otherwise refuse to compile."""
 
@@ -110,6 +116,8 @@ def truth(cx: Context, value: Value) -> Value:
         return Value(BOOL, (cx.code.compute(f"icmp ne i64 {value.register}, 0"),))
     if value.type is FLOAT:
         return arithmetic.compare(cx, "ne", value, const(0.0))
+    if is_library_sequence(value):
+        return truth(cx, sequences.length(cx, value))
     if value.known:
         return fold(cx, bool, value)
     if is_tuple(value) or is_hashed(value) or class_of(value) in (list, range):

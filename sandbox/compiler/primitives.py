@@ -22,7 +22,7 @@ from sandbox.compiler import (
     operators,
     sequences,
 )
-from sandbox.compiler.context import Context
+from sandbox.compiler.context import Context, Unreachable
 from sandbox.compiler.convert import as_float, as_int, in_registers
 from sandbox.compiler.library import hashed, numeric, prelude
 from sandbox.compiler.runtime import lanes, markers
@@ -229,6 +229,36 @@ def _first_time(cx: Context, condition: Value = TRUE) -> Value:
     return calls.call(cx, const(Visits.first), [const(cx.visits), const(place), condition])
 
 
+def _declare(cx: Context, subject: Value, fact: Value = NONE) -> Value:
+    cx.lessons.facts.add((subject.constant, fact.constant))
+    return NONE
+
+
+def _declared(cx: Context, subject: Value, fact: Value = NONE) -> Value:
+    if (asked := (subject.constant, fact.constant)) in cx.lessons.facts:
+        return TRUE
+    cx.denied.add(asked)
+    return FALSE
+
+
+def _users_line(cx: Context) -> Value:
+    frame, node = cx.frame, cx.node
+    while not frame.user and frame.caller:
+        frame, node = frame.caller, frame.called_at
+    line = getattr(node, "lineno", None) or getattr(frame.node, "lineno", 1)
+    return const(f"{frame.function.__code__.co_filename}:{line}" if frame.user else "")
+
+
+def _leave_users_code(cx: Context) -> Value:
+    frame, outermost = cx.frame, None
+    while frame.caller:
+        frame, outermost = frame.caller, frame if frame.user else outermost
+    if outermost is None or cx.depth != "0":  # a recursive routine has no way out but a fault
+        cx.fault()
+    outermost.returns.append(cx.here())
+    raise Unreachable
+
+
 def _hand_over(cx: Context) -> Value:
     cx.code.require("false")
     return NONE
@@ -259,15 +289,19 @@ _PRIMITIVES: dict[Any, Primitive] = {
     math.fabs: lambda cx, x: arithmetic.intrinsic(cx, "fabs", *_floats(cx, x)),
     math.sqrt: _sqrt,
     markers.compiling: lambda cx: TRUE,
+    markers.users_line: _users_line,
     lanes.bit_length: lane_code.bit_length,
     lanes.equal: lane_code.equal,
     lanes.keep: lane_code.keep,
     lanes.near: lane_code.near,
     lanes.prefetch: lane_code.prefetch,
     lanes.sort_few: lane_code.sort_few,
+    markers.declare: _declare,
+    markers.declared: _declared,
     markers.first_time: _first_time,
     markers.fixed_list: lists.fixed,
     markers.hand_over: _hand_over,
+    markers.leave_users_code: _leave_users_code,
     markers.refuse: _refuse,
     markers.release_lists: _release_lists,
     prelude.dict_get: lambda cx, table, key, default=NONE: sequences.look_up(

@@ -120,7 +120,8 @@ def _translate(
             raise Unsupported("this is nested too deeply to compile; flatten it") from None
         if any(holds_iterator(each.element) for each in lessons.lists.values()):
             raise Unsupported("a list of iterators does not compile; make each of them a list")
-        if not any(each.outgrown for each in lessons.lists.values()) and not lists.misjudged(cx):
+        settled = not any(each.outgrown for each in lessons.lists.values())
+        if settled and not lists.misjudged(cx) and not cx.denied & lessons.facts:
             code.finish(f"i64 @entry({head})")
             code.module.definitions += lists.width_definitions(cx)
             return code.module.text(), cx.needs

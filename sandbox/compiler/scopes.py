@@ -78,7 +78,7 @@ def entered(
         user = not sources.is_library(function)
         checked = mark_of(function) not in ("unchecked", "kernel")
         frame = Activation(
-            node, frozenset(assigned_in(node)), function, outer, caller, user, checked
+            node, frozenset(assigned_in(node)), function, outer, caller, user, checked, caller_node
         )
         cx.lessons.frames[key] = frame
     frame.returns, frame.loops = [], []

@@ -55,6 +55,8 @@ def refuse_change(cx: Context, table: Value) -> NoReturn:
 def length(cx: Context, value: Value) -> Value:
     if isinstance(value.type, Union):
         return flow.split(cx, value, partial(length, cx))
+    if operators.is_library_sequence(value):
+        return calls.call(cx, const(value.constant.__len__), [])
     if value.known:
         return operators.fold(cx, len, value)
     if is_tuple(value):
@@ -218,7 +220,7 @@ def set_item(cx: Context, owner: Value, key: Value, value: Value) -> Value:
 
 def get_slice(cx: Context, owner: Value, start: Value, stop: Value, step: Value) -> Value:
     bounds = [start, stop, step]
-    if class_of(owner) is list:
+    if class_of(owner) is list or operators.is_library_sequence(owner):
         return calls.call(cx, const(prelude.list_sliced), [owner, *bounds])
     if all(bound.known for bound in bounds):
         if isinstance(owner.type, Const) and isinstance(owner.constant, TABLES):
@@ -239,6 +241,8 @@ def contains(cx: Context, owner: Value, item: Value) -> Value:
     if isinstance(owner.type, Union) or isinstance(item.type, Union):
         return flow.split_all(cx, [owner, item], partial(contains, cx))
     cls = class_of(owner)
+    if operators.is_library_sequence(owner):
+        return calls.call(cx, const(owner.constant.__contains__), [item])
     if owner.known and (operators.is_plain(item) or (item.known and cls is EnumType)):
         return operators.fold(cx, operator.contains, owner, item)
     if cls is EnumType:  # its meaning changed in Python 3.12

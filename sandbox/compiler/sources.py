@@ -11,9 +11,10 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from sandbox import parsing
+from sandbox.compiler.runtime import markers
 
 # A host offers a module of users' code by putting these in its globals.
-FUNCTIONS = "__functions__"  # from `index`
+FUNCTIONS = markers.FUNCTIONS  # from `index`
 CELLS = "__cells__"  # name -> Cell, for globals that may change without new machine code
 
 Function = ast.FunctionDef | ast.Lambda

@@ -138,7 +138,7 @@ class Behaviours:
     def _run_hook(self, role: Role, name: str) -> None:
         version, watchdog = role.version, self._watchdog
         assert version
-        self._runner.keep_top_level(version, name)
+        self._runner.interpreter.keep_top_level(version, name)
         outer = watchdog.enter(version.source.file, role.name, name, per_agent=False)
         try:
             try:

@@ -15,7 +15,7 @@ from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.effects import DRAWS
 from sandbox.engine.store.roster import Kind, Slice
-from sandbox.engine.tick import placing, population, settling
+from sandbox.engine.tick import becoming, placing, population, settling
 from sandbox.errors import InputError
 from sandbox.space.chance import Occasion
 
@@ -156,7 +156,7 @@ class Edits:
         batches = settling.initialise(self._runner, runs)
         for kind, rows in runs:
             fields(kind, rows)
-        settling.settle(self._runner, batches, runs, newborn=True)
+        self._settle(batches, runs, newborn=True)
 
     def remove(self, kind: Kind, rows: np.ndarray) -> None:
         if len(rows):
@@ -182,20 +182,16 @@ class Edits:
 
     def change_kind(self, old: Kind, rows: np.ndarray, new: Kind) -> None:
         """They keep their ids, places and fields, and get from `init` the fields they lack."""
-        state = self._state
         self.borrowed.collect()
-        with state.undo_log:
-            ids, places = old.ids[rows], old.places[rows]
-            carried = {name: (each.type, each.array[rows]) for name, each in old.columns.items()}
-            population.remove(state, old, np.sort(rows))
-            added = population.append(state, new, ids, placing.checked(state, new, places))
-            settling.initialise(self._runner, [(new, added)])
-            state.after_undo()  # of that `init`, only the fields take effect
-            for name, (type_, values) in carried.items():
-                try:
-                    new.admit_type(name, type_).put(added, values)
-                except TypeError as error:
-                    raise InputError(str(error)) from None
+        try:
+            becoming.change_kind(self._runner, old, rows, new)
+        except TypeError as error:
+            raise InputError(str(error)) from None
+
+    def _settle(self, batches: list[np.ndarray], runs: settling.Runs, newborn: bool) -> None:
+        settling.settle(self._runner, batches, runs, newborn)
+        if self._state.becoming:
+            becoming.carry_out(self._runner)
 
     def as_agent(self, kind: Kind, row: int, use: Callable[[Any], Any]) -> Any:
         """Call `use(me)` as that agent's own code would, and settle whatever it does at once."""
@@ -219,5 +215,5 @@ class Edits:
                 self._draws[agent] = worker.counters[DRAWS]
                 if batches:
                     state.undo_log.edited()
-                    settling.settle(self._runner, batches, [])
+                    self._settle(batches, [], newborn=False)
         return result

@@ -161,4 +161,5 @@ class Inspection:
         return self._runner.classes.me_classes[kind](kind.base + row)
 
     def other(self, kind: Kind, row: int) -> Any:
-        return self._runner.context.everyone.agents[kind.base + row]
+        running = self._runner.interpreter.classes if self.agents_are_running else None
+        return (running or self._runner.classes).context.everyone.agents[kind.base + row]

@@ -33,6 +33,8 @@ class Occasion(IntEnum):
     BETWEEN = 10
     PLACING = 11
     NESTING = 12
+    ROUNDS = 13
+    RERUNS = 14
 
 
 @unchecked
@@ -52,6 +54,17 @@ def draws(key: int, agents: np.ndarray, numbers: np.ndarray | int) -> np.ndarray
     x = (x ^ (x >> word(30))) * word(_FIRST)
     x = (x ^ (x >> word(27))) * word(_SECOND)
     return ((x ^ (x >> word(31))) >> word(1)).astype(np.int64)
+
+
+def drawn_order(key: int, agents: np.ndarray) -> np.ndarray:
+    """Positions in `agents`, sorted by a draw for each. It is quickest as a sort of one int."""
+    lots, bits = draws(key, agents, 0), len(agents).bit_length()
+    packed = lots >> bits << bits | np.arange(len(agents))
+    packed.sort()
+    leading = packed >> bits
+    if (leading[1:] == leading[:-1]).any():
+        return np.lexsort((agents, lots))
+    return packed & (1 << bits) - 1
 
 
 def tick_key(seed: int, tick: int) -> int:

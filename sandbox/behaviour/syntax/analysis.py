@@ -118,6 +118,20 @@ def attributes_stored(trees: Iterable[ast.AST]) -> set[str]:
     return {node.attr for node in stores if node not in augmented}
 
 
+def own_attributes_read(trees: Iterable[ast.AST]) -> set[str]:
+    """The names after the dot in `me.name`, whatever each function calls its first parameter."""
+    found = set()
+    for function in (each for tree in trees for each in nodes_in(tree, ast.FunctionDef)):
+        own = {"me", *(each.arg for each in function.args.args[:1])}
+        augmented = {each.target for each in nodes_in(function, ast.AugAssign)}
+        for node in nodes_in(function, ast.Attribute):
+            if getattr(node.value, "id", None) in own and (
+                isinstance(node.ctx, ast.Load) or node in augmented
+            ):
+                found.add(node.attr)
+    return found
+
+
 def modules_imported(tree: ast.AST) -> set[str]:
     """Each dotted name that might be a module, wherever in the file the import is."""
     found = set()

@@ -43,6 +43,11 @@ class Unstorable(Exception):
     """It holds something that bytes cannot stand for."""
 
 
+def _class_of(value: Any) -> Any:
+    """A container that was another agent's is of a subclass."""
+    return getattr(type(value), "stands_for", type(value))
+
+
 class Encoder:
     """`label_of` gives the name by which loading the file finds an object again, or None.
 
@@ -61,7 +66,7 @@ class Encoder:
             raise Unstorable from error
 
     def _node(self, value: Any) -> Any:
-        cls = type(value)
+        cls = _class_of(value)
         if cls in contents.SCALARS:
             return value
         if id(value) in self._numbers:
@@ -95,7 +100,7 @@ class Encoder:
 
     def _changeable(self, value: Any, held: Any) -> list[Any]:
         self._numbers[id(value)] = len(self._numbers)
-        cls = self._node(type(value))
+        cls = self._node(_class_of(value))
         if isinstance(value, contents.GENERATORS):
             state = Encoder(self._label_of, self._other)  # its parts are gone once it is read
             return ["generator", cls, state.encode(held).hex()]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
+FUNCTIONS = "__functions__"  # in the globals of users' code
 
 
 def _marker(mark: str) -> Callable[[F], F]:
@@ -53,6 +55,30 @@ def compiling() -> bool:
 def first_time(condition: bool = True) -> bool:
     """The condition, but in machine code true only once here: so that it hands over but once."""
     return condition
+
+
+def declare(subject: object, fact: object = None) -> None:
+    """While compiling, make `declared` true of these constants throughout the program."""
+
+
+def declared(subject: object, fact: object = None) -> bool:
+    """False if no line of the program declares this, so that work for such a line can be left out.
+
+    Python cannot tell, and gives True.
+    """
+    return True
+
+
+def users_line() -> str:
+    """The innermost line of users' code that is running, as "file:line"."""
+    frame: Any = sys._getframe(1)
+    while frame and FUNCTIONS not in frame.f_globals:
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else ""
+
+
+def leave_users_code() -> None:
+    """Machine code returns from the outermost of users' functions. Python goes on."""
 
 
 def release_lists() -> None:

@@ -8,7 +8,7 @@ from sandbox.behaviour.runtime import Shared
 from sandbox.compiler.runtime.records import Handle
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.store.containers import AnyAgent
-from sandbox.engine.store.effects import DIE, Worker
+from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.roster import BUILT_IN, Kind, Roster
 from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec
@@ -24,6 +24,7 @@ class RowAgent(Handle, AnyAgent):
     _worker: ClassVar[Worker]
     _kind: ClassVar[Kind]
     _setters: ClassVar[dict[str, Any]]
+    _is_me: ClassVar[bool] = False
 
     @property
     def id(self) -> int:  # type: ignore[override]
@@ -45,7 +46,11 @@ class RowAgent(Handle, AnyAgent):
 
     def die(self) -> None:
         """It finishes this tick, and is then gone."""
-        self._worker.note(DIE, self._row)
+        self._context.outbox.kill(self)
+
+    def become(self, kind: str) -> None:
+        """It finishes this tick, and is then of that kind, with its id, place and fields."""
+        self._context.outbox.become(self, self._context.kind(kind))
 
     def offset(self, to: Any) -> Vec:
         """The shortest way from here to an agent or a place."""
@@ -120,6 +125,9 @@ class Anyone(Other):
     @property
     def kind(self) -> str:
         return self._known().kind
+
+    def die(self) -> None:
+        self._known().die()
 
     def _has(self, name: str) -> bool:
         return hasattr(self._known(), name)

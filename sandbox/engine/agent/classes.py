@@ -6,14 +6,19 @@ To the compiler they are constants, so a field's name costs nothing at run time.
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Callable
+from enum import Enum
+from functools import partial
 from typing import Any
 
 from sandbox.compiler.runtime.markers import compiling, unchecked
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.agents import Anyone, Other
 from sandbox.engine.agent.context import AgentContext
-from sandbox.engine.agent.lookups import Group
 from sandbox.engine.agent.me import Me
+from sandbox.engine.agent.mistakes import Mistakes
+from sandbox.engine.agent.turns.contexts import RerunContext, RoundContext
 from sandbox.engine.agent.world import AgentVars, AgentWorld, Layer
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column, Table
@@ -23,16 +28,52 @@ from sandbox.engine.store.state import State
 _UNSET = dict.fromkeys(types.FIXED, "")
 
 
+class Mode(Enum):
+    """How agents' calls go. Each has classes of its own, so machine code is made for just one."""
+
+    TOGETHER = AgentContext
+    RERUN = RerunContext
+    ROUND = RoundContext
+
+
+class Modes:
+    """A world's classes for each mode, made when they are first wanted."""
+
+    def __init__(self, state: State, inits: Callable[[Kind, bool], Any]) -> None:
+        self._state, self._inits, self.mistakes = state, inits, Mistakes(state)
+        self._made: dict[Mode, AgentClasses] = {}
+        self._lock = threading.RLock()  # the compiler's thread may be the first to want one
+        state.on_kinds = partial(self._tell, AgentClasses.follow_kinds)
+        state.on_layout = partial(self._tell, AgentClasses.forget_rows)
+        state.schema.on_column = partial(self._tell, AgentClasses.expose)
+        state.schema.on_colour = self.mistakes.colour
+
+    def __getitem__(self, mode: Mode) -> AgentClasses:
+        with self._lock:
+            if mode not in self._made:
+                context = mode.value(self._state, self.mistakes)
+                context.inits = self._inits
+                self._made[mode] = AgentClasses(context, mode)
+            return self._made[mode]
+
+    def _tell(self, follow: Callable[..., None], *change: Any) -> None:
+        with self._lock:
+            for classes in self._made.values():
+                follow(classes, *change)
+
+
 class AgentClasses:
-    def __init__(self, state: State) -> None:
-        self.state, self.context = state, AgentContext(state)
+    def __init__(self, context: AgentContext, mode: Mode) -> None:
+        self.state, self.context, self.mode = context.state, context, mode
         self.me_classes: dict[Kind, type[Me]] = {}
         self._other_classes: dict[Kind, type[Other]] = {}
         vars_ = self._subclass(AgentVars)()
-        self.world = self._subclass(AgentWorld, vars=vars_, wall=Layer(self.context, "wall"))()
-        self._follow_kinds()
-        state.on_kinds, state.on_layout = self._follow_kinds, self._forget_rows
-        state.schema.on_column, state.schema.on_colour = self._expose, self.context.mistakes.colour
+        self.world = self._subclass(AgentWorld, vars=vars_, wall=Layer(context, "wall"))()
+        context.world, context.me_classes = self.world, self.me_classes
+        self.follow_kinds()
+        for table in (self.state.layers, *self.state.kinds.values()):
+            for name in list(table.columns):
+                self.expose(table, name)
 
     def _subclass(self, base: type, **attributes: Any) -> Any:
         state = self.state
@@ -41,7 +82,7 @@ class AgentClasses:
         own = {"__slots__": (), "__module__": __name__, "__doc__": base.__doc__}
         return type(base.__name__, (base,), own | shared | attributes)
 
-    def _follow_kinds(self) -> None:
+    def follow_kinds(self) -> None:
         """Make the classes and groups for the kinds that there are now."""
         context, kinds = self.context, list(self.state.kinds.values())
         for kind in kinds:
@@ -55,27 +96,29 @@ class AgentClasses:
         classes = context.other_classes = tuple(self._other_classes[kind] for kind in kinds)
         roster = self.state.roster
         anyone = classes[0] if len(kinds) == 1 else self._subclass(Anyone)
-        context.everyone = Group(
+        context.everyone = context.group_class(
             self.state, kinds, Handles(anyone, lambda row: classes[roster.kind_of[row]](row))
         )
         context.groups = {None: context.everyone}
         for kind, cls in zip(kinds, classes, strict=True):
             context.groups[kind.name] = (
-                Group(self.state, [kind], Handles(cls)) if kinds[1:] else context.everyone
+                context.group_class(self.state, [kind], Handles(cls))
+                if kinds[1:]
+                else context.everyone
             )
 
-    def _forget_rows(self) -> None:
+    def forget_rows(self) -> None:
         for group in self.context.groups.values():
             group.agents.clear()
 
-    def _expose(self, table: Table, name: str) -> None:
+    def expose(self, table: Table, name: str) -> None:
         """Follow the coming, going or change of a column."""
         column = table.columns.get(name)
         if table is self.state.layers and name != "wall":
             _set_or_delete(type(self.world), name, column and Layer(self.context, name))
-        elif isinstance(table, Kind):
+        elif isinstance(table, Kind) and table in self.me_classes:
             pairs = (
-                (self.me_classes[table], _own_access),
+                (self.me_classes[table], _others_access if self.context.in_turn else _own_access),
                 (self._other_classes[table], _others_access),
             )
             for cls, access in pairs:
@@ -141,13 +184,20 @@ def _own_access(context: AgentContext, kind: Kind, column: Column) -> tuple[Any,
 
 
 def _others_access(context: AgentContext, kind: Kind, column: Column) -> tuple[Any, Any]:
-    read, meanings = column.type.read, context.meanings
+    read, meanings, notes, key = column.type.read, context.meanings, context.notes, column.key
 
     @unchecked
     def get(other: Other) -> Any:
-        return read(column.seen, other._row - kind.base, meanings)
+        return context.read(column, other._row - kind.base)
+
+    @unchecked
+    def get_directly(other: Other) -> Any:
+        """The same, written out, since the interpreter spends most of many a model's time here."""
+        row = other._row - kind.base
+        notes.read(key + row, column)
+        return read(column.seen, row, meanings)
 
     def set_(other: Other, value: Any) -> None:
         context.outbox.put(kind, column.name, other._row - kind.base, value)
 
-    return get, set_
+    return get if context.in_turn or column.type.mutable else get_directly, set_

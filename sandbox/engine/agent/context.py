@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
+from typing import Any, ClassVar
 
-from sandbox.compiler.runtime.markers import compiling
+from sandbox.compiler.runtime.markers import compiling, unchecked
 from sandbox.engine.agent.lookups import Group
 from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.outbox import Outbox, leave_to_python
@@ -17,28 +17,53 @@ from sandbox.space.vec import Vec
 
 
 class AgentContext:
-    everyone: Group  # these three follow the kinds that there are
+    """This one is for first runs, in which all go at once."""
+
+    group_class: ClassVar[type[Group]] = Group
+    in_turn: ClassVar[bool] = False
+    world: Any
+    everyone: Group  # these follow the kinds that there are
     groups: dict[str | None, Group]
     other_classes: tuple[Any, ...]
+    me_classes: dict[Kind, Any]
 
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, mistakes: Mistakes) -> None:
         self.state, self.space, self.clock = state, state.space, state.clock
-        self.strings, self.mistakes = state.strings, Mistakes(state)
+        self.strings, self.mistakes = state.strings, mistakes
         self.meanings = Meanings(state.strings, self.agent)
         self.outbox = Outbox(state, self.mistakes, self.meanings)
         self.cells, self.claims, self.directory = state.cells, state.claims, state.directory
         self.layers, self.vars, self.worker = state.layers, state.vars, state.workers[0]
+        self.notes = self.worker.notes
         offsets = itertools.product((-1, 0, 1), repeat=self.space.dims)
         self.steps = tuple(Vec(*step[::-1]) for step in offsets if any(step))
         self.borrowed: dict[tuple[Column, int], Any] = {}  # values that `me` may be changing
 
-    def return_borrowed(self) -> None:
-        """Store those that the call just ended has had."""
-        borrowed, self.borrowed = self.borrowed, {}
-        for (column, i), value in borrowed.items():
-            column.type.write(column.data, i * column.type.width, value, self.strings)
+    def end_call(self, keep: bool = True) -> None:
+        """Take in the containers that it has had."""
+        try:
+            for (column, i), value in self.borrowed.items() if keep else ():
+                column.type.write(column.data, i * column.type.width, value, self.strings)
+            self.outbox.containers.end_call(keep)
+        finally:
+            self.borrowed.clear()
+        self.notes.end_call()
+
+    def note_whole_read(self, column: Column) -> None:
+        self.notes.whole_layers.add(column)
 
     # The rest runs in both tiers.
+
+    @unchecked
+    def read(self, column: Column, row: int) -> Any:
+        """A shared value."""
+        if not compiling() and column.type.mutable:
+            return self.outbox.containers.get(column, row)
+        self.notes.read(column.key + row, column)
+        return column.type.read(column.seen, row, self.meanings)
+
+    def note_read(self, thing: int, column: Column) -> None:
+        self.notes.read(thing, column)
 
     def group(self, kind: str | None) -> Group:
         found = self.groups.get(kind)
@@ -58,8 +83,13 @@ class AgentContext:
 
     def agent(self, id_: int) -> Any:
         self.directory.refresh()
-        row = self.directory.find(id_)
+        return self.agent_at(self.directory.find(id_))
+
+    def agent_at(self, row: int) -> Any:
         return self.everyone.agents[row] if row >= 0 else None
+
+    def is_free(self, cell: int) -> bool:
+        return self.cells.is_free(cell)
 
     def create(self, agent: Any, name: str, value: Any) -> None:
         """Set a field that is new, or too narrow for the value."""

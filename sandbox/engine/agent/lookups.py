@@ -10,6 +10,7 @@ from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import NEVER, sort_few
 from sandbox.compiler.runtime.markers import compiling, fixed_list, interpreted, unchecked
 from sandbox.compiler.runtime.records import Handles
+from sandbox.engine.agent.others import OtherAgents
 from sandbox.engine.store.occupancy import Occupancy
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import Moment, State
@@ -30,26 +31,36 @@ class Group:
         self.worker = state.workers[0]
         self.kinds, self.agents, self.cells = tuple(kinds), agents, state.cells
         self.one_to_a_cell = bool(kinds) and all(kind.takes_room for kind in kinds)
+        self.others = OtherAgents(self)
 
     def count(self) -> int:
         return sum(kind.count for kind in self.kinds)
 
     @unchecked
+    def holds(self, row: int) -> bool:
+        return self.kinds[0].base <= row < self.kinds[-1].base + self.kinds[-1].capacity
+
+    @unchecked
     def _gather(self, centre: Vec, reach: float, cube: bool) -> int:
-        found, row = self.worker.found, self.worker.running[0]
+        row = self.worker.running[0]
         me = self.roster.ids[row] << self.roster.row_bits | row if row >= 0 else -1
         level, n = bins.level_for(max(reach, 1.0) if cube or self.space.grid else reach), 0
         limit = reach if cube else bins.square_within(reach)
-        gather, (x, y, z) = bins.gather_cube if cube else bins.gather_ball, (*centre, 0, 0)[:3]
         for kind in self.kinds:
-            wanted = 2 * (level if kind.count > FEW else bins.LEVELS - 1) + (
-                cube and not self.space.grid
-            )
-            index = kind.bins[wanted]
-            if not index.fresh:
-                index = build_index(kind, wanted, self.clock)
-            n = gather(found, index, n, me, x, y, z, limit)
+            n = self._gather_kind(kind, n, (me, (*centre, 0, 0)[:3], limit, cube, level))
         return n
+
+    @unchecked
+    def _gather_kind(self, kind: Kind, n: int, query: Any) -> int:
+        me, (x, y, z), limit, cube, level = query
+        wanted = 2 * (level if kind.count > FEW else bins.LEVELS - 1) + (
+            cube and not self.space.grid
+        )
+        index = kind.bins[wanted]
+        if not index.fresh:
+            index = build_index(kind, wanted, self.clock)
+        gather = bins.gather_cube if cube else bins.gather_ball
+        return gather(self.worker.found, index, n, me, x, y, z, limit)
 
     @unchecked
     def _in_order(self, n: int) -> list[Any]:
@@ -78,7 +89,7 @@ class Group:
                 return []
             self.cells.refresh()
             first, last, me = self.kinds[0], self.kinds[-1], self.worker.running[0]
-            rows = first.base, last.base + last.count
+            rows = first.base, last.base + last.capacity
             found, cells = self.worker.found, self.cells
             if area == 1 and self.space.dims == 2:
                 return self._listed(_beside(found, cells, cell.x, cell.y, *rows, me))
@@ -115,8 +126,7 @@ class Group:
         if self.one_to_a_cell:
             self.cells.refresh()
             row = self.cells.holder(self.space.number_of(place)) - 1
-            ours = self.kinds[0].base <= row < self.kinds[-1].base + self.kinds[-1].count
-            return self.agents[row] if ours and row != self.worker.running[0] else None
+            return self.agents[row] if self.holds(row) and row != self.worker.running[0] else None
         n, tags = self._gather(self.space.cell_of(place), 0.0, True), self.worker.found.tags
         if n == 0:
             return None

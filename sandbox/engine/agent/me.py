@@ -24,6 +24,7 @@ class Me(Chance):
     """The agent whose code is running. It sees its own writes at once."""
 
     __slots__ = ()
+    _is_me = True
 
     @property
     def pos(self) -> Vec:
@@ -34,8 +35,7 @@ class Me(Chance):
     def pos(self, place: Any) -> None: ...  # `__setattr__` does it
 
     def _move(self, place: Any) -> None:
-        self._kind.may_move()
-        self._space.write(self._roster.next, self._row, self._destination(place))
+        self._context.outbox.move_self(self, self._destination(place))
 
     def _destination(self, given: Any) -> Vec:
         place = self._space.place(given)
@@ -78,13 +78,13 @@ class Me(Chance):
         space, row = self._space, self._row
         if (
             not self._kind.takes_room
-            or self._roster.standing[row] != ASKED
+            or self._roster.standing[row] & (ASKED | GRANTED) != ASKED
             or self._clock.phase == _SENSE
         ):
             return None
         wish = space.read(self._roster.wish, row)
         holder = 0 if space.refuses(wish) else self._context.cells.holder(space.number_of(wish))
-        return self._context.everyone.agents[abs(holder) - 1] if holder else None
+        return self._context.agent_at(abs(holder) - 1)
 
     def _thing(self, wanted: Any) -> int:
         if wanted is None:

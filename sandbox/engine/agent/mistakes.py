@@ -104,6 +104,16 @@ class Mistakes(Record):
             error = refuse("", "kinds", kind, "fields", name)
             self.unknown_colour(value, SourceLine(error.file, error.line))
 
+    def read_after_change(self, file: str | None, number: int | None, source: str) -> None:
+        line = SourceLine(file, number, source)
+        if ("read", line) not in self._settled:
+            self._settled.add(("read", line))
+            self._say(
+                line,
+                "this reads the value from before the call's own change, which lands at update; "
+                "for agents to see changes at once, mark the function @one_at_a_time",
+            )
+
     # Steps
 
     def move(self, here: Vec, to: Any, cell: Vec) -> None:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from typing import Any
 
 from sandbox.compiler.runtime.markers import compiling, hand_over, interpreted, refuse
 from sandbox.engine.agent.mistakes import Mistakes
+from sandbox.engine.agent.shared.changes import SharedContainers
 from sandbox.engine.store import field_types as types
-from sandbox.engine.store.columns import Table
+from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.containers import freeze
-from sandbox.engine.store.effects import SPAWN
+from sandbox.engine.store.effects import DIE, SPAWN
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.vec import Vec
@@ -22,6 +24,7 @@ class Outbox:
         self.meanings = meanings
         self.state, self.space, self.worker = state, state.space, state.workers[0]
         self.strings, self.channels, self.mistakes = state.strings, state.channels, mistakes
+        self.notes, self.containers = self.worker.notes, SharedContainers(state, meanings)
 
     def _send(self, verb: str, table: Table, name: str, target: int, value: Any) -> None:
         column = table.columns.get(name)
@@ -32,8 +35,22 @@ class Outbox:
             column, value = table.admit(name, value)
         if column.type is types.COLOUR and verb != "inherit":
             self.mistakes.colour(value)
-        channel = self.channels.number(verb, table, name)
+        self._deliver(verb, column, target, value)
+
+    def _deliver(self, verb: str, column: Column, target: int, value: Any) -> None:
+        whole = not compiling() and verb == "set" and column.type.mutable
+        if whole and self.containers.is_handed(column, target, value):
+            return
+        channel = self.channels.number(verb, column.table, column.name)
         column.type.send(self.worker, channel, target, value, self.strings)
+        if whole:
+            self.containers.change((column, target), replaces=True)
+        elif verb in ("set", "add"):
+            self._note_change(column, target)
+
+    def _note_change(self, column: Column, target: int) -> None:
+        if self.state.semantics > 1:
+            self.notes.change(column.key + target, column)
 
     def put(self, table: Table, name: str, target: int, value: Any) -> None:
         self._send("set", table, name, target, value)
@@ -60,14 +77,26 @@ class Outbox:
             self.add(table, name, target, value, negated)
             return
         column = column or table.admit(name, value)[0]
-        trial = column.type.read(column.seen, target, self.meanings)  # a mistake shows at its line
-        if negated:
-            trial -= value
-        else:
-            trial += value
-        self.worker.note_object(
-            self.channels.number("join", table, name), target, (freeze(value), negated)
-        )
+        old = column.type.read(column.seen, target, self.meanings)
+        if column.type.mutable:
+            self.containers.add((column, target), old, value, negated)
+            return
+        (operator.sub if negated else operator.add)(old, value)  # a mistake shows at its line
+        self.containers.send("-=" if negated else "+=", (column, target), value)
+        self._note_change(column, target)
+
+    def kill(self, agent: Any) -> None:
+        self.worker.note(DIE, agent._row)
+        if not agent._is_me and self.state.semantics > 1:
+            self.notes.kill(agent._kind, agent._row)
+
+    def become(self, agent: Any, kind: Kind) -> None:
+        channel = self.channels.number("become", None, "kind")
+        types.INT.send(self.worker, channel, agent._row, kind.number, self.strings)
+
+    def move_self(self, me: Any, place: Vec) -> None:
+        me._kind.may_move()
+        self.space.write(self.state.roster.next, me._row, place)
 
     def move(self, other: Any, place: Any) -> None:
         channel, type_ = self.channels.number("place", None, "pos"), self.state.place_type
@@ -90,11 +119,14 @@ class Outbox:
         place = self.space.zero if at is None else self.space.place(at)
         target, type_ = 2 * kind.number + (at is not None), self.state.place_type
         type_.send(self.worker, SPAWN, target, place, self.strings)
+        self._endow(parent, kind, 0, **fields)
+
+    def _endow(self, parent: Any, kind: Kind, target: int, /, **fields: Any) -> None:
         if kind is parent._kind:
             for column in kind.columns.values():
-                self._send("inherit", kind, column.name, 0, getattr(parent, column.name))
+                self._send("inherit", kind, column.name, target, getattr(parent, column.name))
         for name, value in fields.items():
-            self._send("give", kind, "colour" if name == "color" else name, 0, value)
+            self._send("give", kind, "colour" if name == "color" else name, target, value)
 
     def log_value(self, name: str, value: Any) -> None:
         for type_ in _LOGGED:

@@ -10,6 +10,7 @@ from sandbox.behaviour.name_hints import for_world
 from sandbox.behaviour.runtime import AnyAgent, Shared
 from sandbox.compiler.runtime.markers import interpreted, refuse, seldom
 from sandbox.engine.agent.context import AgentContext
+from sandbox.engine.agent.others import OtherAgents
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.effects import STOP
 from sandbox.engine.store.roster import BUILT_IN
@@ -18,7 +19,7 @@ from sandbox.space.geometry import whole_area
 from sandbox.space.paths import Costs
 from sandbox.space.vec import Vec
 
-_ONLY_BETWEEN = {"add", "add_kind", "add_layer", "agents", "clear", "measure", "log", "remove"}
+_ONLY_BETWEEN = {"add", "add_kind", "add_layer", "clear", "measure", "log", "remove"}
 _ONLY_BETWEEN |= {"rng", "step"}
 
 
@@ -91,7 +92,7 @@ class AgentWorld:
         space, cells, place = self._context.space, self._context.cells, self._place(p)
         if space.single:
             cells.refresh()
-        return space.inside(place) and cells.is_free(space.number_of(place))
+        return space.inside(place) and self._context.is_free(space.number_of(place))
 
     def path(self, a: Any, b: Any, diagonal: bool = False, cost: Any = None) -> list[Vec] | None:
         """The cheapest cells from `a` to `b`, round walls, or None. `cost` is a layer or array."""
@@ -113,8 +114,12 @@ class AgentWorld:
         return Costs(values.flatten(order="F"))
 
     def count(self, kind: str | None = None) -> int:
-        """How many agents there were when the tick began."""
+        """How many agents there are."""
         return self._context.group(kind).count()
+
+    def agents(self, kind: str | None = None) -> OtherAgents:
+        """All but `me`, in id order. Counting them and choosing one cost the same at any size."""
+        return self._context.group(kind).others
 
     def agent(self, id: int) -> Any:
         """The agent with that id, or None."""
@@ -138,7 +143,6 @@ class AgentWorld:
                 "rng": "me.random()",
                 "add": "me.spawn()",
                 "remove": "other.die()",
-                "agents": "me.within()",
                 "measure": "me.log(), or fields for update(world) to measure",
             }
             hint = f"; an agent has {instead[name]}" if name in instead else ""
@@ -175,9 +179,16 @@ class Layer(Shared):
         return space.number_of(space.wrap(p))
 
     def __getitem__(self, p: Any) -> Any:
-        if self._name == "wall":
-            return self._context.space.refuses(self._context.space.place(p))
-        return self._context.layers.columns[self._name].data[self._cell(p)]
+        context = self._context
+        column = context.layers.columns.get(self._name)
+        if self._name == "wall" and (
+            column is None or not context.space.inside(context.space.place(p))
+        ):
+            return not context.space.inside(context.space.place(p))
+        assert column is not None
+        cell = self._cell(p)
+        context.note_read(column.key + cell, column)
+        return (context.space.wall if self._name == "wall" else column.data)[cell]
 
     def __setitem__(self, p: Any, value: Any) -> None:
         self._context.outbox.put(self._context.layers, self._name, self._cell(p), value)
@@ -189,7 +200,8 @@ class Layer(Shared):
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         layers = self._context.layers
-        known = self._name in layers.columns
+        if known := layers.columns.get(self._name):
+            self._context.note_whole_read(known)
         return np.array(
             layers.grid(self._name) if known else np.zeros(self._context.space.size, bool), dtype
         )
@@ -222,7 +234,7 @@ class AgentVars(Shared):
         column = table.columns.get(name)
         if column is None:
             raise table.missing(name)
-        return column.type.read(column.seen, 0, self._context.meanings)
+        return self._context.read(column, 0)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._context.outbox.put(self._context.vars, name, 0, value)

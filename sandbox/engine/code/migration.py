@@ -50,7 +50,7 @@ def _rehearse(runner: Runner, role: Role, without: list[str]) -> Fields:
             kind.replace(name, None)
         for attempt in Attempts(state):
             with attempt:
-                runner.phase(Occasion.INIT, [(role, slice(0, kind.count))])
+                runner.phase(Occasion.INIT, [(role, slice(0, kind.count))], earlier=None)
         found = {name: (each.type, each.values.copy()) for name, each in kind.columns.items()}
         raise _Rehearsed
     return found

@@ -20,6 +20,7 @@ from sandbox.compiler.program import Program
 from sandbox.compiler.runtime.native import Native
 from sandbox.compiler.runtime.records import Visits
 from sandbox.engine.agent.classes import AgentClasses
+from sandbox.engine.agent.turns.outboxes import INIT_OF
 from sandbox.engine.store.columns import Table
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
@@ -60,7 +61,7 @@ class ProgramCache:
         records = [classes.context.mistakes, *_records(state, version)]
         places = {id(record): i for i, record in enumerate(records)}
         try:
-            key = name, kind.name, _code(version), _world(state, places)
+            key = name, classes.mode, kind.name, _code(version), _world(state, places)
         except _Changeable:
             return translate()
         if entry := self._entries.get(key):
@@ -69,7 +70,8 @@ class ProgramCache:
         links = [places.get(id(each), each) for each in made.needs.links]
         steps = [(p.func, [places.get(id(each), -1) for each in p.args]) for p in made.preparations]
         linkable = all(isinstance(each, (int, Native, Visits)) for each in links)
-        if linkable and all(-1 not in arguments for _, arguments in steps):
+        self_contained = all(fact != INIT_OF for _, fact in made.needs.facts)
+        if linkable and self_contained and all(-1 not in arguments for _, arguments in steps):
             strings, channels = list(state.strings), _channels(state, places)
             self._entries[key] = _Entry(made.ir, links, steps, strings, channels, made.native)
             if len(self._entries) > MOST_KEPT:
@@ -103,8 +105,10 @@ def _records(state: State, version: Version) -> list[Any]:
     return [
         *(worker, worker.scratch, worker.found, worker.search, worker.search.no_costs),
         *(state.space, state.roster, state.clock, state.cells, state.claims, state.directory),
+        *(worker.notes, worker.notes.guards, state.roster.listing),
+        *(state.turns, state.turns.log, state.turns.cell_log),
         *_tables(state),
-        *(kind.bins for kind in state.kinds.values()),
+        *(each for k in state.kinds.values() for each in (k.bins, k.chains, k.listing)),
         *(column for table in _tables(state) for column in table.columns.values()),
         *(cell for each in version.namespaces for cell in each.get(sources.CELLS, {}).values()),
     ]
@@ -121,9 +125,10 @@ def _world(state: State, places: dict[int, int]) -> Any:
     if len(state.strings) > MOST_STRINGS:
         raise _Changeable
     kinds = tuple((kind.name, kind.solid, kind.lattice) for kind in state.kinds.values())
-    columns = tuple(tuple((n, c.type) for n, c in t.columns.items()) for t in _tables(state))
+    columns = tuple(tuple((n, c.type, c.key) for n, c in t.columns.items()) for t in _tables(state))
     return (
         state.space.shape(),
+        state.semantics,
         kinds,
         columns,
         tuple(state.strings),

@@ -11,7 +11,6 @@ from typing import Any
 
 from sandbox.behaviour.source import Source, is_on_disk, read_python
 from sandbox.behaviour.syntax.advice import advice_on
-from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
 from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
 from sandbox.engine.code import migration, tiers
@@ -179,8 +178,9 @@ class Reloader:
         if kind and self.runner.tier != "interpreted":
             with suppress(Exception):  # at worst, the next tick compiles it
                 _inherit_parameters(role.version, version)
-                for name in set(AGENT_FUNCTIONS) & set(version.functions):
-                    code = tiers.compiled(self.runner.classes, kind, version, name, live=True)
+                for name in version.agent_functions:
+                    classes = self.runner.classes_for(version, name)
+                    code = tiers.compiled(classes, self._roles, kind, version, name, live=True)
                     if name != "init":
                         code.load(hurry=kind.count <= tiers.HURRY_UP_TO)
 

@@ -31,6 +31,11 @@ class Role:
     def function(self, name: str) -> Any:
         return self.version.functions.get(name) if self.version else None
 
+    def joins(self, name: str) -> bool:
+        """Whether its agents run that function all at once."""
+        version = self.version
+        return version is not None and name in version.functions and name not in version.rounds
+
     def home_of(self, name: str) -> str:
         """The file whose `setup` or `update` this is, even once other functions are typed over."""
         assert self.version

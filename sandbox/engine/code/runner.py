@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -14,16 +14,17 @@ from sandbox.behaviour.seeding import Seeded, generators
 from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import kernels
-from sandbox.compiler.runtime.records import OUT_OF_SCRATCH, STOPPED, set_key, turn_into
+from sandbox.compiler.runtime.records import OUT_OF_SCRATCH, STOPPED
 from sandbox.engine.agent import lookups
-from sandbox.engine.agent.agents import explained
-from sandbox.engine.agent.classes import AgentClasses
+from sandbox.engine.agent.classes import AgentClasses, Mode, Modes
 from sandbox.engine.code import tiers
-from sandbox.engine.code.attempts import Retyped
+from sandbox.engine.code.clashes import NO_GUARDS, NO_RUNS, FirstRuns
+from sandbox.engine.code.interpreter import Interpreter
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
+from sandbox.engine.code.taking_back import TakingBack
 from sandbox.engine.code.threads import Share, Threads
-from sandbox.engine.code.watchdog import Timeout, Watchdog
-from sandbox.engine.store.effects import CLAIMS, DRAWS, WRITTEN, Overcrowded, Worker
+from sandbox.engine.code.watchdog import Watchdog
+from sandbox.engine.store.effects import WRITTEN, Worker
 from sandbox.engine.store.roster import MOST_KINDS, Kind
 from sandbox.engine.store.state import State
 from sandbox.errors import Problem
@@ -32,7 +33,7 @@ from sandbox.space.chance import Occasion
 Run = tuple[Role, slice]
 FEW_BIRTHS = 4000  # calls of `init` that Python gets through in less time than the compiler needs
 MOST_SCRATCH_WORDS = 1 << 25
-_NAMES = {Occasion.INIT: "init", Occasion.SENSE: "sense", Occasion.ACT: "act"}
+NAMES = {Occasion.INIT: "init", Occasion.SENSE: "sense", Occasion.ACT: "act"}
 
 
 class DoesNotCompile(Failure):
@@ -49,12 +50,13 @@ class Runner:
         agent_by_id: Callable[[int], Any],
     ) -> None:
         self.state, self.tier, self.agent_by_id, self.roles = state, tier, agent_by_id, Roles()
-        self.classes, self.threads = AgentClasses(state), Threads(state, threads)
-        self.context, self.watchdog = self.classes.context, Watchdog(state.workers, timeout)
+        self.threads, self.watchdog = Threads(state, threads), Watchdog(state.workers, timeout)
+        self.interpreter = Interpreter(state, self.roles, self.watchdog, agent_by_id)
+        self.modes = Modes(state, self.interpreter.init_of)
+        self.classes = self.modes[Mode.TOGETHER]
+        self.context = self.classes.context
         self.compile_seconds = 0.0
         self._initialised: dict[Role, int] = {}
-        self._waiting: Failure | None = None
-        self._may_come: set[str] = set()
 
     @property
     def background(self) -> bool:
@@ -66,36 +68,74 @@ class Runner:
         self.threads.spare_cores = int(on)
         generators.live |= on
 
-    def phase(self, occasion: Occasion, runs: Iterable[Run]) -> list[np.ndarray]:
-        """Run the phase's function for these rows, and return the effects."""
-        state, name, clock = self.state, _NAMES[occasion], self.state.clock
-        runs = [
-            (role, rows) for role, rows in runs if rows.start < rows.stop and role.function(name)
-        ]
+    def phase(
+        self, occasion: Occasion, runs: Iterable[Run], earlier: FirstRuns | None = NO_RUNS
+    ) -> FirstRuns:
+        """Run the phase's function for these rows, and take back the calls that clash.
+
+        The changes of `earlier` count as other calls'. With None, nothing is taken back.
+        """
+        state, name, clock = self.state, NAMES[occasion], self.state.clock
+        runs = [(role, rows) for role, rows in runs if rows.start < rows.stop and role.joins(name)]
         if not runs:
-            return []
+            return NO_RUNS
         clock.phase, clock.key = int(occasion), state.key(occasion)
-        schema, self._waiting, succeeded = state.schema.number, None, False
+        back, succeeded = TakingBack(state, self.roles, name), False
+        self.interpreter.begin_phase()
         try:
             for role, rows in runs:
                 began = time.perf_counter()
-                self._run(role, name, rows, schema)
+                self._run(role, name, rows, back)
                 role.seconds += time.perf_counter() - began
-            if self._waiting:
-                raise self._waiting
+            if self.interpreter.waiting:
+                raise self.interpreter.waiting
+            done = self._gathered()
+            if earlier is not None and (len(done.guards) or done.items):
+                done = back.judged(done, earlier, self.modes.mistakes)
+            if back.to_repeat:
+                for repeat in back.to_repeat:
+                    repeat()
+                done = done._replace(batches=done.batches + self._gathered().batches)
             succeeded = True
         finally:
-            batches = self.tidy(succeeded)
-        return batches
+            self.tidy(succeeded)
+        return done
+
+    def _gathered(self) -> FirstRuns:
+        workers = self.state.workers
+        logs = [each.notes.guards.entries for each in workers if each.notes.guards.used[0]]
+        return FirstRuns(
+            [worker.take() for worker in workers if worker.counters[WRITTEN]],
+            np.concatenate(logs) if logs else NO_GUARDS,
+            workers[0].notes.items.take(),
+        )
 
     def tidy(self, keep: bool) -> list[np.ndarray]:
+        """Returns the effects that are left."""
         state = self.state
         while state.schema.opened:
             state.schema.opened.pop().close(keep)
-        self.context.borrowed.clear()
+        if not keep:
+            (self.interpreter.classes or self.classes).context.end_call(keep=False)
+            self.context.borrowed.clear()
+            self.context.notes.items.take()
         for worker in state.workers:
             worker.running[0] = -1
+            worker.notes.end_phase()
         return [worker.take() for worker in state.workers if worker.counters[WRITTEN]]
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        """What agents did between them has no one line, so the newest code answers for it."""
+        try:
+            yield
+        except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
+            suspects = [(r, r.version) for r in self.roles.values() if r.kind and r.version]
+            if not suspects:
+                raise
+            role, version = min(suspects, key=lambda each: each[1].proven)
+            tick, timeout = self.state.clock.tick, self.watchdog.timeout
+            raise failure(error, role, version, "act", tick, timeout) from error
 
     def abandon(self) -> None:
         """Forget a phase that an interrupt cut short, even as it was being tidied."""
@@ -110,193 +150,106 @@ class Runner:
         self.watchdog.native = False
         self.watchdog.leave(None)
 
-    def keep_top_level(self, version: Version, name: str) -> None:
-        """Before that function runs in Python, which can change values at the top of its file."""
-        undo_log = self.state.undo_log
-        if self.state.semantics > 1 and undo_log.recording and (undo := version.way_back(name)):
-            undo_log.on_undo(undo, arrays=False)
-
-    def _run(self, role: Role, name: str, rows: slice, schema: int) -> None:
+    def _run(self, role: Role, name: str, rows: slice, back: TakingBack) -> None:
         kind, version = role.kind, role.version
         assert kind and version
         kind.running = rows
+        back.before(kind)
         kind.is_lattice()
-        code = self._machine_code(role, kind, version, name, rows.stop - rows.start)
+        code = self._machine_code(role, kind, version, name, back)
         if code:
-            start, stop = kind.base + rows.start, kind.base + rows.stop
-            self._guarded(
-                role, name, partial(self._natively, role, name, code, start, stop, schema)
-            )
+            self.interpreter.guarded(role, name, partial(self._natively, role, name, code, back))
             return
         everyone = rows.stop - rows.start == kind.count
         own = kind.order if everyone else np.arange(rows.start, rows.stop)
         key, semantics = self.state.clock.key + kind.number, self.state.semantics
         if name == "init" and semantics > 1:  # it may run several times in a tick
             key += MOST_KINDS * int(kind.ids[own[0]])
-        self.keep_top_level(version, name)
-        with Seeded(key, semantics):
-            listed = (own + kind.base).tolist()
-            self._guarded(role, name, partial(self._in_python, role, name, listed, schema))
-        groups = dict.fromkeys(self.context.groups.values())  # a lone kind's is there twice
-        in_use = [group.agents for group in groups if group.agents]
-        if semantics > 1 and in_use and version.top_level.may_change:
-            for handles in in_use:
-                for agent in handles.release_kept():
-                    self._know_by_id(agent)
 
-    def _know_by_id(self, agent: Any) -> None:
-        """For an agent that code has kept, as in a list at the top of its file. Rows change."""
-        turn_into(agent, self.agent_by_id(agent.id))
+        def run(some: np.ndarray) -> None:
+            with Seeded(key, semantics):
+                each = partial(self.interpreter.run, self.classes, role, name, some.tolist())
+                self.interpreter.guarded(role, name, each)
+            self.interpreter.release_kept(self.classes, version)
 
-    def _guarded(self, role: Role, name: str, run: Callable[[], None]) -> None:
-        assert role.version
-        outer = self.watchdog.enter(role.version.source.file, role.name, name, per_agent=True)
-        try:
-            run()
-        except Timeout as error:  # it landed between two agents
-            raise self._failure(error, role, name, None) from None
-        finally:
-            self.watchdog.leave(outer)
+        if undo := self.interpreter.keep_top_level(version, name):
+            back.changes_top_level(own + kind.base, undo, run)
+        run(own + kind.base)
 
-    def compiled(self, kind: Kind, version: Version, name: str) -> tiers.Compiled:
+    # Choosing the tier
+
+    def classes_for(self, version: Version, name: str) -> AgentClasses:
+        return self.modes[Mode.ROUND] if name in version.rounds else self.classes
+
+    def compiled(
+        self, classes: AgentClasses, kind: Kind, version: Version, name: str
+    ) -> tiers.Compiled:
         kind.is_lattice()
-        found = tiers.current(self.state, kind, version, name)
+        found = tiers.current(classes, kind, version, name)
         if found is None:
             began = time.perf_counter() - kernels.seconds()  # kernels keep their own count
-            found = tiers.compiled(self.classes, kind, version, name, self.background)
+            found = tiers.compiled(classes, self.roles, kind, version, name, self.background)
             self.compile_seconds += time.perf_counter() - kernels.seconds() - began
         return found
 
     def why_interpreted(self, role: Role) -> Problem | None:
         """It compiles the role's functions to find out."""
-        if role.kind is None or role.version is None or self.tier == "interpreted":
+        kind, version = role.kind, role.version
+        if kind is None or version is None or self.tier == "interpreted":
             return None
-        names = [name for name in analysis.AGENT_FUNCTIONS[::-1] if name in role.version.functions]
-        whys = [why for name in names if (why := self.compiled(role.kind, role.version, name).why)]
+        whys = [
+            why
+            for name in version.agent_functions[::-1]
+            if (why := self.compiled(self.classes_for(version, name), kind, version, name).why)
+        ]
         return min(whys, key=lambda why: why.line or 0, default=None)
 
     def insist_on_tier(self, role: Role) -> None:
         if self.tier == "compiled" and (why := self.why_interpreted(role)):
             raise DoesNotCompile(why, role)
 
-    def _machine_code(
-        self, role: Role, kind: Kind, version: Version, name: str, count: int
-    ) -> tiers.Compiled | None:
-        if self.tier == "interpreted":
-            return None
-        if name == "init" and self.tier == "auto":
-            self._initialised[role] = done = self._initialised.get(role, 0) + count
-            if done <= FEW_BIRTHS:
-                return None
-        code = self.compiled(kind, version, name)
+    def loaded(self, code: tiers.Compiled, role: Role, count: int) -> tiers.Compiled | None:
+        """Ready to run for that many agents; or None if it does not compile."""
         if code.program and not code.program.loaded:
-            if not self._first_agent_fits(role, name, kind):
-                raise Retyped
             self.compile_seconds += code.load(self.background and count <= tiers.HURRY_UP_TO)
         if code.why and self.tier == "compiled":
             raise DoesNotCompile(code.why, role)
         return code if code.program else None
 
-    def _first_agent_fits(self, role: Role, name: str, kind: Kind) -> bool:
-        """New code usually makes its fields at once; seeing that first saves compiling twice."""
-        state, version = self.state, role.version
-        assert version
-        wanted = analysis.attributes_stored(analysis.statements_behind(version.tree, name))
-        if not wanted - {"pos"} - set(kind.columns) and name != "init":
-            return True
-        schema, row, waiting = state.schema.number, kind.base + kind.running.start, self._waiting
-        place, standing = state.roster.next_array[row].copy(), state.roster.standing[row]
-        outer = self.watchdog.enter(version.source.file, role.name, name, per_agent=True)
-        try:
-            self._in_python(role, name, [row], schema)
-        except Retyped:
-            return False
-        finally:
-            self.watchdog.leave(outer)
-        self._waiting = waiting
-        self._take_back(state.workers[0], kind, place, standing)
-        return True
+    def _machine_code(
+        self, role: Role, kind: Kind, version: Version, name: str, back: TakingBack
+    ) -> tiers.Compiled | None:
+        if self.tier == "interpreted":
+            return None
+        count = kind.running.stop - kind.running.start
+        if name == "init" and self.tier == "auto":
+            self._initialised[role] = done = self._initialised.get(role, 0) + count
+            if done <= FEW_BIRTHS:
+                return None
+        code = self.compiled(self.classes, kind, version, name)
+        if code.program and not code.program.loaded and may_make_fields(kind, version, name):
+            waiting, row = self.interpreter.waiting, kind.base + kind.running.start
+            first = partial(self.interpreter.run, self.classes, role, name, [row])
+            self.interpreter.guarded(role, name, first)
+            self.interpreter.waiting = waiting
+            back.one_call(self.state.workers[0], kind)
+        return self.loaded(code, role, count)
 
-    def _take_back(self, worker: Worker, kind: Kind, place: Any, standing: int | None) -> None:
-        """Undo what the worker's agent has done in this phase."""
-        state, row = self.state, worker.running[0]
-        worker.forget_last_agent()
-        for column in state.schema.opened:
-            if column.table is kind and column.draft is not None:
-                column.draft[row - kind.base] = column.array[row - kind.base]
-        state.roster.next_array[row] = place
-        if standing is not None:
-            state.roster.standing[row] = standing
+    # Machine code
 
-    def _in_python(self, role: Role, name: str, rows: list[int], schema: int) -> None:
-        state, context, function = self.state, self.context, role.function(name)
-        assert role.kind and role.version
-        me, world = self.classes.me_classes[role.kind](0), self.classes.world
-        running, counters = state.workers[0].running, state.workers[0].counters
-        references = sys.getrefcount
-        alone = references(me) if state.semantics > 1 else sys.maxsize
-        for row in rows:
-            running[0], counters[DRAWS], counters[CLAIMS] = row, 0, 0
-            set_key(me, row)
-            try:
-                function(me, world)
-                if context.borrowed:
-                    context.return_borrowed()
-            except KeyboardInterrupt:
-                raise
-            except BaseException as error:
-                context.borrowed.clear()
-                if state.schema.number == schema or isinstance(error, Timeout):
-                    self._failed(explained(error), role, name, state.roster.ids[row])
-            if state.schema.number != schema:
-                raise Retyped
-            if references(me) > alone:
-                self._know_by_id(me)
-                me = self.classes.me_classes[role.kind](0)
-
-    def _failed(self, error: BaseException, role: Role, name: str, agent: int) -> None:
-        """A later agent may yet make the field that this one lacks, and order must not tell."""
-        if (
-            self._waiting
-            and hasattr(error, "missing_field")
-            and error.missing_field in self._may_come
-        ):
-            return
-        found = self._failure(error, role, name, agent)
-        if isinstance(error, Overcrowded):
-            raise Overcrowded(found.message, found.file, found.line)
-        if hasattr(error, "missing_field"):
-            self._may_come = analysis.attributes_stored(
-                tree
-                for each in self.roles.values()
-                if each.version
-                for tree in each.version.trees.values()
-            )
-            if error.missing_field in self._may_come:
-                self._waiting = self._waiting or found
-                return
-        raise found from None
-
-    def _failure(self, error: BaseException, role: Role, name: str, agent: int | None) -> Failure:
-        assert role.version
-        return failure(
-            error, role, role.version, name, self.state.clock.tick, self.watchdog.timeout, agent
-        )
-
-    def _natively(
-        self, role: Role, name: str, code: tiers.Compiled, start: int, stop: int, schema: int
-    ) -> None:
-        state, kind = self.state, role.kind
-        assert kind and code.program
-        roster = state.roster
-        places = (
-            roster.next_array[start:stop].copy() if kind.moved else roster.pos_array[start:stop]
-        )
+    def prepare(self, code: tiers.Compiled) -> None:
+        assert code.program
         for prepare in code.program.preparations:
             prepare()
-        for each in state.kinds.values():
+        for each in self.state.kinds.values():
             if each.wanted_bins:
-                lookups.refresh_indexes(each, state.clock)
+                lookups.refresh_indexes(each, self.state.clock)
+
+    def _natively(self, role: Role, name: str, code: tiers.Compiled, back: TakingBack) -> None:
+        state, kind = self.state, role.kind
+        assert kind
+        start, stop = kind.base + kind.running.start, kind.base + kind.running.stop
+        self.prepare(code)
         shares, handed_over = self.threads.share_out(start, stop, code.seconds_each), 0
         while shares:
             self.watchdog.native = True
@@ -306,34 +259,46 @@ class Runner:
                 self.watchdog.native = False
             if not any(outcomes):
                 break
-            pairs = zip(shares, outcomes, strict=True)
-            faults = [(w, w.running[0], end, fault) for (w, _, end), fault in pairs if fault]
-            for worker, row, _, _ in faults:
-                self._take_back(worker, kind, places[row - start], 0 if name == "sense" else None)
-            recovered = (self._recover(role, name, schema, *fault) for fault in faults)
-            shares, handed_over = [share for share in recovered if share], handed_over + len(faults)
+            faults = [
+                (Share(worker, worker.running[0], end), fault, worker.make_room())
+                for (worker, _, end), fault in zip(shares, outcomes, strict=True)
+                if fault
+            ]
+            for share, _, _ in faults:
+                back.one_call(share.worker, kind)
+            shares = []
+            for (worker, row, end), fault, made_room in faults:
+                call = partial(self.interpreter.run, self.classes, role, name, [row])
+                if self.recover(worker, fault, made_room, call):
+                    row, handed_over = row + 1, handed_over + 1
+                shares += [Share(worker, row, end)] * (row < end)
             for worker in state.workers:  # or the watchdog would take an idle one for a stuck one
                 worker.running[0] = -1
         if self.tier == "auto":
             code.judge(handed_over, stop - start)
 
-    def _recover(
-        self, role: Role, name: str, schema: int, worker: Worker, row: int, end: int, fault: int
-    ) -> Share | None:
-        """Deal with the agent that machine code gave up on, and return the rows still to do."""
+    def recover(
+        self, worker: Worker, fault: int, made_room: bool, call: Callable[[], None]
+    ) -> bool:
+        """Make in Python the call that machine code gave up on, unless it only lacked room."""
         watchdog, memory = self.watchdog, worker.scratch.memory
         if fault == OUT_OF_SCRATCH and len(memory) < MOST_SCRATCH_WORDS:
             worker.scratch.memory = np.empty(8 * len(memory), np.int64).data
-            return Share(worker, row, end)
-        if worker.was_full and worker.may_grow:
-            worker.grow()
-            return Share(worker, row, end)
+            return False
+        if made_room:
+            return False
         if fault == STOPPED:
             if watchdog.cancelled:
                 raise KeyboardInterrupt
             watchdog.fuse = 0.05  # Python runs it too, only to learn the line
-        self._in_python(role, name, [row], schema)
+        call()
         if fault == STOPPED:
             watchdog.fuse = None
             watchdog.lower_flags()
-        return Share(worker, row + 1, end) if row + 1 < end else None
+        return True
+
+
+def may_make_fields(kind: Kind, version: Version, name: str) -> bool:
+    """New code usually makes its fields at once; seeing that in Python saves compiling twice."""
+    wanted = analysis.attributes_stored(analysis.statements_behind(version.tree, name))
+    return name == "init" or bool(wanted - {"pos"} - set(kind.columns))

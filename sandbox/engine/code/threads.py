@@ -36,7 +36,7 @@ class Threads:
         if size <= 1:
             return [Share(workers[0], start, stop)]
         while len(workers) < size:
-            workers.append(Worker(self.state.roster))
+            workers.append(Worker(self.state.roster, self.state.strings))
             workers[-1].found.make_room(len(self.state.roster.ids))
             workers[0].search.join(workers[-1].search)
             self._pool = None

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import threading
 import time
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
+from weakref import ref
 
 from sandbox.behaviour.tracebacks import line_of
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import native
 from sandbox.compiler.runtime.markers import release_lists, unchecked
 from sandbox.compiler.runtime.records import Record
-from sandbox.engine.agent.classes import AgentClasses
+from sandbox.engine.agent.classes import AgentClasses, Mode
+from sandbox.engine.agent.turns.outboxes import INIT_OF
+from sandbox.engine.code.roles import Roles
+from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.roster import Kind
-from sandbox.engine.store.state import State
 from sandbox.errors import Problem
 
 if TYPE_CHECKING:
@@ -39,14 +43,35 @@ def _for_each_row(worker: Worker, function: Any, me: Any, world: Any, start: int
     return 0
 
 
+@unchecked
+def _for_each_turn(turns: Turns, function: Any, me: Any, world: Any, start: int, stop: int) -> int:
+    """Returns the first turn that is another kind's."""
+    for turn in range(start, stop):
+        if not 0 <= turns.order[turn] - me._kind.base < me._kind.count:
+            return turn
+        row = turns.begin(turn)
+        if row >= 0:
+            turns.worker.begin(row)
+            release_lists()
+            function(me(row), world)
+    return stop
+
+
 class Compiled:
     """One function of a version, against the columns as they are now."""
 
     def __init__(
-        self, classes: AgentClasses, kind: Kind, version: Version, name: str, live: bool
+        self,
+        classes: AgentClasses,
+        roles: Roles,
+        kind: Kind,
+        version: Version,
+        name: str,
+        live: bool,
     ) -> None:
         state = classes.state
-        self.stamp: tuple[Any, ...] = _stamp(state, kind, version)
+        self.stamp: tuple[Any, ...] = _stamp(classes, kind, version)
+        self._roles, self._inits = roles, dict[str, Any]()  # other kinds' that are built in
         self.program: Program | None = None
         self.why: Problem | None = None
         self.seconds_each = 0.0  # for an agent on one thread, when it last ran
@@ -58,8 +83,9 @@ class Compiled:
         source, self._bad_runs = line_of(version.source.texts, file, line), 0
         self._whole_function = Problem("", file, line, kind.name, source=source)
         reason = "llvmlite is not installed, so nothing compiles"
-        before, self.tick = version.programs.get(name), state.clock.tick
+        before, self.tick = version.programs.get((name, classes.mode)), state.clock.tick
         again = before and before.stamp == self.stamp and self.tick - before.tick < SOON
+        again = again and before and before.has_current_inits()
         self.rebuilds: int = before.rebuilds + 1 if before and again else 0
         if self.rebuilds > MOST_REBUILDS:
             reason = "it reads a global that keeps changing; keep that in world.vars or a layer"
@@ -68,24 +94,33 @@ class Compiled:
             from sandbox.compiler.values import Unsupported
             from sandbox.engine.code.program_cache import cache
 
-            worker = state.workers[0]
-            constants = worker, function, classes.me_classes[kind], classes.world
+            worker, in_turn = state.workers[0], classes.context.in_turn
+            loop, over = (_for_each_turn, state.turns) if in_turn else (_for_each_row, worker)
+            constants = over, function, classes.me_classes[kind], classes.world
+            if classes.mode is Mode.ROUND:  # until it is known which of them it uses
+                self._inits = {each: _code_stamp(roles, each) for each in list(state.kinds)}
             try:
                 checks = kind.lattice_checks
-                afresh = partial(translate, _for_each_row, constants, state.strings, worker.scratch)
+                afresh = partial(translate, loop, constants, state.strings, worker.scratch)
                 # A live world may be ticking in another thread, and changing as the cache looks.
                 self.program = (
                     afresh() if live else cache.program_for(classes, kind, version, name, afresh)
                 )
                 if checks != kind.lattice_checks:  # a tick in another thread changed it midway
                     self.stamp = ()
+                used = {each.name for each, fact in self.program.needs.facts if fact == INIT_OF}
+                self._inits = {each: self._inits[each] for each in used}
                 return
             except Unsupported as refusal:
                 reason, file, line = refusal.reason, refusal.file or file, refusal.line or line
             except Exception as error:  # a fault of ours must not cost the user their world
                 reason = f"the compiler could not follow {name}() ({type(error).__name__}: {error})"
-        source = line_of(version.source.texts, file, line)
+        others = [each.version.source.texts for each in list(roles.values()) if each.version]
+        source = line_of(ChainMap(version.source.texts, *others), file, line)
         self.why = Problem(reason, file, line, kind.name, source=source)
+
+    def has_current_inits(self) -> bool:
+        return all(_code_stamp(self._roles, name) == was for name, was in self._inits.items())
 
     def load(self, hurry: bool = False) -> float:
         """Returns the seconds that it took. Code loaded in a hurry is soon replaced by better."""
@@ -104,7 +139,7 @@ class Compiled:
 
     def run(self, worker: Worker, start: int, stop: int) -> int:
         """Returns 0, or a fault in the row that `worker.running` then holds."""
-        entry, began = self._linked.get(worker) or self._link(worker), time.thread_time()
+        entry, began = self.entry(worker), time.thread_time()
         fault = entry(start, stop)
         if not fault:
             self.seconds_each = (time.thread_time() - began) / (stop - start)
@@ -119,34 +154,46 @@ class Compiled:
             reason = "most calls need Python; is an int passing 64 bits? Keep it small with %"
             self.program, self.why = None, replace(self._whole_function, message=reason)
 
+    def entry(self, worker: Worker) -> Callable[[int, int], int]:
+        return self._linked.get(worker) or self._link(worker)
+
     def _link(self, worker: Worker) -> Callable[[int, int], int]:
         assert self.program is not None
         first = self._state.workers[0]
         own: dict[Record, Record] = {first: worker, first.scratch: worker.scratch}
         own |= {first.found: worker.found, first.search: worker.search}
+        own |= {first.notes: worker.notes, first.notes.guards: worker.notes.guards}
         linked = self._linked  # `load` may replace it meanwhile
         return linked.setdefault(worker, self.program.linked(own))
 
 
-def _stamp(state: State, kind: Kind, version: Version) -> tuple[Any, ...]:
+def _stamp(classes: AgentClasses, kind: Kind, version: Version) -> tuple[Any, ...]:
     """All that the machine code assumes."""
-    return state.schema.number, version.parameters.stamp, kind, kind.lattice
+    state, lattice = classes.state, kind.lattice and not classes.context.in_turn
+    return state.schema.number, state.semantics, version.parameters.stamp, kind, lattice
 
 
-def current(state: State, kind: Kind, version: Version, name: str) -> Compiled | None:
-    found: Compiled | None = version.programs.get(name)
-    if found is None or found.stamp != _stamp(state, kind, version):
+def _code_stamp(roles: Roles, name: str) -> Any:
+    version = roles[name].version if name in roles else None
+    return version and (ref(version), version.parameters.stamp)
+
+
+def current(classes: AgentClasses, kind: Kind, version: Version, name: str) -> Compiled | None:
+    found: Compiled | None = version.programs.get((name, classes.mode))
+    if found is None or found.stamp != _stamp(classes, kind, version):
         return None
-    return None if found.program and found.program.outdated() else found
+    outdated = not found.has_current_inits() or (found.program and found.program.outdated())
+    return None if outdated else found
 
 
 def compiled(
-    classes: AgentClasses, kind: Kind, version: Version, name: str, live: bool
+    classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str, live: bool
 ) -> Compiled:
-    found = current(classes.state, kind, version, name)
+    found = current(classes, kind, version, name)
     if found is None:
-        found = version.programs[name] = Compiled(classes, kind, version, name, live)
+        found = Compiled(classes, roles, kind, version, name, live)
+        version.programs[name, classes.mode] = found
         if kind.lattice and found.program and found.program.prepares(Kind.may_move):
             kind.lattice, kind.mobile = False, True
-            return compiled(classes, kind, version, name, live)
+            return compiled(classes, roles, kind, version, name, live)
     return found

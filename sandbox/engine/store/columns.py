@@ -17,6 +17,8 @@ from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import did_you_mean
 
 MOST_FIELDS = 1000
+ROW_BITS = 32
+ROW_MASK = (1 << ROW_BITS) - 1
 
 
 def bits(array: np.ndarray) -> np.ndarray:
@@ -30,6 +32,7 @@ class Schema:
     def __init__(self, undo_log: UndoLog, notices: Notices) -> None:
         self.undo_log, self.notices, self.strings = undo_log, notices, Strings()
         self.number = 0  # rises whenever machine code would have to change
+        self.keys: dict[tuple[type, str, str], int] = {}  # see `Column.key`
         self.opened: list[Column] = []  # by the phase under way
         self.retyped: list[tuple[Table, str, FieldType]] | None = None  # by the attempt under way
         self.on_column: Callable[[Table, str], None] = lambda table, name: None
@@ -51,6 +54,9 @@ class Column(Record):
     ) -> None:
         super().__init__()
         self.table, self.name, self.type = table, name, type_
+        # Plus a row, it is one number for that row of this column.
+        keys, known_as = table.schema.keys, (type(table), table.title(name), type_.name)
+        self.key = keys.setdefault(known_as, len(keys) + 1 << ROW_BITS)
         self.draft: np.ndarray | None = None
         self.hold(type_.blank(table.capacity) if array is None else array)
 
@@ -111,6 +117,7 @@ class Column(Record):
 class Table(Record):
     base: int  # the roster row that its first row stands for
     count: int
+    capacity: int
 
     def __init__(self, schema: Schema, name: str, count: int = 0) -> None:
         super().__init__()

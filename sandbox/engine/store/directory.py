@@ -28,10 +28,18 @@ class Directory(Record):
     @beforehand
     def refresh(self) -> None:
         if not self.fresh:
-            self.entries = self.roster.total
-            self.table = np.zeros(table_length(self.entries * 5 // 4), np.int32).data
-            _enter_all(self)
-            self.fresh = True
+            self._build(self.roster.total // 4)
+
+    def make_room(self, spare: int) -> None:
+        """Be ready for that many calls of `enter`."""
+        if not self.fresh or 2 * (self.entries + spare) >= len(self.table):
+            self._build(spare + self.roster.total // 4)
+
+    def _build(self, spare: int) -> None:
+        self.entries = self.roster.total
+        self.table = np.zeros(table_length(self.entries + spare), np.int32).data
+        _enter_all(self)
+        self.fresh = True
 
     def note(self, rows: np.ndarray) -> None:
         """These rows hold other agents than they did."""
@@ -60,25 +68,27 @@ class Directory(Record):
         return -1
 
     @unchecked
-    def _enter(self, row: int) -> None:
+    def enter(self, row: int) -> int:
+        """Returns its slot."""
         mask = len(self.table) - 1
         slot = slot_for(self.roster.ids[row], mask)
         while self.table[slot]:
             slot = (slot + 1) & mask
         self.table[slot] = row + 1
+        return slot
 
 
 @kernel
 def _enter_all(directory: Directory) -> int:
     for row in directory.roster.living(False):
-        directory._enter(row)
+        directory.enter(row)
     return 0
 
 
 @kernel
 def _enter_batch(directory: Directory) -> int:
     for i in range(len(directory.batch)):
-        directory._enter(directory.batch[i])
+        directory.enter(directory.batch[i])
     return 0
 
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sandbox.compiler.runtime.markers import constant, interpreted, unchecked
-from sandbox.compiler.runtime.records import Floats, Record, Scratch
+from sandbox.compiler.runtime.records import Floats, Record, Scratch, Strings
+from sandbox.engine.store.calls.notes import Notes
 from sandbox.engine.store.roster import Roster
 from sandbox.errors import BehaviourError
 from sandbox.space.answers import Found
@@ -32,7 +33,7 @@ class Overcrowded(BehaviourError):
 class Channel(NamedTuple):
     """Where a value is bound for."""
 
-    verb: str  # "set", "add", "give" (to the last spawn) or "log" (with the last event)
+    verb: str  # such as "set", "add", "give" (to the last spawn) or "log" (with the last event)
     table: Any  # or, for "log", the value's type
     name: str
 
@@ -41,6 +42,9 @@ class Channels:
     def __init__(self) -> None:
         self._numbers: dict[Channel, int] = {}
         self.by_number: dict[int, Channel] = {}
+
+    def find(self, verb: str, table: Any, name: str) -> int | None:
+        return self._numbers.get((verb, table, name))  # type: ignore[call-overload]
 
     @constant
     def number(self, verb: str, table: Any, name: str) -> int:
@@ -65,15 +69,15 @@ class Worker(Record):
     words: memoryview
     reals: Floats  # the same memory
 
-    def __init__(self, roster: Roster) -> None:
+    def __init__(self, roster: Roster, strings: Strings) -> None:
         super().__init__()
         self.roster = roster
         # Padded, so that two threads never share a line of the processor's cache.
         self.running = np.full(24, -1, np.int64)[8:9].data
         self.counters = np.zeros(24, np.int64)[8:16].data
         self.scratch, self.found, self.search = Scratch(), Found(roster), Search(roster.space)
+        self.notes = Notes(self.running, strings)
         self.objects: list[Any] = []  # values that only Python can hold, by number
-        self.was_full = False  # when its last agent was taken back
         self._hold(np.empty((256, WIDTH), np.int64))
 
     def _hold(self, array: np.ndarray) -> None:
@@ -119,14 +123,21 @@ class Worker(Record):
         bigger[:length] = self.array
         self._hold(bigger)
 
+    def make_room(self) -> bool:
+        """After a fault, and before it is taken back. Returns whether room was lacking."""
+        full = self.counters[WRITTEN] == len(self.array) and self.may_grow
+        if full:
+            self.grow()
+        return self.notes.make_room() or full
+
     def forget_last_agent(self) -> None:
         """Take back the effects of the row that was running."""
-        self.was_full = self.counters[WRITTEN] == len(self.array)
         agent, writers = (
             self.roster.ids[self.running[0]],
             self.array[: self.counters[WRITTEN], WRITER],
         )
         self.counters[WRITTEN] = bisect_left(writers, True, key=lambda writer: writer == agent)
+        self.notes.forget_last_call()
 
     def take(self) -> np.ndarray:
         written, self.counters[WRITTEN] = self.counters[WRITTEN], 0
@@ -136,10 +147,10 @@ class Worker(Record):
 class Effects:
     """Effects in the order of their writers' ids, and each writer's in the order made."""
 
-    def __init__(self, batches: list[np.ndarray], objects: list[Any]) -> None:
+    def __init__(self, batches: list[np.ndarray], objects: list[Any], by_id: bool = True) -> None:
         words = np.concatenate(batches) if len(batches) > 1 else batches[0]
         writers = words[:, WRITER]
-        if len(words) > 1 and (writers[1:] < writers[:-1]).any():
+        if by_id and len(words) > 1 and (writers[1:] < writers[:-1]).any():
             words = words.take(stable_order(writers), axis=0)
         self.words, self.reals, self.objects = words, words.view(float), objects
         channels = words[:, CHANNEL]
@@ -160,6 +171,14 @@ class Effects:
         for number, positions in self._positions.items():
             if number >= FIRST_NAMED and channels.by_number[number].verb == verb:
                 yield channels.by_number[number], positions
+
+    def without(self, channels: Channels, verbs: tuple[str, ...]) -> list[np.ndarray]:
+        """The others, as batches."""
+        left = np.ones(len(self.words), bool)
+        for verb in verbs:
+            for _, positions in self.named(channels, verb):
+                left[positions] = False
+        return [self.words[left]] if left.any() else []
 
     def values(self, positions: np.ndarray, type_: Any) -> np.ndarray:
         """As a column of that type stores them."""

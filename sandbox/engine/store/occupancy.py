@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
-from sandbox.compiler.runtime.markers import beforehand, unchecked
+from sandbox.compiler.runtime.markers import beforehand, interpreted, unchecked
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.roster import Kind, Roster
 from sandbox.space.chance import draw, slot_for, table_length
@@ -27,6 +27,7 @@ class Occupancy(Record):
     keys: memoryview  # if hashed, each slot's cell + 1
     filled: memoryview  # and the number of slots in use
     batch: memoryview
+    gained: memoryview  # solid agents born in the round under way, less those that have died
 
     def __init__(self, roster: Roster) -> None:
         super().__init__()
@@ -34,7 +35,9 @@ class Occupancy(Record):
         self.hashed = self.fresh = False
         self._spare: memoryview | None = None
         self.holders = np.zeros(0, np.int32).data
-        self.keys, self.batch, self.filled = (np.zeros(1, np.int64).data for _ in range(3))
+        self.keys, self.batch, self.filled, self.gained = (
+            np.zeros(1, np.int64).data for _ in range(4)
+        )
 
     @beforehand
     def refresh(self) -> None:
@@ -64,6 +67,16 @@ class Occupancy(Record):
             )
             self.filled[0], self.batch = 0, held.reshape(-1).data
             _enter_pairs(self)
+
+    @unchecked
+    def put(self, cell: int, holder: int) -> None:
+        if self.hashed and 2 * self.filled[0] >= len(self.keys):
+            self._widen()
+        self.holders[self.slot(cell, True)] = holder
+
+    @interpreted
+    def _widen(self) -> None:
+        self.make_room(self.roster.total + self.gained[0] + 16)
 
     def make_batch(self, length: int) -> None:
         """Room for a kernel to list rows in."""
@@ -171,7 +184,7 @@ def _test_batch(cells: Occupancy) -> int:
 @kernel
 def pick_free(cells: Occupancy, luck: int) -> int:
     """A free cell, all as likely, or -1. It guesses for as long as that costs less than a count."""
-    runs, total, solid = cells.roster.runs, cells.space.cells, 0
+    runs, total, solid = cells.roster.runs, cells.space.cells, cells.gained[0]
     for kind in range(len(runs) // 3):
         solid += runs[3 * kind + 1] * runs[3 * kind + 2]
     if solid >= total:

@@ -6,7 +6,7 @@ nothing that lasts may hold one: what lasts is the id.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from sandbox.compiler.runtime.records import Floats, RecordTable, untouched
 from sandbox.engine.store import displaced
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column, Schema, Table
+from sandbox.engine.store.indexes.chains import Chains
+from sandbox.engine.store.indexes.listing import Listed, Listing
 from sandbox.errors import did_you_mean
 from sandbox.space.answers import Points
 from sandbox.space.bins import LEVELS, Bins
@@ -24,6 +26,7 @@ from sandbox.space.geometry import Space
 from sandbox.space.sorting import stable_order
 
 ASKED, GRANTED, DYING = 1, 2, 4  # bits of an agent's standing in this tick
+BORN, DEAD, DRIFTED = range(3)  # a kind's tally; it has drifted once any has moved or been born
 MOST_KINDS = 1000
 # What `me` has already, and so no field may be called.
 BUILT_IN = frozenset(
@@ -34,6 +37,8 @@ BUILT_IN = frozenset(
 
 
 class Kind(Table):
+    tally: memoryview  # while agents go one at a time; `count` follows when they have finished
+
     def __init__(self, schema: Schema, roster: Roster, name: str, number: int, solid: bool) -> None:
         super().__init__(schema, name)
         self.roster, self.number, self.solid = roster, number, solid
@@ -44,6 +49,9 @@ class Kind(Table):
         self.lattice_checks = 0
         self.bins = RecordTable(Bins(), 2 * LEVELS)  # odd ones hold cells, for cubes
         self.wanted_bins: dict[int, int] = {}  # the tick until which each is kept up
+        self.tally = np.zeros(3, np.int64).data
+        self.chains, self.listing = Chains(roster), Listing(roster.listed_of(lambda: [self]))
+        self.spare_rows = 0  # to have ready for births in a round
         self.moved = self.asked = self.pushed = False  # in this tick, perhaps; pushed is by others
         self.sorted_by_place = False
         self._order: np.ndarray | None = None
@@ -125,6 +133,8 @@ class Kind(Table):
 
     def rows_changed(self) -> None:
         self._order = None
+        self.listing.forget()
+        self.roster.listing.forget()
         self.places_changed()
 
 
@@ -141,6 +151,7 @@ class Roster(Points):
     def __init__(self, space: Space) -> None:
         super().__init__()
         self.space = space
+        self.listing = Listing(self.listed_of(lambda: self.kinds))
         self.lay_out([], [])
 
     def lay_out(self, kinds: list[Kind], capacities: list[int]) -> None:
@@ -166,9 +177,25 @@ class Roster(Points):
         self.count(kinds)
 
     def count(self, kinds: list[Kind]) -> None:
+        self.kinds = kinds
         runs = [number for kind in kinds for number in (kind.base, kind.count, kind.takes_room)]
         self.runs = np.array(runs, np.int64).data
         self.total = sum(kind.count for kind in kinds)
+
+    def listed_of(self, kinds: Callable[[], list[Kind]]) -> Callable[[], Listed]:
+        """What a listing of those kinds is made from."""
+
+        def listed() -> Listed:
+            these = kinds()
+            runs = [kind.base + kind.order for kind in these]
+            runs += [k.base + np.arange(k.count, k.count + k.tally[BORN]) for k in these]
+            rows = np.concatenate(runs)
+            if these[1:]:
+                rows = rows[stable_order(self.id_array[rows])]
+            room = sum(kind.capacity for kind in these)
+            return Listed(rows, self.standing_array[rows] & DYING != 0, these[0].base, room)
+
+        return listed
 
     @unchecked
     def living(self, taking_room: bool) -> Iterator[int]:

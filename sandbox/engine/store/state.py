@@ -7,6 +7,8 @@ from typing import Any
 
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.calls.notes import NO_CALLS
+from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.claims import Claims
 from sandbox.engine.store.columns import Schema, Table
 from sandbox.engine.store.directory import Directory
@@ -16,7 +18,7 @@ from sandbox.engine.store.field_types import VECTORS
 from sandbox.engine.store.layers import Layers
 from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.occupancy import Occupancy
-from sandbox.engine.store.roster import MOST_KINDS, Kind, Roster
+from sandbox.engine.store.roster import ASKED, GRANTED, MOST_KINDS, Kind, Roster
 from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import InputError, did_you_mean
 from sandbox.space.chance import Occasion, key_for, tick_key
@@ -58,7 +60,10 @@ class State:
         self.layers = Layers(schema, space, self.vars)
         self.cells, self.directory = Occupancy(self.roster), Directory(self.roster)
         self.claims, self.channels = Claims(), Channels()
-        self.workers = [Worker(self.roster)]
+        self.workers = [Worker(self.roster, self.strings)]
+        self.turns = Turns(self.workers[0], self.cells, self.directory, undo_log)
+        self.becoming: dict[int, Kind] = {}  # by id, once the tick's rounds are over
+        self.reruns = NO_CALLS  # of `act`, in the tick under way or the last
         self.on_kinds: Callable[[], None] = lambda: None
         self.on_layout: Callable[[], None] = lambda: None
         self._tick_key = (-1, -1, 0)
@@ -122,8 +127,10 @@ class State:
 
     def after_undo(self) -> None:
         self.roster.next_array[:] = self.roster.pos_array
+        self.roster.standing_array &= ASKED | GRANTED
         for kind in self.kinds.values():
             kind.moved = kind.pushed = False
+        self.turns.clear()
         self.forget_indexes()
 
     def forget_indexes(self) -> None:

@@ -28,6 +28,12 @@ def _firsts(cells: np.ndarray) -> np.ndarray:
     return mask
 
 
+def with_room(state: State, kind: Kind, places: np.ndarray) -> np.ndarray:
+    """A mask of the places that solid agents could take, one after another."""
+    cells = state.space.numbers_of(places)
+    return _have_room(state, kind, cells) & _firsts(cells)
+
+
 def checked(state: State, kind: Kind, given: Any) -> np.ndarray:
     space = state.space
     try:

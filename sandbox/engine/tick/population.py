@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from sandbox.engine.store.effects import Overcrowded
+from sandbox.engine.store.indexes.chains import side_holding
 from sandbox.engine.store.roster import Kind, Roster, Slice
 from sandbox.engine.store.state import State
 from sandbox.space.sorting import stable_order
@@ -88,19 +89,11 @@ def _note_arrivals(state: State, kind: Kind, rows: np.ndarray) -> None:
     state.cells.note(kind, rows, present=True)
 
 
-def _tile_side(places: np.ndarray) -> float:
-    """About eight to a tile where the crowd is, which may be one corner of a vast world."""
-    count, dims = places.shape
-    sample = np.sort(places[:: count // 1000 + 1], axis=0)
-    middle_half = sample[len(sample) * 3 // 4] - sample[len(sample) // 4]
-    return max(1.0, float(8 * np.prod(np.maximum(2.0 * middle_half, 1)) / count) ** (1 / dims))
-
-
 def sort_by_place(state: State, kind: Kind) -> None:
     """Put neighbours near each other in memory. No result depends on it. Not within a tick."""
     space, own = state.space, Slice(kind)
     places = own.pos_array[: kind.count]
-    side = _tile_side(places)
+    side = max(1.0, side_holding(8, places, least=1))
     key = np.zeros(kind.count, np.int64)
     for axis in reversed(range(space.dims)):
         key *= int(space.size[axis] / side) + 1

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.engine.code.attempts import Attempts
-from sandbox.engine.code.roles import failure
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.store.effects import (
     BLEEP,
@@ -21,7 +20,7 @@ from sandbox.engine.store.effects import (
 )
 from sandbox.engine.store.roster import DYING, Kind
 from sandbox.engine.store.state import State
-from sandbox.engine.tick import births, moves, population, writes
+from sandbox.engine.tick import becoming, births, moves, population, reruns, writes
 from sandbox.space.chance import Occasion
 
 Runs = list[tuple[Kind, slice]]
@@ -39,35 +38,25 @@ def initialise(runner: Runner, runs: Runs) -> list[np.ndarray]:
     for attempt in Attempts(runner.state):
         with attempt:
             named = [(runner.roles[kind.name], rows) for kind, rows in runs]
-            batches = runner.phase(Occasion.INIT, named)
+            batches, _, _, taken_back = runner.phase(Occasion.INIT, named)
+            if len(taken_back.rows):
+                batches, _ = reruns.run_again(runner, Occasion.INIT, batches, taken_back)
     return batches
 
 
 def settle(runner: Runner, batches: list[np.ndarray], runs: Runs, newborn: bool = False) -> None:
     """Carry out the effects and moves of `runs`, then those of their children's `init`."""
-    try:
-        _settle(runner, batches, runs, newborn)
-    except (ArithmeticError, RecursionError, TypeError, ValueError) as error:
-        # What several agents did between them has no one line, so the newest code answers for it.
-        suspects = [(r, r.version) for r in runner.roles.values() if r.kind and r.version]
-        if not suspects:
-            raise
-        role, version = min(suspects, key=lambda each: each[1].proven)
-        tick, timeout = runner.state.clock.tick, runner.watchdog.timeout
-        raise failure(error, role, version, "act", tick, timeout) from error
-
-
-def _settle(runner: Runner, batches: list[np.ndarray], runs: Runs, newborn: bool) -> None:
     runner.context.mistakes.settle()
-    for _ in range(MOST_GENERATIONS):
-        brood = _settle_once(runner, batches, runs, newborn)
-        if brood is None:
-            return
-        runs, newborn = brood.deliver(), True
-        given = brood.fields("give")
-        batches = initialise(runner, runs) if runs else []
-        births.give(given)
-    raise RecursionError(f"init has spawned {MOST_GENERATIONS} generations in one tick")
+    with runner.blaming():
+        for _ in range(MOST_GENERATIONS):
+            brood = _settle_once(runner, batches, runs, newborn)
+            if brood is None:
+                return
+            runs, newborn = brood.deliver(), True
+            given = brood.fields("give")
+            batches = initialise(runner, runs) if runs else []
+            births.give(given)
+        raise RecursionError(f"init has spawned {MOST_GENERATIONS} generations in one tick")
 
 
 def _settle_once(
@@ -78,8 +67,10 @@ def _settle_once(
         return None
     state, worker = runner.state, runner.state.workers[0]
     effects, worker.objects = Effects(batches, worker.objects), []
-    _report(state, effects)
+    report(state, effects)
     writes.land(runner.context, effects)
+    writes.land_places(runner.context, effects)
+    becoming.note(state, effects)
     dying = _mark_dying(state, effects)
     brood = births.spawned(state, effects)
     if brood:
@@ -122,7 +113,7 @@ def _mark_dying(state: State, effects: Effects) -> list[tuple[Kind, np.ndarray]]
     return found
 
 
-def _report(state: State, effects: Effects) -> None:
+def report(state: State, effects: Effects) -> None:
     state.events.from_agents(effects, state.channels, list(state.kinds), state.strings)
     if (stops := effects.on(STOP)) is not None and state.stopped is None:
         state.undo_log.set(state, "stopped", state.strings[effects.words[stops[0], VALUE]])

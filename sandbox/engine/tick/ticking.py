@@ -14,9 +14,10 @@ from sandbox.engine.code.reloading import Reloader
 from sandbox.engine.code.roles import Failure
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.problems import Cause
+from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.events import Events
 from sandbox.engine.store.state import State
-from sandbox.engine.tick import claims, moves, population, settling
+from sandbox.engine.tick import becoming, claims, moves, population, reruns, rounds, settling
 from sandbox.errors import BehaviourError, Problem
 from sandbox.space.chance import Occasion
 
@@ -89,15 +90,26 @@ def _tick(runner: Runner, update: Callable[[], None]) -> Iterator[str]:
                 (role, slice(0, role.kind.count)) for role in runner.roles.values() if role.kind
             ]
             _begin(runner)
-            batches = runner.phase(Occasion.SENSE, runs)
+            first_newborn, sensed = state.next_id, runner.phase(Occasion.SENSE, runs)
             yield "sense"
             moves.resolve(state)
-            batches = claims.resolve(state, batches) if batches else batches
+            if sensed.batches:
+                sensed = sensed._replace(batches=claims.resolve(state, sensed.batches))
             yield "resolve"
-            batches += runner.phase(Occasion.ACT, runs)
+            acted = runner.phase(Occasion.ACT, runs, sensed)
+            batches, state.reruns = sensed.batches + acted.batches, acted.taken_back
             yield "act"
+            if len(state.reruns.rows):
+                batches, state.reruns = reruns.run_again(
+                    runner, Occasion.ACT, batches, state.reruns
+                )
             everyone = [(kind, slice(0, kind.count)) for kind in state.kinds.values()]
             settling.settle(runner, batches, everyone)
+            for role, _ in runs:
+                for name in role.version.rounds if role.version else ():
+                    rounds.run(runner, role, name, first_newborn)
+            if state.becoming:
+                becoming.carry_out(runner)
             state.layers.diffuse_and_decay()
             update()
             state.undo_log.set(state.clock, "tick", state.clock.tick + 1)
@@ -106,6 +118,7 @@ def _tick(runner: Runner, update: Callable[[], None]) -> Iterator[str]:
 def _begin(runner: Runner) -> None:
     state = runner.state
     state.claims.clear()
+    state.reruns = NO_CALLS
     for role in runner.roles.values():
         role.seconds = 0.0
     for kind in state.kinds.values():

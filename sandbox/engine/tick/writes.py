@@ -2,34 +2,41 @@
 
 from __future__ import annotations
 
+import operator
+import zlib
+from collections import defaultdict
+from typing import Any
+
 import numpy as np
 
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column
-from sandbox.engine.store.containers import thaw
+from sandbox.engine.store.containers import freeze, thaw
 from sandbox.engine.store.effects import TARGET, VALUE, WRITER, Effects
 from sandbox.engine.store.state import State
-from sandbox.space.chance import Occasion, draws
+from sandbox.space.chance import Occasion, draw, draws
+
+VERBS = ("set", "add", "item")
+_OPERATORS = {"+=": operator.iadd, "-=": operator.isub, "|=": operator.ior}
 
 
 def land(context: AgentContext, effects: Effects) -> None:
+    """Those to fields, cells and variables."""
     state, channels, words = context.state, context.state.channels, effects.words
     for (_, table, name), positions in effects.named(channels, "set"):
         column = table.columns[name]
         ids = table.ids if hasattr(table, "ids") else None
-        winners = _winners(state, effects, positions, ids)
+        winners = winners_of(state, effects, positions, ids)
         column.put(words[winners, TARGET], effects.values(winners, column.type))
     for (_, table, name), positions in effects.named(channels, "add"):
         column = table.columns[name]
         _add(column, words[positions, TARGET], effects.values(positions, column.type))
-    for (_, table, name), positions in effects.named(channels, "join"):
-        for target, number in words[positions][:, [TARGET, VALUE]].tolist():
-            _join(context.meanings, table.columns[name], target, *effects.objects[number])
-    _land_places(context, effects)
+    for (_, table, name), positions in effects.named(channels, "item"):
+        _land_items(context, table.columns[name], words[positions], effects.objects)
 
 
-def _winners(
+def winners_of(
     state: State, effects: Effects, positions: np.ndarray, ids: np.ndarray | None
 ) -> np.ndarray:
     """One write for each target: the last of the writer with the best draw."""
@@ -57,25 +64,62 @@ def _add(column: Column, targets: np.ndarray, amounts: np.ndarray) -> None:
         np.add.at(column.array, targets, amounts)  # one at a time, in the order given
 
 
-def _join(
-    meanings: types.Meanings, column: Column, target: int, frozen: object, negated: bool
+def _land_items(
+    context: AgentContext, column: Column, words: np.ndarray, objects: list[Any]
 ) -> None:
-    """`+=` and `-=` on strings and containers."""
-    value, operand = column.type.read(column.seen, target, meanings), thaw(frozen, meanings.agent)
-    if negated:
-        value -= operand
+    """Changes to strings and inside containers, by the same rule for each item."""
+    state, table, meanings = context.state, column.table, context.meanings
+    by_row = defaultdict(list)
+    for writer, row, number in words[:, [WRITER, TARGET, VALUE]].tolist():
+        by_row[row].append((writer, *objects[number]))
+    for row, changes in by_row.items():
+        lasting = int(table.ids[row]) if hasattr(table, "ids") else row
+        stores = [each for each in changes if each[1] not in _OPERATORS]
+        rivals = defaultdict(set)
+        for writer, _, keys, _ in stores:
+            rivals[keys].add(writer)
+        winners = {keys: _winner(state, each, lasting, keys) for keys, each in rivals.items()}
+        stores = sorted((e for e in stores if e[0] == winners[e[2]]), key=lambda each: len(each[2]))
+        value = column.type.read(column.seen, row, meanings)
+        for _, verb, keys, frozen in stores + [each for each in changes if each[1] in _OPERATORS]:
+            try:
+                value = _changed(value, keys, verb, thaw(frozen, meanings.agent))
+            except LookupError:
+                path = table.title(column.name) + "".join(f"[{key!r}]" for key in keys)
+                raise ValueError(
+                    f"sense() changed {path}, which act() then removed; move that line to act()"
+                ) from None
+        column.store(slice(row, row + 1), value)
+
+
+def _winner(state: State, writers: set[int], lasting: int, keys: tuple[Any, ...]) -> int:
+    if len(writers) == 1:
+        return min(writers)
+    key, item = state.key(Occasion.WRITES), zlib.crc32(ascii(freeze(keys)).encode())
+    return max(sorted(writers), key=lambda writer: draw(key, writer, lasting << 32 | item))
+
+
+def _changed(value: Any, keys: tuple[Any, ...], verb: str, operand: Any) -> Any:
+    if not keys:
+        return _OPERATORS[verb](value, operand) if verb in _OPERATORS else operand
+    if keys[1:] or verb in _OPERATORS:
+        item = _changed(value[keys[0]], keys[1:], verb, operand)
+        if item is not value[keys[0]]:  # or a tuple's list could not change
+            value[keys[0]] = item
+    elif verb == "del":
+        del value[keys[0]]
     else:
-        value += operand
-    column.store(slice(target, target + 1), value)
+        value[keys[0]] = operand
+    return value
 
 
-def _land_places(context: AgentContext, effects: Effects) -> None:
+def land_places(context: AgentContext, effects: Effects) -> None:
     state = context.state
     roster, kinds = state.roster, list(state.kinds.values())
     for verb in ("place", "push"):
         for _, positions in effects.named(state.channels, verb):
             if verb == "place":
-                positions = _winners(state, effects, positions, roster.id_array)
+                positions = winners_of(state, effects, positions, roster.id_array)
                 rows = effects.words[positions, TARGET]
                 roster.next_array[rows] = effects.values(positions, state.place_type)
             else:

@@ -223,7 +223,7 @@ def test_a_places_cell_is_the_nearest_wrapped_or_clamped():
         ("me.within(-1)", "0 or more"),
         ("me.nearest('bugs')", "did you mean 'bug'"),
         ("me.nearest().pos", "finds nobody"),
-        ("world.agents()", "setup, update"),
+        ("world.clear()", "setup, update"),
         ("world.scent[me.pos]", "[layers.scent]"),
     ],
 )

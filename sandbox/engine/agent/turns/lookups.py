@@ -1,0 +1,90 @@
+"""Finding agents as they are now, while they go one at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from sandbox.compiler.runtime.markers import interpreted, unchecked
+from sandbox.compiler.runtime.records import Handles
+from sandbox.engine.agent.lookups import KEPT_FOR, Group
+from sandbox.engine.store.calls.turns import DEATHS
+from sandbox.engine.store.indexes.chains import gather_chained
+from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, Kind
+from sandbox.engine.store.state import State
+from sandbox.space.vec import Vec
+
+
+class RerunGroup(Group):
+    """The dead keep their rows and cells until update, so they are left out of each answer."""
+
+    def __init__(self, state: State, kinds: Sequence[Kind], agents: Handles) -> None:
+        super().__init__(state, kinds, agents)
+        self.turns, self.claims = state.turns, state.claims
+
+    def count(self) -> int:
+        return sum(kind.count + kind.tally[BORN] - kind.tally[DEAD] for kind in self.kinds)
+
+    @unchecked
+    def hides(self, row: int) -> bool:
+        """What the caller has won stays, so that it can take what it was promised."""
+        roster = self.roster
+        if not (self.turns.counters[DEATHS] and roster.standing[row] & DYING):
+            return False
+        return self.claims.winner(2 * roster.ids[row] + 1) != roster.ids[self.worker.running[0]]
+
+    @unchecked
+    def _gather(self, centre: Vec, reach: float, cube: bool) -> int:
+        n = Group._gather(self, centre, reach, cube)
+        return self._shown(self.worker.found.tags, n, (1 << self.roster.row_bits) - 1)
+
+    @unchecked
+    def _listed(self, n: int) -> list[Any]:
+        return Group._listed(self, self._shown(self.worker.found.spare, n, -1))
+
+    @unchecked
+    def _shown(self, found: memoryview, n: int, row_mask: int) -> int:
+        if not self.turns.counters[DEATHS]:
+            return n
+        kept = 0
+        for i in range(n):
+            found[kept] = found[i]
+            kept += not self.hides(found[i] & row_mask)
+        return kept
+
+    @unchecked
+    def neighbours(self, me: Any, place: Vec, area: int) -> list[Any]:
+        return self._around(self.space.cell_of(place), area)
+
+    @unchecked
+    def at(self, place: Vec) -> Any:
+        found = Group.at(self, place)
+        return None if found is None or self.hides(found._row) else found
+
+
+class RoundGroup(RerunGroup):
+    @unchecked
+    def hides(self, row: int) -> bool:
+        return self.turns.counters[DEATHS] != 0 and self.roster.standing[row] & DYING != 0
+
+    @unchecked
+    def _gather_kind(self, kind: Kind, n: int, query: Any) -> int:
+        if not kind.tally[DRIFTED]:
+            return Group._gather_kind(self, kind, n, query)
+        me, (x, y, z), limit, cube, _ = query
+        if not kind.chains.fresh:
+            _first_needed(kind, limit if cube else math.sqrt(limit), self.clock.tick)
+        count = kind.count + kind.tally[BORN]
+        return gather_chained(self.worker.found, kind.chains, count, n, me, x, y, z, limit, cube)
+
+
+@interpreted
+def _first_needed(kind: Kind, reach: float, tick: int) -> None:
+    kind.chains.reach, kind.chains.wanted_until = reach, tick + KEPT_FOR
+    build_chains(kind)
+
+
+def build_chains(kind: Kind) -> None:
+    rows = slice(kind.base, kind.base + kind.count + kind.tally[BORN])
+    kind.chains.build(kind.roster.pos_array[rows], kind.base, kind.capacity)

@@ -1,0 +1,211 @@
+"""Judging which of a phase's first runs have clashed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sandbox.engine.store.calls.item_notes import SIZE, ItemPath, ItemUse, ItemUses, along
+from sandbox.engine.store.calls.notes import AGAIN, LINE, NO_CALLS, ROW, THING, Calls
+from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column, bits
+from sandbox.engine.store.containers import AnyAgent, freeze, thaw
+from sandbox.engine.store.effects import CHANNEL, DIE, TARGET, WRITER
+from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.state import State
+
+_EARLIER, _SEVERAL = -1, -2  # in place of a caller
+_GONE = object()
+NO_GUARDS = np.zeros((0, 3), np.int64)
+
+
+class FirstRuns(NamedTuple):
+    """What the calls of one phase have done."""
+
+    batches: list[np.ndarray]  # of effects
+    guards: np.ndarray = NO_GUARDS
+    items: ItemUses | None = None
+    taken_back: Calls = NO_CALLS
+
+
+NO_RUNS = FirstRuns([])
+
+
+class Judge:
+    """It needs the phase's drafts, which tell what each agent has left in its own fields."""
+
+    def __init__(
+        self,
+        state: State,
+        runs: FirstRuns,
+        earlier: FirstRuns,
+        own_reads: Callable[[Kind], set[str]],
+    ) -> None:
+        """`own_reads` are the fields that an agent's own death changes."""
+        self._state, self._runs, self._earlier, self._own_reads = state, runs, earlier, own_reads
+        self._ids = state.roster.id_array
+        self._thawed: dict[ItemPath, tuple[Any, Any]] = {}
+
+    def clashing(self) -> Calls:
+        guards = self._runs.guards
+        clashes, numbers = guards[:, THING] == AGAIN, guards[:, THING] >> ROW_BITS
+        present = np.flatnonzero(np.bincount(numbers + 1)[1:]).tolist()
+        tables = (self._state.layers, self._state.vars, *self._state.kinds.values())
+        columns = {each.key: each for table in tables for each in table.columns.values()}
+        for number in present:
+            these = numbers == number
+            some = guards if these.all() else guards[these]
+            clashes[these] = self._contested(columns.get(number << ROW_BITS), some)
+        found = (guards if clashes.all() else guards[clashes])[:, ROW:]
+        found = found[np.diff(found[:, 0], prepend=-1) != 0]  # a call's guards are together
+        if self._runs.items and (more := list(self._clashing_items(self._runs.items))):
+            found = np.concatenate([found, [(use.caller, use.line) for use in more]])
+            found = found[np.unique(found[:, 0], return_index=True)[1]]
+        rows = np.ascontiguousarray(found[:, 0])
+        return Calls(rows, self._ids[rows], found[:, LINE - ROW])
+
+    # Fields, cells, variables and lives
+
+    def _contested(self, column: Column | None, guards: np.ndarray) -> np.ndarray:
+        """Without a column, they are on agents' lives."""
+        targets = guards[:, THING] & ROW_MASK
+        clashes = self._changed_by_owner(column, targets) if column else False
+        if column and np.all(clashes):
+            return np.asarray(clashes)
+        callers, key = self._ids[guards[:, ROW]], column.key if column else 0
+        changes = [(targets, callers), *self._stores(column)]
+        if len(things := self._earlier.guards[:, THING]):
+            before = things[things & ~ROW_MASK == key] & ROW_MASK
+            changes.append((before, np.full(len(before), _EARLIER)))
+        changed, by = map(np.concatenate, zip(*changes, strict=True))
+        only = np.empty(column.table.count if column else len(self._ids), np.int64)
+        only[changed] = by
+        only[changed[only[changed] != by]] = _SEVERAL
+        return clashes | (only[targets] != callers)
+
+    def _stores(self, column: Column | None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The rows that effects change, and the ids of their writers."""
+        known = self._state.channels
+        channels = [
+            number
+            for verb in (("set", "add", "item") if column else ())
+            if column and (number := known.find(verb, column.table, column.name))
+        ]
+        for runs in (self._runs, self._earlier):
+            for batch in runs.batches:
+                for channel in channels:
+                    these = np.flatnonzero(batch[:, CHANNEL] == channel)
+                    by = batch[these, WRITER]
+                    yield batch[these, TARGET], by if runs is self._runs else by * 0 + _EARLIER
+
+    def _changed_by_owner(self, column: Column, targets: np.ndarray) -> np.ndarray:
+        table, changed = column.table, np.zeros(len(targets), bool)
+        if column.draft is not None:
+            new, old = (bits(each.take(targets, axis=0)) for each in (column.draft, column.array))
+            changed = (new != old).any(axis=1) if old.ndim > 1 else new != old
+            if table.running != slice(0, table.count):
+                changed &= (targets >= table.running.start) & (targets < table.running.stop)
+        if self._goes_with_owner(column):
+            changed |= np.isin(targets + table.base, self._died)
+        return changed
+
+    def _goes_with_owner(self, column: Column) -> bool:
+        table = column.table
+        dying = isinstance(table, Kind) and len(self._died)
+        return bool(dying and isinstance(table, Kind) and column.name in self._own_reads(table))
+
+    @cached_property
+    def _died(self) -> np.ndarray:
+        """The rows of those that have called their own `die`."""
+        batches = (*self._runs.batches, *self._earlier.batches)
+        deaths = [batch[batch[:, CHANNEL] == DIE] for batch in batches]
+        own = [each[self._ids[each[:, TARGET]] == each[:, WRITER], TARGET] for each in deaths]
+        return np.concatenate([NO_CALLS.rows, *own])
+
+    # Items of containers
+
+    def _clashing_items(self, uses: ItemUses) -> Iterator[ItemUse]:
+        before = self._earlier.items or ItemUses([], [], [], [])
+        exact = _callers(uses.changed, before.changed, lambda path: [path])
+        beneath = _callers(uses.changed, before.changed, lambda path: along(path[:-1]))
+        replaced = _callers(uses.replaced, before.replaced, lambda path: [path])
+
+        def another(callers: dict[ItemPath, int], paths: Iterable[ItemPath], use: ItemUse) -> bool:
+            return any(callers.get(path, use.caller) != use.caller for path in paths)
+
+        died = set(self._died.tolist())
+        for use in uses.guarded:
+            (column, row), path = use.path[:2], use.path
+            old, new = (_item(each, path[2:]) for each in self._old_and_new(column, row))
+            if (
+                another(exact, along(path), use)
+                or another(beneath, [path], use)
+                or (old is not new and _spelt(old) != _spelt(new))
+                or (column.table.base + row in died and self._goes_with_owner(column))
+            ):
+                yield use
+        for use in uses.needed:
+            old, new = (_item(each, use.path[2:]) for each in self._old_and_new(*use.path[:2]))
+            lost = old is not new and (new is _GONE or _sort_of(old) is not _sort_of(new))
+            if lost or another(replaced, along(use.path), use):
+                yield use
+
+    def _old_and_new(self, column: Column, row: int) -> tuple[Any, Any]:
+        """The owner's container before its call and after; None for both if it has not had it."""
+        running = column.table.running
+        if column.draft is None or not running.start <= row < running.stop:
+            return None, None
+        if (column, row) not in self._thawed:
+            old, new = column.array[row], column.draft[row]
+            pair = (None, None) if old is new else (thaw(old, _ById), thaw(new, _ById))
+            self._thawed[column, row] = pair
+        return self._thawed[column, row]
+
+
+class _ById(AnyAgent):
+    """Stands for an agent as a key, whether or not it is alive."""
+
+    __slots__ = ("id",)
+
+    def __init__(self, id_: int) -> None:
+        self.id = id_
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AnyAgent) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return self.id
+
+
+def _callers(
+    now: list[ItemUse], earlier: list[ItemUse], paths: Callable[[ItemPath], Iterable[ItemPath]]
+) -> dict[ItemPath, int]:
+    """For each path, the one caller that has to do with it."""
+    found = {path: _EARLIER for use in earlier for path in paths(use.path)}
+    for use in now:
+        for path in paths(use.path):
+            if found.setdefault(path, use.caller) != use.caller:
+                found[path] = _SEVERAL
+    return found
+
+
+def _item(value: Any, keys: ItemPath) -> Any:
+    for key in keys:
+        if key is SIZE:
+            return len(value) if isinstance(value, (list, dict, set)) else _GONE
+        try:
+            value = key in value if isinstance(value, set) else value[key]
+        except (LookupError, TypeError):
+            return _GONE
+    return value
+
+
+def _spelt(value: Any) -> str:
+    """Tells 1 from True, and takes a nan to be itself."""
+    return "" if value is _GONE else repr(freeze(value))
+
+
+def _sort_of(value: Any) -> type:
+    return float if isinstance(value, (int, float)) else type(value)

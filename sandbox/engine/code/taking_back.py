@@ -1,0 +1,106 @@
+"""Taking back first runs: the one that machine code gave up on, or all those that have clashed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from sandbox.behaviour.tracebacks import line_of
+from sandbox.engine.agent.mistakes import Mistakes
+from sandbox.engine.code.clashes import FirstRuns, Judge
+from sandbox.engine.code.roles import Failure, Roles
+from sandbox.engine.store.calls.notes import FOLLOWS, LINE, ROW, THING, Calls, file_and_line
+from sandbox.engine.store.effects import WRITER, Worker
+from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.state import State
+from sandbox.errors import Problem
+
+_IN_SENSE = (
+    "this changes what it has read, and so does another call or a later line; in sense() that "
+    "would lose a change, so move it to act()"
+)
+
+
+class TakingBack:
+    """For one phase."""
+
+    def __init__(self, state: State, roles: Roles, name: str) -> None:
+        self._state, self._roles, self._name = state, roles, name
+        self._places: dict[Kind, np.ndarray] = {}  # where each had put itself before the phase
+        self._top_levels: list[tuple[np.ndarray, Callable[[], None], Callable[..., None]]] = []
+        self.to_repeat: list[Callable[[], None]] = []
+
+    def before(self, kind: Kind) -> None:
+        roster = self._state.roster
+        self._places[kind] = roster.next_array[kind.rows].copy() if kind.moved else kind.places
+
+    def changes_top_level(
+        self, rows: np.ndarray, undo: Callable[[], None], run: Callable[[np.ndarray], None]
+    ) -> None:
+        """Values at the top of a file go back only as a whole, so then the other calls repeat."""
+        self._top_levels.append((rows, undo, run))
+
+    def one_call(self, worker: Worker, kind: Kind) -> None:
+        row = worker.running[0]
+        worker.forget_last_agent()
+        self._restore(kind, row - kind.base)
+        if self._name == "sense":
+            self._state.roster.standing[row] = 0
+
+    def _restore(self, kind: Kind, own: int | slice | np.ndarray) -> None:
+        for column in self._state.schema.opened:
+            if column.table is kind and column.draft is not None:
+                column.draft[own] = column.array[own]
+        if kind.moved:
+            self._state.roster.next_array[kind.rows][own] = self._places[kind][own]
+
+    def judged(self, runs: FirstRuns, earlier: FirstRuns, mistakes: Mistakes) -> FirstRuns:
+        clashing = Judge(self._state, runs, earlier, self._own_reads).clashing()
+        if len(clashing.rows) and self._name == "sense":
+            raise self._refusal(clashing)
+        if len(late := runs.guards[runs.guards[:, THING] == FOLLOWS]):
+            for line in np.unique(late[~np.isin(late[:, ROW], clashing.rows), LINE]).tolist():
+                mistakes.read_after_change(*self._located(line))
+        if not len(clashing.rows):
+            return runs
+        rows = clashing.rows
+        for ran, undo, run in self._top_levels:
+            if len(others := ran[~np.isin(ran, clashing.rows)]) < len(ran):
+                undo()
+                self.to_repeat.append(partial(run, others))
+                rows = np.concatenate([rows, others])
+        return runs._replace(batches=self._without(rows, runs.batches), taken_back=clashing)
+
+    def _without(self, rows: np.ndarray, batches: list[np.ndarray]) -> list[np.ndarray]:
+        everyone = True
+        for kind in self._places:
+            own = rows[(rows >= kind.base) & (rows < kind.base + kind.count)] - kind.base
+            whole = len(own) == kind.running.stop - kind.running.start
+            self._restore(kind, kind.running if whole else own)
+            everyone &= whole
+        if everyone:
+            return []
+        ids = self._state.roster.id_array[rows]
+        kept = (batch[np.isin(batch[:, WRITER], ids, invert=True)] for batch in batches)
+        return [batch for batch in kept if len(batch)]
+
+    def _own_reads(self, kind: Kind) -> set[str]:
+        version = self._roles[kind.name].version
+        return version.own_reads if version else set()
+
+    def _located(self, code: int) -> tuple[str | None, int | None, str]:
+        """The file, the line and the file's text."""
+        file, line = file_and_line(self._state.strings[code])
+        texts = (role.version.source.texts for role in self._roles.values() if role.version)
+        return file, line, next((each[file] for each in texts if file and file in each), "")
+
+    def _refusal(self, clashing: Calls) -> Failure:
+        state, first = self._state, int(clashing.ids.argmin())
+        kind = state.roster.kinds[state.roster.kind_of[clashing.rows[first]]]
+        role, agent = self._roles[kind.name], int(clashing.ids[first])
+        file, line, text = self._located(clashing.lines[first])
+        message, source = f"{_IN_SENSE} (agent {agent}, {kind.name})", line_of({"": text}, "", line)
+        about = kind.name, agent, state.clock.tick, source
+        return Failure(Problem(message, file or role.file, line, *about), role)

@@ -1,0 +1,113 @@
+"""Running agents' calls one at a time: those of a round, or those that were taken back."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
+
+import numpy as np
+
+from sandbox.behaviour.seeding import Seeded
+from sandbox.engine.agent.classes import Mode
+from sandbox.engine.code import tiers
+from sandbox.engine.code.roles import Role
+from sandbox.engine.code.runner import Runner, may_make_fields
+from sandbox.engine.store.calls.turns import TURN
+
+FEW_RERUNS = 1000  # that Python gets through in less time than the compiler needs
+
+
+class TurnRunner:
+    """For one run through `state.turns.order`, in which kinds may be mixed."""
+
+    def __init__(self, runner: Runner, mode: Mode, name: str) -> None:
+        self._runner, self._classes, self._name = runner, runner.modes[mode], name
+        self._turns, self._roster = runner.state.turns, runner.state.roster
+        self._worker, self._interpreter = runner.state.workers[0], runner.interpreter
+        self._turn = 0
+
+    def run(self, calls: dict[Role, int]) -> list[np.ndarray]:
+        """`calls` says how many each role has. Returns the effects that are yet to land."""
+        runner, state, succeeded = self._runner, self._runner.state, False
+        began = time.perf_counter()
+        self._interpreter.begin_phase()
+        try:
+            codes = {role: self._machine_code(role, count) for role, count in calls.items()}
+            interpreted = [
+                role.version for role, code in codes.items() if role.version and not code
+            ]
+            for version in interpreted:
+                self._interpreter.keep_top_level(version, self._name)
+            with Seeded(state.clock.key, state.semantics) if interpreted else nullcontext():
+                self._interpreter.guarded(next(iter(calls)), self._name, partial(self._run, codes))
+            for version in interpreted:
+                self._interpreter.release_kept(self._classes, version)
+            if self._interpreter.waiting:
+                raise self._interpreter.waiting
+            self._turns.finish()
+            succeeded = True
+        finally:
+            batches = runner.tidy(succeeded)
+        for role, count in calls.items():
+            role.seconds += (time.perf_counter() - began) * count / len(self._turns.order)
+        return batches
+
+    def _machine_code(self, role: Role, count: int) -> tiers.Compiled | None:
+        runner, kind, version, name = self._runner, role.kind, role.version, self._name
+        assert kind and version
+        if runner.tier == "interpreted":
+            return None
+        if self._classes.mode is Mode.RERUN and runner.tier == "auto":
+            version.reruns += count
+            if version.reruns <= FEW_RERUNS:
+                return None
+        code = runner.compiled(self._classes, kind, version, name)
+        new = code.program and not code.program.loaded and self._classes.mode is Mode.ROUND
+        if new and may_make_fields(kind, version, name):
+            self._interpreter.guarded(role, name, partial(self._in_python, role, 1))
+        return runner.loaded(code, role, count)
+
+    def _run(self, codes: dict[Role, tiers.Compiled | None]) -> None:
+        runner, turns, watchdog = self._runner, self._turns, self._runner.watchdog
+        for code in filter(None, codes.values()):
+            runner.prepare(code)
+        by_kind = {
+            role.kind.number: (role, code.entry(self._worker) if code else None)
+            for role, code in codes.items()
+            if role.kind
+        }
+        order, kind_of, stop, handed_over = turns.order, self._roster.kind_of, len(turns.order), 0
+        while self._turn < stop:
+            role, entry = by_kind[kind_of[order[self._turn]]]
+            if entry is None:
+                self._in_python(role, stop)
+                continue
+            watchdog.native = True
+            try:
+                outcome = entry(self._turn, stop)
+            finally:
+                watchdog.native = False
+            if outcome >= 0:
+                self._turn = outcome
+                continue
+            self._turn, made_room = turns.counters[TURN], turns.make_room()
+            turns.take_back()
+            call = partial(self._in_python, role, self._turn + 1)
+            handed_over += runner.recover(self._worker, outcome, made_room, call)
+        for code in filter(None, codes.values()) if runner.tier == "auto" else ():
+            code.judge(handed_over, stop)
+
+    def _in_python(self, role: Role, stop: int) -> None:
+        """Until then, or until it is another kind's turn."""
+        turns, kind_of, kind = self._turns, self._roster.kind_of, role.kind
+        assert kind
+
+        def rows() -> Iterator[int]:
+            while self._turn < stop and kind_of[turns.order[self._turn]] == kind.number:
+                row, self._turn = turns.begin(self._turn), self._turn + 1
+                if row >= 0:
+                    yield row
+
+        self._interpreter.run(self._classes, role, self._name, rows())

@@ -1,0 +1,1 @@
+"""What is kept while agents' calls run, so that one can be judged or taken back."""

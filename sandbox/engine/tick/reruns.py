@@ -1,0 +1,45 @@
+"""Landing the calls that did not clash, and running the others again, one at a time."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sandbox.engine.agent.classes import Mode
+from sandbox.engine.code.runner import NAMES, Runner
+from sandbox.engine.code.turn_runner import TurnRunner
+from sandbox.engine.store.calls.notes import Calls
+from sandbox.engine.store.effects import DIE, TARGET, WRITER, Effects
+from sandbox.engine.tick import writes
+from sandbox.space.chance import Occasion, draw, drawn_order
+
+
+def run_again(
+    runner: Runner, occasion: Occasion, batches: list[np.ndarray], calls: Calls
+) -> tuple[list[np.ndarray], Calls]:
+    """Returns the effects that are left to settle, and the calls that did run again."""
+    state, roster, turns = runner.state, runner.state.roster, runner.state.turns
+    deaths = np.zeros((0, 3), np.int64)
+    if batches:
+        effects = Effects(batches, state.workers[0].objects)
+        with runner.blaming():
+            writes.land(runner.context, effects)
+        batches = effects.without(state.channels, writes.VERBS)
+        if (positions := effects.on(DIE)) is not None:
+            deaths = effects.words[positions]
+    order = drawn_order(draw(state.key(Occasion.RERUNS), occasion, 0), calls.ids)
+    if len(deaths):
+        killed = deaths[roster.id_array[deaths[:, TARGET]] != deaths[:, WRITER], TARGET]
+        order = order[np.isin(calls.rows[order], killed, invert=True)]
+    rows = calls.rows[order]
+    if len(rows):
+        counts = np.bincount(roster.kind_array[rows]).tolist()
+        turns.start(rows, state.next_id, 0)
+        if len(deaths):
+            turns.count_as_dead(np.unique(deaths[:, TARGET]))
+        state.clock.phase, state.clock.key = int(occasion), state.key(occasion)
+        roles = {runner.roles[k.name]: n for k, n in zip(roster.kinds, counts, strict=False) if n}
+        batches = batches + TurnRunner(runner, Mode.RERUN, NAMES[occasion]).run(roles)
+        turns.clear()
+    if len(rows) == len(calls.rows) and rows.min() >= 0:
+        return batches, calls
+    return batches, Calls(*(each[order[rows >= 0]] for each in calls))
