@@ -28,6 +28,11 @@ class Vec(tuple[Any, ...]):
     def __repr__(self) -> str:
         return f"Vec({', '.join(map(repr, self))})"
 
+    @staticmethod
+    def from_angle(degrees: float, length: float = 1) -> Vec:
+        """Two floats: that length along x, turned by that many degrees."""
+        return new(Vec, (number(length) + 0.0, 0.0)).turned(number(degrees))
+
     @property
     def x(self) -> Any:
         """The column."""
@@ -108,6 +113,11 @@ class Vec(tuple[Any, ...]):
     def manhattan(self) -> Any:
         """The length along the axes."""
         return abs(self.x) + abs(self.y) + abs(self.z)
+
+    @property
+    def angle(self) -> float:
+        """Degrees clockwise from x, from -180 to 180; 0 for zero. It leaves out z."""
+        return math.degrees(math.atan2(self.y + 0.0, self.x + 0.0))  # -0.0 counts as 0.0
 
     def dot(self, other: Any) -> Any:
         """The dot product."""
