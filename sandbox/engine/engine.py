@@ -165,7 +165,8 @@ class Engine(Parts):
                 self.notices.extend(child.notices)
                 child.notices.clear()
                 if len(bleeps):
-                    placed = settling.PlacedBleeps(bleeps, np.tile(at, (len(bleeps), 1)))
+                    places = np.tile(self.space.as_place(at), (len(bleeps), 1))
+                    placed = settling.PlacedBleeps(bleeps, places)
                     state.undo_log.set(state, "bleeps", [*state.bleeps, placed])
         self.behaviours.run_hooks("update", list(self.roles.values()))
 

@@ -163,10 +163,10 @@ def _occupants(
     """Tags for the agents in a cube whose rows are from `low` to `high`, read off the cells."""
     space, roster, n = cells.space, cells.roster, 0
     width, height, depth = space.extent
-    for k in space.span(z, area, depth) if space.dims > 2 else (0,):
-        for j in space.span(y, area, height) if space.dims > 1 else (0,):
+    for k in space.span(z, area, axis=2) if space.dims > 2 else (0,):
+        for j in space.span(y, area, axis=1) if space.dims > 1 else (0,):
             line = (folded(k, depth) * height + folded(j, height)) * width
-            for i in space.span(x, area, width):
+            for i in space.span(x, area, axis=0):
                 row = cells.holder(line + folded(i, width)) - 1
                 wanted = (low <= row) & (row < high) & (row != me)
                 row *= wanted
@@ -197,8 +197,8 @@ def _beside(found: Found, cells: Occupancy, x: int, y: int, low: int, high: int,
 def _at_the_edge(found: Found, row: int, x: int, y: int) -> int:
     space, n = found.points.space, 0
     width, height, _ = space.extent
-    for j in space.span(y, 1, height):
-        for i in space.span(x, 1, width):
+    for j in space.span(y, 1, axis=1):
+        for i in space.span(x, 1, axis=0):
             found.tags[n] = other = row + (folded(j, height) - y) * width + folded(i, width) - x
             n += other != row
     return n

@@ -68,6 +68,15 @@ class State:
         self.on_layout: Callable[[], None] = lambda: None
         self._tick_key = (-1, -1, 0)
 
+    @property
+    def semantics(self) -> int:
+        return self._semantics
+
+    @semantics.setter
+    def semantics(self, semantics: int) -> None:
+        self._semantics = semantics
+        self.space.follow_rules(of_format_1=semantics == 1)
+
     def key(self, occasion: Occasion) -> int:
         if self._tick_key[:2] != (self.seed, self.clock.tick):
             self._tick_key = self.seed, self.clock.tick, tick_key(self.seed, self.clock.tick)

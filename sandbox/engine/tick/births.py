@@ -134,7 +134,7 @@ def _place(cells: Occupancy, births: Births, key: int) -> int:
             cell = cells.room_beside(cell, flags & _TAKES_ROOM, draw(key, roster.ids[parent], 1))
             if cell < 0:
                 continue
-            place = space.cell_numbered(cell) + space.zero
+            place = space.cell_numbered(cell) + space.to_middle
         if flags & _TAKES_ROOM:
             cells.holders[cells.slot(cell, True)] = RESERVED
         space.write(births.places, i, place)
