@@ -18,6 +18,7 @@ from sandbox.engine.code.roles import Failure, Role, failure
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.code.watchdog import Watchdog
 from sandbox.engine.problems import Problems
+from sandbox.engine.store.state import State
 from sandbox.errors import BehaviourError, InputError, Problem, located
 
 RECENT = 16  # versions kept loaded, so that a rewind need not compile them again
@@ -97,7 +98,7 @@ class Reloader:
         stored: Mapping[str, EncodedValue],
     ) -> Version:
         """As `load`, but a version that ran lately is used again."""
-        found = self._recent.get(_identity(role, source, self._state.semantics))
+        found = self._recent.get(_identity(role, source, self._state))
         if found is None:
             alike = (each.source for each in self._recent.values())  # whose files have moved
             source.objects = next((each.objects for each in alike if each.text == source.text), {})
@@ -128,7 +129,7 @@ class Reloader:
             setattr(role, which, new)
 
     def _remember(self, role: Role, version: Version) -> None:
-        key = _identity(role, version.source, version.semantics)
+        key = _identity(role, version.source, version)
         self._recent[key] = version
         self._recent.move_to_end(key)
         while len(self._recent) > RECENT + len(self._roles):
@@ -264,8 +265,8 @@ class Reloader:
             undo_log.set(role.kind, "resettable", set())
 
 
-def _identity(role: Role, source: Source, semantics: int) -> Any:
-    return role.name, semantics, *source.texts.items()
+def _identity(role: Role, source: Source, under: State | Version) -> Any:
+    return role.name, under.seed, under.semantics, *source.texts.items()
 
 
 def _files(role: Role) -> list[str]:
