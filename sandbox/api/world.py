@@ -35,7 +35,7 @@ Path = str | os.PathLike[str]
 _SET_BY = {
     "tick": "world.step, world.rewind and world.reset change it",
     "size": "it is chosen when a world is opened, by the preset or --set size=[64,64]",
-    "seed": "it is chosen when a world is opened, by the preset or --seed",
+    "seed": "the preset or --seed chooses it, and world.reset(seed=7) starts again with another",
 }
 
 
@@ -90,10 +90,12 @@ class World(Queries):
         self._history.budget = budget
 
     @deferring
-    def reset(self) -> None:
-        """Start again from the preset and the same seed, under today's code and settings."""
+    def reset(self, seed: int | None = None) -> None:
+        """Start again from the preset, under today's code and settings. `seed` gives a new run."""
+        if not ((seed := plain(seed)) is None or (type(seed) is int and 0 <= seed < 2**63)):
+            raise InputError(f"a seed is a whole number from 0 to 2**63 - 1, not {seed!r}")
         with self._engine.outermost.around_reset():
-            resetting.reset(self._engine)
+            resetting.reset(self._engine, seed)
 
     def stop(self, reason: str = "stopped") -> None:
         """End the run, after the tick under way."""

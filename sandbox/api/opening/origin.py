@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import base64
+import tomllib
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,16 @@ class Origin:
         rows = np.arange(kind.count)
         engine.edits.write_each(kind, rows, life_patterns.LIFE_FIELD, alive[tuple(places.T)])
         life_patterns.stop_if_at_seam(engine)
+
+    def with_seed(self, seed: int | None) -> Origin:
+        """As if opened with that seed; or with None, with none but its file's."""
+        overrides = {key: value for key, value in self.overrides.items() if key != "seed"}
+        if seed is not None:
+            overrides["seed"] = seed
+        elif (written := tomllib.loads(self.file.text).get("seed")) is not None:
+            seed = int(written)
+        preset = msgspec.structs.replace(self.file.preset, seed=seed)
+        return replace(self, file=replace(self.file, preset=preset), overrides=overrides)
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -14,8 +14,11 @@ from sandbox.formats.presets.reading import read_preset
 from sandbox.space.vec import Vec
 
 
-def reset(engine: Engine) -> None:
-    """Tick 0 again, with the same seed, under today's code and parameters."""
+def reset(engine: Engine, seed: int | None = None, nested: bool = False) -> None:
+    """Tick 0 again, under today's code and parameters. Without a `seed` it keeps its own.
+
+    A `nested` world is being reset with the one around it, so its own preset's seed comes first.
+    """
     before, origin, layers = engine.capture(), Origin.of(engine), engine.layers
     inner = dict(engine.inner)
     own = {
@@ -24,14 +27,19 @@ def reset(engine: Engine) -> None:
     engine.restore(emptied(engine, before))
     engine.logs.events.forget_after(-1)
     try:
+        if seed is not None:
+            origin = origin.with_seed(None if nested else seed)
+            engine.origin = engine.origin | origin.as_json()
+            engine.seed = seed if origin.file.preset.seed is None else origin.file.preset.seed
         engine.behaviours.start_afresh()
         for name in engine.origin.get("layers by hand", ()):
             if name in own and name not in (*origin.file.preset.layers, *layers.columns, "wall"):
                 layers.add(name, *own[name])
-        for at in (Vec(nested.at) for nested in origin.file.preset.worlds.values()):
+        for at in (Vec(each.at) for each in origin.file.preset.worlds.values()):
             if at in inner:  # it keeps its code and parameters too
                 engine.nest(inner[at], at)
-                reset(inner[at])
+                drawn = None if seed is None else building.seed_for_nested(engine, at)
+                reset(inner[at], drawn, nested=True)
         building.populate(engine, origin)
     except BaseException:
         engine.restore(before)

@@ -137,13 +137,14 @@ class Undo:
         player, began = self._player, self._beginning
         kept = self._keep()
         repeated = began is not None and (began.how, began.moment) == (how, _moment(player.world))
+        seed = player.engine.seed
         yield
         if how == "reset" and player.engine.tick:  # it was a nested world's
             self._beginning = None
         else:
             player.marks.clear()
             self.begin(how)
-        if not (repeated and how == "reset"):
+        if not (repeated and how == "reset" and player.engine.seed == seed):
             last = self.earlier[-1].beginning if self.earlier else None
             if last and began and last.request == began.request == player.crash_log.request:
                 self.earlier.pop()  # or one loop at the prompt would crowd out all the rest

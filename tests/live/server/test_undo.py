@@ -161,3 +161,13 @@ def test_the_recording_follows_and_a_replay_can_be_left_and_returned_to(workspac
     while not replay.finished:
         replay.step()
     assert replay.world.digest() == digest
+
+
+def test_each_new_seed_can_be_undone(session):
+    build(session)
+    piece = ask(session, ALL)
+    first = ask(session, "world.reset(seed=8); world.digest()")
+    second = ask(session, "world.reset(seed=9); world.digest()")
+    assert ask(session, "live.undo(); world.seed, world.digest()") == (8, first)
+    assert ask(session, "live.undo(); world.seed") == 1 and ask(session, ALL) == piece
+    assert ask(session, "live.redo(); live.redo(); world.reset(); world.digest()") == second
