@@ -1,5 +1,6 @@
 """Small worlds from a few lines of behaviour, for the engine's and the API's tests."""
 
+import itertools
 import textwrap
 from pathlib import Path
 
@@ -10,6 +11,21 @@ import sandbox
 both_tiers = pytest.mark.parametrize("tier", ["interpreted", "compiled"])
 # For code that cannot compile, or is meant to fail: "auto" uses machine code wherever it can.
 either_tier = pytest.mark.parametrize("tier", ["interpreted", "auto"])
+
+
+def wrapping(edges, dims):
+    return [edge == "wrap" for edge in ([edges] * dims if isinstance(edges, str) else edges)]
+
+
+def every_edges(size):
+    """Each way for its axes to end, as a preset would say it."""
+    ways = itertools.product(["wrap", "closed"], repeat=len(size))
+    return [list(way) if len(set(way)) > 1 else way[0] for way in ways]
+
+
+def with_every_edges(*sizes):
+    pairs = [(size, edges) for size in sizes for edges in every_edges(size)]
+    return pytest.mark.parametrize(("size", "edges"), pairs, ids=str)
 
 
 def write(name, text):

@@ -107,7 +107,9 @@ class LayerArray(_PlainResults):
         if not (self._layer and rows and index.dtype.kind in "iuf"):
             return index
         space = self._layer[0].space
-        return tuple(space.cells_numbered(space.numbers_of(space.places(index).clip(0))).T)
+        return tuple(
+            space.cells_numbered(space.numbers_of(space.places(index).clip(0, space.size))).T
+        )
 
     @refusing
     def __getitem__(self, index: Any) -> Any:

@@ -58,7 +58,7 @@ def near(
         there = code.compute(f"load {_REALS}, {_place(cx, coordinates, start)}")
         d = code.compute(f"fsub {_REALS} {there}, {spread(middle)}")
         d = code.call(_REALS, "llvm.fabs.v8f64", (_REALS, d))
-        if around:
+        if around[axis].type != NONE.type:
             d = either("olt", code.compute(f"fsub {_REALS} {spread(around[axis])}, {d}"), d)
         if cube.constant:
             total = either("ogt", d, total) if total else d

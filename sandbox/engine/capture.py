@@ -64,12 +64,7 @@ class PendingCapture:
         meta = {
             "name": parts.name,
             "origin": state.origin,
-            "space": {
-                "size": list(space.size),
-                "grid": space.grid,
-                "wraps": space.wraps,
-                "single": space.single,
-            },
+            "space": space.as_json(),
             "semantics": state.semantics,
             "seed": state.seed,
             "draws": parts.edits.draws(),

@@ -62,12 +62,12 @@ def restore(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix: str = 
     for i, nested in enumerate(meta["inner"]):
         at, inner = Vec(nested["at"]), nested["world"]
         child = before.get(at)
-        known = child and (child.name, [*child.space.size]) == (
-            inner["name"],
-            inner["space"]["size"],
-        )
+        known = child and (child.name, child.space.as_json()) == (inner["name"], inner["space"])
         child = child if child and known else parts.blank_like(inner, parts.tier, parts.threads)
-        restore(child, inner, arrays, code or not known, f"{prefix}in{i}.")
+        # Going back past its own reset, today's code was loaded under another seed or other rules.
+        then = inner["seed"], inner.get("semantics", 1)
+        anew = not known or (child.state.seed, child.state.semantics) != then
+        restore(child, inner, arrays, code or anew, f"{prefix}in{i}.")
         parts.nest(child, at)
     for child in set(before.values()) - set(parts.inner.values()):
         child.parent = child.state.undo_log.outer = child.problems.outer = None

@@ -106,13 +106,14 @@ def check_state(state: Mapping[str, Any]) -> None:
         return isinstance(value, int | float)
 
     size, rates = state["space"]["size"], state["spreading"].values()
-    roles = state["code"].values()
+    wraps, roles = state["space"]["wraps"], state["code"].values()
     files = [role["file"] for role in roles if role["file"] is not None]
     files += [role[key]["file"] for role in roles for key in ("version", "previous") if role[key]]
     fits = {key: whole(state[key]) for key in ("seed", "tick", "next_id")}
     fits |= {key: number(state[key]) and state[key] > 0 for key in ("rate", "timeout")}
     fits |= {
         "size": 1 <= len(size) <= 3 and all(whole(side, 1) for side in size),
+        "space": isinstance(wraps, bool) or list(map(type, wraps)) == [bool] * len(size),
         "name": isinstance(state["name"], str),
         "semantics": state.get("semantics", 1) in range(1, VERSION + 1),
         "stopped": isinstance(state["stopped"], str | None),

@@ -16,6 +16,8 @@ from msgspec import Struct
 if TYPE_CHECKING:
     import numpy as np
 
+    from sandbox.space.geometry import Space
+
 STYLES = ("auto", "blocks", "braille", "density")
 _SCALES = (*(2.0**-power for power in range(40, 0, -1)), 1, 2, 4, 6, 8, 12, 16, 24, 32)
 
@@ -53,13 +55,16 @@ class Axis(Struct):
     scale: float
     origin: float  # cells from the world's near edge to pixel 0; negative where there is a margin
     shift: float  # from a coordinate to its distance from that edge: half a cell on a grid
+    middle: float  # from a cell's number to the coordinate of its middle
+    wraps: bool
     seam: bool  # whether the picture goes on across the seam
 
     @classmethod
     def across(
-        cls, pixels: int, size: int, scale: float, centre: float | None, grid: bool, wraps: bool
+        cls, pixels: int, space: Space, index: int, scale: float, centre: float | None
     ) -> Axis:
-        shift, seen = (0.5 if grid else 0.0), pixels / scale
+        size, wraps = space.size[index], space.wrapping[index]
+        shift, seen = (0.5 if space.grid else 0.0), pixels / scale
         if seen >= size or centre is None:
             origin = (size - seen) / 2
         elif wraps:
@@ -71,7 +76,7 @@ class Axis(Struct):
         origin = round(origin * scale / step) * step / scale
         if seen >= size:
             origin = min(max(origin, size - seen), 0)
-        return cls(size, scale, origin, shift, wraps and seen < size)
+        return cls(size, scale, origin, shift, space.to_middle[index], wraps, wraps and seen < size)
 
     def pixel(self, coordinate: np.ndarray) -> np.ndarray:
         import numpy as np
@@ -85,12 +90,12 @@ class Axis(Struct):
         """The inverse of `pixel`, not wrapped."""
         return pixel / self.scale + self.origin - self.shift
 
-    def cells(self, pixels: np.ndarray, wraps: bool) -> tuple[np.ndarray, np.ndarray]:
+    def cells(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cell under each pixel, and whether that pixel is in the world at all."""
         along = pixels / self.scale + self.origin
         within = self.seam | ((along >= 0) & (along < self.size))
-        cells = ((along - self.shift + 0.5) // 1).astype("int64")
-        return (cells % self.size if wraps else cells.clip(0, self.size - 1)), within
+        cells = ((along - self.shift + (0.5 - self.middle)) // 1).astype("int64")
+        return (cells % self.size if self.wraps else cells.clip(0, self.size - 1)), within
 
 
 def fitting_scale(pixels: Sequence[int], size: Sequence[int], grid: bool, glyphs: bool) -> float:
@@ -113,7 +118,7 @@ def zoomed(scale: float, fit: float, closer: bool) -> float | None:
 
 
 def under_brush(
-    centre: Sequence[int], reach: int, size: Sequence[int], wraps: bool
+    centre: Sequence[int], reach: int, size: Sequence[int], wrapping: Sequence[bool]
 ) -> list[tuple[int, ...]]:
     """The cells within `reach` of a cell, in its own slice."""
     flat = min(len(size), 2)
@@ -121,6 +126,8 @@ def under_brush(
     for offset in itertools.product(range(-reach, reach + 1), repeat=flat):
         if sum(step * step for step in offset) <= reach * (reach + 0.9):
             cell = [a + b for a, b in itertools.zip_longest(centre, offset, fillvalue=0)]
-            if wraps or all(0 <= at < end for at, end in zip(cell, size, strict=True)):
+            if all(
+                wraps or 0 <= at < end for at, end, wraps in zip(cell, size, wrapping, strict=True)
+            ):
                 cells.append(tuple(at % end for at, end in zip(cell, size, strict=True)))
     return cells

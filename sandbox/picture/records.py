@@ -56,7 +56,7 @@ class Picture(Struct):
     slice: int | None = None
     inside: list[list[int]] = []
     size: list[int] = []
-    wraps: bool = False
+    wrapping: list[bool] = []
     kinds: list[KindLegend] = []
     flags: list[list[str]] = []
     layers: list[str] = []

@@ -156,7 +156,7 @@ def _span(space: Space, bins: Bins, axis: int, centre: float, reach: float) -> t
     reach = min(reach, float(size)) + size * 1e-13
     low = math.floor((centre + bins.shift - reach) * bins.scales[axis])
     high = math.floor((centre + bins.shift + reach) * bins.scales[axis])
-    if not space.wraps:
+    if not space.wrapping[axis]:
         return max(low, 0), min(high, count - 1)
     return (low, high) if high - low < count else (0, count - 1)
 
@@ -166,7 +166,7 @@ def _squared_distance(space: Space, a: Any, b: Any) -> float:
     total = 0.0
     for axis in range(space.dims):
         d = abs(b[axis] - a[axis])
-        if space.wraps:
+        if space.wrapping[axis]:
             d = min(d, space.extent[axis] - d)
         total = total + d * d if axis else d * d
     return total
@@ -176,7 +176,9 @@ def _squared_distance(space: Space, a: Any, b: Any) -> float:
 def _sift(found: Found, bins: Bins, n: int, at: int, end: int, query: Any, only: int = 255) -> int:
     """Add those that are wanted of the eight entries from `at`, as far as `end`."""
     space, (skip, centre, limit, cube) = found.points.space, query
-    sizes = space.size if space.wraps else ()
+    sizes = tuple(
+        n if wraps else None for n, wraps in zip(space.size, space.wrapping, strict=False)
+    )
     lanes = near(bins.coordinates, at, len(bins.entries), centre[: space.dims], sizes, limit, cube)
     lanes &= only & ~equal(bins.entries, at, skip) & ~(-1 << min(max(end - at, 0), 8))
     return keep(bins.entries, at, lanes, found.tags, n)

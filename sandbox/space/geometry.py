@@ -16,28 +16,51 @@ _JUST_UNDER = 1 - 2.0**-53
 
 
 class Space(Record):
-    """Cells are numbered in reading order: x fastest, then y, then z."""
+    """Cells are numbered in reading order: x fastest, then y, then z.
 
-    CONSTANT = ("dims", "grid", "wraps", "single")
+    A cell reaches half a unit either side of its whole number. Along a closed axis of a continuous
+    world it begins there instead, so that the cells at the edges are as wide as the rest.
+    """
+
+    CONSTANT = ("dims", "grid", "wraps", "wrapping", "single", "floors")
     dims: int
     grid: bool
-    wraps: bool
+    wraps: bool  # every axis does
+    wrapping: tuple[bool, ...]  # whether each does
     single: bool
+    # These two change with `semantics`. Kernels outlast that, so they may read only the second.
+    floors: bool  # some cells begin at their whole numbers
+    closed_shift: float  # added to a coordinate along a closed axis before it is rounded down
     size: Vec
     extent: tuple[int, int, int]  # the size, padded with ones
     cells: int
     walled: bool
     wall: memoryview  # by cell, if `walled`
 
-    def __init__(self, size: Sequence[int], grid: bool, wraps: bool, single: bool) -> None:
+    def __init__(
+        self, size: Sequence[int], grid: bool, wraps: bool | Sequence[bool], single: bool
+    ) -> None:
         super().__init__()
-        self.dims, self.grid, self.wraps, self.single = len(size), grid, wraps, single
+        self.dims, self.grid, self.single = len(size), grid, single
+        self.wrapping = (wraps,) * self.dims if isinstance(wraps, bool) else tuple(wraps)
+        self.wraps = all(self.wrapping)
+        self.follow_rules(of_format_1=False)
         self.size = Vec(*size)
         self.extent = self.size.x, self.size.y or 1, self.size.z or 1
         self.cells = math.prod(size)
         self.walled, self.wall = False, np.zeros(0, bool).data
         self.zero = Vec(*[0 if grid else 0.0] * self.dims)
         self.dtype = np.int64 if grid else np.float64
+
+    def follow_rules(self, of_format_1: bool) -> None:
+        """In format 1 a place's cell was the nearest along every axis."""
+        self.floors = not (self.grid or self.wraps or of_format_1)
+        self.closed_shift = 0.0 if self.floors else 0.5
+
+    def as_json(self) -> dict[str, Any]:
+        """The arguments that make one like it. Digests cover this, so its form is fixed."""
+        wraps = list(self.wrapping) if any(self.wrapping) and not self.wraps else self.wraps
+        return {"size": list(self.size), "grid": self.grid, "wraps": wraps, "single": self.single}
 
     def place(self, p: Any) -> Vec:
         """`p` as this world holds places. It may still lie beyond a closed edge."""
@@ -53,8 +76,10 @@ class Space(Record):
                 return self.place(tuple(p[axis] for axis in range(self.dims)))
             return self.place(self._components(p))
         if self.dims == 2:
-            return new(Vec, (self._along(p[0], size[0]), self._along(p[1], size[1])))
-        return new(Vec, (self._along(x, n) for x, n in zip(p, size, strict=False)))
+            across, down = self.wrapping
+            return new(Vec, (self._along(p[0], size[0], across), self._along(p[1], size[1], down)))
+        axes = zip(p, size, self.wrapping, strict=False)
+        return new(Vec, (self._along(x, n, wraps) for x, n, wraps in axes))
 
     @interpreted
     def _components(self, p: Any) -> Vec:
@@ -66,24 +91,27 @@ class Space(Record):
             raise ValueError(f"{p!r} is not a place in {self.dims} dimensions, such as {self.zero}")
         return components
 
-    def _along(self, x: Any, size: int) -> Any:
+    def _along(self, x: Any, size: int, wraps: bool) -> Any:
         if self.grid:
             if type(x) is not int:
                 x = math.floor(_finite(x) + 0.5)
-            if compiling() and not self.wraps and not -(2**61) < x < 2**61:
+            if compiling() and not wraps and not -(2**61) < x < 2**61:
                 hand_over()  # an offset from there would not fit in a word
-            return x if not self.wraps or 0 <= x < size else x % size
+            return x if not wraps or 0 <= x < size else x % size
         if type(x) is float and 0.0 < x < size:
             return x
         x = _finite(x) + 0.0
-        if self.wraps:
+        if wraps:
             x %= size
             return x if x < size else 0.0  # a tiny negative rounds up to the size itself
         return x
 
     @unchecked
-    def inside(self, place: Vec) -> bool:
-        return self.wraps or all(0 <= x < n for x, n in zip(place, self.size, strict=False))
+    def inside(self, place: tuple[Any, ...]) -> bool:
+        return self.wraps or all(
+            wraps or 0 <= x < n
+            for x, n, wraps in zip(place, self.size, self.wrapping, strict=False)
+        )
 
     def wrap(self, p: Any) -> Vec:
         """The place that `p` stands for; beyond a closed edge, the nearest one inside."""
@@ -103,12 +131,24 @@ class Space(Record):
         """The cell of a place that is inside the world."""
         if self.grid:
             return place
-        return new(Vec, (self._cell_along(x, n) for x, n in zip(place, self.size, strict=False)))
+        axes = zip(place, self.size, self.wrapping, strict=False)
+        return new(Vec, (self._cell_along(x, n, wraps) for x, n, wraps in axes))
 
     @unchecked
-    def _cell_along(self, x: float, size: int) -> int:
-        cell = math.floor(x + 0.5)
-        return cell if cell < size else 0 if self.wraps else size - 1
+    def _cell_along(self, x: float, size: int, wraps: bool) -> int:
+        cell = math.floor(x + (0.5 if wraps else self.closed_shift))
+        return cell if cell < size else 0 if wraps else size - 1
+
+    @property
+    def to_middle(self) -> Vec:
+        """From a cell's whole numbers to its middle. It may be added to an array of cells."""
+        if self.grid:
+            return self.zero
+        return new(Vec, (0.0 if wraps else 0.5 - self.closed_shift for wraps in self.wrapping))
+
+    def as_place(self, cell: Vec) -> Vec:
+        """A cell as users are given it. Whoever headed for its corner could stray into the next."""
+        return cell + self.to_middle if self.floors else cell
 
     @unchecked
     def number_of(self, place: Vec) -> int:
@@ -134,9 +174,8 @@ class Space(Record):
     @unchecked
     def offset(self, a: Vec, b: Vec) -> Vec:
         """The shortest way from one place to another."""
-        return new(
-            Vec, (self._shortest(q - p, n) for p, q, n in zip(a, b, self.size, strict=False))
-        )
+        axes = zip(a, b, self.size, self.wrapping, strict=False)
+        return new(Vec, (_shortest(q - p, n) if wraps else q - p for p, q, n, wraps in axes))
 
     @unchecked
     def between(self, places: Any, row: int, others: Any, other: int) -> Vec:
@@ -146,17 +185,12 @@ class Space(Record):
         # Written out, since the interpreter spends most of a flock's time here.
         x = others[other + other] - places[row + row]
         y = others[other + other + 1] - places[row + row + 1]
-        if self.wraps:
-            width, height, _ = self.extent
+        (width, height, _), (across, down) = self.extent, self.wrapping
+        if across:
             x = x - width if x + x > width else x + width if x + x < -width else x
+        if down:
             y = y - height if y + y > height else y + height if y + y < -height else y
         return new(Vec, (x, y))
-
-    @unchecked
-    def _shortest(self, d: Any, size: int) -> Any:
-        if not self.wraps:
-            return d
-        return d - size if d + d > size else d + size if d + d < -size else d
 
     @unchecked
     def read(self, array: Any, row: int) -> Vec:
@@ -177,20 +211,22 @@ class Space(Record):
         centre = self.cell_of(self.wrap(p))
         width, height, depth = self.extent
         found = []
-        for z in self.span(centre.z, area, depth):
-            for y in self.span(centre.y, area, height):
-                for x in self.span(centre.x, area, width):
+        for z in self.span(centre.z, area, axis=2):
+            for y in self.span(centre.y, area, axis=1):
+                for x in self.span(centre.x, area, axis=0):
                     xyz = folded(x, width), folded(y, height), folded(z, depth)
                     cell = new(Vec, xyz[: self.dims])
                     if not (exclude and cell == centre):
-                        found.append(cell)
+                        found.append(self.as_place(cell))
         return found
 
     @unchecked
-    def span(self, centre: int, area: int, size: int) -> range:
-        if self.wraps and 2 * area < size:
+    def span(self, centre: int, area: int, *, axis: int) -> range:
+        """The cells within `area` along an axis, each once. Across a seam they need `folded`."""
+        size, wraps = self.extent[axis], axis < self.dims and self.wrapping[axis]
+        if wraps and 2 * area < size:
             return range(centre - area, centre + area + 1)
-        if self.wraps:  # a torus this small is covered once
+        if wraps:  # a torus this small is covered once
             return range(size)
         return range(max(0, centre - area), min(size, centre + area + 1))
 
@@ -201,19 +237,18 @@ class Space(Record):
             size = self.size[axis]
             for step in (-1, 1):
                 along = centre[axis] + step
-                if 0 <= along < size or (self.wraps and size > 2):
+                if 0 <= along < size or (self.wrapping[axis] and size > 2):
                     moved = folded(along, size)
-                    found.append(
-                        new(Vec, (moved if i == axis else centre[i] for i in range(self.dims)))
-                    )
+                    cell = new(Vec, (moved if i == axis else centre[i] for i in range(self.dims)))
+                    found.append(self.as_place(cell))
         return found
 
     def numbers_of(self, places: np.ndarray) -> np.ndarray:
         """`number_of` for an array of places, shaped (n, dims)."""
-        size = np.array(self.size)
-        cells = places if self.grid else np.floor(places + 0.5).astype(np.int64)
-        cells = cells % size if self.wraps else np.minimum(cells, size - 1)
-        return np.ravel_multi_index(tuple(cells.T), self.size, order="F")
+        if not self.grid:
+            places = np.floor(places + (0.5 - np.array(self.to_middle))).astype(np.int64)
+        modes: Any = tuple("wrap" if wraps else "clip" for wraps in self.wrapping)
+        return np.ravel_multi_index(tuple(places.T), self.size, modes, order="F")
 
     def cells_numbered(self, numbers: np.ndarray) -> np.ndarray:
         return np.stack(np.unravel_index(numbers, self.size, order="F"), axis=1)
@@ -227,9 +262,10 @@ class Space(Record):
             raise ValueError("a place must be finite")
         if self.grid and points.dtype.kind == "f":
             points = np.floor(points + 0.5)
-        if self.wraps:
-            points = points % size
-            points[points >= size] = 0
+        if any(self.wrapping):
+            wrapped = points % size
+            wrapped[wrapped >= size] = 0
+            points = wrapped if self.wraps else np.where(self.wrapping, wrapped, points)
         return points.astype(self.dtype) + self.dtype(0)
 
 
@@ -237,6 +273,11 @@ def _finite(x: Any) -> float:
     if not math.isfinite(x):
         raise ValueError(f"a place must be finite, and this one has {x}")
     return float(x)
+
+
+@unchecked
+def _shortest(d: Any, size: int) -> Any:
+    return d - size if d + d > size else d + size if d + d < -size else d
 
 
 @unchecked

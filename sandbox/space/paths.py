@@ -59,7 +59,9 @@ class Search(Record):
         self.needs = np.array(needs, np.int64).data
         self.serial = np.zeros(1, np.int64).data
         self.no_costs = Costs(np.zeros(0))
-        self._cell_numbered = lru_cache(1 << 16)(space.cell_numbered)
+        self._remembered = [
+            lru_cache(1 << 16)(self._place_numbered) for _ in range(2)
+        ]  # by `floors`
         self._joined: list[Search] = []
         self._allocate(0)
 
@@ -80,6 +82,9 @@ class Search(Record):
         self._joined.append(other)
         other._allocate(len(self.stamps))
 
+    def _place_numbered(self, number: int) -> Vec:
+        return self.space.as_place(self.space.cell_numbered(number))
+
     def path(self, a: Any, b: Any, diagonal: Any, costs: Any) -> list[Vec] | None:
         space = self.space
         start, goal = space.place(a), space.place(b)
@@ -92,8 +97,8 @@ class Search(Record):
         if n == _BAD_COST:
             raise ValueError("the cost of a cell must be 0 or more")
         if n and not compiling():  # making each Vec anew would take Python longer than the search
-            return list(map(self._cell_numbered, self.heap[n - 1 :: -1].tolist()))
-        return [space.cell_numbered(self.heap[n - 1 - i]) for i in range(n)] if n else None
+            return list(map(self._remembered[space.floors], self.heap[n - 1 :: -1].tolist()))
+        return [self._place_numbered(self.heap[n - 1 - i]) for i in range(n)] if n else None
 
 
 def _is_part(part: tuple[int, ...], move: tuple[int, ...]) -> bool:
@@ -116,7 +121,7 @@ def _apart(space: Space, a: int, b: int, axis: int) -> int:
     if axis >= space.dims:
         return 0
     d = abs(a - b)
-    return min(d, space.extent[axis] - d) if space.wraps else d
+    return min(d, space.extent[axis] - d) if space.wrapping[axis] else d
 
 
 @unchecked
@@ -126,7 +131,7 @@ def _moved(search: Search, at: int, move: int, axis: int) -> int:
     if axis >= space.dims:
         return 0
     to, size = at + search.steps[3 * move + axis], space.extent[axis]
-    if space.wraps:
+    if space.wrapping[axis]:
         return size - 1 if to < 0 else 0 if to == size else to
     return to if to < size else -1
 

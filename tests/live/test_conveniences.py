@@ -12,7 +12,7 @@ from sandbox.live.client.attach import Attached
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
 
-STROKE = {"from": [1, 1], "to": [6, 1], "erase": False, "reach": 0, "inside": [], "wraps": True}
+STROKE = {"from": [1, 1], "to": [6, 1], "erase": False, "reach": 0, "inside": []}
 
 
 @pytest.fixture

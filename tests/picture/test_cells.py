@@ -227,7 +227,7 @@ def test_any_camera_on_any_world_gives_a_full_picture(size, space):
 
 
 def stroke(target, name, start, end, **more):
-    usual = {"erase": False, "reach": 0, "inside": [], "wraps": True, "value": True, "field": ""}
+    usual = {"erase": False, "reach": 0, "inside": [], "value": True, "field": ""}
     return {"target": target, "name": name, "from": start, "to": end, **usual, **more}
 
 

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 import pytest
-from making import both_tiers, world_with
+from making import both_tiers, with_every_edges, world_with, wrapping
 
 import sandbox
 
@@ -17,7 +17,8 @@ def moves(cell, wall, wraps, diagonal):
     def after(step):
         there = tuple(x + d for x, d in zip(cell, step, strict=True))
         folded = tuple(x % n for x, n in zip(there, wall.shape, strict=True))
-        return folded if (wraps or there == folded) and not wall[folded] else None
+        inside = all(w or a == b for w, a, b in zip(wraps, there, folded, strict=True))
+        return folded if inside and not wall[folded] else None
 
     for step in itertools.product((-1, 0, 1), repeat=wall.ndim):
         axes = sum(map(abs, step))
@@ -38,10 +39,9 @@ def cheapest(start, wall, cost, wraps, diagonal):
 
 
 @pytest.mark.parametrize("diagonal", [False, True])
-@pytest.mark.parametrize("edges", ["wrap", "closed"])
-@pytest.mark.parametrize("size", [[1], [14], [2, 2], [1, 6], [11, 8], [4, 5, 3]], ids=str)
+@with_every_edges([1], [14], [2, 2], [1, 6], [11, 8], [4, 5, 3])
 def test_a_path_is_walkable_and_as_cheap_as_any(size, edges, diagonal):
-    rng, wraps = np.random.default_rng(size), edges == "wrap"
+    rng, wraps = np.random.default_rng(size), wrapping(edges, len(size))
     for how in ("no cost", "array", "layer"):
         world = sandbox.World(size=size, edges=edges, seed=1, layers={"mud": {}})
         world.add("rock")  # agents are no obstacle

@@ -114,3 +114,33 @@ def test_a_behaviours_vecs_are_pythons(tier, dims):
     for me in bugs:
         assert (me.step, me.turn) == (me.whole.turned(me.angle), me.real.turned(me.angle))
         assert me.mix == (me.real * 3 - me.whole).limit(2).unit() * me.real.dot(me.whole)
+
+
+def test_angles_are_exact_on_the_compass_and_agree_with_turning():
+    assert [Vec(step).angle for step in COMPASS] == [0, 45, 90, 135, 180, -135, -90, -45]
+    assert [Vec.from_angle(90 * i) for i in range(-4, 8)] == COMPASS[::2] * 3
+    assert (-Vec(1.0, 0.0)).angle == 180 and (-Vec(0.0, 0.0)).angle == 0
+    assert (Vec(2).angle, Vec(-2).angle, Vec(0, 3, 7).angle) == (0, 180, 90)
+    for degrees in range(-179, 180, 7):
+        made = Vec.from_angle(degrees, length=3)
+        assert complex(*made) == pytest.approx(cmath.rect(3, math.radians(degrees)))
+        assert made == Vec(3.0, 0.0).turned(degrees) and made.angle == pytest.approx(degrees)
+    assert repr(Vec.from_angle(np.int64(90), np.float32(2))) == "Vec(0.0, 2.0)"
+    with pytest.raises(TypeError, match="expected a number"):
+        Vec.from_angle("north")
+
+
+@both_tiers
+def test_a_behaviours_angles_are_pythons(tier):
+    code = """
+        from sandbox import Vec
+        def act(me, world):
+            me.way, me.unit = Vec.from_angle(me.angle, length=me.id), Vec.from_angle(me.angle / 7)
+            me.back, me.bearing = me.unit.angle, (me.pos - 5).angle
+    """
+    world = world_with(code, count=40, tier=tier)
+    world.agents().angle = np.arange(-20, 20) * 45
+    world.step()
+    for me in world.agents():
+        assert (me.way, me.unit) == (Vec.from_angle(me.angle, me.id), Vec.from_angle(me.angle / 7))
+        assert (me.back, me.bearing) == (me.unit.angle, (me.pos - 5).angle)

@@ -54,6 +54,8 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
             setattr(engine, key, getattr(now, key))
     fixed = ("size", "space", "edges", "occupancy", "seed")
     reopen = [key for key in fixed if getattr(now, key) != getattr(was, key)]
+    if "edges" in reopen and now.wrapping == was.wrapping:  # only spelt another way
+        reopen.remove("edges")
     placing = _changed_in_kinds(old, new, "count", "fill", "at", "symbols", "fields")
     placing += [
         f"{name}.initial"

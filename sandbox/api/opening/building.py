@@ -54,12 +54,11 @@ def build(
     size = preset.size or list(drawn.wall.shape)
     grid = preset.space == "grid"
     single = preset.occupancy == "single" or (preset.occupancy is None and grid)
-    wraps = preset.edges == "wrap" or (preset.edges is None and drawn is None)
     seed = next(
         each for each in (preset.seed, seed, secrets.randbelow(1 << 31)) if each is not None
     )
     folders = [folder.absolute() for folder in behaviour_folders(file.path)]
-    space = Space(size, grid, wraps, single)
+    space = Space(size, grid, preset.wrapping, single)
     engine = Engine(space, seed, folders, tier, threads, preset.timeout, preset.max_agents)
     engine.name, engine.rates = origin.name, (preset.rate, None)
     engine.origin, engine.semantics = origin.as_json(), semantics
@@ -185,7 +184,9 @@ def place_kinds(
         with located_at(file, "kinds", name, key):
             given: Any = None
             if not (spec.fill or spec.count):
-                given, symbols = _marked(drawn, spec.symbols) if spec.symbols else (spec.at, None)
+                given, symbols = (
+                    _marked(engine.space, drawn, spec.symbols) if spec.symbols else (spec.at, None)
+                )
                 given = given or np.zeros((0, engine.space.dims))
             places = engine.edits.places_for(kind, None if spec.fill else spec.count, given)
             runs.append((kind, engine.edits.add(kind, places, symbols)))
@@ -201,14 +202,19 @@ def place_kinds(
     engine.edits.initialise(runs, set_fields)
 
 
-def _marked(drawn: Any, symbols: str) -> tuple[list[list[int]], list[str]]:
+def _marked(space: Space, drawn: Any, symbols: str) -> tuple[list[Vec], list[str]]:
     found = [
         (y, x, each)
         for each in set(symbols) & set(drawn.symbols)
         for x, y in drawn.symbols[each].tolist()
     ]
     found.sort()
-    return [[x, y] for y, x, _ in found], [symbol for _, _, symbol in found]
+    return [space.as_place(Vec(x, y)) for y, x, _ in found], [symbol for _, _, symbol in found]
+
+
+def seed_for_nested(engine: Engine, at: Vec) -> int:
+    """For a preset that has none of its own."""
+    return draw(engine.seed, Occasion.NESTING, engine.space.number_of(at))
 
 
 def nest_world(engine: Engine, file: PresetFile, name: str, above: tuple[Engine, ...]) -> None:
@@ -229,5 +235,5 @@ def nest_world(engine: Engine, file: PresetFile, name: str, above: tuple[Engine,
             0 <= x < n for x, n in zip(at, engine.space.size, strict=True)
         ):
             raise InputError(f"{spec.at} lies outside the world")
-        seed = draw(engine.seed, Occasion.NESTING, engine.space.number_of(at))
+        seed = seed_for_nested(engine, at)
         engine.nest(build(origin, engine.tier, engine.threads, above, seed, engine.semantics), at)

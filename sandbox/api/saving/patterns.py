@@ -34,7 +34,9 @@ def stamp(engine: Engine, path: Name, at: Any = None) -> None:
         raise InputError(message, path)
     corner = corner_in(pattern, size) if at is None else _cell(engine, at)
     places = pattern.cells + corner
-    ending = endless_axes(engine) if engine.space.wraps else [0, 1]
+    ending = [
+        axis for axis in (0, 1) if axis in endless_axes(engine) or not engine.space.wrapping[axis]
+    ]
     if (places >= size)[:, ending].any():
         raise InputError(f"at {tuple(corner.tolist())} this pattern would cross the edge", path)
 
@@ -71,7 +73,14 @@ def save_pattern(engine: Engine, path: Path) -> None:
         places[:, axis] = along - along.min(initial=grid[axis])
         extent[axis], grid[axis] = int(places[:, axis].max(initial=-1)) + 1, 0
     sides = (grid[0], grid[1]) if any(grid) else None
-    torus, plane = (sides, None) if engine.space.wraps else (None, sides)
+    bounded = {wraps for wraps, side in zip(engine.space.wrapping, grid, strict=True) if side}
+    if len(bounded) > 1:
+        raise InputError(
+            "RLE has a torus and a plane, but no world that wraps one way and is closed the other; "
+            "save a snapshot (.npz)",
+            path,
+        )
+    torus, plane = (sides, None) if True in bounded else (None, sides)
     write_rle(path, Pattern(places, (extent[0], extent[1]), rule.born, rule.survive, torus, plane))
 
 

@@ -58,6 +58,8 @@ def save_recipe(engine: Engine, path: Path) -> None:
         if preset.rules == PLANE:
             preset.rules, preset.params = None, {}
     left_out += _state_left_out(engine)
+    if engine.semantics == 1:
+        left_out.append("the rules of format 1")
 
     with ExitStack() as on_failure:
         if walls.map:

@@ -17,6 +17,7 @@ from sandbox.errors import InputError
 from sandbox.formats.maps.reading import MAX_CELLS, read_map
 from sandbox.formats.presets.schema import Preset
 from sandbox.formats.workspace import find_map
+from sandbox.space.geometry import Space
 
 _WALL_MARKS = "@#X*%"  # the first that is no kind's symbol
 
@@ -53,7 +54,7 @@ def painting(engine: Engine, preset: Preset, source: Path | None) -> Painting:
         first[both] = wall[both]
     painted = np.argwhere(now != first)
     xs, ys = painted[(painted < wall.shape).all(axis=1)].T
-    taken = _starting_cells(engine, preset, marks)
+    taken = _starting_cells(preset, marks)
     possible = np.where(now[xs, ys], ~taken[xs, ys], wall[xs, ys] | (not built))
     left_out = []
     if lost := len(painted) - int(possible.sum()):
@@ -92,11 +93,11 @@ def _drawn(preset: Preset, source: Path | None) -> tuple[np.ndarray, np.ndarray]
     return wall, marks
 
 
-def _starting_cells(engine: Engine, preset: Preset, marks: np.ndarray) -> np.ndarray:
+def _starting_cells(preset: Preset, marks: np.ndarray) -> np.ndarray:
     taken = np.isin(marks, [symbol for kind in preset.kinds.values() for symbol in kind.symbols])
+    space = Space(taken.shape, preset.space == "grid", preset.wrapping, False)  # the recipe's own
     for place in (place for kind in preset.kinds.values() for place in kind.at or ()):
-        cell = engine.space.cell_of(engine.space.place(place))
-        taken[tuple(np.minimum(cell, np.array(taken.shape) - 1))] = True
+        taken[space.cell_of(space.wrap(place))] = True
     return taken
 
 

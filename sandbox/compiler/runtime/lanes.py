@@ -16,11 +16,11 @@ def near(
     at: int,
     stride: int,
     centre: tuple[float, ...],
-    sizes: tuple[float, ...],
+    sizes: tuple[float | None, ...],
     limit: float,
     cube: bool,
 ) -> int:
-    """Which of the eight points from `at` are within `limit`, on a torus if it has `sizes`.
+    """Which of the eight points from `at` are within `limit`. An axis with a size wraps.
 
     Each axis begins `stride` after the last. The limit is on the square of the distance, or for a
     cube on the longest offset.
@@ -30,7 +30,7 @@ def near(
         total = 0.0
         for axis, middle in enumerate(centre):
             d = abs(coordinates[axis * stride + at + lane] - middle)
-            d = min(d, sizes[axis] - d) if sizes else d
+            d = d if (size := sizes[axis]) is None else min(d, size - d)
             total = max(total, d) if cube else total + d * d
         lanes |= (total <= limit) << lane
     return lanes

@@ -78,4 +78,4 @@ class Chance(RowAgent):
             if not free or cells.is_free(space.number_of(place)):
                 return place
         cell = pick_free(cells, int(self.random() * 2.0**53))
-        return space.place(space.cell_numbered(cell)) if cell >= 0 else None
+        return space.cell_numbered(cell) + space.to_middle if cell >= 0 else None

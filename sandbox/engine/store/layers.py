@@ -117,7 +117,7 @@ class Layers(Table):
             total = along.copy(order="K")
             total[1:] += along[:-1]
             total[:-1] += along[1:]
-            if self.space.wraps:
+            if self.space.wrapping[-1 - axis]:  # the array's axes run from z to x
                 total[0] += along[-1]
                 total[-1] += along[0]
             values = total.swapaxes(0, axis)

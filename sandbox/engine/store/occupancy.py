@@ -128,7 +128,7 @@ class Occupancy(Record):
             x = centre.x + step % 3 - 1
             y = centre.y + step // 3 % 3 - 1 if space.dims > 1 else 0
             z = centre.z + step // 9 - 1 if space.dims > 2 else 0
-            if space.wraps or (0 <= x < width and 0 <= y < height and 0 <= z < depth):
+            if space.inside((x, y, z)):
                 there = (z % depth * height + y % height) * width + x % width
                 if self.has_room(there, takes_room) and draw(luck, there, 0) > highest:
                     best, highest = there, draw(luck, there, 0)

@@ -57,12 +57,12 @@ def checked(state: State, kind: Kind, given: Any) -> np.ndarray:
 
 
 def everywhere(state: State, kind: Kind) -> np.ndarray:
-    """Every cell with room, in reading order."""
+    """The middle of every cell with room, in reading order."""
     space = state.space
     if not (space.walled or state.roster.total) or space.cells > 4 * state.max_agents + (1 << 28):
         population.check_room(state, space.cells)
     cells = np.arange(space.cells)
-    return space.cells_numbered(cells[_have_room(state, kind, cells)]).astype(space.dtype)
+    return space.cells_numbered(cells[_have_room(state, kind, cells)]) + np.array(space.to_middle)
 
 
 def at_random(state: State, kind: Kind, count: int) -> np.ndarray:
@@ -75,10 +75,10 @@ def at_random(state: State, kind: Kind, count: int) -> np.ndarray:
         return places
     shares = draws(key, np.arange(places.size), _ROUNDS + 1).reshape(places.shape) * 2.0**-63
     size = np.array(space.size)
-    if not space.wraps and not space.walled and not kind.takes_room:
+    if not any(space.wrapping) and not space.walled and not kind.takes_room:
         return np.minimum(places + shares, np.nextafter(size, 0))
-    inside_its_cell = places + (shares - 0.5) * (1 - 2.0**-10)
-    return space.places(inside_its_cell) if space.wraps else np.abs(inside_its_cell)
+    inside_its_cell = places + space.to_middle + (shares - 0.5) * (1 - 2.0**-10)
+    return np.abs(space.places(inside_its_cell))  # in format 1, a closed edge halves cell 0
 
 
 def _random_cells(state: State, kind: Kind, count: int, key: int) -> np.ndarray:

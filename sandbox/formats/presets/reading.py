@@ -101,6 +101,8 @@ def parse_setting(setting: str) -> tuple[str, Any]:
     if re.fullmatch(r"[-+]?(\.\d+|\d+\.)", text):  # numbers to Python, but not to TOML
         return key, float(text)
     as_toml = f"[{text[1:-1]}]" if text.startswith("(") and text.endswith(")") else text
+    if key == "edges" and re.fullmatch(r"\[[\w\s,]*\]", as_toml):  # a shell takes the quotes off
+        return key, re.findall(r"\w+", as_toml)
     try:
         value = tomllib.loads(f"value = {as_toml}")["value"]
     except (ValueError, RecursionError):
@@ -205,6 +207,12 @@ def _check_size(file: PresetFile) -> None:
         raise file.refuse("a world needs a size, such as size = [64, 32], or a map")
     if preset.size is not None and math.prod(preset.size) > MAX_CELLS:
         raise file.refuse("a world may have 2**40 cells at most", "size")
+    if isinstance(preset.edges, list) and len(preset.edges) != preset.dims:
+        raise file.refuse(
+            f"edges lists {len(preset.edges)}, and this world is {preset.dims}D; "
+            'give one for each axis, or "wrap" or "closed" for them all',
+            "edges",
+        )
     if preset.params and preset.rules is None:
         raise file.refuse(
             "these params are for a rules file, and there is none; a kind's go in [kinds.NAME]",
@@ -239,8 +247,7 @@ def _check_placements(file: PresetFile) -> None:
 
 
 def _check_place(file: PresetFile, place: list[Any], *keys: str | int) -> None:
-    size = file.preset.size
-    dims = len(size) if size else 2
+    size, dims = file.preset.size, file.preset.dims
     if len(place) != dims:
         raise file.refuse(f"{quoted(place)} is not a place in a world of {dims} dimensions", *keys)
     if not all(0 <= x < side for x, side in zip(place, size or [MAX_CELLS] * 2, strict=True)):

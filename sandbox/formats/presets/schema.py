@@ -74,7 +74,7 @@ class Preset(Struct):
         Size | None, _says("a list of one to three whole numbers from 1, such as [64, 32]")
     ] = None
     space: str = "grid"
-    edges: str | None = None  # None wraps, but is closed with a map
+    edges: str | list[str] | None = None  # None wraps, but is closed with a map
     occupancy: str | None = None  # None is single on a grid, else multi
     seed: Annotated[Seed | None, _says("a whole number from 0 to 2**63 - 1")] = None
     rate: Positive = 30
@@ -87,6 +87,18 @@ class Preset(Struct):
     kinds: dict[str, KindSpec] = {}
     layers: dict[str, LayerSpec] = {}
     worlds: dict[str, NestSpec] = {}
+
+    @property
+    def dims(self) -> int:
+        return len(self.size) if self.size else 2
+
+    @property
+    def wrapping(self) -> list[bool]:
+        """Whether each axis wraps."""
+        edges = self.edges or ("closed" if self.map else "wrap")
+        return [
+            edge == "wrap" for edge in ([edges] * self.dims if isinstance(edges, str) else edges)
+        ]
 
 
 SECTIONS: dict[str, type[Struct]] = {"kinds": KindSpec, "layers": LayerSpec, "worlds": NestSpec}
@@ -124,11 +136,9 @@ def _value(value: Any, wanted: Any, refuse: Refuse, *keys: str) -> Any:
     if key in CHOICES:
         if value is None and key != "space":
             return None
-        if isinstance(value, str) and value.strip().lower() in CHOICES[key]:
-            return value.strip().lower()
-        choices = " or ".join(f'"{choice}"' for choice in CHOICES[key])
-        hint = did_you_mean(str(value).lower(), CHOICES[key])
-        raise refuse(f"{key} must be {choices}, not {quoted(value)}{hint}", *keys)
+        if key == "edges" and isinstance(listed := _plain(value), list):
+            return [_choice(each, "each of the edges", refuse, *keys) for each in listed]
+        return _choice(value, key, refuse, *keys)
     plain = value if wanted is Values else _plain(value)
     for candidate in (plain, _whole(plain)):  # 1e6 is a natural way to write a count
         try:
@@ -137,6 +147,17 @@ def _value(value: Any, wanted: Any, refuse: Refuse, *keys: str) -> Any:
             continue
     description = get_args(wanted)[-1].description
     raise refuse(f"{'.'.join(keys)} must be {description}, not {quoted(value)}", *keys)
+
+
+def _choice(value: Any, subject: str, refuse: Refuse, *keys: str) -> str:
+    words = CHOICES[keys[-1]]
+    if isinstance(value, str) and value.strip().lower() in words:
+        return value.strip().lower()
+    choices = " or ".join(f'"{word}"' for word in words)
+    hint = did_you_mean(str(value).lower(), words)
+    if subject == "edges" and (not hint or len(str(value).replace(",", " ").split()) > 1):
+        hint = '; for one to each axis, write a list, such as ["wrap", "closed"]'
+    raise refuse(f"{subject} must be {choices}, not {quoted(value)}{hint}", *keys)
 
 
 def _plain(value: Any, depth: int = 2) -> Any:

@@ -111,11 +111,15 @@ def _table(spec: Struct, old: Any) -> dict[str, Any]:
         default |= key != "initial" and _same_number(value, field.default)
         if value is not None and (key in old or not default):
             whole = key != "initial" and key in old and _same_number(value, old[key])
-            chosen = key in CHOICES and str(old.get(key)).strip().lower() == value
+            chosen = key in CHOICES and _as_read(old.get(key)) == value
             table[key] = old[key] if whole or chosen else value
     if isinstance(spec, Preset) and "rate" in table and float(table["rate"]).is_integer():
         table["rate"] = int(table["rate"])
     return table
+
+
+def _as_read(choice: Any) -> Any:
+    return list(map(_as_read, choice)) if isinstance(choice, list) else str(choice).strip().lower()
 
 
 def _same_number(a: Any, b: Any) -> bool:

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from sandbox.api.world import World, engine_of
 from sandbox.picture.camera import under_brush
+from sandbox.space.geometry import Space
+from sandbox.space.vec import Vec
 
-if TYPE_CHECKING:
-    from sandbox.api.world import World
-
-Cell = tuple[int, ...]
 MOST_STEPS = 500  # along one stroke, however far out the view is
 
 
-def _cells(stroke: dict[str, Any], size: Sequence[int], wraps: bool) -> list[Cell]:
+def _cells(stroke: dict[str, Any], space: Space) -> list[Vec]:
     start, end = np.array(stroke["from"]), np.array(stroke["to"])
     along = np.linspace(start, end, min(np.abs(end - start).max() + 1, MOST_STEPS))
     centres = along.round().astype(int).tolist()
-    return sorted(
-        {cell for at in centres for cell in under_brush(at, stroke["reach"], size, wraps)}
-    )
+    brushed = (under_brush(at, stroke["reach"], space.size, space.wrapping) for at in centres)
+    return [space.as_place(Vec(cell)) for cell in sorted(set().union(*brushed))]
 
 
 def paint(world: World, stroke: dict[str, Any]) -> None:
@@ -31,7 +28,7 @@ def paint(world: World, stroke: dict[str, Any]) -> None:
         if (inner := world.inner(tuple(place))) is None:
             return  # it went between the frame and the stroke
         world = inner
-    cells = _cells(stroke, tuple(world.size), stroke["wraps"])
+    cells = _cells(stroke, engine_of(world).space)
     name, erase = stroke["name"], stroke["erase"]
     if stroke["target"] == "field":
         _set_flag(world, cells, name, stroke["field"], not erase)
@@ -50,7 +47,7 @@ def paint(world: World, stroke: dict[str, Any]) -> None:
             world.add(name, at=bare)
 
 
-def _set_flag(world: World, cells: list[Cell], kind: str, field: str, value: bool) -> None:
+def _set_flag(world: World, cells: list[Vec], kind: str, field: str, value: bool) -> None:
     """Set a true-or-false field, in a kind that has an agent on every cell.
 
     Only its behaviour knows how such an agent should look, and that does not run while the world

@@ -25,6 +25,9 @@ class Overlay:
     def _locate(self, places: Any) -> tuple[np.ndarray, np.ndarray]:
         return self.projection.locate(np.array(places, float).reshape(-1, self.space.dims))
 
+    def _middles(self, cells: Any) -> np.ndarray:
+        return np.array(cells, float).reshape(-1, self.space.dims) + self.space.to_middle
+
     def _cover(self, places: Any, shape: np.ndarray) -> np.ndarray:
         x, y = self._locate(places)
         cover = Cells(self.cells.columns, self.cells.rows)
@@ -77,7 +80,8 @@ class Overlay:
             if self.side >= 2 or self.plain:
                 self._write(places, char, WHITE if char == "x" else colour)
 
-    def nests(self, places: Sequence[Sequence[int]]) -> None:
+    def nests(self, cells: Sequence[Sequence[int]]) -> None:
+        places = self._middles(cells)
         self._shade(places, 0xB79CFF, 0.3)
         self._write(places, "▣", WHITE)
 
@@ -88,5 +92,6 @@ class Overlay:
         self.cells.write(x + half + 0.49, y - 0.01, pair[1], colour)
 
     def cursor(self, cell: Sequence[int], reach: int) -> None:
-        self._shade(under_brush(cell, reach, self.space.size, self.space.wraps), WHITE, 0.3, 0.4)
-        self.bracket(cell, "▸◂", ASKED, reach)
+        cells = under_brush(cell, reach, self.space.size, self.space.wrapping)
+        self._shade(self._middles(cells), WHITE, 0.3, 0.4)
+        self.bracket(self._middles(cell)[0], "▸◂", ASKED, reach)

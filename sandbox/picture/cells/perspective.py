@@ -97,7 +97,7 @@ class Perspective(Projection):
             return
         axes = [np.arange(0, int(n), int(n - 1) // _CELLS_AN_AXIS + 1) for n in self.size]
         at = tuple(axis.ravel() for axis in np.meshgrid(*axes))
-        pos = np.stack(at, axis=1)
+        pos = np.stack(at, axis=1) + self.space.to_middle
         if layers.legend:
             heat = layers.heat(at)
             warm = np.flatnonzero(heat != BACKGROUND)

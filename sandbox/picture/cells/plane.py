@@ -54,8 +54,9 @@ class Plane(Projection):
         """What is in another slice is put far outside the picture."""
         x, y = self.x.pixel(pos[:, 0]), self.y.pixel(pos[:, 1])
         if self.slice is not None:
-            z, depth = np.floor(pos[:, 2] + 0.5), self.space.size[2]
-            x[(z % depth if self.space.wraps else np.minimum(z, depth - 1)) != self.slice] = -1e9
+            space = self.space
+            z, depth = np.floor(pos[:, 2] + (0.5 - space.to_middle.z)), space.size.z
+            x[(z % depth if space.wrapping[2] else np.minimum(z, depth - 1)) != self.slice] = -1e9
         return x, y
 
     def draw(self, trail: VisibleAgents | None, before: str) -> None:
@@ -81,9 +82,7 @@ class Plane(Projection):
             return
         if self.glyphs and self.scale >= (2 if self.space.grid else 1):
             written = (agents.glyph > 0) | (self.marked & (agents.kind > 0))
-            styles.draw_glyphs(
-                cells, agents.only(written), x[written], y[written], self.scene.strings
-            )
+            styles.draw_glyphs(cells, agents.only(written), x[written], y[written], self.scene)
             agents, x, y = agents.only(~written), x[~written], y[~written]
             self.style = "glyphs" if written.any() else "blocks"
         shape = styles.footprint(max(int(self.scale), 1), not self.space.grid)
@@ -91,9 +90,9 @@ class Plane(Projection):
 
     def _index(self, fine: int) -> tuple[tuple[Any, ...], np.ndarray]:
         """An index into a layer for `fine` samples a pixel each way, and which are in the world."""
-        cells, wraps = self.cells, self.space.wraps
-        xs, across = self.x.cells((np.arange(cells.columns * fine) + 0.5) / fine, wraps)
-        ys, down = self.y.cells((np.arange(cells.rows * 2 * fine) + 0.5) / fine, wraps)
+        cells = self.cells
+        xs, across = self.x.cells((np.arange(cells.columns * fine) + 0.5) / fine)
+        ys, down = self.y.cells((np.arange(cells.rows * 2 * fine) + 0.5) / fine)
         at = (xs[None, :], ys[:, None])
         return (at if self.slice is None else (*at, self.slice)), down[:, None] & across
 

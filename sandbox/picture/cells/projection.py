@@ -29,9 +29,8 @@ class Projection:
         self.scale = max(self.camera.scale or self.fit, whole)
 
     def _axis(self, index: int, centre: Sequence[float] | None) -> Axis:
-        space, pixels = self.space, self.camera.pixels[index]
         at = centre[index] if centre else None
-        return Axis.across(pixels, space.size[index], self.scale, at, space.grid, space.wraps)
+        return Axis.across(self.camera.pixels[index], self.space, index, self.scale, at)
 
     def locate(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixel positions."""

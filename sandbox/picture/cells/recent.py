@@ -23,7 +23,7 @@ FLASHES = 400  # a tick
 
 class RecentTicks:
     def __init__(self, scene: Scene) -> None:
-        self.size = scene.space.size
+        self.space = scene.space
         self.rows = TickRows(scene) if scene.space.dims == 1 else None
         self.plots = PlotHistory(scene)
         self.style = ""

@@ -3,7 +3,6 @@ crosses to the view however many agents there are."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from copy import copy
 
@@ -44,7 +43,7 @@ class CellRenderer:
             self._recent(inner, inside).record(inner, self._camera)
 
     def _recent(self, scene: Scene, inside: list[list[int]]) -> RecentTicks:
-        if inside and (inside, scene.space.size) != (self._nested_at, self._nested.size):
+        if inside and (inside, scene.space) != (self._nested_at, self._nested.space):
             self._nested, self._nested_at = RecentTicks(scene), inside
         return self._nested if inside else self._outermost
 
@@ -100,7 +99,7 @@ class CellRenderer:
             slice=projection.slice,
             inside=inside,
             size=list(space.size),
-            wraps=space.wraps,
+            wrapping=list(space.wrapping),
             kinds=kinds,
             flags=scene.flags(),
             layers=list(layers.values),
@@ -123,5 +122,4 @@ def _projection(scene: Scene, camera: Camera, recent: RecentTicks) -> Projection
 
 
 def _cell(scene: Scene, place: Sequence[float]) -> tuple[int, ...]:
-    pairs = zip(place, scene.space.size, strict=True)
-    return tuple(min(max(math.floor(at + 0.5), 0), size - 1) for at, size in pairs)
+    return tuple(scene.space.cell_of(scene.space.wrap(place)))

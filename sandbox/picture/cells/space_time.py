@@ -26,8 +26,8 @@ class TickRows:
         self.ticks = np.full(_TICKS_KEPT, -1)
         self.agents = np.zeros((_TICKS_KEPT, self.bins), np.uint32)
         self.ground = np.full((_TICKS_KEPT, self.bins), BACKGROUND, np.uint32)
-        centres = (np.arange(self.bins) + 0.5) * (self.size / self.bins)
-        self._cells = (centres + (0 if self.grid else 0.5)).astype(np.int64).clip(0, self.size - 1)
+        centres = (np.arange(self.bins)[:, None] + 0.5) * (self.size / self.bins)
+        self._space, self._places = scene.space, centres.astype(scene.space.dtype)
 
     def record(self, tick: int, agents: VisibleAgents, layers: ShownLayers) -> None:
         row = tick % _TICKS_KEPT
@@ -35,9 +35,10 @@ class TickRows:
         self.ticks[row] = tick
         self.agents[row] = 0
         self.agents[row, np.minimum(bins.astype(np.intp), self.bins - 1)] = agents.colour | INK
-        self.ground[row] = layers.heat((self._cells,)) if layers.legend else BACKGROUND
+        cells = self._space.numbers_of(self._places)
+        self.ground[row] = layers.heat((cells,)) if layers.legend else BACKGROUND
         if layers.walls is not None:
-            self.ground[row, layers.walls[self._cells].astype(bool)] = WALL
+            self.ground[row, layers.walls[cells].astype(bool)] = WALL
 
     def at(self, ticks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Agents and ground at these ticks; empty for those not seen."""
@@ -95,6 +96,6 @@ class SpaceTime(Projection):
         if self.tall == 2 and agents.glyph.any():
             written = agents.glyph > 0
             cells.blocks[int(y[0]) - 1 : int(y[0]) + 1] = 0
-            draw_glyphs(cells, agents.only(written), x[written], y[written], self.scene.strings)
+            draw_glyphs(cells, agents.only(written), x[written], y[written], self.scene)
             plain = ~written
             cells.stamp(x[plain], y[plain], agents.colour[plain], np.ones((2, 2), bool))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from sandbox.picture.cells.cells import INK, Cells, glyph_of, mix
 from sandbox.picture.palette import pack
-from sandbox.picture.scene import VisibleAgents
+from sandbox.picture.scene import Scene, VisibleAgents
 
 MARKS = "█●◆▲■✚○◇"  # what tells kinds apart where there is no colour
 DENSITY_LEVELS = 10
@@ -42,16 +41,19 @@ def draw_blocks(
 
 
 def draw_glyphs(
-    cells: Cells, agents: VisibleAgents, x: np.ndarray, y: np.ndarray, strings: Sequence[str]
+    cells: Cells, agents: VisibleAgents, x: np.ndarray, y: np.ndarray, scene: Scene
 ) -> None:
     """Each agent's own glyph, or else its kind's mark."""
-    x, y = x - 0.5, y - 0.5  # the centre of an even cell lies between characters
+    if scene.space.grid:  # the centre of an even cell lies between characters
+        x, y = x - 0.5, y - 0.5
     on = cells.shows(x, y)
     agents, spots = agents.only(on), (y[on].astype(np.intp) >> 1, x[on].astype(np.intp))
     codes, which = np.unique(
         np.where(agents.glyph > 0, agents.glyph, -agents.kind), return_inverse=True
     )
-    texts = [strings[code] if code > 0 else MARKS[-code % len(MARKS)] for code in codes.tolist()]
+    texts = [
+        scene.strings[code] if code > 0 else MARKS[-code % len(MARKS)] for code in codes.tolist()
+    ]
     table = np.array([glyph_of(text) for text in texts], np.uint32).reshape(-1, 2)
     cells.glyphs[spots] = table[which, 0]
     cells.wide[spots] = table[which, 1] == 2

@@ -138,12 +138,12 @@ class PixelRenderer:
             places, colours = places[within], colours[within]
         if not len(places):
             return
-        limits = np.array([self._columns, self._rows])
-        # A cell spans half a unit either side of its place.
-        centres = np.floor((places + 0.5) * limits / self._size).astype(np.intp)
+        space, limits = self._space, np.array([self._columns, self._rows])
+        from_edge = places + (0.5 - space.to_middle.x, 0.5 - space.to_middle.y)  # of cell 0
+        centres = np.floor(from_edge * limits / self._size).astype(np.intp)
         dot = np.argwhere(footprint(self._dot, True)) - self._dot // 2
         spots = centres[:, None, :] + (dot[dot[:, 1] == 0] if self._space.dims == 1 else dot)
-        spots = spots % limits if self._space.wraps else spots.clip(0, limits - 1)
+        spots = np.where((*space.wrapping, False)[:2], spots % limits, spots.clip(0, limits - 1))
         canvas[spots[..., 1], spots[..., 0]] = colours[:, None, :]
 
     def _visible_agents(self) -> tuple[np.ndarray, np.ndarray]:

@@ -53,12 +53,19 @@ class CameraControl:
         ]
         return seen + [0.0] * (len(self.size) - len(seen))
 
+    def _to_middle(self) -> list[float]:
+        middles = [axis.middle for axis in self.picture.axes]
+        return middles + [0.0] * (len(self.size) - len(middles))
+
+    def _middle_of(self, cell: list[int]) -> list[float]:
+        return [at + by for at, by in zip(cell, self._to_middle(), strict=False)]
+
     def _look_at(self, centre: list[float]) -> None:
         scale = self.camera.scale or self.picture.fit
         for i, (axis, pixels) in enumerate(
             zip(self.picture.axes, self.camera.pixels, strict=False)
         ):
-            if not self.picture.wraps:  # or panning back would first have to undo the excess
+            if not axis.wraps:  # or panning back would first have to undo the excess
                 half = min(pixels / scale, axis.size) / 2
                 centre[i] = min(max(centre[i], half - axis.shift), axis.size - half - axis.shift)
         self.camera.centre = centre
@@ -93,7 +100,7 @@ class CameraControl:
                     1 / before - 1 / self.camera.scale
                 )
         elif self.camera.cursor:
-            centre = [float(at) for at in self.camera.cursor]
+            centre = self._middle_of(self.camera.cursor)
         elif self.picture.selected:
             centre = list(self.picture.selected.pos)
         self._look_at(centre)
@@ -148,7 +155,7 @@ class CameraControl:
     def cell_at(self, column: int, row: int) -> list[int] | None:
         cell = []
         for axis, pixel in zip(self.picture.axes, (column + 0.5, row * 2 + 0.5), strict=False):
-            at, within = axis.cells(np.array([pixel]), axis.seam)
+            at, within = axis.cells(np.array([pixel]))
             cell += at[within].tolist()
         if self.picture.slice is not None:
             cell.append(self.picture.slice)
@@ -156,7 +163,8 @@ class CameraControl:
 
     def spot_of(self, cell: list[int]) -> tuple[int, int]:
         pixels = [
-            axis.pixel(np.array(at)) for axis, at in zip(self.picture.axes, cell, strict=False)
+            axis.pixel(np.array(at))
+            for axis, at in zip(self.picture.axes, self._middle_of(cell), strict=False)
         ]
         return int(pixels[0]), int(pixels[1] / 2) if len(pixels) > 1 else self.camera.rows - 1
 
@@ -165,8 +173,9 @@ class CameraControl:
             self.toggle_slices()
         if self.size and not self.camera.cursor:
             self._take_over()
-            ats = self.camera.centre or [size // 2 for size in self.size]
-            self.camera.cursor = [round(at) % size for at, size in zip(ats, self.size, strict=True)]
+            ats = self.camera.centre or self._middle_of([size // 2 for size in self.size])
+            axes = zip(ats, self._to_middle(), self.size, strict=True)
+            self.camera.cursor = [round(at - by) % size for at, by, size in axes]
             if self.camera.slice is not None:
                 self.camera.cursor[2] = self.camera.slice
 
@@ -178,9 +187,9 @@ class CameraControl:
         stride = max(int(0.5 / scale), 1)  # never less than a dot
         for i, by in enumerate((across, down)[: len(cursor)]):
             size, at = self.size[i], cursor[i] + by * stride
-            cursor[i] = at % size if self.picture.wraps else min(max(at, 0), size - 1)
-            away = cursor[i] - centre[i]
-            if self.picture.wraps:
+            cursor[i] = at % size if self.picture.wrapping[i] else min(max(at, 0), size - 1)
+            away = self._middle_of(cursor)[i] - centre[i]
+            if self.picture.wrapping[i]:
                 away = (away + size / 2) % size - size / 2
             margin = self.camera.pixels[i] / scale * 0.4
             centre[i] += away - min(max(away, -margin), margin)

@@ -160,7 +160,7 @@ class WorldView(Widget, can_focus=True):
         assert self.brush is not None
         picture = self.control.picture
         stroke = {"from": list(start), "to": list(end), "erase": erase, "reach": self.camera.reach}
-        stroke |= {"inside": picture.inside, "wraps": picture.wraps, **asdict(self.brush)}
+        stroke |= {"inside": picture.inside, **asdict(self.brush)}
         stroke["value"] = True if self.brush.name == "wall" else self.layer_value
         self._feed.do("paint", stroke)
 
@@ -174,12 +174,10 @@ class WorldView(Widget, can_focus=True):
         if self._held is not None:
             start = self.control.cell_at(*self._held) or end
             # Across the seam the straight line between the two is the long way round.
-            near = all(
-                abs(a - b) <= n / 2 for a, b, n in zip(start, end, self.control.size, strict=True)
-            )
-            seam = any(axis.seam for axis in self.control.picture.axes)
+            axes = zip(start, end, self.control.picture.axes, strict=False)
+            crossed = any(axis.seam and abs(a - b) > axis.size / 2 for a, b, axis in axes)
             erase = event.button == RIGHT_BUTTON or event.ctrl
-            self._paint(start if near or not seam else end, end, erase)
+            self._paint(end if crossed else start, end, erase)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._held, self._dragged = self._spot(event), False

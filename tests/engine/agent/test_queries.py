@@ -8,7 +8,16 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from compiler.watching import Watch
-from making import both_tiers, either_tier, failure, places, world_with
+from making import (
+    both_tiers,
+    either_tier,
+    every_edges,
+    failure,
+    places,
+    with_every_edges,
+    world_with,
+    wrapping,
+)
 
 import sandbox
 
@@ -34,27 +43,35 @@ SIZES = [[1], [2], [5], [60], [2**40], [1, 1], [2, 3], [17, 9], [2**20] * 2]
 SIZES += [[1, 2, 1], [3, 3, 2], [7, 6, 8], [10_000] * 3]
 SPACES = [("grid", "single"), ("grid", "multi"), ("continuous", "multi"), ("continuous", "single")]
 SHAPES = list(itertools.product(SIZES, SPACES, ["wrap", "closed"]))
+MIXED = [
+    ([17, 9], SPACES[2], ["wrap", "closed"]),
+    ([17, 9], SPACES[0], ["closed", "wrap"]),
+    ([7, 6, 8], SPACES[3], ["closed", "wrap", "closed"]),
+    ([10_000] * 3, SPACES[1], ["wrap", "wrap", "closed"]),
+]
 
 
 class Plain:
     """Geometry from the definitions."""
 
-    def __init__(self, size, wraps):
-        self.size, self.wraps = size, wraps
+    def __init__(self, size, edges):
+        self.axes = list(zip(size, wrapping(edges, len(size)), strict=True))
 
     def gaps(self, a, b):
         direct = [abs(x - y) for x, y in zip(a, b, strict=True)]
-        return [min(d, n - d) if self.wraps else d for d, n in zip(direct, self.size, strict=True)]
+        return [
+            min(d, n - d) if wraps else d for d, (n, wraps) in zip(direct, self.axes, strict=True)
+        ]
 
     def distance(self, a, b):
         return math.sqrt(sum(gap * gap for gap in self.gaps(a, b)))
 
     def cell(self, place):
-        pairs = [(math.floor(x + 0.5), n) for x, n in zip(place, self.size, strict=True)]
-        return tuple(x % n if self.wraps else min(x, n - 1) for x, n in pairs)
+        pairs = zip(place, self.axes, strict=True)
+        return tuple(math.floor(x + 0.5) % n if wraps else math.floor(x) for x, (n, wraps) in pairs)
 
     def inside(self, place):
-        return self.wraps or all(0 <= x < n for x, n in zip(place, self.size, strict=True))
+        return all(wraps or 0 <= x < n for x, (n, wraps) in zip(place, self.axes, strict=True))
 
 
 def code(ids):
@@ -65,7 +82,7 @@ def code(ids):
 
 
 def check_agents_queries(tier, size, space, occupancy, edges):
-    rng, plain = random.Random(f"{size}{space}{edges}"), Plain(size, edges == "wrap")
+    rng, plain = random.Random(f"{size}{space}{edges}"), Plain(size, edges)
     keys = {"size": size, "space": space, "occupancy": occupancy, "edges": edges}
     world = world_with(LOOK, tier=tier, kinds={"rock": {"behaviour": ""}}, **keys)
     # Quarters make ties and exact radii common; in a vast world they gather round the seam.
@@ -101,7 +118,10 @@ def check_agents_queries(tier, size, space, occupancy, edges):
 
 @pytest.mark.parametrize("size", SIZES, ids=str)
 def test_interpreted_agents_find_what_brute_force_finds(size):
-    for space, edges in itertools.product(SPACES, ["wrap", "closed"]):
+    every = every_edges(size)
+    for space, edges in itertools.product(
+        SPACES, every if len(size) < 3 else [*every[::3], every[-1]]
+    ):
         check_agents_queries("interpreted", size, *space, edges)
 
 
@@ -116,7 +136,7 @@ def test_a_processor_that_cannot_pack_lanes_finds_the_same(monkeypatch):
 @pytest.mark.parametrize("radius", [1, 2, 3, 9])
 def test_a_crowd_of_any_size_comes_in_id_order(radius):
     keys = {"size": [30, 30], "space": "continuous", "occupancy": "multi"}
-    world, plain = world_with(LOOK, count=700, **keys), Plain([30, 30], True)
+    world, plain = world_with(LOOK, count=700, **keys), Plain([30, 30], "wrap")
     world.remove(world.agents()[::5])
     at = places(world)
     for me in world.agents()[::7]:
@@ -124,7 +144,7 @@ def test_a_crowd_of_any_size_comes_in_id_order(radius):
         assert [other.id for other in me.within(radius)] == ball
 
 
-@pytest.mark.parametrize(("size", "space", "edges"), SHAPES[4::11], ids=str)
+@pytest.mark.parametrize(("size", "space", "edges"), SHAPES[4::11] + MIXED, ids=str)
 def test_compiled_agents_find_what_brute_force_finds(size, space, edges):
     check_agents_queries("compiled", size, *space, edges)
 
@@ -135,7 +155,7 @@ def test_neighbours_in_a_filled_world(tier, size, monkeypatch):
     watch, programs = Watch(monkeypatch), []
     counting = "def act(me, world):\n    me.n = sum(o.id + 100 for o in me.neighbours())"
     world = world_with(counting, tier=tier, size=size, kinds={"bug": {"fill": True}})
-    plain = Plain(size, wraps=True)
+    plain = Plain(size, "wrap")
     for _ in range(2):
         world.step()
         programs.append(watch.take().programs)
@@ -150,10 +170,26 @@ def test_neighbours_in_a_filled_world(tier, size, monkeypatch):
         assert in_order and shifted and (in_order != shifted) == (min(size) >= 3)
 
 
-@pytest.mark.parametrize("edges", ["wrap", "closed"])
-@pytest.mark.parametrize("size", [[1], [2], [7], [1, 4], [2, 2], [5, 3], [3, 2, 6]], ids=str)
+@both_tiers
+@with_every_edges([6, 5])
+def test_neighbours_in_a_lattice_with_any_edges(tier, size, edges):
+    listing = """
+        def act(me, world):
+            me.n = 0
+            for other in me.neighbours():
+                me.n = me.n * 31 + other.id + 1
+    """
+    world = world_with(listing, tier=tier, size=size, edges=edges, kinds={"bug": {"fill": True}})
+    world.step()
+    at, plain = places(world), Plain(size, edges)
+    for me in world.agents():
+        around = [id for id in at if max(plain.gaps(at[id], me.pos)) == 1]
+        assert me.n == sum((id + 1) * 31**i for i, id in enumerate(reversed(around)))
+
+
+@with_every_edges([1], [2], [7], [1, 4], [2, 2], [5, 3], [3, 2, 6])
 def test_the_worlds_geometry(size, edges):
-    world, plain = sandbox.World(size=size, edges=edges), Plain(size, edges == "wrap")
+    world, plain = sandbox.World(size=size, edges=edges), Plain(size, edges)
     cells = list(np.ndindex(*size))
     assert (world.size, world.dims, world.zero) == (tuple(size), len(size), (0,) * len(size))
     for p in cells:
@@ -170,7 +206,7 @@ def test_the_worlds_geometry(size, edges):
 
 
 @both_tiers
-@pytest.mark.parametrize("edges", ["wrap", "closed"])
+@pytest.mark.parametrize("edges", every_edges([6, 4]), ids=str)
 def test_agents_see_the_geometry_that_the_world_reports(tier, edges):
     looking = """
         def act(me, world):
@@ -190,7 +226,7 @@ def test_agents_see_the_geometry_that_the_world_reports(tier, edges):
         assert me.beside == sum(world.adjacent(me.pos), world.zero)
         assert (me.way, me.far) == (me.offset((4, 0)), me.distance((4, 0)))
         assert (me.wrapped, me.who, me.many) == (world.wrap(ahead), world.at(ahead), 14)
-        beyond = edges == "closed" and (ahead.x > 5 or ahead.y < 0)
+        beyond = not Plain([6, 4], edges).inside(ahead)
         assert me.walled == world.wall[ahead] == (beyond or me.wrapped == (3, 1))
         assert me.open == world.free(ahead) == (not me.walled and me.who is None)
 

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from making import both_tiers, places, world_with
+from making import both_tiers, places, with_every_edges, world_with, wrapping
 
 import sandbox
 from sandbox import Vec
@@ -16,7 +16,7 @@ def diffused(values, wall, wraps, rate):
     for cell, step in itertools.product(np.ndindex(*values.shape), filter(any, steps)):
         there = np.add(cell, step)
         folded = tuple(there % values.shape)
-        if (wraps or folded == tuple(there)) and not wall[cell] and not wall[folded]:
+        if (wraps | (there == folded)).all() and not wall[cell] and not wall[folded]:
             share = values[cell] * rate / (len(steps) - 1)
             result[cell] -= share
             result[folded] += share
@@ -24,15 +24,16 @@ def diffused(values, wall, wraps, rate):
 
 
 @pytest.mark.parametrize("walls", [0, 0.3])
-@pytest.mark.parametrize("edges", ["wrap", "closed"])
-@pytest.mark.parametrize("size", [[1], [6], [2, 5], [4, 3], [3, 2, 4]], ids=str)
+@with_every_edges([1], [6], [2, 5], [4, 3], [3, 2, 4])
 def test_diffusion_then_decay(size, edges, walls):
     rng = np.random.default_rng(size)
     world = sandbox.World(size=size, edges=edges, layers={"scent": {"diffuse": 0.4, "decay": 0.1}})
     world.scent = start = rng.random(size)
     world.wall = wall = rng.random(size) < walls
     world.step()
-    assert world.scent == pytest.approx(diffused(start, wall, edges == "wrap", 0.4) * 0.9)
+    assert world.scent == pytest.approx(
+        diffused(start, wall, wrapping(edges, len(size)), 0.4) * 0.9
+    )
 
 
 @pytest.mark.filterwarnings("error")

@@ -9,7 +9,7 @@ from collections import defaultdict
 from types import SimpleNamespace
 
 import pytest
-from making import both_tiers, places, world_with
+from making import both_tiers, places, world_with, wrapping
 
 OBEY = """
     def init(me, world):
@@ -39,6 +39,7 @@ WORLDS = [
     {"size": [4, 4], "edges": "closed"},
     {"size": [3, 2, 3]},
     {"size": [5, 4], "space": "continuous", "occupancy": "single"},
+    {"size": [5, 4], "space": "continuous", "occupancy": "single", "edges": ["closed", "wrap"]},
 ]
 
 
@@ -47,14 +48,16 @@ WORLDS = [
 def test_random_orders_end_as_the_rules_allow(tier, keys):
     ghosts = {"ghost": {"behaviour": "bug", "solid": False}} if len(keys["size"]) == 1 else {}
     world, rng = world_with(OBEY, tier=tier, kinds=ghosts, **keys), random.Random(str(keys))
-    size, wraps = keys["size"], "edges" not in keys
+    size = keys["size"]
+    wraps = wrapping(keys.get("edges", "wrap"), len(size))
     world.wall[(0,) * len(size)] = True
 
     def cell(place):
         """None where everyone is refused."""
-        if not wraps and not all(0 <= x < n for x, n in zip(place, size, strict=True)):
+        axes = list(zip(place, size, wraps, strict=True))
+        if not all(w or 0 <= x < n for x, n, w in axes):
             return None
-        found = tuple(math.floor(x + 0.5) % n for x, n in zip(place, size, strict=True))
+        found = tuple(math.floor(x + 0.5 * w) % n for x, n, w in axes)
         return found if any(found) else None
 
     def anywhere():
