@@ -108,9 +108,13 @@ class Space(Record):
 
     @unchecked
     def inside(self, place: tuple[Any, ...]) -> bool:
-        return self.wraps or all(
-            wraps or 0 <= x < n
-            for x, n, wraps in zip(place, self.size, self.wrapping, strict=False)
+        if self.wraps:
+            return True
+        wrapping, size = self.wrapping, self.size
+        return (
+            (wrapping[0] or 0 <= place[0] < size[0])
+            and (self.dims < 2 or wrapping[1] or 0 <= place[1] < size[1])
+            and (self.dims < 3 or wrapping[2] or 0 <= place[2] < size[2])
         )
 
     def wrap(self, p: Any) -> Vec:

@@ -133,6 +133,11 @@ def test_a_processor_that_cannot_pack_lanes_finds_the_same(monkeypatch):
     assert packs_lanes.called
 
 
+def test_lanes_run_as_python_find_the_same(monkeypatch):
+    monkeypatch.setattr("sandbox.compiler.runtime.native.available", lambda: False)
+    check_agents_queries("interpreted", [17, 9], "continuous", "multi", ["closed", "wrap"])
+
+
 @pytest.mark.parametrize("radius", [1, 2, 3, 9])
 def test_a_crowd_of_any_size_comes_in_id_order(radius):
     keys = {"size": [30, 30], "space": "continuous", "occupancy": "multi"}

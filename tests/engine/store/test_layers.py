@@ -61,7 +61,7 @@ def test_a_layer_is_an_array_indexed_by_axes_or_by_a_place():
 @pytest.mark.parametrize("space", ["grid", "continuous"])
 def test_a_layer_is_indexed_by_agents_places(space):
     world = sandbox.World(size=[4, 3], space=space, edges="closed", layers={"heat": {}})
-    rocks = world.add("rock", at=[(1, 2), (3.4, 0), (0, 0.6)])
+    rocks = world.add("rock", at=[(1, 2), (3.4, 0), (0, 1.4)])
     world.heat[rocks.pos] = [1, 2, 3]
     assert [world.heat[cell] for cell in [(1, 2), (3, 0), (0, 1)]] == [1, 2, 3]
     assert world.heat[rocks.pos].tolist() == [world.heat[place] for place in rocks.pos] == [1, 2, 3]
