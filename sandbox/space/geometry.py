@@ -151,7 +151,7 @@ class Space(Record):
         return new(Vec, (0.0 if wraps else 0.5 - self.closed_shift for wraps in self.wrapping))
 
     def as_place(self, cell: Vec) -> Vec:
-        """A cell as users are given it. Whoever headed for its corner could stray into the next."""
+        """Where to stand in a cell, or head for. From its corner one could stray into the next."""
         return cell + self.to_middle if self.floors else cell
 
     @unchecked
@@ -221,7 +221,7 @@ class Space(Record):
                     xyz = folded(x, width), folded(y, height), folded(z, depth)
                     cell = new(Vec, xyz[: self.dims])
                     if not (exclude and cell == centre):
-                        found.append(self.as_place(cell))
+                        found.append(cell)
         return found
 
     @unchecked
@@ -243,8 +243,9 @@ class Space(Record):
                 along = centre[axis] + step
                 if 0 <= along < size or (self.wrapping[axis] and size > 2):
                     moved = folded(along, size)
-                    cell = new(Vec, (moved if i == axis else centre[i] for i in range(self.dims)))
-                    found.append(self.as_place(cell))
+                    found.append(
+                        new(Vec, (moved if i == axis else centre[i] for i in range(self.dims)))
+                    )
         return found
 
     def numbers_of(self, places: np.ndarray) -> np.ndarray:

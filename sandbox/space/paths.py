@@ -59,9 +59,8 @@ class Search(Record):
         self.needs = np.array(needs, np.int64).data
         self.serial = np.zeros(1, np.int64).data
         self.no_costs = Costs(np.zeros(0))
-        self._remembered = [
-            lru_cache(1 << 16)(self._place_numbered) for _ in range(2)
-        ]  # by `floors`
+        # One for each value of `floors`.
+        self._remembered = [lru_cache(1 << 16)(self._place_numbered) for _ in range(2)]
         self._joined: list[Search] = []
         self._allocate(0)
 

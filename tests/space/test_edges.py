@@ -109,14 +109,14 @@ def test_the_last_free_cell_is_given_by_its_middle(tier):
     assert world.agent(0).spot == (7.5, 3.5)
 
 
-def test_a_fill_and_a_map_put_agents_in_the_middles_of_cells():
+def test_a_map_puts_agents_in_the_middles_of_cells_which_are_named_by_whole_numbers():
     write("plan.txt", "####\n#a.#\n####\n")
     kinds = {"ant": {"behaviour": "", "symbols": "a"}, "moss": {"behaviour": "", "fill": True}}
     for edges, x in (("closed", 0.5), (TUBE, 0)):
         world = sandbox.World(map="plan.txt", space="continuous", edges=edges, kinds=kinds)
-        assert list(places(world).values()) == [(1 + x, 1.5), (1 + x, 1.5), (2 + x, 1.5)]
-        assert world.adjacent((0, 0))[-1] == (x, 1.5)
-        assert world.surrounding((2.2, 0.9), 0, exclude=False) == [(2 + x, 0.5)]
+        assert list(places(world).values()) == [(1 + x, 1.5), (1, 1), (2, 1)]
+        assert world.adjacent((0, 0))[-1] == (0, 1)
+        assert world.surrounding((2.2, 0.9), 0, exclude=False) == [(2, 0)]
 
 
 @both_tiers

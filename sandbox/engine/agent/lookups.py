@@ -11,7 +11,7 @@ from sandbox.compiler.runtime.lanes import NEVER, sort_few
 from sandbox.compiler.runtime.markers import compiling, fixed_list, interpreted, unchecked
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.others import OtherAgents
-from sandbox.engine.store.occupancy import Occupancy
+from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import Moment, State
 from sandbox.space import bins

@@ -11,13 +11,13 @@ from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.claims import Claims
 from sandbox.engine.store.columns import Schema, Table
-from sandbox.engine.store.directory import Directory
 from sandbox.engine.store.effects import Channels, Worker
 from sandbox.engine.store.events import EventLog
 from sandbox.engine.store.field_types import VECTORS
+from sandbox.engine.store.indexes.directory import Directory
+from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.layers import Layers
 from sandbox.engine.store.notices import Notices
-from sandbox.engine.store.occupancy import Occupancy
 from sandbox.engine.store.roster import ASKED, GRANTED, MOST_KINDS, Kind, Roster
 from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import InputError, did_you_mean

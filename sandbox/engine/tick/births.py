@@ -7,7 +7,7 @@ import numpy as np
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.effects import SPAWN, TARGET, WRITER, Effects
-from sandbox.engine.store.occupancy import RESERVED, Occupancy
+from sandbox.engine.store.indexes.occupancy import RESERVED, Occupancy
 from sandbox.engine.store.roster import DYING, GRANTED, Kind
 from sandbox.engine.store.state import State
 from sandbox.engine.tick import population

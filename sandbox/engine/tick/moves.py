@@ -8,7 +8,7 @@ from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import prefetch
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.engine.code.threads import Threads
-from sandbox.engine.store.occupancy import Occupancy
+from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.roster import ASKED, DYING, GRANTED, Kind, Slice
 from sandbox.engine.store.state import State
 from sandbox.space.chance import Occasion, draw

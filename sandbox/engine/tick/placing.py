@@ -57,12 +57,12 @@ def checked(state: State, kind: Kind, given: Any) -> np.ndarray:
 
 
 def everywhere(state: State, kind: Kind) -> np.ndarray:
-    """The middle of every cell with room, in reading order."""
+    """Every cell with room, in reading order."""
     space = state.space
     if not (space.walled or state.roster.total) or space.cells > 4 * state.max_agents + (1 << 28):
         population.check_room(state, space.cells)
     cells = np.arange(space.cells)
-    return space.cells_numbered(cells[_have_room(state, kind, cells)]) + np.array(space.to_middle)
+    return space.cells_numbered(cells[_have_room(state, kind, cells)]).astype(space.dtype)
 
 
 def at_random(state: State, kind: Kind, count: int) -> np.ndarray:

@@ -16,10 +16,10 @@ from sandbox.compiler.runtime.markers import beforehand, compiling, interpreted,
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.calls.log import WordLog
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column
-from sandbox.engine.store.directory import Directory
 from sandbox.engine.store.effects import WRITTEN, Worker
+from sandbox.engine.store.indexes.directory import Directory
+from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.layers import Layers
-from sandbox.engine.store.occupancy import Occupancy
 from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, Kind, Slice
 from sandbox.engine.store.undo import UndoLog
 from sandbox.space.chance import draw
@@ -237,7 +237,7 @@ class Turns(Record):
             cell = cells.room_beside(cell, kind.takes_room, draw(key, child, 0))
             if cell < 0:
                 return -1
-            place = space.cell_numbered(cell) + space.zero
+            place = space.cell_numbered(cell) + space.to_middle
         if self.counters[BIRTHS] - self.counters[DEATHS] >= self.room:
             _cramped(None)
         if kind.count + kind.tally[BORN] == kind.capacity:
