@@ -98,7 +98,8 @@ def _fold_method(
     key = (cx.frame, cx.node, owner.type, *(argument.type for argument in arguments))
     if key not in cx.lessons.constants:
         result = operators.fold(cx, getattr(owner.constant, name), *arguments).constant
-        cx.lessons.constants[key] = tuple(result) if isinstance(owner.constant, dict) else result
+        is_view = isinstance(owner.constant, dict)
+        cx.lessons.constants[key] = prelude.FixedView(result) if is_view else result
     return const(cx.lessons.constants[key])
 
 

@@ -14,6 +14,10 @@ from sandbox.compiler.runtime.markers import unchecked
 _NO_DEFAULT = object()
 
 
+class FixedView(tuple[Any, ...]):
+    """The keys, values or items of a constant dict, which to Python are no sequence."""
+
+
 # These have no Python meaning. `primitives` gives them their machine code.
 def unset() -> Any:
     """The value of a variable that is yet to be assigned."""
