@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+# Calls on `me` whose names a field may take. That kind then lacks the call.
+CALLS_OR_FIELDS = frozenset({"sample", "shuffled", "poisson", "exponential"})
+
 
 def _spread(hints: dict[str, str]) -> dict[str, str]:
     return {name: f"; {hint}" for names, hint in hints.items() for name in names.split()}
@@ -15,9 +18,17 @@ _ON_AN_AGENT = _spread(
         "turn rotate": "keep a heading, and set me.heading = me.heading.turned(90)",
         "kill remove destroy": "an agent ends with die()",
         "hatch reproduce clone": "an agent breeds with me.spawn()",
+        "shuffle": "me.shuffled(items) gives them in a new list",
+        "n_of": "that is me.sample(items, n)",
+        "one_of choices weighted_choice": "that is me.choice(items, weights=None)",
+        "expovariate": "that is me.exponential(mean)",
         "world model": "the world is the function's second argument",
     }
     | {name: f"that is world.{name}" for name in ("tick", "at", "all_at", "free", "path", "wrap")}
+    | {
+        name: f"only `me` has {name}(); of another agent you can read the fields that it has"
+        for name in CALLS_OR_FIELDS
+    }
 )
 _ON_THE_WORLD = _spread(
     {
@@ -28,6 +39,7 @@ _ON_THE_WORLD = _spread(
         "load open": "sandbox.load(name) opens a world, and live.load(name) switches to one",
         "kinds": "printing the world shows its kinds",
     }
+    | {name: f"that is me.{name}" for name in CALLS_OR_FIELDS}
 )
 
 

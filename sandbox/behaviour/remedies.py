@@ -12,6 +12,7 @@ from types import FrameType, FunctionType
 from typing import Any
 
 import sandbox
+from sandbox.behaviour.name_hints import CALLS_OR_FIELDS
 from sandbox.errors import did_you_mean
 from sandbox.space.vec import Vec
 
@@ -25,7 +26,7 @@ _SPAWNED = re.compile(r"\b(\w+) *= *me\.spawn\(")
 _PART_SET = re.compile(r"([\w.]+)(?:\.([xyz])|\[([012])\]) *([-+*/%]?)=(?!=)([^#;]+)")
 _FOR_NAME = {
     "self": "; the agent is called `me`",
-    "random": "; an agent has me.random(), me.randint() and me.choice(); `update` has world.rng",
+    "random": "; add `import random` at the top, or use me.random(), me.randint() or me.choice()",
     "np": "; add `import numpy as np` at the top",
     "numpy": "; add `import numpy` at the top",
     "sandbox": "; add `import sandbox` at the top",
@@ -197,6 +198,8 @@ def _for_brackets(message: str, names: Names, source: str) -> str:
                 return f"; {written} is a function, so call it: {written}(…)"
     if "object is not callable" in message:
         for written, member in _members(_CALLED, names, source):
+            if isinstance(member, property) and written.partition(".")[2] in CALLS_OR_FIELDS:
+                return f"; {written} is a field here, so to have the call, rename the field"
             if isinstance(member, property):
                 return f"; {written} is a value, so leave out the brackets"
     return ""

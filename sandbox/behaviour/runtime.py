@@ -9,9 +9,10 @@ import zlib
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Set
 from typing import Any, NoReturn
 
+from sandbox.behaviour.draws.stand_ins import only_looped_over
 from sandbox.behaviour.seeding import never_unseeded
 from sandbox.compiler.library import prelude
-from sandbox.compiler.runtime.markers import compiling, refuse
+from sandbox.compiler.runtime.markers import compiling, constant, refuse
 from sandbox.compiler.runtime.records import same
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -153,6 +154,24 @@ def same_agent(a: Any, b: Any) -> bool:
     return a is b or (isinstance(a, AnyAgent) and a == b)
 
 
+def has_field(owner: Any, name: str) -> bool:
+    """`hasattr`, for a name that is one of an agent's calls until a field takes it."""
+    if not isinstance(owner, AnyAgent):
+        return hasattr(owner, name)
+    if compiling():
+        return hasattr(owner, name) and not _is_method(type(owner), name)
+    return not callable(getattr(owner, name, callable))
+
+
+def field_or(owner: Any, name: str, default: Any) -> Any:
+    return getattr(owner, name) if has_field(owner, name) else default
+
+
+@constant
+def _is_method(cls: type, name: str) -> bool:
+    return callable(getattr(cls, name, None))
+
+
 def steady_hash(value: Any) -> int:
     """Python's own differs between processes for strings, and whatever holds one."""
     refuse("hash() does not compile; work the number out with arithmetic")
@@ -189,8 +208,11 @@ def _exit(code: object = None) -> NoReturn:
 
 def make_builtins(importer: Callable[..., Any], semantics: int) -> dict[str, Any]:
     return vars(builtins) | {
+        "__field_or__": field_or,
+        "__has_field__": has_field,
         "__import__": importer,
         "__isinstance__": isinstance,
+        "__looped__": only_looped_over,
         "__pass_on__": pass_on_interruption,
         "__same__": same_agent if semantics > 1 else same,
         "__set__": SortedSet,

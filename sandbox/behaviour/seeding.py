@@ -9,12 +9,11 @@ import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.runtime.markers import constant
+from sandbox.compiler.runtime.markers import constant, refuse
 
 # Which format's rules of chance and order a run follows. A stored run goes on under its own.
 SEMANTICS = 2
@@ -39,13 +38,17 @@ class _Generators:
             self.found = None
 
 
-generators = _Generators()
+class _Running(threading.local):
+    stream: Any = None  # that of the agent whose code this thread is running, or compiling
+
+
+generators, running = _Generators(), _Running()
 
 
 class Seeded:
-    """`with Seeded(key, semantics):` around users' code. They nest."""
+    """`with Seeded(key, semantics):` around users' code. They nest, even in an agent's call."""
 
-    __slots__ = ("key", "semantics", "thread", "locked", "_outer", "_fresh")
+    __slots__ = ("key", "semantics", "thread", "locked", "_outer", "_fresh", "_stream")
 
     def __init__(self, key: int, semantics: int) -> None:
         self.key, self.semantics, self.thread = key, semantics, threading.get_ident()
@@ -60,6 +63,7 @@ class Seeded:
         elif shared.found is None:
             shared.found = _states()
         shared.open.append(self)
+        self._stream, running.stream = running.stream, None
         random.seed(self.key)
         np.random.seed(self.key & 0xFFFFFFFF)
         if not (nested or self.locked):
@@ -76,6 +80,7 @@ class Seeded:
         self.locked = True
 
     def __exit__(self, *_: object) -> None:
+        running.stream = self._stream
         if self._fresh is not None and self._fresh != position():
             generators.overlaps += 1
         if self._outer:
@@ -117,7 +122,7 @@ def _innermost() -> Seeded | None:
 
 def semantics_in_force() -> int:
     """That of the world whose code this thread is running."""
-    return running.semantics if (running := _innermost()) else SEMANTICS
+    return seeded.semantics if (seeded := _innermost()) else SEMANTICS
 
 
 def _states() -> Any:
@@ -136,7 +141,10 @@ def position() -> Any:
     return python, numpy | {"state": inner}
 
 
-TAKING_A_SEED = ("default_rng", "RandomState", "Random", "seed", "SeedSequence", "PCG64", "MT19937")
+TAKING_A_SEED = (
+    *("default_rng", "RandomState", "Random", "seed", "SeedSequence"),
+    *("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64"),
+)
 
 
 @constant
@@ -144,12 +152,16 @@ def never_unseeded(function: Any) -> Any:
     """Given no seed, these would ask the system for one. They get it from the world's instead."""
     homes = (np.random, random)
     known = (getattr(home, name, None) for home in homes for name in TAKING_A_SEED)
-    if function is not None and any(function is each for each in known):
-        return partial(_with_a_seed, function)
-    return function
+    if function is None or not any(function is each for each in known):
+        return function
 
+    def with_a_seed(*arguments: Any, **keywords: Any) -> Any:
+        refuse("a generator of your own does not compile; use me.random() or random.random()")
+        if not all(each is None for each in (*arguments, *keywords.values())):
+            return function(*arguments, **keywords)
+        if running.stream is None:
+            return function(random.getrandbits(32))
+        seed = running.stream.bits()
+        return function(divmod(seed, 1 << 32) if function is np.random.RandomState else seed)
 
-def _with_a_seed(function: Any, *arguments: Any, **keywords: Any) -> Any:
-    if all(each is None for each in (*arguments, *keywords.values())):
-        return function(random.getrandbits(32))
-    return function(*arguments, **keywords)
+    return with_a_seed

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.util import decode_source
@@ -31,6 +32,15 @@ class Source:
     @property
     def texts(self) -> dict[str, str]:
         return {self.file: self.text, **self.helpers}
+
+
+def holds_code(value: Any, depth: int = 4) -> bool:
+    """Whether there is a function in it, or an object of a class that is not plain data."""
+    if isinstance(value, (dict, list, tuple)):
+        items = value.values() if isinstance(value, dict) else value
+        return depth > 0 and any(holds_code(each, depth - 1) for each in items)
+    home = type(value).__module__.partition(".")[0]
+    return callable(value) or not (home in sys.stdlib_module_names or home in ("numpy", "sandbox"))
 
 
 def text_hash(text: str) -> str:

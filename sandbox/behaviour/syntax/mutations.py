@@ -26,6 +26,7 @@ _CHANGING_THE_FIRST = {
 }
 _GIVING_PARTS = {"get", "items", "pop", "ravel", "reshape", "setdefault", "values", "view"}
 _PASSING_ON = {"choice", "enumerate", "max", "min", "next", "reversed", "sorted", "zip"}
+_PASSING_ON |= {"choices", "sample", "shuffled"}
 
 
 class Reach(IntEnum):

@@ -6,6 +6,7 @@ import ast
 import builtins
 from typing import Any
 
+from sandbox.behaviour.name_hints import CALLS_OR_FIELDS
 from sandbox.behaviour.seeding import TAKING_A_SEED
 from sandbox.behaviour.syntax.analysis import name_called
 from sandbox.errors import BehaviourError
@@ -22,6 +23,11 @@ def _name(name: str) -> ast.Name:
 
 def _call(function: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(_name(function), list(arguments), [])
+
+
+def _note_looped_over(node: ast.expr) -> None:
+    if isinstance(node, ast.Call) and name_called(node) == "permutation":
+        node.func = ast.copy_location(_call("__looped__", node.func), node.func)
 
 
 class _Rewriter(ast.NodeTransformer):
@@ -58,6 +64,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
         self._only_walked.add(node.iter)
+        _note_looped_over(node.iter)
         return self.generic_visit(node)
 
     visit_comprehension = visit_For
@@ -66,6 +73,16 @@ class _Rewriter(ast.NodeTransformer):
         name = name_called(node)
         if isinstance(node.func, ast.Name) and hasattr(builtins, name):
             self._only_walked.update(node.args)
+        match node:
+            case ast.Call(ast.Name("list" | "enumerate" | "zip"), given):
+                for each in given:
+                    _note_looped_over(each)
+            case ast.Call(ast.Name("hasattr"), [_, ast.Constant(field)]) if (
+                field in CALLS_OR_FIELDS
+            ):
+                node.func = _name("__has_field__")
+            case ast.Call(ast.Name("getattr"), [_, ast.Constant(field), _]):
+                node.func = _name("__field_or__") if field in CALLS_OR_FIELDS else node.func
         self.generic_visit(node)
         if name in TAKING_A_SEED:
             node.func = ast.copy_location(_call("__seeded__", node.func), node.func)

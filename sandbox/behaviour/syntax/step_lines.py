@@ -12,10 +12,11 @@ from contextlib import suppress
 from functools import lru_cache
 
 from sandbox import parsing
-from sandbox.behaviour.syntax.analysis import nodes_in
+from sandbox.behaviour.syntax.analysis import name_called, nodes_in
 from sandbox.space.vec import Vec
 
-_DRAWS = {"gauss", "uniform", "random", "randint", "choice", "rng"}
+_DRAWS = {"gauss", "uniform", "random", "randint", "choice", "rng", "poisson", "exponential"}
+_DRAWS |= {"normal", "rand", "randn", "normalvariate", "expovariate", "triangular"}
 
 
 @lru_cache(maxsize=16)
@@ -31,7 +32,8 @@ def step_lines(source: str) -> dict[int, bool]:
         reads = [each for part in parts for each in nodes_in(part, ast.Attribute)]
         from_here = any(each.attr == "pos" and file.may_be(each.value, mover) for each in reads)
         if isinstance(move, ast.AugAssign) or (from_here and not file.is_kept(place)):
-            by_chance = any(each.attr in _DRAWS for each in reads)
+            called = {name_called(each) for part in parts for each in nodes_in(part, ast.Call)}
+            by_chance = not _DRAWS.isdisjoint({*called, *(each.attr for each in reads)})
             for part in (move, *parts):
                 lines = range(part.lineno, (part.end_lineno or part.lineno) + 1)
                 found |= dict.fromkeys(lines, by_chance)

@@ -1,0 +1,1 @@
+"""What is made of an agent's random numbers, by `me`, `random` and `numpy.random` alike."""
