@@ -17,10 +17,11 @@ from types import ModuleType
 from typing import Any
 
 from sandbox import parsing
+from sandbox.behaviour.draws import stand_ins
 from sandbox.behaviour.parameters import Parameters
 from sandbox.behaviour.runtime import make_builtins
 from sandbox.behaviour.seeding import Seeded
-from sandbox.behaviour.source import Source, read_python
+from sandbox.behaviour.source import Source, holds_code, read_python
 from sandbox.behaviour.syntax import analysis, mutations
 from sandbox.behaviour.syntax.rewrite import rewritten
 from sandbox.behaviour.top_level.iterators import ITERTOOLS
@@ -160,6 +161,17 @@ class Version:
         outside = any(analysis.may_read_outside(tree, own) for tree in self._all_trees)
         return outside or not self.top_level.all_stored_at_first
 
+    @cached_property
+    def may_draw(self) -> bool:
+        """Whether it might call `random` or `numpy.random`."""
+        imported = {name for tree in self._all_trees for name in analysis.modules_imported(tree)}
+        named = any(name.partition(".")[0] in ("random", "numpy") for name in imported)
+        return named or self.holds_outside_code or self.may_read_outside
+
+    @cached_property
+    def holds_outside_code(self) -> bool:
+        return holds_code(self.source.objects)
+
     def way_back(self, function: str) -> Callable[[], None] | None:
         """What would undo whatever that function now does to the values at the top of its files."""
         if function not in self._names_used:
@@ -253,7 +265,8 @@ class Version:
         reserved = not level and _is_reserved(top)
         if name and (reserved or self._helper(top) is None):
             try:
-                return builtins.__import__(name, globals, locals, fromlist, 0)
+                found = builtins.__import__(name, globals, locals, fromlist, 0)
+                return stand_ins.for_module(found) if self.semantics > 1 else found
             except ModuleNotFoundError:
                 self.sought.update(str(folder / f"{top}.py") for folder in self.folders[:1])
                 raise

@@ -8,9 +8,6 @@ from typing import Any
 from sandbox.compiler.values import Unsupported
 
 _BY_NAME = {
-    "shuffle": "use items = sorted(items, key=lambda _: me.random())",
-    "sample": "use sorted(items, key=lambda _: me.random())[:k]",
-    "choices": "use me.choice(); with weights, walk them until their sum passes a me.uniform()",
     "print": "remove it when you have seen enough, or use me.log('seen', value=x)",
     "str": "choose among fixed strings",
     "repr": "choose among fixed strings",
@@ -31,7 +28,7 @@ _BY_NAME = {
     "open": "read and write files at the top of the file, in setup(world) or in update(world)",
 }
 _BY_MODULE = {
-    "random": "use me.random(), me.uniform(), me.randint(), me.gauss() or me.choice()",
+    "random": "draw with me.random(), me.choice(), me.sample() and the like",
     "numpy": "use math, Vec and lists in agent code, and numpy in update(world)",
     "collections": "use a plain list or dict",
     "heapq": "keep a list and take its min(), or use world.path()",
