@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.api.refusals import BadName, refusing
+from sandbox.behaviour.name_hints import CALLS_OR_FIELDS
 from sandbox.behaviour.runtime import Shared
 from sandbox.compiler.runtime.records import Keyed, set_key
 from sandbox.engine import BUILT_IN, AnyAgent, Engine, Kind, Me, RowAgent
@@ -107,7 +108,8 @@ class Agent(Keyed, AnyAgent, Shared):
 
     def __dir__(self) -> list[str]:
         found = self._engine.inspection.locate(self.id)
-        return sorted({*BUILT_IN, *types.FIXED, *found[0].columns}) if found else ["id"]
+        names = {*BUILT_IN, *CALLS_OR_FIELDS, *types.FIXED}
+        return sorted({*names, *found[0].columns}) if found else ["id"]
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, RowAgent):

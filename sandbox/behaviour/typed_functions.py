@@ -15,6 +15,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from sandbox import parsing
+from sandbox.behaviour.draws import stand_ins
 from sandbox.behaviour.source import Source, text_hash
 from sandbox.behaviour.syntax import analysis
 from sandbox.compiler import sources
@@ -43,6 +44,8 @@ class _Composition:
         self.objects.pop(name, None)
         if isinstance(value, ModuleType):
             self._import(f"import {value.__name__}", value.__name__, name)
+        elif home := stand_ins.home_of(value):
+            self._import(f"from {home[0]} import {home[1]}", home[1], name)
         elif isinstance(value, FunctionType) and (
             value.__globals__ is typed_in or not _importable(value)
         ):

@@ -9,6 +9,7 @@ from sandbox.compiler.runtime.markers import compiling
 from sandbox.engine.agent.lookups import Group
 from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.outbox import Outbox, leave_to_python
+from sandbox.engine.agent.stream import Stream
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.field_types import Meanings
 from sandbox.engine.store.roster import Kind
@@ -28,6 +29,7 @@ class AgentContext:
         self.outbox = Outbox(state, self.mistakes, self.meanings)
         self.cells, self.claims, self.directory = state.cells, state.claims, state.directory
         self.layers, self.vars, self.worker = state.layers, state.vars, state.workers[0]
+        self.stream = Stream(state)
         offsets = itertools.product((-1, 0, 1), repeat=self.space.dims)
         self.steps = tuple(Vec(*step[::-1]) for step in offsets if any(step))
         self.borrowed: dict[tuple[Column, int], Any] = {}  # values that `me` may be changing

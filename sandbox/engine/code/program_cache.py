@@ -13,6 +13,7 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+from sandbox.behaviour.draws import stand_ins
 from sandbox.behaviour.version import Version
 from sandbox.compiler import sources
 from sandbox.compiler.context import Needs
@@ -146,6 +147,8 @@ def _code(version: Version) -> Any:
 def _described(value: Any) -> Any:
     if value is None or type(value) in (bool, int, float, str, range):
         return repr(value)
+    if stand_ins.home_of(value):
+        return value
     if type(value) in (tuple, Vec):
         return type(value), tuple(map(_described, value))
     if isinstance(value, ModuleType):

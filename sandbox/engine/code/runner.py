@@ -229,8 +229,9 @@ class Runner:
             state.roster.standing[row] = standing
 
     def _in_python(self, role: Role, name: str, rows: list[int], schema: int) -> None:
-        state, context, function = self.state, self.context, role.function(name)
+        state, context = self.state, self.context
         assert role.kind and role.version
+        function = context.stream.in_python(role.version, name)
         me, world = self.classes.me_classes[role.kind](0), self.classes.world
         running, counters = state.workers[0].running, state.workers[0].counters
         references = sys.getrefcount

@@ -72,7 +72,8 @@ class Compiled:
             constants = worker, function, classes.me_classes[kind], classes.world
             try:
                 checks = kind.lattice_checks
-                afresh = partial(translate, _for_each_row, constants, state.strings, worker.scratch)
+                served = classes.context.stream.serving(translate)
+                afresh = partial(served, _for_each_row, constants, state.strings, worker.scratch)
                 # A live world may be ticking in another thread, and changing as the cache looks.
                 self.program = (
                     afresh() if live else cache.program_for(classes, kind, version, name, afresh)

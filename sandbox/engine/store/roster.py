@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour.name_hints import for_agent
+from sandbox.behaviour.name_hints import CALLS_OR_FIELDS, for_agent
 from sandbox.compiler.runtime.markers import beforehand, unchecked
 from sandbox.compiler.runtime.records import Floats, RecordTable, untouched
 from sandbox.engine.store import displaced
@@ -89,7 +89,8 @@ class Kind(Table):
         return column
 
     def missing(self, name: str) -> AttributeError:
-        hint = for_agent(name) or did_you_mean(name, [*self.columns, *BUILT_IN, *types.FIXED])
+        known = [*self.columns, *BUILT_IN, *CALLS_OR_FIELDS, *types.FIXED]
+        hint = for_agent(name) or did_you_mean(name, known)
         error = AttributeError(
             f"{self.name} has no field {name!r}{hint or '; give it a first value in init'}"
         )
