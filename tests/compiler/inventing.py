@@ -71,16 +71,24 @@ def halves(items):
 
 # What agents add. A is another agent or None, G a list of agents and P a place.
 SOCIAL_EXPRESSIONS = {
-    "N": "me.energy ; me.random() ; world.heat[P] ; me.distance(P) ; sum(e.energy for e in G)",
-    "I": "len(G) ; me.randint(0, 3) ; me.count ; world.tick ; world.count(K) ; (A or me).count",
+    "N": """
+        me.energy ; me.random() ; world.heat[P] ; me.distance(P) ; sum(e.energy for e in G)
+        me.exponential(2) ; random.gauss(N, 1) ; np.random.uniform(high=N) ; random.choice(L or [N])
+    """,
+    "I": """
+        len(G) ; me.randint(0, 3) ; me.count ; world.tick ; world.count(K) ; (A or me).count
+        me.poisson(I % 20) ; random.randrange(1 + I % 5) ; np.random.binomial(I % 50, 0.4)
+    """,
     "B": "me.chance(0.5) ; me.granted ; world.free(P) ; (A is A) ; (A in G) ; me.won(A) ; bool(G)",
     "A": """
         me.nearest(K) ; world.at(P) ; min(G, key=lambda e: e.energy, default=None) ; (A or A)
         me.choice(G or [None]) ; me.blocker ; me.claimed_by ; world.agent(I) ; (A or me).friend
+        me.choice((A, A), weights=(1, I % 3))
     """,
     "G": """
         me.neighbours(K) ; me.within(2.5, K) ; world.all_at(P, K) ; [e for e in G if B] ; (G + G)
         sorted(G, key=me.distance)[:2] ; me.neighbours(area=2) ; (G if B else G)
+        me.sample(G, I % 3) ; me.shuffled(G)
     """,
     "P": """
         (P + me.random_direction()) ; (A or me).pos ; world.wrap(P * 2) ; (me.random_place() or P)
@@ -101,6 +109,7 @@ SOCIAL_STATEMENTS = """
     me.pos = P ; world.heat[P] += N % 3 ; world.heat[P] = N % 3 ; world.vars.total += I % 9
     me.log('seen', n=N % 9, who=A) ; me.heading = me.heading.turned(45 * I) ; g.reverse()
     for e in G[:3]: e.energy -= N % 2 ; if e := A: e.state = S ; if e := A: e.pos = P
+    random.shuffle(g)
     if me.chance(0.05): me.spawn(K, count=I % 9) ; if me.chance(0.05): (A or me).die()
 """
 ASKING = "me.intend(P, priority=I) ; me.claim(A, P) ; me.claim(*G)"
@@ -184,7 +193,8 @@ def behaviour(seed, length=4):
         return f"def {name}(me, world):\n{textwrap.indent(text, '    ')}\n"
 
     return f"""
-import math
+import math, random
+import numpy as np
 from sandbox import Vec
 {HELPERS}
 def setup(world):

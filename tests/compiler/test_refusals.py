@@ -17,7 +17,7 @@ Point, Mood = collections.namedtuple("Point", "x y"), enum.IntEnum("Mood", "CALM
 class Brain:
     size = _size = 3
     def think(self): return 1
-brain = Brain()
+brain, DICE = Brain(), random.Random(1)
 @functools.cache
 def cached(n): return n
 def plain(n): return n
@@ -35,16 +35,20 @@ def act(me, world):
 REFUSALS = [
     ("print(n)", "me.log('seen', value=x)", "me.log('seen', value=n)"),
     ("print(*me.neighbours())", "me.log(", "for x in me.neighbours(): me.log('seen', value=x)"),
-    ("x = random.random()", "me.random()", "x = me.random()"),
-    ("x = random.gauss(0, 1)", "me.gauss()", "x = me.gauss(0, 1)"),
-    (
-        "random.shuffle(me.neighbours())",
-        "sorted(items, key=lambda _: me.random())",
-        "x = sorted(me.neighbours(), key=lambda _: me.random())",
-    ),
-    ("x = random.sample(LIST, 2)", "[:k]", "x = sorted(LIST, key=lambda _: me.random())[:2]"),
+    ("random.seed(n)", "remove it", "pass"),
+    ("x = random.randbytes(1)", "simpler draws", "x = random.getrandbits(8)"),
+    ("x = random.Random(n).random()", "random.random()", "x = random.random()"),
+    ("x = np.random.default_rng().random()", "me.random()", "x = me.random()"),
+    ("x = DICE.random()", "me.random()", "x = me.random()"),
+    ("random.shuffle(LIST)", "a local one", "x = list(LIST); random.shuffle(x)"),
+    ("x = random.sample(LIST, 2, counts=LIST)", "repeat", "x = random.sample([1, 2, 2], 2)"),
+    ("x = np.random.randn(4, 4)", "one at a time", "x = [np.random.randn() for _ in range(16)]"),
+    ("x = np.random.choice(3, size=n)", "array", "x = [np.random.choice(3) for _ in range(n)]"),
+    ("x = np.random.normal([0, 1])", "one for each", "x = [np.random.normal(k) for k in [0, 1]]"),
+    ("x = np.random.choice(ARRAY)", "give it lists", "x = np.random.choice(LIST)"),
+    ("x = np.random.permutation(3)", "list()", "x = list(np.random.permutation(3))"),
+    ("x = np.random.randint(3, dtype=np.uint8)", "leave it out", "x = np.random.randint(3)"),
     ("x = np.sqrt(n)", "use math", "x = math.sqrt(n)"),
-    ("x = np.random.rand()", "me.random()", "x = me.random()"),
     ("x = max([0], key=[n].__getitem__)", "in a lambda", "x = max([0], key=lambda i: [n][i])"),
     ("x = ARRAY[n]", "lists", "x = LIST[n]"),
     ("x = ARRAY[:n]", "lists", "x = LIST[:n]"),

@@ -17,7 +17,7 @@ from sandbox.api.history.replay import Replay
 STORED = Path(__file__).parent / "stored"
 DIGESTS = {  # at ticks 10 and 14
     "rules-1": ("70c94bac702635d4c77ae28731d13e01", "33555fefdd9a6c2a4f1e130947c006ca"),
-    "2": ("327d0db5c7d22a065f15f5dd3aefc69e", "92ab7ea7162ebe209e4d87b8ce79103a"),
+    "2": ("81def4b8719d3db00a14af609815d6b1", "7b4267da561de1f74d5131ebb9be2eb6"),
 }
 SORTED = 2_09_16_33_64_08_17_40  # a frog's `order`, if it walks its two sets in order
 each_format = pytest.mark.parametrize("folder", DIGESTS)
