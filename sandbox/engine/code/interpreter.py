@@ -57,8 +57,9 @@ class Interpreter:
             self._watchdog.leave(outer)
 
     def run(self, classes: AgentClasses, role: Role, name: str, rows: Iterable[int]) -> None:
-        state, context, function = self._state, classes.context, role.function(name)
+        state, context = self._state, classes.context
         assert role.kind and role.version
+        function = context.stream.in_python(role.version, name)
         self.classes, me, world = classes, classes.me_classes[role.kind](0), classes.world
         running, counters = state.workers[0].running, state.workers[0].counters
         references, notes = sys.getrefcount, context.notes
@@ -99,7 +100,7 @@ class Interpreter:
                 self._kept.add(version)
                 self.keep_top_level(version, "init")
             try:
-                init(me, world)
+                me._context.stream.in_python(version, "init")(me, world)
             except (Interruption, KeyboardInterrupt):
                 raise
             except Exception as error:

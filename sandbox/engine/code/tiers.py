@@ -101,7 +101,8 @@ class Compiled:
                 self._inits = {each: _code_stamp(roles, each) for each in list(state.kinds)}
             try:
                 checks = kind.lattice_checks
-                afresh = partial(translate, loop, constants, state.strings, worker.scratch)
+                served = classes.context.stream.serving(translate)
+                afresh = partial(served, loop, constants, state.strings, worker.scratch)
                 # A live world may be ticking in another thread, and changing as the cache looks.
                 self.program = (
                     afresh() if live else cache.program_for(classes, kind, version, name, afresh)
