@@ -84,7 +84,8 @@ class Agents:
 
     def _column(self, name: str, parts: list[tuple[Kind, np.ndarray, Any]]) -> np.ndarray:
         pieces = [
-            (self._read(kind, rows, name, isinstance(at, slice)), at) for kind, rows, at in parts
+            (self._read(kind, rows, name, isinstance(at, slice), borrowing=True), at)
+            for kind, rows, at in parts
         ]
         found = [values for values, _ in pieces if values is not None]
         if not found:
@@ -119,7 +120,9 @@ class Agents:
             patched[each if axes is None else (each, axes)] = values
             setattr(some, name, patched)
 
-    def _read(self, kind: Kind, rows: np.ndarray, name: str, all_of_it: bool) -> np.ndarray | None:
+    def _read(
+        self, kind: Kind, rows: np.ndarray, name: str, all_of_it: bool, borrowing: bool = False
+    ) -> np.ndarray | None:
         def gathered(array: np.ndarray) -> np.ndarray:
             return kind.by_id(array) if all_of_it else array[rows]
 
@@ -135,6 +138,10 @@ class Agents:
             return gathered(column.array)
         if column.type.mutable:
             self._engine.edits.borrowed.collect()
+        if column.type.mutable and borrowing and self._engine.semantics > 1:
+            borrow, agent = self._engine.edits.borrow, finder(self._engine)
+            pairs = zip(rows.tolist(), kind.ids[rows].tolist(), strict=True)
+            return np.fromiter((borrow(column, *each, agent) for each in pairs), object)
         return self._engine.inspection.values(column, rows, finder(self._engine))
 
     @refusing

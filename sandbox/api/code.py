@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api.refusals import BadName
+from sandbox.behaviour.rounds import is_marked
 from sandbox.behaviour.source import Source, read_python, text_hash
 from sandbox.behaviour.syntax.analysis import (
     FUNCTIONS,
@@ -107,7 +108,7 @@ class Params(_OfRole):
 
 
 class Behaviour(_OfRole):
-    """A kind's code. Assign `init`, `sense`, `act`, `setup` or `update`; None takes one away."""
+    """A kind's code. Assign `act`, another of its functions or a round; None takes one away."""
 
     __slots__ = ()
 
@@ -121,14 +122,23 @@ class Behaviour(_OfRole):
         """The text that is running."""
         return self._role.version.source.text if self._role.version else ""
 
+    @property
+    def _names(self) -> list[str]:
+        version = self._role.version
+        return list(dict.fromkeys([*FUNCTIONS, *(version.rounds if version else ())]))
+
     def __getattr__(self, name: str) -> Any:
-        if name not in FUNCTIONS:
-            raise BadName(f"a behaviour has {', '.join(FUNCTIONS)}, and no {name!r}")
+        if name not in self._names:
+            raise BadName(f"a behaviour has {', '.join(self._names)}, and no {name!r}")
         return self._role.function(name)
 
     def __setattr__(self, name: str, function: Any) -> None:
-        if name not in FUNCTIONS or not (function is None or callable(function)):
-            raise InputError(f"give a function, or None, to one of {', '.join(FUNCTIONS)}")
+        known = (name in FUNCTIONS or is_marked(function)) if function else name in self._names
+        if not known or not (function is None or callable(function)):
+            raise InputError(
+                f"give a function, or None, to one of {', '.join(FUNCTIONS)}; "
+                "one marked @one_at_a_time may have any name"
+            )
         role = self._role
         old = role.version.source if role.version else Source("", "")
         source = with_function(old, f"<{role.name}>", name, function)
@@ -167,7 +177,7 @@ class Behaviour(_OfRole):
         return target
 
     def __dir__(self) -> list[str]:
-        return [*FUNCTIONS, "file", "save", "source"]
+        return [*self._names, "file", "save", "source"]
 
     def __repr__(self) -> str:
         version = self._role.version

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 # Calls on `me` whose names a field may take. That kind then lacks the call.
-CALLS_OR_FIELDS = frozenset({"sample", "shuffled", "poisson", "exponential"})
+CALLS_OR_FIELDS = frozenset({"sample", "shuffled", "poisson", "exponential", "become"})
 
 
 def _spread(hints: dict[str, str]) -> dict[str, str]:
@@ -27,7 +27,7 @@ _ON_AN_AGENT = _spread(
     | {name: f"that is world.{name}" for name in ("tick", "at", "all_at", "free", "path", "wrap")}
     | {
         name: f"only `me` has {name}(); of another agent you can read the fields that it has"
-        for name in CALLS_OR_FIELDS
+        for name in CALLS_OR_FIELDS - {"become"}
     }
 )
 _ON_THE_WORLD = _spread(

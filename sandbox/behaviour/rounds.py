@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 from weakref import WeakSet
 
 from sandbox.behaviour.syntax import analysis
+from sandbox.behaviour.syntax.analysis import MARK
 from sandbox.errors import BehaviourError
 
 F = TypeVar("F")
-MARK = "one_at_a_time"
 _marked: WeakSet[Any] = WeakSet()
 _ONLY = f"@{MARK} goes on a function of (me, world) at the top of a file"
 
@@ -35,10 +35,6 @@ def is_marked(function: Any) -> bool:
     return inspect.isfunction(function) and marked(inspect.unwrap(function, stop=marked))
 
 
-def has_mark(node: ast.FunctionDef) -> bool:
-    return any(ast.unparse(each).rpartition(".")[2] == MARK for each in node.decorator_list)
-
-
 def rounds_in(
     namespace: Mapping[str, Any], trees: Mapping[str, ast.Module], file: str
 ) -> list[str]:
@@ -47,7 +43,8 @@ def rounds_in(
     names = [
         name
         for name, value in namespace.items()
-        if is_marked(value) or (name in written and has_mark(written[name]) and callable(value))
+        if is_marked(value)
+        or (name in written and analysis.is_round(written[name]) and callable(value))
     ]
     by_function = {id(namespace[name]): name for name in sorted(names, key="act".__eq__)}
     names = [name for name in names if by_function[id(namespace[name])] == name]
@@ -69,7 +66,7 @@ def _refuse_nested(tree: ast.Module, file: str) -> None:
     for outer in ast.walk(tree):
         if isinstance(outer, (ast.FunctionDef, ast.ClassDef)):
             for node in analysis.nodes_in(outer, ast.FunctionDef):
-                if node is not outer and has_mark(node):
+                if node is not outer and analysis.is_round(node):
                     raise BehaviourError(f"{_ONLY}, not inside {outer.name}", file, node.lineno)
 
 

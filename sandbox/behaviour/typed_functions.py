@@ -15,6 +15,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from sandbox import parsing
+from sandbox.behaviour import rounds
 from sandbox.behaviour.draws import stand_ins
 from sandbox.behaviour.source import Source, text_hash
 from sandbox.behaviour.syntax import analysis
@@ -73,6 +74,9 @@ class _Composition:
         for used in sorted(analysis.names_read(node) - local):
             if used in around and not used.startswith("__"):
                 self.include(used, around[used], typed_in)
+        if rounds.is_marked(function):
+            self.include(analysis.MARK, rounds.one_at_a_time, None)
+            text = f"@{analysis.MARK}\n{text}"
         self.define(name, text)
 
     def _data(self, name: str, value: Any) -> None:

@@ -11,6 +11,7 @@ from sandbox.engine.code.threads import CORES
 from sandbox.engine.code.tiers import TIERS
 from sandbox.engine.code.watchdog import timeout_in_force
 from sandbox.engine.engine import Engine
+from sandbox.engine.inspection import Reruns
 from sandbox.engine.interrupts import deferring
 from sandbox.engine.parts import MOST_DEPTH
 from sandbox.engine.problems import Cause
@@ -25,7 +26,7 @@ from sandbox.engine.tick.ticking import TickReport
 
 __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
-    "Change", "Engine", "Events", "Kind", "Me", "Overcrowded", "PendingCapture", "Role",
-    "RowAgent", "TickReport", "bits", "checksum", "deferring", "digest", "emptied",
+    "Change", "Engine", "Events", "Kind", "Me", "Overcrowded", "PendingCapture", "Reruns",
+    "Role", "RowAgent", "TickReport", "bits", "checksum", "deferring", "digest", "emptied",
     "field_types", "freeze", "plain", "thaw", "timeout_in_force", "with_users_code",
 ]  # fmt: skip

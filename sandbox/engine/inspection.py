@@ -11,6 +11,7 @@ from sandbox.colours import UNSET_COLOUR
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.problems import Problems
 from sandbox.engine.store import field_types as types
+from sandbox.engine.store.calls.notes import file_and_line
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.effects import TARGET, WRITER
 from sandbox.engine.store.roster import ASKED, GRANTED, Kind
@@ -26,6 +27,18 @@ class KindStatus(NamedTuple):
     why: Problem | None  # the line that keeps it interpreted
     seconds: float  # in the last tick
     set_aside: bool
+
+
+class Reruns(NamedTuple):
+    """The calls of a kind's `act` that clashed at one line, in the last tick.
+
+    Between act and update they have been taken back, and are yet to run again.
+    """
+
+    kind: str
+    file: str | None
+    line: int | None
+    ids: np.ndarray
 
 
 class Looks(NamedTuple):
@@ -66,6 +79,16 @@ class Inspection:
                     )
                 )
         return found
+
+    def reruns(self) -> list[Reruns]:
+        """The most first."""
+        calls, kinds, found = self._state.reruns, self._state.roster.kinds, []
+        groups = calls.lines * len(kinds) + calls.kinds
+        for group in np.flatnonzero(np.bincount(groups)).tolist():
+            line, kind = divmod(group, len(kinds))
+            place = file_and_line(self.strings[line])
+            found.append(Reruns(kinds[kind].name, *place, calls.ids[groups == group]))
+        return sorted(found, key=lambda each: (-len(each.ids), each.kind, each.line or 0))
 
     def looks(self) -> list[Looks]:
         def values(kind: Kind, name: str, unset: Any) -> np.ndarray:

@@ -21,6 +21,7 @@ from sandbox.engine.code import swaps
 from sandbox.engine.code.roles import Role
 from sandbox.engine.parts import Parts
 from sandbox.engine.store import field_types as types
+from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.displaced import Displaced
@@ -72,6 +73,7 @@ def restore(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix: str = 
     for child in set(before.values()) - set(parts.inner.values()):
         child.parent = child.state.undo_log.outer = child.problems.outer = None
     state.claims.clear()
+    state.reruns = NO_CALLS
     state.after_undo()
     parts.logs.forget_later()
     if meta.get("logs"):

@@ -15,7 +15,6 @@ from sandbox.api.code import hooks_run_as, reads, set_parameter, whose_value
 from sandbox.api.opening.origin import Origin
 from sandbox.api.saving.recipe_basis import note_first_walls
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.behaviour.syntax.analysis import AGENT_FUNCTIONS
 from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, Overcrowded, Role
 from sandbox.errors import InputError
 from sandbox.formats.presets.reading import PresetFile
@@ -82,7 +81,9 @@ def _refuse_unread_settings(engine: Engine, origin: Origin) -> None:
         for name in given:
             overridden = any(owner + name in origin.overrides for owner in owners)
             other = overridden and hooks_run_as(engine, role, name)
-            if other and not (role.kind and reads(role, AGENT_FUNCTIONS, name)):
+            if other and not (
+                role.kind and role.version and reads(role, role.version.agent_functions, name)
+            ):
                 advice = f"set {other.name}.{name} instead"
                 raise InputError(f"{whose_value(role, other, name)}; {advice}", role.file)
 

@@ -38,7 +38,8 @@ def painting(engine: Engine, preset: Preset, source: Path | None) -> Painting:
     if first is not None and (now == first).all():
         return Painting()
     built = _changes_walls(engine, ("setup", "init"))
-    changing = engine.tick and _changes_walls(engine, ("sense", "act", "update"))
+    rounds = [name for each in engine.behaviours.versions() for name in each.rounds]
+    changing = engine.tick and _changes_walls(engine, ("sense", "act", "update", *rounds))
     if changing or (first is None and built):
         return Painting(left_out=["the present walls, where its code's cannot be told from yours"])
     if engine.space.dims != 2 or len(preset.size or "xy") != 2 or now.size > MAX_CELLS // 2:

@@ -11,6 +11,7 @@ Node = TypeVar("Node", bound=ast.AST)
 AGENT_FUNCTIONS = ("init", "sense", "act")
 WORLD_FUNCTIONS = ("setup", "update")
 FUNCTIONS = AGENT_FUNCTIONS + WORLD_FUNCTIONS
+MARK = "one_at_a_time"
 _STATELESS = {
     *("__future__", "bisect", "cmath", "collections", "colorsys", "copy", "dataclasses", "enum"),
     *("fractions", "heapq", "itertools", "math", "numpy", "operator", "random", "sandbox"),
@@ -26,6 +27,10 @@ def nodes_in(tree: ast.AST, sort: type[Node]) -> list[Node]:
 
 def name_called(call: ast.Call) -> str:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
+def is_round(function: ast.FunctionDef) -> bool:
+    return any(ast.unparse(each).rpartition(".")[2] == MARK for each in function.decorator_list)
 
 
 def names_read(node: ast.AST) -> set[str]:

@@ -15,7 +15,7 @@ from sandbox.behaviour.runtime import AnyAgent
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.engine.agent.agents import RowAgent
 from sandbox.engine.store.effects import DRAWS
-from sandbox.engine.store.occupancy import pick_free
+from sandbox.engine.store.indexes.occupancy import pick_free
 from sandbox.engine.store.state import Moment
 from sandbox.space.chance import draw
 from sandbox.space.vec import Vec, new

@@ -64,7 +64,9 @@ class Judge:
             found = np.concatenate([found, [(use.caller, use.line) for use in more]])
             found = found[np.unique(found[:, 0], return_index=True)[1]]
         rows = np.ascontiguousarray(found[:, 0])
-        return Calls(rows, self._ids[rows], found[:, LINE - ROW])
+        return Calls(
+            rows, self._ids[rows], self._state.roster.kind_array[rows], found[:, LINE - ROW]
+        )
 
     # Fields, cells, variables and lives
 

@@ -98,7 +98,7 @@ class TakingBack:
 
     def _refusal(self, clashing: Calls) -> Failure:
         state, first = self._state, int(clashing.ids.argmin())
-        kind = state.roster.kinds[state.roster.kind_of[clashing.rows[first]]]
+        kind = state.roster.kinds[clashing.kinds[first]]
         role, agent = self._roles[kind.name], int(clashing.ids[first])
         file, line, text = self._located(clashing.lines[first])
         message, source = f"{_IN_SENSE} (agent {agent}, {kind.name})", line_of({"": text}, "", line)

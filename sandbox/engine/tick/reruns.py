@@ -32,7 +32,7 @@ def run_again(
         order = order[np.isin(calls.rows[order], killed, invert=True)]
     rows = calls.rows[order]
     if len(rows):
-        counts = np.bincount(roster.kind_array[rows]).tolist()
+        counts = np.bincount(calls.kinds[order]).tolist()
         turns.start(rows, state.next_id, 0)
         if len(deaths):
             turns.count_as_dead(np.unique(deaths[:, TARGET]))

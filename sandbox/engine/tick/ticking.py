@@ -97,7 +97,9 @@ def _tick(runner: Runner, update: Callable[[], None]) -> Iterator[str]:
                 sensed = sensed._replace(batches=claims.resolve(state, sensed.batches))
             yield "resolve"
             acted = runner.phase(Occasion.ACT, runs, sensed)
-            batches, state.reruns = sensed.batches + acted.batches, acted.taken_back
+            batches = sensed.batches + acted.batches
+            if acted.taken_back is not state.reruns:
+                state.undo_log.set(state, "reruns", acted.taken_back)
             yield "act"
             if len(state.reruns.rows):
                 batches, state.reruns = reruns.run_again(
@@ -118,7 +120,8 @@ def _tick(runner: Runner, update: Callable[[], None]) -> Iterator[str]:
 def _begin(runner: Runner) -> None:
     state = runner.state
     state.claims.clear()
-    state.reruns = NO_CALLS
+    if state.reruns is not NO_CALLS:
+        state.undo_log.set(state, "reruns", NO_CALLS)
     for role in runner.roles.values():
         role.seconds = 0.0
     for kind in state.kinds.values():

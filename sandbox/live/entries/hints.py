@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from sandbox.behaviour.syntax.analysis import FUNCTIONS, names_bound, names_read
+from sandbox.behaviour.syntax.analysis import FUNCTIONS, is_round, names_bound, names_read
 from sandbox.engine import Engine
 from sandbox.errors import did_you_mean
 
@@ -42,7 +42,9 @@ def without_effect(tree: ast.Module, engine: Engine) -> Iterator[str]:
     used = names_read(tree)
     for statement in tree.body:
         for name in sorted(names_bound(statement) - used):
-            if isinstance(statement, ast.FunctionDef) and name in FUNCTIONS:
+            if isinstance(statement, ast.FunctionDef) and (
+                name in FUNCTIONS or is_round(statement)
+            ):
                 kind = repr(next(iter(engine.roles))) if len(engine.roles) == 1 else "KIND"
                 yield f"{name} is defined; world.behaviour({kind}).{name} = {name} puts it to work"
             elif kinds := _having(name, engine):

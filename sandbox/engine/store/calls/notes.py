@@ -41,10 +41,11 @@ class Calls(NamedTuple):
 
     rows: np.ndarray
     ids: np.ndarray
+    kinds: np.ndarray
     lines: np.ndarray  # each the code of a string, "file:line"
 
 
-NO_CALLS = Calls(*np.zeros((3, 0), np.int64))
+NO_CALLS = Calls(*np.zeros((4, 0), np.int64))
 
 
 def file_and_line(text: str) -> tuple[str | None, int | None]:
