@@ -28,6 +28,8 @@ ROWS = [
     ("life", N, 100, "compiled", "Mesa", True),
     ("schelling", N, 10, "compiled", "Mesa", False),
     ("wolf-sheep", N, 10, "compiled", "Mesa", False),
+    ("ising", N, 30, "compiled", "Mesa", False),
+    ("exchange", N, 30, "compiled", "Mesa", True),
     ("runaway", 10_000, 20, "interpreted", "Mesa", False),
     ("boids", 10_000, 10, "interpreted", "Mesa", False),
 ]

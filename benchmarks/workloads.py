@@ -82,6 +82,29 @@ def wolf_sheep(n, **keys):
     return world, lambda: world.count("sheep") / world.count()
 
 
+def termites(n, **keys):
+    layers = {"chip": {"initial": False}}
+    world = world_of(
+        {"termite": {"count": n}}, size=square(n, 0.04), space="continuous", layers=layers, **keys
+    )
+    return world, lambda: world.chip.sum() + (world.agents().task != "search").sum()
+
+
+def ising(n, **keys):
+    world = world_of({"spin": {"fill": True}}, size=square(n, 1), **keys)
+
+    def agreement():
+        spins = world.agents().spin.reshape(world.size)
+        return (spins * np.roll(spins, 1, axis=1)).mean()
+
+    return world, agreement
+
+
+def exchange(n, **keys):
+    world = world_of({"trader": {"count": n}}, size=square(n, 0.5), **keys)
+    return world, lambda: (world.agents().money < 100).mean()
+
+
 MODELS = {
     "boids": boids,
     "chladni": chladni,
@@ -89,6 +112,9 @@ MODELS = {
     "life": life,
     "schelling": schelling,
     "wolf-sheep": wolf_sheep,
+    "termites": termites,
+    "ising": ising,
+    "exchange": exchange,
 }
 
 

@@ -2,8 +2,8 @@
 
     python benchmarks/yardsticks/mesa_models.py MODEL N TICKS
 
-They are written to be quick: the legacy grids, no agents for grass, and gc off. Schelling and
-wolf-sheep draw their start from Mesa's own generator, and leave `rng` unused.
+They are written to be quick: the legacy grids, no agents for grass, and gc off. Those from
+Schelling on draw their start from Mesa's own generator, and leave `rng` unused.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import gc
 import json
 import time
 from collections import defaultdict
-from math import cos, hypot, pi, sin, sqrt
+from math import cos, exp, hypot, pi, sin, sqrt
 from statistics import fmean
 
 from astar_plain import HEADINGS, Rng
@@ -300,6 +300,67 @@ class WolfSheep(Model):
         return len(self.agents_by_type[Sheep]) / len(self.agents)
 
 
+class Spin(Agent):
+    def __init__(self, model: Ising) -> None:
+        super().__init__(model)
+        self.spin = self.random.choice((-1, 1))
+        self.neighbours: list[Spin] = []
+
+    def act(self) -> None:
+        around = 0
+        for other in self.neighbours:
+            around += other.spin
+        gain = 2 * self.spin * around
+        if gain <= 0 or self.random.random() < exp(-gain / 2.0):
+            self.spin = -self.spin
+
+
+class Ising(Model):
+    def __init__(self, n: int, rng: Rng) -> None:
+        super().__init__(rng=1)
+        side = round(sqrt(n))
+        self.grid = SingleGrid(side, side, torus=True)
+        for y in range(side):
+            for x in range(side):
+                self.grid.place_agent(Spin(self), (x, y))
+        self.spins = list(self.agents)
+        for agent in self.spins:  # nothing moves, so look neighbours up once
+            agent.neighbours = self.grid.get_neighbors(agent.pos, moore=False)
+
+    def step(self) -> None:
+        self.agents.shuffle_do("act")
+        self.magnetisation = abs(sum([each.spin for each in self.spins])) / len(self.spins)
+
+    def check(self) -> float:
+        return fmean(each.spin * fmean(n.spin for n in each.neighbours) for each in self.spins)
+
+
+class Trader(Agent):
+    def __init__(self, model: Exchange) -> None:
+        super().__init__(model)
+        self.money = 100.0
+
+    def act(self) -> None:
+        chance, other = self.random, self
+        while other is self:
+            other = chance.choice(self.model.traders)
+        pot, share = self.money + other.money, chance.random()
+        self.money, other.money = pot * share, pot * (1 - share)
+
+
+class Exchange(Model):
+    def __init__(self, n: int, rng: Rng) -> None:
+        super().__init__(rng=1)
+        self.traders = [Trader(self) for _ in range(n)]  # choosing from an AgentSet would copy it
+
+    def step(self) -> None:
+        self.agents.shuffle_do("act")
+        self.total = sum([each.money for each in self.traders])
+
+    def check(self) -> float:
+        return fmean(each.money < 100 for each in self.traders)
+
+
 MODELS: dict[str, type[Model]] = {
     "life": Life,
     "runaway": Runaway,
@@ -307,6 +368,8 @@ MODELS: dict[str, type[Model]] = {
     "chladni": Chladni,
     "schelling": Schelling,
     "wolf-sheep": WolfSheep,
+    "ising": Ising,
+    "exchange": Exchange,
 }
 
 

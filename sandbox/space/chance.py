@@ -56,17 +56,6 @@ def draws(key: int, agents: np.ndarray, numbers: np.ndarray | int) -> np.ndarray
     return ((x ^ (x >> word(31))) >> word(1)).astype(np.int64)
 
 
-def drawn_order(key: int, agents: np.ndarray) -> np.ndarray:
-    """Positions in `agents`, sorted by a draw for each. It is quickest as a sort of one int."""
-    lots, bits = draws(key, agents, 0), len(agents).bit_length()
-    packed = lots >> bits << bits | np.arange(len(agents))
-    packed.sort()
-    leading = packed >> bits
-    if (leading[1:] == leading[:-1]).any():
-        return np.lexsort((agents, lots))
-    return packed & (1 << bits) - 1
-
-
 def tick_key(seed: int, tick: int) -> int:
     return draw(draw(0, seed, seed >> 64), 0, tick)
 

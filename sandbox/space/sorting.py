@@ -1,6 +1,15 @@
-"""A quicker stable sort than numpy has for whole numbers."""
+"""Quicker ways than numpy's own to sort and to match whole numbers."""
 
 import numpy as np
+
+
+def among(numbers: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """`np.isin` for numbers from 0 up. It would sort where a table is far quicker."""
+    if not len(wanted) or (top := int(wanted.max())) >= 1 << 24:
+        return np.isin(numbers, wanted)
+    table = np.zeros(top + 2, bool)
+    table[wanted] = True
+    return table.take(numbers, mode="clip")
 
 
 def stable_order(keys: np.ndarray) -> np.ndarray:

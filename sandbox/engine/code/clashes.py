@@ -9,28 +9,34 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sandbox.engine.store.calls.item_notes import SIZE, ItemPath, ItemUse, ItemUses, along
-from sandbox.engine.store.calls.notes import AGAIN, LINE, NO_CALLS, ROW, THING, Calls
+from sandbox.engine.store.calls.notes import AGAIN, NO_CALLS, THING, Calls
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column, bits
 from sandbox.engine.store.containers import AnyAgent, freeze, thaw
 from sandbox.engine.store.effects import CHANNEL, DIE, TARGET, WRITER
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
+from sandbox.space.sorting import among, stable_order
 
 _EARLIER, _SEVERAL = -1, -2  # in place of a caller
 _GONE = object()
-NO_GUARDS = np.zeros((0, 3), np.int64)
+NO_GUARDS = np.zeros((3, 0), np.int64)
 
 
 class FirstRuns(NamedTuple):
     """What the calls of one phase have done."""
 
     batches: list[np.ndarray]  # of effects
-    guards: np.ndarray = NO_GUARDS
+    guards: np.ndarray = NO_GUARDS  # the things, the callers' rows and the lines
     items: ItemUses | None = None
     taken_back: Calls = NO_CALLS
 
 
 NO_RUNS = FirstRuns([])
+
+
+def joined_guards(logs: list[np.ndarray]) -> np.ndarray:
+    joined = np.empty((3, sum(each.shape[1] for each in logs)), np.int64)
+    return np.concatenate(logs, axis=1, out=joined)
 
 
 class Judge:
@@ -49,43 +55,52 @@ class Judge:
         self._thawed: dict[ItemPath, tuple[Any, Any]] = {}
 
     def clashing(self) -> Calls:
-        guards = self._runs.guards
-        clashes, numbers = guards[:, THING] == AGAIN, guards[:, THING] >> ROW_BITS
-        present = np.flatnonzero(np.bincount(numbers + 1)[1:]).tolist()
+        things, rows, lines = self._runs.guards
+        clashes, numbers = things == AGAIN, things >> ROW_BITS
         tables = (self._state.layers, self._state.vars, *self._state.kinds.values())
         columns = {each.key: each for table in tables for each in table.columns.values()}
-        for number in present:
-            these = numbers == number
-            some = guards if these.all() else guards[these]
-            clashes[these] = self._contested(columns.get(number << ROW_BITS), some)
-        found = (guards if clashes.all() else guards[clashes])[:, ROW:]
-        found = found[np.diff(found[:, 0], prepend=-1) != 0]  # a call's guards are together
+        alike = len(things) and numbers[0] >= 0 and (numbers == numbers[0]).all()
+        for number in numbers[:1] if alike else np.flatnonzero(np.bincount(numbers + 1)[1:]):
+            these: Any = ... if alike else numbers == number
+            column = columns.get(int(number) << ROW_BITS)
+            clashes[these] = self._contested(column, things[these] & ROW_MASK, rows[these])
+        if not clashes.all():
+            rows, lines = rows[clashes], lines[clashes]
         if self._runs.items and (more := list(self._clashing_items(self._runs.items))):
-            found = np.concatenate([found, [(use.caller, use.line) for use in more]])
-            found = found[np.unique(found[:, 0], return_index=True)[1]]
-        rows = np.ascontiguousarray(found[:, 0])
-        return Calls(
-            rows, self._ids[rows], self._state.roster.kind_array[rows], found[:, LINE - ROW]
-        )
+            rows = np.concatenate([rows, [use.caller for use in more]])
+            rows, firsts = np.unique(rows, return_index=True)
+            lines = np.concatenate([lines, [use.line for use in more]])[firsts]
+        elif (repeats := rows[1:] == rows[:-1]).any():  # a call's guards are together
+            firsts = np.concatenate([[True], ~repeats])
+            rows, lines = rows[firsts], lines[firsts]
+        if not len(rows):
+            return NO_CALLS
+        return Calls(rows, self._ids.take(rows), self._state.roster.kind_array[rows], lines)
 
     # Fields, cells, variables and lives
 
-    def _contested(self, column: Column | None, guards: np.ndarray) -> np.ndarray:
-        """Without a column, they are on agents' lives."""
-        targets = guards[:, THING] & ROW_MASK
-        clashes = self._changed_by_owner(column, targets) if column else False
-        if column and np.all(clashes):
-            return np.asarray(clashes)
-        callers, key = self._ids[guards[:, ROW]], column.key if column else 0
+    def _contested(
+        self, column: Column | None, targets: np.ndarray, rows: np.ndarray
+    ) -> np.ndarray:
+        """Without a column, they are agents' lives."""
+        clashes = self._changed_by_owner(column, targets) if column else np.zeros(len(rows), bool)
+        if clashes.all():
+            return clashes
+        callers, key = self._ids.take(rows), column.key if column else 0
         changes = [(targets, callers), *self._stores(column)]
-        if len(things := self._earlier.guards[:, THING]):
+        if len(things := self._earlier.guards[THING]):
             before = things[things & ~ROW_MASK == key] & ROW_MASK
             changes.append((before, np.full(len(before), _EARLIER)))
         changed, by = map(np.concatenate, zip(*changes, strict=True))
-        only = np.empty(column.table.count if column else len(self._ids), np.int64)
+        length = column.table.count if column else len(self._ids)
+        if length > max(64 * len(changed), 1 << 16):  # a table of every cell would cost more
+            order = stable_order(changed)
+            changed[order] = np.cumsum(np.diff(changed[order], prepend=-1) != 0) - 1
+            length = len(changed)
+        only = np.empty(length, np.int64)
         only[changed] = by
         only[changed[only[changed] != by]] = _SEVERAL
-        return clashes | (only[targets] != callers)
+        return clashes | (only[changed[: len(callers)]] != callers)
 
     def _stores(self, column: Column | None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The rows that effects change, and the ids of their writers."""
@@ -110,7 +125,7 @@ class Judge:
             if table.running != slice(0, table.count):
                 changed &= (targets >= table.running.start) & (targets < table.running.stop)
         if self._goes_with_owner(column):
-            changed |= np.isin(targets + table.base, self._died)
+            changed |= among(targets + table.base, self._died)
         return changed
 
     def _goes_with_owner(self, column: Column) -> bool:

@@ -18,7 +18,7 @@ from sandbox.compiler.runtime.records import OUT_OF_SCRATCH, STOPPED
 from sandbox.engine.agent import lookups
 from sandbox.engine.agent.classes import AgentClasses, Mode, Modes
 from sandbox.engine.code import tiers
-from sandbox.engine.code.clashes import NO_GUARDS, NO_RUNS, FirstRuns
+from sandbox.engine.code.clashes import NO_GUARDS, NO_RUNS, FirstRuns, joined_guards
 from sandbox.engine.code.interpreter import Interpreter
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.taking_back import TakingBack
@@ -90,7 +90,7 @@ class Runner:
             if self.interpreter.waiting:
                 raise self.interpreter.waiting
             done = self._gathered()
-            if earlier is not None and (len(done.guards) or done.items):
+            if earlier is not None and (done.guards.size or done.items):
                 done = back.judged(done, earlier, self.modes.mistakes)
             if back.to_repeat:
                 for repeat in back.to_repeat:
@@ -103,10 +103,10 @@ class Runner:
 
     def _gathered(self) -> FirstRuns:
         workers = self.state.workers
-        logs = [each.notes.guards.entries for each in workers if each.notes.guards.used[0]]
+        logs = [each.notes.guards.entries.T for each in workers if each.notes.guards.used[0]]
         return FirstRuns(
             [worker.take() for worker in workers if worker.counters[WRITTEN]],
-            np.concatenate(logs) if logs else NO_GUARDS,
+            joined_guards(logs) if logs else NO_GUARDS,
             workers[0].notes.items.take(),
         )
 

@@ -11,11 +11,12 @@ from sandbox.behaviour.tracebacks import line_of
 from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.code.clashes import FirstRuns, Judge
 from sandbox.engine.code.roles import Failure, Roles
-from sandbox.engine.store.calls.notes import FOLLOWS, LINE, ROW, THING, Calls, file_and_line
+from sandbox.engine.store.calls.notes import FOLLOWS, Calls, file_and_line
 from sandbox.engine.store.effects import WRITER, Worker
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.errors import Problem
+from sandbox.space.sorting import among
 
 _IN_SENSE = (
     "this changes what it has read, and so does another call or a later line; in sense() that "
@@ -60,30 +61,29 @@ class TakingBack:
         clashing = Judge(self._state, runs, earlier, self._own_reads).clashing()
         if len(clashing.rows) and self._name == "sense":
             raise self._refusal(clashing)
-        if len(late := runs.guards[runs.guards[:, THING] == FOLLOWS]):
-            for line in np.unique(late[~np.isin(late[:, ROW], clashing.rows), LINE]).tolist():
+        things, callers, lines = runs.guards
+        if (late := things == FOLLOWS).any():
+            for line in sorted(set(lines[late & ~among(callers, clashing.rows)].tolist())):
                 mistakes.read_after_change(*self._located(line))
         if not len(clashing.rows):
             return runs
         rows = clashing.rows
         for ran, undo, run in self._top_levels:
-            if len(others := ran[~np.isin(ran, clashing.rows)]) < len(ran):
+            if len(others := ran[~among(ran, clashing.rows)]) < len(ran):
                 undo()
                 self.to_repeat.append(partial(run, others))
                 rows = np.concatenate([rows, others])
         return runs._replace(batches=self._without(rows, runs.batches), taken_back=clashing)
 
     def _without(self, rows: np.ndarray, batches: list[np.ndarray]) -> list[np.ndarray]:
-        everyone = True
-        for kind in self._places:
-            own = rows[(rows >= kind.base) & (rows < kind.base + kind.count)] - kind.base
-            whole = len(own) == kind.running.stop - kind.running.start
-            self._restore(kind, kind.running if whole else own)
-            everyone &= whole
-        if everyone:
+        if len(rows) == sum(kind.running.stop - kind.running.start for kind in self._places):
+            for kind in self._places:
+                self._restore(kind, kind.running)
             return []
-        ids = self._state.roster.id_array[rows]
-        kept = (batch[np.isin(batch[:, WRITER], ids, invert=True)] for batch in batches)
+        for kind in self._places:
+            self._restore(kind, rows[(rows >= kind.base) & (rows < kind.rows.stop)] - kind.base)
+        ids = self._state.roster.id_array.take(rows)
+        kept = (batch.compress(~among(batch[:, WRITER], ids), axis=0) for batch in batches)
         return [batch for batch in kept if len(batch)]
 
     def _own_reads(self, kind: Kind) -> set[str]:

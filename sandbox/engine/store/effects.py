@@ -178,7 +178,7 @@ class Effects:
         for verb in verbs:
             for _, positions in self.named(channels, verb):
                 left[positions] = False
-        return [self.words[left]] if left.any() else []
+        return [self.words.compress(left, axis=0)] if left.any() else []
 
     def values(self, positions: np.ndarray, type_: Any) -> np.ndarray:
         """As a column of that type stores them."""

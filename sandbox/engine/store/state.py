@@ -23,6 +23,7 @@ from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import InputError, did_you_mean
 from sandbox.space.chance import Occasion, key_for, tick_key
 from sandbox.space.geometry import Space
+from sandbox.space.shuffling import Shuffler
 
 
 class Moment(Record):
@@ -62,6 +63,7 @@ class State:
         self.claims, self.channels = Claims(), Channels()
         self.workers = [Worker(self.roster, self.strings)]
         self.turns = Turns(self.workers[0], self.cells, self.directory, undo_log)
+        self.shuffler = Shuffler()
         self.becoming: dict[int, Kind] = {}  # by id, once the tick's rounds are over
         self.reruns = NO_CALLS  # of `act`, in the tick under way or the last
         self.on_kinds: Callable[[], None] = lambda: None

@@ -10,7 +10,8 @@ from sandbox.engine.code.turn_runner import TurnRunner
 from sandbox.engine.store.calls.notes import Calls
 from sandbox.engine.store.effects import DIE, TARGET, WRITER, Effects
 from sandbox.engine.tick import writes
-from sandbox.space.chance import Occasion, draw, drawn_order
+from sandbox.space.chance import Occasion, draw
+from sandbox.space.sorting import among
 
 
 def run_again(
@@ -26,13 +27,13 @@ def run_again(
         batches = effects.without(state.channels, writes.VERBS)
         if (positions := effects.on(DIE)) is not None:
             deaths = effects.words[positions]
-    order = drawn_order(draw(state.key(Occasion.RERUNS), occasion, 0), calls.ids)
+    order = state.shuffler.positions(draw(state.key(Occasion.RERUNS), occasion, 0), calls.ids)
     if len(deaths):
         killed = deaths[roster.id_array[deaths[:, TARGET]] != deaths[:, WRITER], TARGET]
-        order = order[np.isin(calls.rows[order], killed, invert=True)]
+        order = order[~among(calls.rows[order], killed)]
     rows = calls.rows[order]
     if len(rows):
-        counts = np.bincount(calls.kinds[order]).tolist()
+        counts = np.bincount(calls.kinds[order] if len(deaths) else calls.kinds).tolist()
         turns.start(rows, state.next_id, 0)
         if len(deaths):
             turns.count_as_dead(np.unique(deaths[:, TARGET]))

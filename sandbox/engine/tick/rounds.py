@@ -17,7 +17,7 @@ from sandbox.engine.store.effects import Effects
 from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, Kind
 from sandbox.engine.store.state import State
 from sandbox.engine.tick import becoming, population, settling
-from sandbox.space.chance import Occasion, draw, drawn_order
+from sandbox.space.chance import Occasion, draw
 
 
 def run(runner: Runner, role: Role, name: str, first_newborn: int) -> None:
@@ -25,7 +25,7 @@ def run(runner: Runner, role: Role, name: str, first_newborn: int) -> None:
     state, kind, roster = runner.state, role.kind, runner.state.roster
     assert kind
     key = draw(state.key(Occasion.ROUNDS), zlib.crc32(name.encode()), 0)
-    own = drawn_order(key, kind.ids)
+    own = state.shuffler.positions(key, kind.ids)
     if first_newborn < state.next_id:
         own = own[kind.ids[own] < first_newborn]
     if not len(own):
