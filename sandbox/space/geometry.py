@@ -8,11 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.runtime.markers import compiling, hand_over, interpreted, unchecked
+from sandbox.compiler.runtime.markers import (
+    compiling,
+    fixed_list,
+    hand_over,
+    interpreted,
+    unchecked,
+)
 from sandbox.compiler.runtime.records import Record
 from sandbox.space.vec import Vec, new
 
 _JUST_UNDER = 1 - 2.0**-53
+_AXIAL_STEPS = tuple((axis, by) for axis in range(3) for by in (-1, 1))
 
 
 class Space(Record):
@@ -22,12 +29,13 @@ class Space(Record):
     world it begins there instead, so that the cells at the edges are as wide as the rest.
     """
 
-    CONSTANT = ("dims", "grid", "wraps", "wrapping", "single", "floors")
+    CONSTANT = ("dims", "grid", "wraps", "wrapping", "single", "floors", "roomy")
     dims: int
     grid: bool
     wraps: bool  # every axis does
     wrapping: tuple[bool, ...]  # whether each does
     single: bool
+    roomy: bool  # no axis is so short that a cell has the same one on both sides
     # These two change with `semantics`. Kernels outlast that, so they may read only the second.
     floors: bool  # some cells begin at their whole numbers
     closed_shift: float  # added to a coordinate along a closed axis before it is rounded down
@@ -43,7 +51,7 @@ class Space(Record):
         super().__init__()
         self.dims, self.grid, self.single = len(size), grid, single
         self.wrapping = (wraps,) * self.dims if isinstance(wraps, bool) else tuple(wraps)
-        self.wraps = all(self.wrapping)
+        self.wraps, self.roomy = all(self.wrapping), min(size) > 2
         self.follow_rules(of_format_1=False)
         self.size = Vec(*size)
         self.extent = self.size.x, self.size.y or 1, self.size.z or 1
@@ -236,17 +244,21 @@ class Space(Record):
 
     def adjacent(self, p: Any) -> list[Vec]:
         centre = self.cell_of(self.wrap(p))
+        steps = _AXIAL_STEPS[: 2 * self.dims]
+        if self.wraps and self.roomy:
+            return fixed_list(tuple(self._stepped(centre, axis, by) for axis, by in steps))
         found = []
         for axis in range(self.dims):
             size = self.size[axis]
-            for step in (-1, 1):
-                along = centre[axis] + step
-                if 0 <= along < size or (self.wrapping[axis] and size > 2):
-                    moved = folded(along, size)
-                    found.append(
-                        new(Vec, (moved if i == axis else centre[i] for i in range(self.dims)))
-                    )
+            for by in (-1, 1):
+                if 0 <= centre[axis] + by < size or (self.wrapping[axis] and size > 2):
+                    found.append(self._stepped(centre, axis, by))
         return found
+
+    @unchecked
+    def _stepped(self, cell: Vec, axis: int, by: int) -> Vec:
+        moved = folded(cell[axis] + by, self.size[axis])
+        return new(Vec, (moved if i == axis else cell[i] for i in range(self.dims)))
 
     def numbers_of(self, places: np.ndarray) -> np.ndarray:
         """`number_of` for an array of places, shaped (n, dims)."""

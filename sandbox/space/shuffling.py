@@ -25,8 +25,8 @@ class Shuffler(Record):
 
     def positions(self, key: int, ids: np.ndarray) -> np.ndarray:
         """Of the agents in `ids`, the first to go first."""
-        if not len(ids) <= len(self.spare) <= 4 * len(ids) + 1024:
-            self.spare = np.empty(len(ids) + len(ids) // 4, np.int64).data
+        if not len(ids) < len(self.spare) <= 4 * len(ids) + 1024:
+            self.spare = np.empty(len(ids) + len(ids) // 4 + 1, np.int64).data
             self.counts = np.empty(2 << _digit_bits(len(self.spare)), np.int64).data
         order = np.empty(len(ids), np.int64)
         self.ids, self.order = np.ascontiguousarray(ids).data, order.data

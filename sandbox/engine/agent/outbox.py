@@ -81,7 +81,7 @@ class Outbox:
         if column.type.mutable:
             self.containers.add((column, target), old, value, negated)
             return
-        (operator.sub if negated else operator.add)(old, value)  # a mistake shows at its line
+        (operator.isub if negated else operator.iadd)(old, value)  # a mistake shows at its line
         self.containers.send("-=" if negated else "+=", (column, target), value)
         self._note_change(column, target)
 

@@ -179,16 +179,14 @@ class Layer(Shared):
         return space.number_of(space.wrap(p))
 
     def __getitem__(self, p: Any) -> Any:
-        context = self._context
+        context, space = self._context, self._context.space
         column = context.layers.columns.get(self._name)
-        if self._name == "wall" and (
-            column is None or not context.space.inside(context.space.place(p))
-        ):
-            return not context.space.inside(context.space.place(p))
-        assert column is not None
-        cell = self._cell(p)
-        context.note_read(column.key + cell, column)
-        return (context.space.wall if self._name == "wall" else column.data)[cell]
+        if self._name != "wall":
+            return context.read(context.layers.columns[self._name], self._cell(p))
+        place = space.place(p)
+        if column is not None and space.inside(place):
+            context.note_read(column.key + space.number_of(place), column)
+        return space.refuses(place)
 
     def __setitem__(self, p: Any, value: Any) -> None:
         self._context.outbox.put(self._context.layers, self._name, self._cell(p), value)

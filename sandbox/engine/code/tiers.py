@@ -49,6 +49,7 @@ def _for_each_turn(turns: Turns, function: Any, me: Any, world: Any, start: int,
     for turn in range(start, stop):
         if not 0 <= turns.order[turn] - me._kind.base < me._kind.count:
             return turn
+        turns.look_ahead(me._kind, turn)
         row = turns.begin(turn)
         if row >= 0:
             turns.worker.begin(row)

@@ -115,7 +115,7 @@ class Kind(Table):
         space = self.roster.space
         if not self._lattice_known:
             self._lattice_known = True
-            roomy = space.grid and space.dims < 3 and min(space.size) >= 3
+            roomy = space.grid and space.dims < 3 and space.roomy
             if roomy and self.count == space.cells and not self.mobile:
                 cells = space.numbers_of(self.places)
                 self.lattice_checks += 1

@@ -34,7 +34,7 @@ def run_again(
     rows = calls.rows[order]
     if len(rows):
         counts = np.bincount(calls.kinds[order] if len(deaths) else calls.kinds).tolist()
-        turns.start(rows, state.next_id, 0)
+        turns.start(rows, state.next_id, state.max_agents)
         if len(deaths):
             turns.count_as_dead(np.unique(deaths[:, TARGET]))
         state.clock.phase, state.clock.key = int(occasion), state.key(occasion)

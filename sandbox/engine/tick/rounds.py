@@ -22,8 +22,9 @@ from sandbox.space.chance import Occasion, draw
 
 def run(runner: Runner, role: Role, name: str, first_newborn: int) -> None:
     """Those with ids from `first_newborn` on were born in this tick, and have no turn."""
-    state, kind, roster = runner.state, role.kind, runner.state.roster
-    assert kind
+    state, kind = runner.state, role.kind
+    if not (kind and kind.count):
+        return
     key = draw(state.key(Occasion.ROUNDS), zlib.crc32(name.encode()), 0)
     own = state.shuffler.positions(key, kind.ids)
     if first_newborn < state.next_id:
@@ -32,14 +33,14 @@ def run(runner: Runner, role: Role, name: str, first_newborn: int) -> None:
         return
     _make_ready(state)
     state.clock.phase, state.clock.key = int(Occasion.ROUNDS), key
-    state.turns.start(own + kind.base, state.next_id, state.max_agents - roster.total)
+    state.turns.start(own + kind.base, state.next_id, state.max_agents)
     try:
         batches = TurnRunner(runner, Mode.ROUND, name).run({role: len(own)})
     except Cramped as cramped:
         if (short := cramped.kind) is None:
             population.check_room(state, state.turns.room + 1)
         assert short
-        short.spare_rows = max(4 * (short.capacity - short.count), 64)
+        short.spare_rows = min(max(4 * (short.capacity - short.count), 64), state.max_agents)
         raise Retyped from None
     if batches:
         worker = state.workers[0]

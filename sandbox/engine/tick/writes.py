@@ -89,6 +89,9 @@ def _land_items(
                 raise ValueError(
                     f"sense() changed {path}, which act() then removed; move that line to act()"
                 ) from None
+            if column.type is types.COLOUR:  # which is clamped at each store
+                column.store(slice(row, row + 1), value)
+                value = column.type.read(column.seen, row, meanings)
         column.store(slice(row, row + 1), value)
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from sandbox.compiler.runtime.markers import compiling, constant, unchecked
+from sandbox.compiler.runtime.markers import compiling, constant, declare, unchecked
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.turns.lookups import RerunGroup, RoundGroup
 from sandbox.engine.agent.turns.outboxes import RerunOutbox, RoundOutbox
-from sandbox.engine.store.calls.turns import TURN
+from sandbox.engine.store.calls.turns import TURN, USED
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.field_types import Meanings
 from sandbox.engine.store.roster import Kind
@@ -30,6 +30,7 @@ class RerunContext(AgentContext):
     @unchecked
     def read(self, column: Column, row: int) -> Any:
         if compiling() or not column.type.mutable:
+            declare(column, USED)
             return column.type.read(column.data, row, self.meanings)
         if (column, row) not in self.borrowed:
             self.turns.may_write(column)

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from sandbox.compiler.runtime.markers import interpreted, unchecked
+from sandbox.compiler.runtime.markers import declare, interpreted, unchecked
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.lookups import KEPT_FOR, Group
-from sandbox.engine.store.calls.turns import DEATHS
+from sandbox.engine.store.calls.turns import DEATHS, USED
 from sandbox.engine.store.indexes.chains import gather_chained
 from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, Kind
 from sandbox.engine.store.state import State
@@ -55,12 +55,18 @@ class RerunGroup(Group):
 
     @unchecked
     def neighbours(self, me: Any, place: Vec, area: int) -> list[Any]:
+        self._may_use_cells()
         return self._around(self.space.cell_of(place), area)
 
     @unchecked
     def at(self, place: Vec) -> Any:
+        self._may_use_cells()
         found = Group.at(self, place)
         return None if found is None or self.hides(found._row) else found
+
+    def _may_use_cells(self) -> None:
+        if self.one_to_a_cell:
+            declare(self.cells, USED)
 
 
 class RoundGroup(RerunGroup):

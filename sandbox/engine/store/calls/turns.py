@@ -12,7 +12,14 @@ import numpy as np
 
 from sandbox.behaviour.runtime import Interruption
 from sandbox.compiler.runtime.lanes import prefetch
-from sandbox.compiler.runtime.markers import beforehand, compiling, interpreted, unchecked
+from sandbox.compiler.runtime.markers import (
+    beforehand,
+    compiling,
+    declare,
+    declared,
+    interpreted,
+    unchecked,
+)
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.calls.log import WordLog
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column
@@ -27,7 +34,8 @@ from sandbox.space.vec import Vec
 
 TURN, CALL, BIRTHS, DEATHS, _EFFECTS, _CELLS = range(6)  # the counters
 _MOVE, _WAITING_MOVE, _DEATH, _BIRTH = range(4)  # in the log, for a thing: ~(4 * row + this)
-_AHEAD, _RECENT = 8, 64
+_AHEAD, _RECENT = 4, 64
+USED = "used"  # declared of a column, or of the cells
 
 
 class Cramped(Interruption):
@@ -45,6 +53,7 @@ class Turns(Record):
     recent: memoryview  # for each of some columns, the call and the thing last logged
     first_id: int
     room: int  # for more agents in the world
+    max_agents: int  # which bounds births too, since the dead keep their rows
 
     def __init__(
         self, worker: Worker, cells: Occupancy, directory: Directory, undo_log: UndoLog
@@ -56,14 +65,15 @@ class Turns(Record):
         self.order = self.killed_in = self.parents = np.zeros(0, np.int64).data
         self.counters = np.zeros(6, np.int64).data
         self.recent = np.zeros(2 * _RECENT, np.int64).data
-        self.first_id = self.room = 0
+        self.first_id = self.room = self.max_agents = 0
         self._ready: set[Any] = set()
         self._columns: dict[int, Column] = {}  # those written to, by key
 
     # Before and after
 
-    def start(self, order: np.ndarray, first_id: int, room: int) -> None:
-        self.order, self.first_id, self.room = order.data, first_id, room
+    def start(self, order: np.ndarray, first_id: int, max_agents: int) -> None:
+        self.order, self.first_id, self.max_agents = order.data, first_id, max_agents
+        self.room = max_agents - self.roster.total
         if len(self.killed_in) != len(self.roster.ids):
             rows = len(self.roster.ids)
             self.killed_in, self.parents = (np.empty(rows, np.int64).data for _ in range(2))
@@ -100,10 +110,6 @@ class Turns(Record):
     def begin(self, turn: int) -> int:
         """Returns the row whose turn it is, or -1 if it has been killed."""
         counters, roster, row = self.counters, self.roster, self.order[turn]
-        if compiling():  # the order is one that the processor cannot foresee
-            coming = max(self.order[min(turn + _AHEAD, len(self.order) - 1)], 0)
-            prefetch(roster.ids, coming)
-            prefetch(roster.next, coming * self.space.dims)
         if counters[DEATHS] and roster.standing[row] & DYING and self.killed_in[row] >= 0:
             self.order[turn] = -1
             return -1
@@ -111,6 +117,27 @@ class Turns(Record):
         counters[_EFFECTS], counters[_CELLS] = self.worker.counters[WRITTEN], self.cell_log.used[0]
         self.log.used[0] = 0
         return row
+
+    @unchecked
+    def look_ahead(self, kind: Kind, turn: int) -> None:
+        """The processor cannot foresee the order, so fetch what later turns may want."""
+        roster, space, last = self.roster, self.space, len(self.order) - 1
+        row, line = self.order[min(turn + 2 * _AHEAD, last)], space.extent[0]
+        prefetch(roster.ids, row)
+        prefetch(roster.next, row * space.dims)
+        for column in kind.columns.values():
+            if declared(column, USED) and not column.type.mutable:
+                at, width = (row - kind.base) * column.type.width, column.type.width
+                prefetch(column.data, at)
+                if (
+                    declared(self.cells, USED) and kind.count == space.cells
+                ):  # its rows are then like cells
+                    prefetch(column.data, at - line * width)
+                    prefetch(column.data, at + line * width)
+        if declared(self.cells, USED) and not self.cells.hashed:
+            cell = self.cells.cell_at(roster.next, self.order[min(turn + _AHEAD, last)])
+            for step in (-line, 0, line):
+                prefetch(self.cells.holders, cell + step)
 
     # Writes
 
@@ -124,6 +151,7 @@ class Turns(Record):
     @unchecked
     def before_write(self, column: Column, row: int) -> None:
         self.may_write(column)
+        declare(column, USED)
         is_cell = isinstance(column.table, Layers)
         if not (is_cell or compiling()):
             return
@@ -238,7 +266,8 @@ class Turns(Record):
             if cell < 0:
                 return -1
             place = space.cell_numbered(cell) + space.to_middle
-        if self.counters[BIRTHS] - self.counters[DEATHS] >= self.room:
+        born = self.counters[BIRTHS]
+        if born - self.counters[DEATHS] >= self.room or born >= self.max_agents:
             _cramped(None)
         if kind.count + kind.tally[BORN] == kind.capacity:
             _cramped(kind)
