@@ -11,7 +11,6 @@ from sandbox.behaviour.syntax.analysis import (
     AGENT_FUNCTIONS,
     FUNCTIONS,
     MARK,
-    is_round,
     names_read,
     nodes_in,
 )
@@ -24,40 +23,36 @@ _QUESTIONS = ("chance", "won", "neighbours", "within", "nearest")
 _LIBRARIES = {*sys.stdlib_module_names, "sandbox", "numpy"}
 
 
-def advice_on(tree: ast.Module, has_agents: bool) -> Advice:
+def advice_on(tree: ast.Module, rounds: list[str], has_agents: bool) -> Advice:
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
-    yield from _near_misses(tree, functions)
+    yield from _near_misses(tree, [each for each in functions if each.name not in rounds], rounds)
     yield from _without_effect(tree)
     yield from _never_moving(tree)
     yield from _never_asking(tree)
-    yield from _returning(tree, functions)
-    for function in functions:
-        if _is_for_agents(function) and not has_agents:
-            yield function.lineno, f"rules have no agents, so nothing calls {function.name}()"
-    if not any(function.name in FUNCTIONS or is_round(function) for function in functions):
+    for_agents = [each for each in functions if each.name in (*AGENT_FUNCTIONS, *rounds)]
+    yield from _returning(tree, for_agents)
+    for function in () if has_agents else for_agents:
+        yield function.lineno, f"rules have no agents, so nothing calls {function.name}()"
+    if not rounds and not any(function.name in FUNCTIONS for function in functions):
         for node in tree.body:
             if isinstance(node, ast.ClassDef) and node.name not in names_read(tree):
                 yield node.lineno, "a behaviour is plain functions, such as act(me, world)"
 
 
-def _is_for_agents(function: ast.FunctionDef) -> bool:
-    return function.name in AGENT_FUNCTIONS or is_round(function)
-
-
-def _near_misses(tree: ast.Module, functions: list[ast.FunctionDef]) -> Advice:
+def _near_misses(tree: ast.Module, functions: list[ast.FunctionDef], rounds: list[str]) -> Advice:
     """Functions that nothing calls, whose names look meant for the world to call."""
     used = names_read(tree)
-    has_rounds = MARK in {each.name for each in nodes_in(tree, ast.alias)}
-    missing = [name for name in FUNCTIONS if all(each.name != name for each in functions)]
+    defined = {*rounds, *(each.name for each in functions)}
+    missing = [name for name in FUNCTIONS if name not in defined]
     for function in functions:
         name = function.name
-        if name in FUNCTIONS or name in used or is_round(function):
+        if name in FUNCTIONS or name in used:
             continue
         close = difflib.get_close_matches(name.lower(), missing, n=1, cutoff=0.7)
         if meant := next(iter(close), _OTHER_TOOLKITS.get(name)):
             advice = f"did you mean {meant!r}?" if meant in missing else f"call it from {meant}()"
             yield function.lineno, f"nothing calls {name}(); {advice}"
-        elif has_rounds and [each.arg for each in function.args.args] == ["me", "world"]:
+        elif rounds and [each.arg for each in function.args.args] == ["me", "world"]:
             yield function.lineno, f"nothing calls {name}(); for a round, mark it @{MARK}"
 
 
@@ -130,7 +125,7 @@ def _returning(tree: ast.Module, functions: list[ast.FunctionDef]) -> Advice:
     used = names_read(tree)
     for function in functions:
         last = function.body[-1]
-        if not _is_for_agents(function) or function.name in used:
+        if function.name in used:
             continue
         # A call may be there for what it does, as in `return me.die()`.
         if isinstance(last, ast.Return) and isinstance(last.value, _MERE_VALUES):

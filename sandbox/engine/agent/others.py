@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from sandbox.compiler.runtime.markers import compiling, refuse, unchecked
+from sandbox.compiler.runtime.markers import compiling, unchecked
 from sandbox.compiler.runtime.records import Handle
+from sandbox.engine.store.containers import AgentSequence
 from sandbox.engine.store.indexes.listing import LENGTH
 from sandbox.engine.store.roster import DYING
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from sandbox.engine.agent.lookups import Group
 
 
-class OtherAgents(Sequence[Any]):
+class OtherAgents(AgentSequence):
     """Whoever is alive when it is used, apart from `me`, in id order."""
 
     def __init__(self, group: Group) -> None:
@@ -60,11 +61,23 @@ class OtherAgents(Sequence[Any]):
             return agent._row != self._worker.running[0] and self._counts(agent._row)
         return not compiling() and any(agent == each for each in self)
 
+    def __add__(self, more: Any) -> list[Any]:
+        return [*self, *more]
+
+    def __radd__(self, more: Any) -> list[Any]:
+        return [*more, *self]
+
+    def __setitem__(self, index: Any, agent: Any) -> None:
+        raise TypeError("world.agents() stays in id order; use me.shuffled(), or list() of it")
+
+    def index(self, agent: Any, *bounds: Any) -> int:
+        return list(self).index(agent, *bounds)
+
     def __getattr__(self, name: str) -> Any:
-        how = "in agents' code, world.agents() is a list; go through it, as in "
-        how += "sum(a.energy for a in world.agents()), or use list() of it"
-        refuse(how)
-        raise AttributeError(f"it has no {name!r}: {how}")
+        raise AttributeError(
+            f"in agents' code, world.agents() has no {name!r}; go through it, as in "
+            "sum(a.energy for a in world.agents()), or make a list() of it"
+        )
 
     def __repr__(self) -> str:
         return f"<{len(self):,} other agents>"

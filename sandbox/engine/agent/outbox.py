@@ -10,7 +10,7 @@ from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.shared.changes import SharedContainers
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column, Table
-from sandbox.engine.store.containers import freeze
+from sandbox.engine.store.containers import AgentSequence, freeze
 from sandbox.engine.store.effects import DIE, SPAWN
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
@@ -150,6 +150,6 @@ class Outbox:
 
 def leave_to_python(table: Table, name: str, value: Any) -> None:
     is_mistake = isinstance(table, Kind) and name in types.FIXED  # which Python puts in words
-    if not is_mistake and (isinstance(value, (list, dict)) or type(value) is tuple):
+    if not is_mistake and (isinstance(value, (list, dict, AgentSequence)) or type(value) is tuple):
         refuse("a list, tuple or dict in a field does not compile; use numbers, a Vec or a layer")
     hand_over()

@@ -236,7 +236,7 @@ class Reloader:
                 state.notices.say(
                     f"setup has changed, but runs only at a reset; {call} runs it now"
                 )
-        for line, text in advice_on(version.tree, has_agents=role.kind is not None):
+        for line, text in advice_on(version.tree, version.rounds, has_agents=role.kind is not None):
             state.notices.say(located(text, file, line))
 
     def fall_back(self, role: Role) -> bool:

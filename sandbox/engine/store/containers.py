@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,10 @@ from sandbox.space.vec import Vec
 
 MOST_DEPTH = 64
 ALLOWED = "a bool, int, float, Vec, string or agent, or a list, tuple, set or dict of those"
+
+
+class AgentSequence(Sequence[Any]):
+    """Agents as a query gives them, but found only when they are used. It is stored as a list."""
 
 
 def plain(value: Any) -> Any:
@@ -40,8 +44,8 @@ def freeze(value: Any, depth: int = 0) -> Any:
         letter, items = "D", (part for pair in value.items() for part in pair)
     elif isinstance(value, (set, frozenset)):
         letter, items = "S" if isinstance(value, set) else "F", sorted(value, key=rank)
-    elif isinstance(value, (list, tuple)):
-        letter, items = "L" if isinstance(value, list) else "T", value
+    elif isinstance(value, (list, tuple, AgentSequence)):
+        letter, items = "T" if isinstance(value, tuple) else "L", value
     elif type(value := plain(value)) in (int, float, str, bool):
         return value
     else:

@@ -15,7 +15,7 @@ import numpy as np
 from sandbox.colours import INVISIBLE, UNSET_COLOUR
 from sandbox.compiler.runtime.markers import interpreted, refuse, unchecked
 from sandbox.compiler.runtime.records import Strings
-from sandbox.engine.store.containers import ALLOWED, AnyAgent, freeze, plain, thaw
+from sandbox.engine.store.containers import ALLOWED, AgentSequence, AnyAgent, freeze, plain, thaw
 from sandbox.space.vec import Vec, new
 
 About = dict[str, Any]  # of packed values: their "type", and whatever else that needs
@@ -363,6 +363,8 @@ def tidied(value: Any) -> Any:
     """`value` in the form that `fits` expects, should it come from numpy."""
     if isinstance(value, np.ndarray) and value.ndim <= 1 and value.size <= 3:
         return Vec(value) if value.ndim else value.item()
+    if isinstance(value, AgentSequence):
+        return list(value)
     return Vec(*value) if isinstance(value, Vec) else plain(value)
 
 
