@@ -9,6 +9,7 @@ import pytest
 from making import both_tiers, world_with, write
 
 BUSY = """
+    from sandbox import one_at_a_time
     def init(me, world):
         me.age = 0
     def sense(me, world):
@@ -16,11 +17,20 @@ BUSY = """
     def act(me, world):
         me.age += 1
         world.heat[me.pos] += 1
+        if me.id % 2:
+            world.heat[0, 0] *= 0.5
         if me.granted:
             me.pos = me.intended
         if me.id == world.tick:
             me.spawn()
             me.die()
+    @one_at_a_time
+    def jostle(me, world):
+        me.pos += me.random_direction()
+        world.heat[me.pos] += 1
+        if me.id == world.tick + 1:
+            me.spawn()
+            me.nearest().age += 1
     def update(world):
         world.vars.ticks = world.tick + 1
         world.add("bug")
@@ -72,7 +82,7 @@ def test_a_tick(tier, interrupt):
         seen[tick] = world.digest()
     guard = world._engine.runner.watchdog
     when = (lambda: True) if interrupt is ctrl_c else (lambda: guard.call)
-    for calls in itertools.count(0, 11):
+    for calls in itertools.count(0, 17):
         world.rewind(world.tick - 3)
         if not interrupted(world.step, interrupt, calls, when):
             break

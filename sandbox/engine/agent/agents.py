@@ -129,6 +129,10 @@ class Anyone(Other):
     def die(self) -> None:
         self._known().die()
 
+    @property
+    def become(self) -> Any:
+        return self._known().become  # which may be a field
+
     def _has(self, name: str) -> bool:
         return hasattr(self._known(), name)
 

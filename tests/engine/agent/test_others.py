@@ -115,7 +115,12 @@ def test_become_from_python_and_in_init_lands_at_once():
 
 @both_tiers
 def test_a_field_called_become_wins(tier):
-    code = "def init(me, world):\n    me.become = 1\ndef act(me, world):\n    me.become += 1"
-    world = world_with(code, count=2, tier=tier)
+    code = """
+        def init(me, world):
+            me.become = 1
+        def act(me, world):
+            me.become += me.nearest().become
+    """
+    world = world_with(code, count=2, tier=tier, kinds={"twin": {"behaviour": "bug", "count": 1}})
     world.step()
-    assert [agent.become for agent in world.agents()] == [2, 2]
+    assert [agent.become for agent in world.agents()] == [2, 2, 2]

@@ -32,8 +32,8 @@ class WordLog(Record):
         at = self.used[0] * self.width
         if at == len(self.words):
             self._grow()
-        self.used[0] += 1
         self.words[at] = first
+        self.used[0] += 1
         return at + 1
 
     @interpreted

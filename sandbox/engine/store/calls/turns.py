@@ -158,9 +158,10 @@ class Turns(Record):
         recent, last = self.recent, 2 * ((column.key >> ROW_BITS) % _RECENT)
         if recent[last] != self.counters[CALL] or recent[last + 1] != column.key + row:
             log, width = self.cell_log if is_cell else self.log, column.type.width
-            at, old = log.add(column.key + row), self.data_of(column)
+            at, old = log.add(0), self.data_of(column)
             for axis in range(width):
                 (log.reals if column.type.reals else log.words)[at + axis] = old[row * width + axis]
+            log.words[at - 1] = column.key + row  # last, since an interrupt may land anywhere
             recent[last], recent[last + 1] = self.counters[CALL], column.key + row
 
     def data_of(self, column: Column) -> Any:
@@ -305,7 +306,7 @@ class Turns(Record):
     def take_back(self) -> None:
         """What machine code did in this turn."""
         entries, first_cell = self.log.entries, self.counters[_CELLS]
-        _put_back(self._columns, entries[entries[:, 0] > 0])
+        _put_back(self._columns, entries)
         _put_back(self._columns, self.cell_log.entries[first_cell:])
         for entry in entries[entries[:, 0] < 0][::-1]:
             row, what = divmod(~int(entry[0]), 4)
@@ -338,7 +339,7 @@ def _cramped(kind: Kind | None) -> None:
 
 def _put_back(columns: dict[int, Column], entries: np.ndarray) -> None:
     """Give each thing the value of its first entry."""
-    if len(entries):
+    if len(entries := entries[entries[:, 0] > 0]):
         things, firsts = np.unique(entries[:, 0], return_index=True)
         keys = things & ~ROW_MASK
         for key in np.unique(keys).tolist():

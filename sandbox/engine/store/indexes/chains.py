@@ -49,7 +49,8 @@ class Chains(Record):
         """`places` are those of the rows from `base`, of which there may come to be `room`."""
         space = self.points.space
         spacing = side_holding(2, places) if len(places) else 0.0
-        side = max(spacing, self.reach / 2, 1.0 if space.grid or not self.reach else 2.0**-20)
+        # A crowd on one spot says nothing of how it will spread.
+        side = max(spacing, 1.0 if space.grid else min(self.reach / 2, 1.0) or 1.0)
         counts = [max(1, min(int(size / side), _MOST_ALONG)) for size in space.size]
         self.counts = (*counts, 1, 1)[:3]  # type: ignore[assignment]
         self.scales = tuple(n / size for n, size in zip(self.counts, space.extent, strict=True))  # type: ignore[assignment]
