@@ -20,6 +20,8 @@ TICKS = {
     "ecosystem": 300,
     "epidemic": 160,
     "flatland": 2,
+    "gas": 200,
+    "ising": 60,
     "life": 40,
     "nested": 80,
     "predators": 3000,
@@ -30,6 +32,8 @@ TICKS = {
     "runaway-3d": 40,
     "runaway-smooth": 40,
     "schelling": 30,
+    "sugarscape": 150,
+    "termites": 2000,
     "wolf-sheep": 150,
 }
 PLOTTED = {"predators"}

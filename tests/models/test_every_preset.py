@@ -21,6 +21,8 @@ TICKS = {
     "ecosystem": 10,
     "epidemic": 8,
     "flatland": 12,
+    "gas": 10,
+    "ising": 4,
     "life": 4,
     "nested": 6,
     "predators": 10,
@@ -31,6 +33,8 @@ TICKS = {
     "runaway-3d": 20,
     "runaway-smooth": 20,
     "schelling": 2,
+    "sugarscape": 6,
+    "termites": 40,
     "wolf-sheep": 6,
 }
 SETTINGS = {"dungeon": {"tile.SMALLEST": 5, "tile.LARGEST": 9}}  # so that the moles have a turn
@@ -60,6 +64,7 @@ def test_one_run_in_both_tiers_and_across_a_save(name):
     assert resumed.measures == compiled.measures
     assert set(compiled.measures) == measured
     assert compiled.errors == resumed.errors == []
+    assert not compiled.notices
 
 
 @pytest.mark.parametrize(("name", "limit"), [("life", 15), ("boid", 25)])
