@@ -20,14 +20,9 @@ def init(me, world):
     me.colour = "silver"
 
 
-def sense(me, world):
-    if not me.carrying and world.food[me.pos] > 0:
-        me.claim(me.pos)
-
-
 def act(me, world):
     home = me.offset(world.size / 2)
-    if me.won(me.pos):
+    if not me.carrying and world.food[me.pos] > 0:
         world.food[me.pos] -= 1
         me.carrying = True
     elif me.carrying and home.length < 2:

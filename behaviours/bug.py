@@ -24,14 +24,12 @@ def sense(me, world):
     me.moss = min(seen, key=me.distance) if seen else None
     if me.moss is None:
         me.intend(me.pos + me.heading)
-    elif me.distance(me.moss) < 1.5:
-        me.claim(me.moss)  # one bug wins it, however many ask
-    else:
+    elif me.distance(me.moss) >= 1.5:
         me.intend(me.pos + me.offset(me.moss).unit())
 
 
 def act(me, world):
-    if me.won(me.moss):
+    if me.moss and me.distance(me.moss) < 1.5 and me.moss.energy >= MOUTHFUL:
         me.moss.energy -= MOUTHFUL
         me.energy += MOUTHFUL
     elif me.granted:

@@ -24,17 +24,12 @@ def init(me, world):
     me.colour = me.herd * 0.618 % 1
 
 
-def sense(me, world):
-    me.meal = me.nearest("food", REACH)
-    if me.meal:
-        me.claim(me.meal)
-
-
 def act(me, world):
     if me.claimed_by:  # by a hunter, should you add one
         me.die()
         return
-    if me.won(me.meal):
+    me.meal = me.nearest("food", REACH)
+    if me.meal:
         me.energy += MEAL
         me.meal.die()
         me.log("meal", food=me.meal)

@@ -26,9 +26,6 @@ def init(me, world):
 
 
 def sense(me, world):
-    me.meal = me.nearest("food", REACH)
-    if me.meal:
-        me.claim(me.meal)
     me.mate = None
     if me.energy >= THRESHOLD:
         ready = [other for other in me.within(REACH, me.kind) if other.energy >= THRESHOLD]
@@ -55,7 +52,8 @@ def act(me, world):
         )
         me.energy -= me.energy / 3
         mate.energy -= mate.energy / 3
-    if me.won(me.meal):
+    me.meal = me.nearest("food", REACH)
+    if me.meal:
         me.energy += MEAL
         me.meal.die()
     me.energy -= (BURN + EFFORT * me.speed**2) * SECONDS

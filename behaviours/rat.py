@@ -16,24 +16,19 @@ def init(me, world):
     me.colour = "white"
 
 
-def sense(me, world):
-    for way in WAYS:
-        if not world.wall[me.pos + way] and not world.visited[me.pos + way]:
-            me.claim(me.pos + way)
-
-
 def act(me, world):
     if me.age == 0:
         me.log("start", at=me.pos)
     me.age += 1
-    won = [me.pos + way for way in WAYS if me.won(me.pos + way)]
-    for place in won:
+    beside = [me.pos + way for way in WAYS]
+    ahead = [place for place in beside if not world.wall[place] and not world.visited[place]]
+    for place in ahead:
         world.visited[place] = world.tick + 2  # the first cell is 1
-    for place in won[1:]:
+    for place in ahead[1:]:
         me.spawn(at=place, age=0)
         world.vars.born += 1
-    if won:
-        me.pos = won[0]
+    if ahead:
+        me.pos = ahead[0]
     else:
         me.log("dead end", at=me.pos)
         me.bleep(scale(me.age % 15, "pentatonic", "C3"), amp=0.3)

@@ -12,14 +12,12 @@ def init(me, world):
     me.colour = "red"
 
 
-def sense(me, world):
+def act(me, world):
     me.prey = world.at(me.pos, "sheep")
     if me.prey:
-        me.claim(me.prey)
-
-
-def act(me, world):
-    me.energy += MEAL - 1 if me.won(me.prey) else -1
+        me.prey.die()
+        me.energy += MEAL
+    me.energy -= 1
     me.pos += me.random_direction()
     if me.energy < 0:
         me.die()

@@ -109,11 +109,11 @@ def test_balls_rebound_across_the_seam():
 def test_two_bugs_never_eat_the_same_mouthful():
     none = {f"kinds.{kind}.count": 0 for kind in ("moss", "rock", "bug")}
     world = load("bugs", none | {"moss.GROWTH": 0, "bug.BURN": 0}, tier="interpreted")
-    moss = world.add("moss", at=(5, 5), energy=2.0)[0]
+    moss = world.add("moss", at=(5, 5), energy=2.5)[0]
     bugs = world.add("bug", at=world.surrounding((5, 5)), energy=5.0)
-    for eaten in (1, 2, 2):
+    for _ in range(2):
         world.step()
-        assert (moss.energy, bugs.energy.sum()) == (2 - eaten, 40 + eaten)
+        assert (moss.energy, sorted(bugs.energy)) == (0.5, [5] * 6 + [6] * 2)
 
 
 def test_bugs_breed_and_starve_among_still_rocks():

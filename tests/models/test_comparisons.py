@@ -1,5 +1,7 @@
 """Boids, Schelling, wolves and sheep, ants and the epidemic."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from models.model_tools import load, logged
@@ -46,6 +48,16 @@ def test_a_sheep_feeds_one_wolf():
     wolves = world.add("wolf", count=2, at=(1, 1), energy=5.0)
     world.step()
     assert (world.count("sheep"), sorted(wolves.energy)) == (0, [4, 18])
+
+
+def test_a_users_wolf_may_claim_a_sheep_instead():
+    Path("mine.py").write_text("def sense(me, world):\n    me.claim(world.at(me.pos, 'sheep'))\n")
+    settings = {"kinds.sheep.count": 0, "kinds.wolf.count": 0, "kinds.wolf.behaviour": "mine.py"}
+    world = load("wolf-sheep", settings | {"size": [3, 3]}, tier="interpreted")
+    world.add("sheep", at=(1, 1), energy=5.0)
+    world.add("wolf", at=(1, 1))
+    world.step()
+    assert world.count("sheep") == 0
 
 
 def test_ants_lose_no_food_and_fetch_more_with_a_scent():
