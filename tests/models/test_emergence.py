@@ -102,7 +102,7 @@ def test_the_hills_feed_only_so_many_and_the_frugal_survive():
     world.step(150)
     settled = world.count()
     world.step(150)
-    assert 190 < 0.95 * settled < world.count() < 260  # Epstein and Axtell's 400 fall to about 224
+    assert 190 < 0.95 * settled < world.count() < 260
     assert world.measures["metabolism"] < start["metabolism"] - 0.5
     assert world.measures["vision"] > start["vision"]
 
