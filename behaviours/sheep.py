@@ -12,13 +12,13 @@ def init(me, world):
 def sense(me, world):
     me.grass = world.at(me.pos, "grass")
     if me.grass and me.grass.wait == 0:
-        me.claim(me.grass)  # the grass learns from `claimed_by` that it was eaten
+        me.claim(me.grass)
 
 
 def act(me, world):
     me.energy += MEAL - 1 if me.won(me.grass) else -1
     me.pos += me.random_direction()
-    if me.claimed_by or me.energy < 0:  # a hunter may claim it, or just kill it
+    if me.claimed_by or me.energy < 0:
         me.die()
     elif me.chance(BREED):
         me.energy /= 2

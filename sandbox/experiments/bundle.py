@@ -19,7 +19,14 @@ from sandbox.behaviour.source import find_behaviour, read_python
 from sandbox.errors import BehaviourError, InputError, SandboxError
 from sandbox.experiments.outputs.destinations import Destinations, check_apart
 from sandbox.formats.presets.reading import read_preset
-from sandbox.formats.workspace import BUNDLED, behaviour_folders, find_map, find_world, sniff
+from sandbox.formats.workspace import (
+    BUNDLED,
+    FORMAT_1,
+    behaviour_folders,
+    find_map,
+    find_world,
+    sniff,
+)
 
 _QUOTED = re.compile(r"""(?<=["'])[^"'\n\0]{1,250}\.\w{1,8}(?=["'])""")  # like a file's name
 
@@ -39,6 +46,14 @@ class Bundle:
         """A hash of the contents, which survives moving the workspace."""
         hashes = [hashlib.sha256(content).hexdigest() for content in self.files.values()]
         return hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+    def of_format_1(self) -> Bundle:
+        """With the bundled behaviours as they were then."""
+        older = Bundle(self.folder, self.world, absolute=self.absolute)
+        for file in map(Path, self.files):
+            kept = FORMAT_1 / file.name
+            older.add(kept if file.parent == FORMAT_1.parent and kept.exists() else file)
+        return older
 
     def check_unchanged(self) -> None:
         """Local runs read the files in place, and one table must not mix two versions."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,10 @@ Sort = Literal["preset", "snapshot", "pattern", "map", "recording"]
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+# An unfinished sweep holds only a hash of its code, so bundled behaviours that have changed since
+# format 1 are kept as they were, for its remaining runs.
+FORMAT_1 = BUNDLED / "behaviours" / "format-1"
+as_in_format_1 = ContextVar("as_in_format_1", default=False)
 
 SUFFIXES: dict[str, Sort] = {
     ".toml": "preset",
@@ -65,7 +70,10 @@ def behaviour_folders(preset_path: Path | None) -> list[Path]:
         # Above a bundled preset lie the bundled behaviours, which must not hide the user's copies.
         above = [] if _place_among_bundled(beside) else [beside / ".." / "behaviours"]
         folders[:0] = [beside, *above]
-    return list(dict.fromkeys(Path(os.path.abspath(folder)) for folder in folders))
+    folders = list(dict.fromkeys(Path(os.path.abspath(folder)) for folder in folders))
+    if as_in_format_1.get():
+        folders.insert(folders.index(BUNDLED / "behaviours"), FORMAT_1)
+    return folders
 
 
 def find_map(name: str, preset_path: Path | None) -> Path:

@@ -46,6 +46,13 @@ def test_a_pattern_stays_on_its_torus(capsys):
     assert Path("glider.csv").read_text() == Path("glider-whole.csv").read_text()
 
 
+@pytest.mark.parametrize("world", ["ants", "bugs", "ecosystem", "predators", "rats", "wolf-sheep"])
+def test_a_bundled_world_goes_on_with_its_behaviours_as_they_were(world, capsys):
+    sandbox.sweep(world, 60, 2, csv=f"{world}.csv", jobs=1)
+    assert "resuming after 1 of 2" in capsys.readouterr().err
+    assert Path(f"{world}.csv").read_text() == Path(f"{world}-whole.csv").read_text()
+
+
 def test_one_of_a_newer_format_is_left_alone():
     newer = Path("dice.csv.resume").read_text().replace('"version":1', '"version":3')
     Path("dice.csv.resume").write_text(newer)

@@ -92,7 +92,9 @@ def carry_out(
 
     with ExitStack() as stack:
         table = outputs.csv or Path(stack.enter_context(TemporaryDirectory(prefix="sandbox-")), "t")
-        path, fingerprint = _log_of(table), _fingerprint(plan, sampling)
+        path, older = _log_of(table), replace(plan, bundle=plan.bundle.of_format_1())
+        plan = older if version_of(path, _fingerprint(older, sampling)) == 1 else plan
+        fingerprint = _fingerprint(plan, sampling)
         plan = replace(plan, semantics=version_of(path, fingerprint))
         run_all = stack.enter_context(_runner(plan, jobs, scheduler, notify))
         _check_some_run_starts(plan, run_all)

@@ -13,7 +13,7 @@ from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
 from sandbox.experiments.outputs.summary import counts_of
 from sandbox.experiments.run.driving import drive, load_watched
 from sandbox.formats.patterns import read_pattern
-from sandbox.formats.workspace import find_world, sniff
+from sandbox.formats.workspace import as_in_format_1, find_world, sniff
 from sandbox.process.calls import Caller
 
 
@@ -21,6 +21,7 @@ def run(
     caller: Caller, folder: str, ticks: int, sampling: dict[str, Any] | None = None, **source: Any
 ) -> dict[str, Any]:
     os.chdir(folder)
+    as_in_format_1.set(source["semantics"] == 1)
     if source["semantics"] == 1:
         source["settings"] = _on_its_old_torus(find_world(source["world"])) | source["settings"]
     world = load_watched(caller, **source)

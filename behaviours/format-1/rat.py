@@ -1,0 +1,56 @@
+"""Maps a maze: a rat takes one way on, and leaves a new rat in each of the others.
+
+The floor is coloured by when it was reached. While it runs, add the diagonals, such as (1, 1),
+to WAYS. Try another maze with --set map=FILE.
+"""
+
+import numpy as np
+
+from sandbox import scale
+
+WAYS = ((0, 1), (0, -1), (-1, 0), (1, 0))  # south, north, west, east
+
+
+def init(me, world):
+    me.age = 0
+    me.colour = "white"
+
+
+def sense(me, world):
+    for way in WAYS:
+        if not world.wall[me.pos + way] and not world.visited[me.pos + way]:
+            me.claim(me.pos + way)
+
+
+def act(me, world):
+    if me.age == 0:
+        me.log("start", at=me.pos)
+    me.age += 1
+    won = [me.pos + way for way in WAYS if me.won(me.pos + way)]
+    for place in won:
+        world.visited[place] = world.tick + 2  # the first cell is 1
+    for place in won[1:]:
+        me.spawn(at=place, age=0)
+        world.vars.born += 1
+    if won:
+        me.pos = won[0]
+    else:
+        me.log("dead end", at=me.pos)
+        me.bleep(scale(me.age % 15, "pentatonic", "C3"), amp=0.3)
+        me.die()
+
+
+def setup(world):
+    for y, x in np.argwhere(~world.wall.T)[:1]:  # the first open cell in reading order
+        world.add("rat", at=(x, y))
+        world.visited[x, y] = 1
+    world.vars.born = world.count("rat")
+    update(world)
+
+
+def update(world):
+    world.measure("mapped", np.count_nonzero(world.visited))
+    world.measure("rats", world.vars.born)
+    world.measure("unreached", np.count_nonzero(~world.wall & (world.visited == 0)))
+    if world.count("rat") == 0:
+        world.stop("finished" if world.vars.born else "the maze has no open cell")
