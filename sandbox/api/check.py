@@ -1,19 +1,27 @@
-"""`sandbox check`: a file's errors and tier, found by running it in a small world."""
+"""`sandbox check`: a file's errors, tier and clashes, found by running it in a small world."""
 
 from __future__ import annotations
 
+import io
+from collections import Counter
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
 from sandbox.api.opening.load import load
 from sandbox.api.world import World, engine_of
+from sandbox.behaviour.tracebacks import line_of
+from sandbox.engine import Engine
 from sandbox.errors import BehaviourError, InputError, Problem, problem_of
 from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import list_presets
 
 TICKS = 3
 AGENTS = 20
+MOST_TICKS, MOST_SECONDS = 300, 1.0  # for clashes, which may be rare
+
+_Clashes = Counter[tuple[str, str | None, int | None]]  # by kind, file and line
 
 
 @dataclass
@@ -23,6 +31,8 @@ class Findings:
     tier: str = "interpreted"
     why: Problem | None = None
     world: str = ""  # where it was tried
+    rounds: list[str] = field(default_factory=list)
+    reruns: list[Problem] = field(default_factory=list)  # not errors, but each has its line
 
 
 def check_all(path: Path) -> dict[str, Findings]:
@@ -89,7 +99,11 @@ def _alone(path: Path) -> Findings:
 
 
 def _tried(world: World, only: Path | None) -> dict[str, Findings]:
-    engine, reports = engine_of(world), {}
+    engine, reports, clashes = engine_of(world), {}, _Clashes()
+    began = engine.tick
+    engine.listeners.append(
+        lambda _: clashes.update({each[:3]: len(each.ids) for each in engine.inspection.reruns()})
+    )
     try:
         for _ in range(TICKS):
             engine.step()
@@ -106,6 +120,39 @@ def _tried(world: World, only: Path | None) -> dict[str, Findings]:
                 each for each in world.errors if each.kind == name or each.kind not in engine.roles
             ]
             tier = "interpreted" if why or role.kind is None else "compiled"
-            reports[name] = Findings(errors, notices, tier, why, engine.name)
+            rounds = role.version.rounds if role.version else []
+            reports[name] = Findings(errors, notices, tier, why, engine.name, rounds)
             notices = []
+    if not world.errors and any(engine.roles[name].joins("act") for name in reports):
+        next(iter(reports.values())).notices += _go_on(engine, began + MOST_TICKS)
+    for name, report in reports.items():
+        kinds = list(reports) if only else [name]  # a file's report is for all that share it
+        report.reruns = _reruns(engine, clashes, kinds, engine.tick - began)
     return reports
+
+
+def _go_on(engine: Engine, last: int) -> list[str]:
+    """Only to count clashes. How far it gets depends on the machine, so a failure is a notice."""
+    enough = engine.seconds + MOST_SECONDS
+    try:
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            while engine.tick < last and engine.seconds < enough and engine.stopped is None:
+                engine.step()
+    except BehaviourError as error:
+        return [f"later, at tick {engine.tick}: {error}"]
+    return []
+
+
+def _reruns(engine: Engine, clashes: _Clashes, kinds: list[str], ticks: int) -> list[Problem]:
+    versions = (role.version for role in engine.roles.values() if role.version)
+    texts = {file: text for version in versions for file, text in version.source.texts.items()}
+    counts = Counter[tuple[str | None, int | None]]()
+    for (kind, file, line), count in clashes.items():
+        if kind in kinds:
+            counts[file or engine.roles[kind].file, line] += count
+    found = []
+    for (file, line), count in counts.most_common():
+        calls, span = f"{count:,} call{'s' * (count != 1)}", f"{ticks} tick{'s' * (ticks != 1)}"
+        message = f"{calls} ran again in {span}, so that no change was lost"
+        found.append(Problem(message, file, line, source=line_of(texts, file or "", line)))
+    return found

@@ -15,7 +15,7 @@ def check(
         list[str], typer.Argument(metavar="FILE...", help="Behaviours or worlds, by name or path.")
     ],
 ) -> None:
-    """Report a file's errors and tier, and the line that keeps it interpreted."""
+    """Report a file's errors, tier and rounds, and the lines at which calls run again."""
     from sandbox.process.child import HeadlessChild
 
     failed = False

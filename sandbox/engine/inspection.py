@@ -27,6 +27,8 @@ class KindStatus(NamedTuple):
     why: Problem | None  # the line that keeps it interpreted
     seconds: float  # in the last tick
     set_aside: bool
+    rounds: list[str]
+    acts_at_once: bool
 
 
 class Reruns(NamedTuple):
@@ -73,16 +75,16 @@ class Inspection:
                 why = self.why_interpreted(role)
                 tier = "interpreted" if why or self._runner.tier == "interpreted" else "compiled"
                 about = role.file, role.version.number if role.version else 0, tier, why
-                found.append(
-                    KindStatus(
-                        name, role.kind.count, *about, role.seconds, bool(self._problems.of(name))
-                    )
-                )
+                health = role.seconds, bool(self._problems.of(name))
+                turns = role.version.rounds if role.version else [], role.joins("act")
+                found.append(KindStatus(name, role.kind.count, *about, *health, *turns))
         return found
 
     def reruns(self) -> list[Reruns]:
         """The most first."""
         calls, kinds, found = self._state.reruns, self._state.roster.kinds, []
+        if not len(calls.ids):
+            return []
         groups = calls.lines * len(kinds) + calls.kinds
         for group in np.flatnonzero(np.bincount(groups)).tolist():
             line, kind = divmod(group, len(kinds))

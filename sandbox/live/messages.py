@@ -34,6 +34,16 @@ class Launch(Struct, tag=True):
     died: int | None = None  # the exit status of the engine process that this one replaces
 
 
+class RerunRow(Struct):
+    """Calls of a kind's `act` that clashed at one line."""
+
+    kind: str
+    file: str | None
+    line: int | None
+    count: float  # in one tick
+    total: int = 0  # since the code last changed
+
+
 class KindRow(Struct):
     name: str
     count: int
@@ -43,6 +53,8 @@ class KindRow(Struct):
     why: Problem | None  # the line that keeps it interpreted
     seconds: float  # its cost in the last tick
     set_aside: bool
+    rounds: list[str] = []
+    acts_at_once: bool = True  # it has an `act` that is no round
 
 
 class Parameter(Struct):
@@ -85,6 +97,8 @@ class Frame(Struct, tag=True):
     camera: Camera | None = None  # the one that `picture` answers
     picture: Picture | None = None
     kinds: list[KindRow] = []
+    reruns: list[RerunRow] = []  # lately, on average
+    phase_reruns: list[RerunRow] = []  # in the tick being stepped through
     layers: list[str] = []
     errors: list[Problem] = []
     parameters: list[Parameter] = []

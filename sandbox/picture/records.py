@@ -36,6 +36,7 @@ class InspectedAgent(Struct):
     intended: str | None
     granted: bool
     claims: list[tuple[str, bool]]  # what, and whether it was won
+    clashed_at: tuple[str | None, int | None] | None = None  # file and line, if it runs again
 
 
 class Picture(Struct):

@@ -141,10 +141,16 @@ class Scene:
         agents = filter(None, map(self._engine.inspection.agent, ids))
         return [(a["intended"], a["granted"]) for a in agents if a["intended"] is not None]
 
+    def rerun_ids(self) -> np.ndarray:
+        """Those whose calls ran again in the last tick, or are about to in this one."""
+        groups = self._engine.inspection.reruns()
+        return np.concatenate([np.empty(0, np.int64), *(each.ids for each in groups)])
+
     def inspect(self, id: int | None) -> InspectedAgent | None:
         if id is None or (agent := self._engine.inspection.agent(id)) is None:
             return None
         fields = {"pos": agent["pos"], **agent["fields"]}
+        reruns = self._engine.inspection.reruns()
         return InspectedAgent(
             id,
             agent["kind"],
@@ -153,6 +159,7 @@ class Scene:
             None if agent["intended"] is None else _short(agent["intended"]),
             agent["granted"],
             [(_short(what), bool(won)) for what, won in agent["claims"][:20]],
+            next(((each.file, each.line) for each in reruns if id in each.ids), None),
         )
 
 

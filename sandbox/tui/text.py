@@ -77,10 +77,25 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:.3g}"
 
 
+def rounded(value: float) -> str:
+    """In four characters at most."""
+    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if value >= size * 0.9995:
+            return rounded(value / size) + unit
+    return f"{value:.0f}" if value >= 9.95 else f"{round(value, 1 if value >= 1 else 2):g}"
+
+
 def duration(seconds: float) -> str:
     if seconds >= 1:
         return f"{seconds:.1f} s"
     return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1 if seconds >= 0.001 else 2}f} ms"
+
+
+def line_in(file: str | None, line: int | None, own: str | None) -> str:
+    """A line, with its file's name unless that is `own`. Typed code has no other."""
+    if not (file and line):
+        return "an unknown line"
+    return f"line {line}" if file == own or file[0] == "<" else f"{PurePath(file).name}:{line}"
 
 
 def where(problem: Problem) -> str:

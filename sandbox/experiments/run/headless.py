@@ -172,6 +172,9 @@ def check(caller: Caller, file: str) -> dict[str, list[str]]:
             lines.append(f"{file if is_behaviour else name}: {tier}")
             if report.why:
                 lines.append(f"  {report.why}{_quoted(report.why.source)}")
+            if report.rounds:
+                lines.append(f"  rounds, one at a time: {', '.join(report.rounds)}")
+            lines += [f"  {each}{_quoted(each.source)}" for each in report.reruns]
         lines += [f"  {notice}" for notice in report.notices]
     return {"lines": lines, "errors": list(dict.fromkeys(errors))}
 

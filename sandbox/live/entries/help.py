@@ -14,11 +14,12 @@ whole or not at all; Ctrl-C cancels it.
   world.params("bug").TURN = 180     a parameter
   world.add_kind("ant"); world.add("ant", count=50); world.add_layer("scent")
   world.behaviour("bug").act = act   a function typed here; .save() writes the file
+  world.behaviour("bug").eat = eat   a further round, if typed under @one_at_a_time
   world.pause(); world.step(); world.rewind(50); world.resume(); world.errors
   live.load("boids"); live.set_tempo(120); world.save("today.npz")
   live.undo(); live.redo()           around a reset or a change of world
 
-help(world), help(live) and help(world.add) say more."""
+help(world), help(live) and help(world.add) say more; help(sandbox.Me) lists what `me` can do."""
 
 
 class Help:

@@ -12,6 +12,7 @@ import numpy as np
 
 from sandbox import parsing
 from sandbox.api.world import World, engine_of
+from sandbox.behaviour.rounds import one_at_a_time
 from sandbox.engine import Cause, Me
 from sandbox.errors import BehaviourError, SandboxError, located, problem_of
 from sandbox.live.entries.completion import complete
@@ -34,6 +35,7 @@ class Requests:
         self._player, self._monitor, self._undo = player, monitor, undo
         self.commands = Commands(player, monitor, undo)
         names: dict[str, Any] = {"Vec": Vec, "np": np, "math": math, "help": Help()}
+        names["one_at_a_time"] = one_at_a_time
         names["sandbox"] = sys.modules["sandbox"]  # only the user reaches up through it
         names |= {"world": player.world, "live": Controls(player, monitor, undo)}
         self._evaluator = Evaluator(names, monitor.check, player.crash_log.entries)

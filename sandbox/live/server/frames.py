@@ -7,7 +7,7 @@ from typing import Any
 
 from sandbox.api.world import history_of
 from sandbox.errors import Problem
-from sandbox.live.messages import Frame, KindRow, Parameter
+from sandbox.live.messages import Frame, KindRow, Parameter, RerunRow
 from sandbox.live.server.player import Player
 from sandbox.live.server.undo import Undo
 from sandbox.live.source_files import constants_in
@@ -23,6 +23,8 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> F
     recorder = player.recording.recorder
     # A typo at the prompt stays in `world.errors`, but leaves the screen with the next good entry.
     errors = [each for each in world.errors if each != player.dismissed]
+    phase = "update" if player.stepped_to_update else player.phase
+    stepped = engine.inspection.reruns() if phase else []
     return Frame(
         name=clipped(engine.name),
         about=engine.origin.get("about", ""),
@@ -30,7 +32,7 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> F
         size=list(engine.space.size),
         seed=engine.seed,
         tick=engine.tick,
-        phase=player.phase,
+        phase=phase,
         paused=bool(world.paused),
         stopped=engine.stopped and clipped(engine.stopped, LONGEST_VALUE),
         rate=float(world.rate),
@@ -44,6 +46,8 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> F
         camera=camera,
         picture=None if camera is None else player.renderer.draw(Scene(engine), camera),
         kinds=[KindRow(*status) for status in engine.inspection.status()],
+        reruns=player.reruns.rows(steady=player.running),
+        phase_reruns=[RerunRow(kind, file, line, len(ids)) for kind, file, line, ids in stepped],
         layers=engine.inspection.layer_names(),
         errors=[_sendable(problem) for problem in errors[:50]],
         parameters=_parameters(player),

@@ -20,6 +20,7 @@ from sandbox.live.messages import Launch, Level, Message, News, Replaying
 from sandbox.live.server.bleep_sender import BleepSender
 from sandbox.live.server.clock import Clock
 from sandbox.live.server.live_recording import LiveRecording
+from sandbox.live.server.recent_reruns import RecentReruns
 from sandbox.live.source_files import text_of
 from sandbox.picture.cells.renderer import CellRenderer
 from sandbox.picture.scene import Scene
@@ -40,11 +41,13 @@ class Player:
         self.clock, self.renderer = Clock(), CellRenderer()
         self.world = self.empty_world()
         self.engine = engine_of(self.world)
+        self.reruns = RecentReruns(self.engine)
         self.epoch = 0
         self.recording, self.bleeps = LiveRecording(self.world, launch.record_as), BleepSender(send)
         self.hold = False
         self.marks: deque[int] = deque(maxlen=500)
-        self.phase: str | None = None
+        self.phase: str | None = None  # the last one done, of a half-finished tick
+        self.stepped_to_update = False  # a tick was finished by phases, and nothing has followed
         self.replay: Replay | None = None
         self.replaying: Replaying | None = None
         self.dismissed: Problem | None = None  # still in `world.errors`, but no longer shown
@@ -95,6 +98,8 @@ class Player:
         self.world, self.engine = world, engine_of(world)
         self.engine.background = self.engine.hearing = True
         self.renderer.watch(Scene(self.engine))
+        self.reruns.close()
+        self.reruns = RecentReruns(self.engine)
         self.engine.listeners.append(self.on_tick)
         self.epoch += 1
         self.marks.clear()
@@ -175,6 +180,7 @@ class Player:
                 self._phases = self.engine.phases()
             self._next_phase()
         if self.engine.tick > before:
+            self.stepped_to_update = True
             self.bleeps.ticked(self.engine.last_report, time.monotonic())
 
     def _next_phase(self) -> bool:
@@ -186,6 +192,7 @@ class Player:
         return True
 
     def abandon_phases(self) -> None:
+        self.stepped_to_update = False
         if self._phases:
             self._phases.close()
             self._phases = self.phase = None
@@ -194,7 +201,7 @@ class Player:
     @contextmanager
     def _ticking(self) -> Iterator[None]:
         outer, suspect, self.suspect_tick = self.crash_log.doing, self.suspect_tick, False
-        self.crash_log.doing = Doing.TICK
+        self.crash_log.doing, self.stepped_to_update = Doing.TICK, False
         try:
             with self.crash_log.tracing() if suspect else nullcontext():
                 yield

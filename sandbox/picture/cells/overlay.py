@@ -1,4 +1,4 @@
-"""What is drawn over the world: flashes, asked-for places, nests, the selection and the cursor."""
+"""What is drawn over the world: flashes, a phase's marks, nests, the selection and the cursor."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from sandbox.picture.cells.cells import INK, WHITE, Cells, mix
 from sandbox.picture.cells.projection import Projection
 from sandbox.picture.cells.styles import footprint
 
-ASKED, GRANTED, REFUSED = 0xFFE66D, 0x7EE787, 0xFF6B6B
-MOST_ASKERS = 600
+ASKED, GRANTED, REFUSED, AGAIN = 0xFFE66D, 0x7EE787, 0xFF6B6B, 0xFF5FD7
+MOST_MARKS = 600
+FEW_MARKS = 60  # that hide little, even where a character covers several cells
 
 
 class Overlay:
@@ -68,7 +69,7 @@ class Overlay:
     def intentions(self) -> None:
         """Between phases: the place each agent in sight asked for, and then whether it won."""
         ids = np.unique(self.cells.ids[self.cells.ids >= 0])
-        if len(ids) > MOST_ASKERS:
+        if len(ids) > MOST_MARKS:
             return
         asked = self.projection.scene.intentions(ids.tolist())
         groups: list[tuple[tuple[bool, ...], str, int]] = [((True, False), "?", ASKED)]
@@ -79,6 +80,15 @@ class Overlay:
             self._shade(places, colour, 0.35)
             if self.side >= 2 or self.plain:
                 self._write(places, char, WHITE if char == "x" else colour)
+
+    def reruns(self) -> None:
+        """The agents whose calls run again, even those that another is drawn over."""
+        agents = self.projection.agents
+        places = agents.pos[np.isin(agents.ids, self.projection.scene.rerun_ids())]
+        places = places[self.cells.shows(*self._locate(places), 1)]
+        self._shade(places, AGAIN, 0.5, 0.6)
+        if len(places) <= (MOST_MARKS if self.side >= 2 or self.plain else FEW_MARKS):
+            self._write(places, "↻", WHITE)
 
     def nests(self, cells: Sequence[Sequence[int]]) -> None:
         places = self._middles(cells)

@@ -76,6 +76,8 @@ class CellRenderer:
                 overlay.flash(strength, places)
         if camera.phase in ("sense", "resolve", "act"):
             overlay.intentions()
+        if camera.phase == "update" or (camera.phase == "act" and not inside):
+            overlay.reruns()
         if nests := scene.nests():
             overlay.nests(nests)
         if selected:

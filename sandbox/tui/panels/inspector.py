@@ -1,10 +1,10 @@
-"""The selected agent: its fields, and what it asked for and won in the last tick."""
+"""The selected agent: its fields, and what it asked for, won and ran again in the last tick."""
 
 from __future__ import annotations
 
 from sandbox.picture.records import InspectedAgent
 from sandbox.tui.panels.base import Panel
-from sandbox.tui.text import Row, cut, fitted, spread, wrapped
+from sandbox.tui.text import Row, cut, fitted, line_in, spread, wrapped
 from sandbox.tui.theme import ACCENT, BAD, GOOD, MUTED, TEXT, WARNING
 
 
@@ -39,4 +39,10 @@ class Inspector(Panel):
         for what, won in agent.claims:
             asked = [(fitted("claims", names + 1), ACCENT), (what, TEXT)]
             rows.append(spread(asked, self._outcome(won, "won", "lost"), width))
+        if agent.clashed_at:
+            nested = self.frame.picture and self.frame.picture.inside
+            own = next((k.file for k in self.frame.kinds if k.name == agent.kind), None)
+            verb = "will run" if self.frame.phase == "act" and not nested else "ran"
+            said = f"↻ its call {verb} again: {line_in(*agent.clashed_at, own)}"
+            rows += wrapped(said, WARNING, width)
         return rows

@@ -8,7 +8,7 @@ from textual import events
 
 from sandbox.live.messages import Frame
 from sandbox.tui.panels.base import RowWidget
-from sandbox.tui.text import Row, cut
+from sandbox.tui.text import Row, first_that_fits, line_in
 from sandbox.tui.theme import ACCENT, FAINT, GOOD, MUTED, TEXT, WARNING
 
 PHASES = {
@@ -24,6 +24,45 @@ def reach(frame: Frame) -> tuple[int, int]:
     return min(first, frame.tick), max(last, frame.tick)
 
 
+def _phase_row(frame: Frame, phase: str, width: int) -> Row:
+    """What is usual gives way first, and then the other phases' names."""
+    own: Row = [(f" {phase} ", f"bold reverse {WARNING}")]
+    names: Row = []
+    for each in PHASES:
+        names += [*(own if each == phase else [(f" {each} ", MUTED)]), ("›", FAINT)]
+    done, reruns = _done(frame, phase), _reruns(frame, phase)
+    full = "; ".join(filter(None, [done, reruns]))
+    brief = reruns if reruns and done == PHASES[phase] else full
+    shortest = "; ".join(filter(None, [reruns, "rounds run at update" * (phase == "act")]))
+    forms = [(names[:-1], full), (names[:-1], brief), (own, brief)]
+    forms += [(own, shortest)] * (brief == full and bool(reruns))
+    return first_that_fits(width, *([*left, (f"  {words}", TEXT)] for left, words in forms))
+
+
+def _done(frame: Frame, phase: str) -> str:
+    kinds = [kind for kind in frame.kinds if kind.count]
+    if phase not in ("act", "update") or not any(kind.rounds for kind in kinds):
+        return PHASES[phase]
+    if phase == "update":
+        return "all has landed, and the rounds have run"
+    waiting = ", ".join(kind.name for kind in kinds if "act" in kind.rounds)
+    if not any(kind.acts_at_once for kind in kinds):
+        return "nobody has acted yet; rounds run at update"
+    return (
+        f"{f'all but {waiting} have' if waiting else 'each agent has'} acted; rounds run at update"
+    )
+
+
+def _reruns(frame: Frame, phase: str) -> str:
+    if not frame.phase_reruns:
+        return ""
+    most, *others = frame.phase_reruns
+    count = sum(each.count for each in frame.phase_reruns)
+    calls = f"{count:,} call{'s' * (count != 1)} {'will run' if phase == 'act' else 'ran'} again"
+    place = line_in(most.file, most.line, None)
+    return f"{calls} (↻), {f'{most.count:,} of them ' * bool(others)}at {place}"
+
+
 class Timeline(RowWidget):
     def __init__(self, seek: Callable[[int], None]) -> None:
         super().__init__()
@@ -33,12 +72,8 @@ class Timeline(RowWidget):
 
     def rows(self, width: int) -> list[Row]:
         frame = self.frame
-        if frame.phase in PHASES:
-            row: Row = []
-            for phase in PHASES:
-                style = f"bold reverse {WARNING}" if phase == frame.phase else MUTED
-                row += [(f" {phase} ", style), ("›" if phase != "update" else "  ", FAINT)]
-            return [cut([*row, (PHASES[frame.phase or ""], TEXT)], width)]
+        if frame.phase:
+            return [_phase_row(frame, frame.phase, width)]
         first, last = reach(frame)
         before, after = f"{first:,} ", f" {last:,}"
         length = max(width - len(before) - len(after), 2)
