@@ -40,8 +40,8 @@ class RerunRow(Struct):
     kind: str
     file: str | None
     line: int | None
-    count: float  # in one tick
-    total: int = 0  # since the code last changed
+    count: int
+    lately: float = 0.0  # the mean for a tick
 
 
 class KindRow(Struct):
@@ -97,7 +97,7 @@ class Frame(Struct, tag=True):
     camera: Camera | None = None  # the one that `picture` answers
     picture: Picture | None = None
     kinds: list[KindRow] = []
-    reruns: list[RerunRow] = []  # lately, on average
+    reruns: list[RerunRow] = []  # since any code last changed
     phase_reruns: list[RerunRow] = []  # in the tick being stepped through
     layers: list[str] = []
     errors: list[Problem] = []

@@ -92,10 +92,10 @@ def duration(seconds: float) -> str:
 
 
 def line_in(file: str | None, line: int | None, own: str | None) -> str:
-    """A line, with its file's name unless that is `own`. Typed code has no other."""
+    """A line, with its file's name unless that is `own`."""
     if not (file and line):
         return "an unknown line"
-    return f"line {line}" if file == own or file[0] == "<" else f"{PurePath(file).name}:{line}"
+    return f"line {line}" if file == own else f"{PurePath(file).name}:{line}"
 
 
 def where(problem: Problem) -> str:

@@ -129,6 +129,34 @@ def test_check_gives_the_tier_and_the_line_that_decided_it(tmp_path):
     assert "slow.py: interpreted" in done.stdout and "slow.py:3: " in done.stdout
 
 
+TAKER = """\
+from sandbox import one_at_a_time
+def init(me, world):
+    me.best = 0
+def act(me, world):
+    print("tick", world.tick)
+    if world.tick == 7 and me.id > 0:
+        other = world.agents()[0]
+        other.best = other.best + 1
+@one_at_a_time
+def rest(me, world):
+    me.left = 1 / (9 - world.tick)
+"""
+
+
+@pytest.mark.parametrize("what, calls", [("w.toml", 2), ("walker.py", 2), ("alone.py", 19)])
+def test_check_counts_a_late_clash_and_names_the_rounds(tmp_path, what, calls):
+    write_world(tmp_path, TAKER)
+    (tmp_path / "alone.py").write_text(TAKER)
+    done = sandbox(tmp_path, "check", what)
+    assert done.returncode == 0, done.stderr
+    assert f".py:8: {calls} calls ran again in 9 ticks" in done.stdout
+    assert "other.best = other.best + 1" in done.stdout
+    assert "rounds, one at a time: rest" in done.stdout
+    assert "later, at tick 9: " in done.stdout and ".py:11: ZeroDivisionError" in done.stdout
+    assert "tick 2" in done.stderr and "tick 3" not in done.stderr
+
+
 def test_check_finds_a_behaviour_by_its_name(tmp_path):
     (tmp_path / "behaviours").mkdir()
     (tmp_path / "behaviours/quick.py").write_text("def act(me, world):\n    me.age = 1\n")

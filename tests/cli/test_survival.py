@@ -10,7 +10,7 @@ from contextlib import closing
 import psutil
 import pytest
 from cli.commanding import lines_in, rows_of, sandbox, start, wait_for, write_world
-from process.faults import FAULTS, HABITS, furnish_habit
+from process.faults import FAULTS, HABITS, IN_TURN, furnish_habit
 
 from sandbox.experiments.sweep.plan import make_plan
 from sandbox.process.child import HeadlessChild
@@ -26,9 +26,11 @@ MISCHIEF = [(place, fault.code, fault.words) for place, fault in TRIALS]
 
 
 def source(place, mischief):
-    """The mischief begins on line 3."""
+    """The mischief comes last; on line 3, unless it is done in turn."""
     parameters = "me, world" if place in ("act", "init") else "world"
     opening = "if True:" if place == "import" else f"def {place}({parameters}):"
+    if place in IN_TURN:
+        opening = "def init(me, world): me.mark = 0\n" + IN_TURN[place].rstrip()
     return PRELUDE + opening + "".join(f"\n    {line}" for line in mischief.splitlines())
 
 
@@ -49,10 +51,11 @@ def endings(tmp_path_factory):
 @pytest.mark.parametrize("case", range(len(MISCHIEF)), ids=[f"{p}: {m}" for p, m, _ in MISCHIEF])
 def test_the_run_exits_1_with_file_and_line(endings, case):
     done = endings[case]
-    _, mischief, words = MISCHIEF[case]
+    place, mischief, words = MISCHIEF[case]
     assert (done.returncode, done.stdout) == (1, "")
     line = int(re.search(r"zoë\.py:(\d+): ", done.stderr)[1])
-    assert 3 <= line <= 3 + mischief.count("\n")
+    last = len(source(place, mischief).splitlines())
+    assert last - mischief.count("\n") <= line <= last
     assert words in done.stderr and "Traceback" not in done.stderr
 
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from live.living import ask, do, enter, furnish, runs, see, until, walker
-from process.faults import FAULTS, HABITS, furnish_habit
+from process.faults import FAULTS, HABITS, IN_TURN, furnish_habit
 
 import sandbox
 from sandbox.live.client.session import Session
@@ -37,6 +37,7 @@ def test_the_last_good_version_carries_on(session, file, fault, place):
     code, cause, *_ = FAULTS[fault]
     text = {
         "act": walker(1) + indented(code),
+        **{name: walker(1) + opening + indented(code) for name, opening in IN_TURN.items()},
         "update": walker(1) + "def update(world):\n" + indented(code),
         "setup": walker(0) + "def setup(world):\n" + indented(code),
         "import": walker(1) + code,

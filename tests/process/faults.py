@@ -11,14 +11,24 @@ class Fault(NamedTuple):
     live: str = "act update setup import repl"
 
 
+IN_TURN_TOO = [f"{places} round rerun" for places in Fault._field_defaults.values()]
+# What goes before the faulty code, indented once, in a file whose agents have a number `mark`.
+IN_TURN = {
+    "round": "from sandbox import one_at_a_time\n@one_at_a_time\ndef trade(me, world):\n",
+    "rerun": "def act(me, world):\n"
+    "    other = world.agents()[0]\n"
+    "    before = other.mark\n"
+    "    other.mark = before + 1\n"
+    "    if other.mark == before: return  # only a call that runs again sees its own change\n",
+}
 SWALLOWER = "while True: #!\n  try: #!\n    while True: x = 1 #!\n  except: #!\n    pass #!"
 
 FAULTS = {
     "syntax": Fault("x = = 1 #!", "SyntaxError", "syntax"),
-    "exception": Fault("x = [1][3] #!", "IndexError", "out of range"),
+    "exception": Fault("x = [1][3] #!", "IndexError", "out of range", *IN_TURN_TOO),
     "division": Fault("1 / 0 #!", "division by zero", "ZeroDivisionError", live="act"),
-    "endless": Fault("while True: x = 1 #!", "0.3 s", "timeout"),
-    "endless, interpreted": Fault("while str(1): x = 1 #!", "0.3 s", "timeout"),
+    "endless": Fault("while True: x = 1 #!", "0.3 s", "timeout", *IN_TURN_TOO),
+    "endless, interpreted": Fault("while str(1): x = 1 #!", "0.3 s", "timeout", *IN_TURN_TOO),
     "swallowing": Fault(SWALLOWER, "0.3 s", "timeout", "update"),
     "swallowing everything": Fault(
         SWALLOWER.replace("except", "except BaseException"), "0.3 s", "timeout", "update", "update"
@@ -29,7 +39,7 @@ FAULTS = {
     "input, from a library": Fault(
         "import builtins; builtins.input() #!", "no keyboard", "input", live="act"
     ),
-    "os._exit": Fault("import os; os._exit(3) #!", "os._exit", "exit status 3"),
+    "os._exit": Fault("import os; os._exit(3) #!", "os._exit", "exit status 3", *IN_TURN_TOO),
     "os._exit(0)": Fault(
         "import os; os._exit(0) #!", "os._exit", "exit status 0", "act import", "act"
     ),

@@ -88,4 +88,4 @@ def _note(subject: Any, name: str) -> str:
     if name.isupper():
         return clipped(repr(getattr(subject, name)), 40)
     member = inspect.getattr_static(subject, name, None)
-    return call_form(member).removeprefix(name) if inspect.isfunction(member) else ""
+    return call_form(member, name).removeprefix(name) if inspect.isfunction(member) else ""

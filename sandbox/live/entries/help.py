@@ -39,23 +39,24 @@ def _about(subject: Any) -> str:
     lines = [inspect.getdoc(kind) or kind.__name__, ""]
     for name, member in inspect.getmembers(kind):
         if not name.startswith("_") and (inspect.isroutine(member) or isinstance(member, property)):
-            form = name if isinstance(member, property) else call_form(member)
+            form = name if isinstance(member, property) else call_form(member, name)
             lines.append(f"{form}\n    {summary(member)}".rstrip())
     return "\n".join(lines)
 
 
-def call_form(function: Any) -> str:
+def call_form(function: Any, name: str = "") -> str:
     """Its name and parameters, without the annotations."""
+    name = name or function.__name__
     try:
         signature = inspect.signature(function)
     except (TypeError, ValueError):
-        return f"{function.__name__}(...)"
+        return f"{name}(...)"
     plain = [
         parameter.replace(annotation=parameter.empty)
         for parameter in signature.parameters.values()
         if parameter.name != "self"
     ]
-    return f"{function.__name__}{inspect.Signature(plain)}"
+    return f"{name}{inspect.Signature(plain)}"
 
 
 def summary(member: Any) -> str:

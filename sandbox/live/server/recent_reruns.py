@@ -51,7 +51,7 @@ class RecentReruns:
         if not (steady and fresh):
             self._made = now
             self._rows = [
-                RerunRow(*place, sum(tick.get(place, 0) for tick in ticks) / len(ticks), total)
+                RerunRow(*place, total, sum(tick.get(place, 0) for tick in ticks) / len(ticks))
                 for place, total in self._totals.items()
             ]
         return self._rows

@@ -75,7 +75,7 @@ def _reruns(kind: KindRow, reruns: list[RerunRow], width: int) -> list[Row]:
         groups[MOST_LINES - 1 :] = [(f"{len(rest)} more", rest)]
     rows = []
     for place, group in groups:
-        lately, total = sum(each.count for each in group), sum(each.total for each in group)
+        lately, total = sum(each.lately for each in group), sum(each.count for each in group)
         figure = (
             (f"{rounded(lately)}/tick", TEXT) if lately else (f"{rounded(total)} in all", MUTED)
         )

@@ -17,6 +17,7 @@ PHASES = {
     "act": "each agent has acted on what it won",
     "update": "moves, births and deaths have landed",
 }
+ROUNDS = {"act": "rounds run at update", "update": "rounds have run"}
 
 
 def reach(frame: Frame) -> tuple[int, int]:
@@ -25,32 +26,25 @@ def reach(frame: Frame) -> tuple[int, int]:
 
 
 def _phase_row(frame: Frame, phase: str, width: int) -> Row:
-    """What is usual gives way first, and then the other phases' names."""
+    """The other phases' names give way to the words."""
     own: Row = [(f" {phase} ", f"bold reverse {WARNING}")]
     names: Row = []
     for each in PHASES:
         names += [*(own if each == phase else [(f" {each} ", MUTED)]), ("›", FAINT)]
-    done, reruns = _done(frame, phase), _reruns(frame, phase)
-    full = "; ".join(filter(None, [done, reruns]))
-    brief = reruns if reruns and done == PHASES[phase] else full
-    shortest = "; ".join(filter(None, [reruns, "rounds run at update" * (phase == "act")]))
-    forms = [(names[:-1], full), (names[:-1], brief), (own, brief)]
-    forms += [(own, shortest)] * (brief == full and bool(reruns))
-    return first_that_fits(width, *([*left, (f"  {words}", TEXT)] for left, words in forms))
+    said = _reruns(frame, phase) or _done(frame, phase)
+    if phase in ROUNDS and any(kind.rounds and kind.count for kind in frame.kinds):
+        said += f"; {ROUNDS[phase]}"
+    return first_that_fits(width, *([*left, (f"  {said}", TEXT)] for left in (names[:-1], own)))
 
 
 def _done(frame: Frame, phase: str) -> str:
     kinds = [kind for kind in frame.kinds if kind.count]
-    if phase not in ("act", "update") or not any(kind.rounds for kind in kinds):
+    if phase != "act" or not any(kind.rounds for kind in kinds):
         return PHASES[phase]
-    if phase == "update":
-        return "all has landed, and the rounds have run"
-    waiting = ", ".join(kind.name for kind in kinds if "act" in kind.rounds)
     if not any(kind.acts_at_once for kind in kinds):
-        return "nobody has acted yet; rounds run at update"
-    return (
-        f"{f'all but {waiting} have' if waiting else 'each agent has'} acted; rounds run at update"
-    )
+        return "nobody has acted yet"
+    waiting = ", ".join(kind.name for kind in kinds if "act" in kind.rounds)
+    return f"all but {waiting} have acted" if waiting else "each agent has acted"
 
 
 def _reruns(frame: Frame, phase: str) -> str:
@@ -59,8 +53,8 @@ def _reruns(frame: Frame, phase: str) -> str:
     most, *others = frame.phase_reruns
     count = sum(each.count for each in frame.phase_reruns)
     calls = f"{count:,} call{'s' * (count != 1)} {'will run' if phase == 'act' else 'ran'} again"
-    place = line_in(most.file, most.line, None)
-    return f"{calls} (↻), {f'{most.count:,} of them ' * bool(others)}at {place}"
+    share = f"{most.count:,} " if others else ""
+    return f"↻ {calls}: {share}at {line_in(most.file, most.line, None)}"
 
 
 class Timeline(RowWidget):

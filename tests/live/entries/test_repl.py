@@ -128,6 +128,11 @@ def test_an_entry_that_keeps_the_world_ticking_has_no_time_limit(session, file):
         ("world.reinit('walker', 'ag", "age"),
         ("    me.ra", "random_direction"),
         ("    me.ma", "mark"),
+        ("    me.bec", "become"),
+        ("    me.shu", "shuffled"),
+        ("    other = me.choice(world.ag", "agents"),
+        ("Vec.from", "from_angle"),
+        ("@one", "one_at_a_time"),
         ("live.load('wa", "walk"),
     ],
 )
