@@ -87,7 +87,6 @@ def test_rounds_come_and_go_while_it_runs_and_then_replay(market):
     do(market, "undo")
     assert ask(market, "world.digest()") == digest
     recording = see(market, lambda frame: frame.recording).recording
-    do(market, "load", None)
     do(market, "load", recording)
     do(market, "resume")
     until(lambda: any("recording ends here" in news.text for news in list(market.news)))

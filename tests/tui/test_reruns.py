@@ -30,7 +30,7 @@ def table(code=EATER, more="", **options):
 
 
 def marks(view):
-    return int((view.frame.picture.chars == ord("↻")).sum())
+    return int((view.frame.picture.chars == ord("↶")).sum())
 
 
 @in_a_loop
@@ -63,15 +63,15 @@ async def test_phases_mark_who_runs_again(size):
     async with table(size=size) as view:
         await view.pilot.click(offset=view.over(2, 1))
         await view.keys("4", "escape", "p", "p", "p", "4")
-        await view.sees("2 calls will run again: at eater.py:6", "↻ will run again: line 6")
+        await view.sees("2 calls will run again at eater.py:6", "↶ will run again: line 6")
         await view.settled()
         assert marks(view) == 2
         await view.keys("p")
-        await view.sees("2 calls ran again: at eater.py:6", "↻ ran again: line 6")
+        await view.sees("2 calls ran again at eater.py:6", "↶ ran again: line 6")
         await view.settled()
         assert marks(view) == 2
         await view.keys(".")
-        await view.loses("↻")
+        await view.loses("↶")
 
 
 @pytest.mark.parametrize(

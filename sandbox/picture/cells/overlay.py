@@ -88,7 +88,7 @@ class Overlay:
         places = places[self.cells.shows(*self._locate(places), 1)]
         self._shade(places, AGAIN, 0.5, 0.6)
         if len(places) <= (MOST_MARKS if self.side >= 2 or self.plain else FEW_MARKS):
-            self._write(places, "↻", WHITE)
+            self._write(places, "↶", WHITE)
 
     def nests(self, cells: Sequence[Sequence[int]]) -> None:
         places = self._middles(cells)

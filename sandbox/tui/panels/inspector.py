@@ -43,6 +43,6 @@ class Inspector(Panel):
             nested = self.frame.picture and self.frame.picture.inside
             own = next((k.file for k in self.frame.kinds if k.name == agent.kind), None)
             verb = "will run" if self.frame.phase == "act" and not nested else "ran"
-            said = f"↻ {verb} again: {line_in(*agent.clashed_at, own)}"
+            said = f"↶ {verb} again: {line_in(*agent.clashed_at, own)}"
             rows += wrapped(said, WARNING, width)
         return rows

@@ -79,7 +79,7 @@ def _reruns(kind: KindRow, reruns: list[RerunRow], width: int) -> list[Row]:
         figure = (
             (f"{rounded(lately)}/tick", TEXT) if lately else (f"{rounded(total)} in all", MUTED)
         )
-        forms = ([(f"  {words} ", MUTED), (place, TEXT)] for words in ("ran again:", "↻"))
+        forms = ([(f"  {words} ", MUTED), (place, TEXT)] for words in ("ran again:", "↶"))
         room = width - len(" 999 in all")  # whatever the figure, so that the words stay put
         rows.append(spread(first_that_fits(room, *forms), [figure], width))
     return rows

@@ -53,8 +53,8 @@ def _reruns(frame: Frame, phase: str) -> str:
     most, *others = frame.phase_reruns
     count = sum(each.count for each in frame.phase_reruns)
     calls = f"{count:,} call{'s' * (count != 1)} {'will run' if phase == 'act' else 'ran'} again"
-    share = f"{most.count:,} " if others else ""
-    return f"↻ {calls}: {share}at {line_in(most.file, most.line, None)}"
+    share = f", {most.count:,}" if others else ""
+    return f"↶ {calls}{share} at {line_in(most.file, most.line, None)}"
 
 
 class Timeline(RowWidget):
