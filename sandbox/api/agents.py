@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -200,6 +200,9 @@ class Agents:
         counts = ", ".join(f"{len(rows):,} {kind.name}" for kind, rows, _ in self._parts())
         fields = ", ".join(self._field_names())
         return f"<{counts or 'no agents'}{'; fields: ' + fields if fields else ''}>"
+
+
+Sequence.register(Agents)  # for `random.sample`
 
 
 def _one_for_each(value: Any, count: int) -> bool:

@@ -150,7 +150,7 @@ class World(Queries):
     # Agents
 
     def agents(self, kind: str | None = None) -> Agents:
-        """The agents of a kind, or of every kind, in id order. An agent's code gets all but `me`."""
+        """The agents of a kind, or of every kind, in id order. Agents get all but `me`."""
         return Agents(self._engine, None if kind is None else self._engine.kind(kind).name)
 
     def agent(self, id: int) -> Any:

@@ -18,6 +18,7 @@ _ON_AN_AGENT = _spread(
         "turn rotate": "keep a heading, and set me.heading = me.heading.turned(90)",
         "kill remove destroy": "an agent ends with die()",
         "hatch reproduce clone": "an agent breeds with me.spawn()",
+        "alive dead is_alive": "a field that holds an agent reads None once that agent has died",
         "shuffle": "me.shuffled(items) gives them in a new list",
         "n_of": "that is me.sample(items, n)",
         "one_of choices weighted_choice": "that is me.choice(items, weights=None)",
@@ -27,7 +28,7 @@ _ON_AN_AGENT = _spread(
     | {name: f"that is world.{name}" for name in ("tick", "at", "all_at", "free", "path", "wrap")}
     | {
         name: f"only `me` has {name}(); of another agent you can read the fields that it has"
-        for name in CALLS_OR_FIELDS - {"become"}
+        for name in CALLS_OR_FIELDS
     }
 )
 _ON_THE_WORLD = _spread(

@@ -29,6 +29,9 @@ def advice_on(tree: ast.Module, rounds: list[str], has_agents: bool) -> Advice:
     yield from _without_effect(tree)
     yield from _never_moving(tree)
     yield from _never_asking(tree)
+    for call in nodes_in(tree, ast.Call):
+        if isinstance(call.func, ast.Name) and call.func.id in rounds:
+            yield call.lineno, f"{call.func.id}() is a round, and runs without this call as well"
     for_agents = [each for each in functions if each.name in (*AGENT_FUNCTIONS, *rounds)]
     yield from _returning(tree, for_agents)
     for function in () if has_agents else for_agents:
@@ -52,8 +55,8 @@ def _near_misses(tree: ast.Module, functions: list[ast.FunctionDef], rounds: lis
         if meant := next(iter(close), _OTHER_TOOLKITS.get(name)):
             advice = f"did you mean {meant!r}?" if meant in missing else f"call it from {meant}()"
             yield function.lineno, f"nothing calls {name}(); {advice}"
-        elif rounds and [each.arg for each in function.args.args] == ["me", "world"]:
-            yield function.lineno, f"nothing calls {name}(); for a round, mark it @{MARK}"
+        elif [each.arg for each in function.args.args] == ["me", "world"]:
+            yield function.lineno, f"nothing calls {name}(); call it from act(), or mark it @{MARK}"
 
 
 def _without_effect(tree: ast.Module) -> Advice:

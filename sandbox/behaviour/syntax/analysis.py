@@ -124,16 +124,35 @@ def attributes_stored(trees: Iterable[ast.AST]) -> set[str]:
 
 
 def own_attributes_read(trees: Iterable[ast.AST]) -> set[str]:
-    """The names after the dot in `me.name`, whatever each function calls its first parameter."""
+    """The names after the dot in `me.name`, whatever a function that is handed `me` calls it."""
+    functions = [each for tree in trees for each in nodes_in(tree, ast.FunctionDef)]
+    parameters = {each: [arg.arg for arg in each.args.args] for each in functions}
+    own = [(each, "me") for each in functions]
+    own += [
+        (each, parameters[each][0])
+        for each in functions
+        if each.name in ("sense", "act") and parameters[each]
+    ]
     found = set()
-    for function in (each for tree in trees for each in nodes_in(tree, ast.FunctionDef)):
-        own = {"me", *(each.arg for each in function.args.args[:1])}
-        augmented = {each.target for each in nodes_in(function, ast.AugAssign)}
-        for node in nodes_in(function, ast.Attribute):
-            if getattr(node.value, "id", None) in own and (
-                isinstance(node.ctx, ast.Load) or node in augmented
-            ):
-                found.add(node.attr)
+    for function, name in own:
+        for node in ast.walk(function):
+            handed: list[tuple[ast.FunctionDef, str | None, ast.expr]] = []
+            match node:
+                case ast.Attribute(ast.Name(owner), field, ast.Load()) | ast.AugAssign(
+                    ast.Attribute(ast.Name(owner), field)
+                ) if owner == name:
+                    found.add(field)
+                case ast.Assign([ast.Name(alias)], value):
+                    handed = [(function, alias, value)]
+                case ast.Call(_, given, keywords):
+                    for each in (each for each in functions if each.name == name_called(node)):
+                        handed += [
+                            (each, *pair) for pair in zip(parameters[each], given, strict=False)
+                        ]
+                        handed += [(each, keyword.arg, keyword.value) for keyword in keywords]
+            for home, alias_, value in handed:
+                if alias_ and getattr(value, "id", None) == name and (home, alias_) not in own:
+                    own.append((home, alias_))
     return found
 
 

@@ -48,10 +48,6 @@ class RowAgent(Handle, AnyAgent):
         """It finishes this tick, and is then gone."""
         self._context.outbox.kill(self)
 
-    def become(self, kind: str) -> None:
-        """It finishes this tick, and is then of that kind, with its id, place and fields."""
-        self._context.outbox.become(self, self._context.kind(kind))
-
     def offset(self, to: Any) -> Vec:
         """The shortest way from here to an agent or a place."""
         return self._space.offset(
@@ -128,10 +124,6 @@ class Anyone(Other):
 
     def die(self) -> None:
         self._known().die()
-
-    @property
-    def become(self) -> Any:
-        return self._known().become  # which may be a field
 
     def _has(self, name: str) -> bool:
         return hasattr(self._known(), name)

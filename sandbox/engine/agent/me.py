@@ -10,7 +10,7 @@ from sandbox.compiler.runtime.markers import compiling
 from sandbox.engine.agent.agents import Other, RowAgent
 from sandbox.engine.agent.chance import Chance
 from sandbox.engine.store import claims
-from sandbox.engine.store.effects import BLEEP, CLAIM, CLAIMS, LOG, VALUE, WAVES
+from sandbox.engine.store.effects import BECOME, BLEEP, CLAIM, CLAIMS, LOG, VALUE, WAVES
 from sandbox.engine.store.roster import ASKED, GRANTED
 from sandbox.space.chance import Occasion
 from sandbox.space.geometry import whole_area
@@ -148,6 +148,10 @@ class Me(Chance):
         self._context.outbox.spawn(
             self, self._kind if kind is None else self._context.kind(kind), at, **fields
         )
+
+    def become(self, kind: str) -> None:
+        """It finishes this tick, and is then of that kind, with its id, place and fields."""
+        self._worker.note(BECOME, self._context.kind(kind).number)
 
     def bleep(self, freq: float, amp: float = 0.5, length: float = 0.1, wave: str = "sine") -> None:
         """Sound a note: Hz, loudness from 0 to 1, and seconds. It is panned by x."""

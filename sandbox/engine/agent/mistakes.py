@@ -24,8 +24,11 @@ from sandbox.compiler.runtime.markers import (
     interpreted,
 )
 from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.columns import Column
+from sandbox.engine.store.effects import TARGET, WRITER
 from sandbox.engine.store.state import State
 from sandbox.errors import located
+from sandbox.space.sorting import among
 from sandbox.space.vec import Vec
 
 PATIENCE = 2  # further ticks in which a step of random length may yet move somebody
@@ -104,6 +107,8 @@ class Mistakes(Record):
             error = refuse("", "kinds", kind, "fields", name)
             self.unknown_colour(value, SourceLine(error.file, error.line))
 
+    # Changes that wait
+
     def read_after_change(self, file: str | None, number: int | None, source: str) -> None:
         line = SourceLine(file, number, source)
         if ("read", line) not in self._settled:
@@ -112,6 +117,20 @@ class Mistakes(Record):
                 line,
                 "this reads the value from before the call's own change, which lands at update; "
                 "for agents to see changes at once, mark the function @one_at_a_time",
+            )
+
+    def gifts(self, column: Column, additions: np.ndarray, deaths: np.ndarray) -> None:
+        """An agent that passes on what it had, and dies, cannot pass on what it is being given."""
+        title, ids = column.table.title(column.name), self.state.roster.id_array
+        if ("gift", title) in self._settled:
+            return
+        leaving = deaths[ids[deaths[:, TARGET]] == deaths[:, WRITER], WRITER]
+        leaving = leaving[among(leaving, additions[:, WRITER])]
+        if len(leaving) and among(ids[additions[:, TARGET] + column.table.base], leaving).any():
+            self._settled.add(("gift", title))
+            self.state.notices.add(
+                f"{title} was added to as its owner passed some on and died, so that amount went "
+                "with it; to keep it, mark the function @one_at_a_time"
             )
 
     # Steps

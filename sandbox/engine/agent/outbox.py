@@ -90,10 +90,6 @@ class Outbox:
         if not agent._is_me and self.state.semantics > 1:
             self.notes.kill(agent._kind, agent._row)
 
-    def become(self, agent: Any, kind: Kind) -> None:
-        channel = self.channels.number("become", None, "kind")
-        types.INT.send(self.worker, channel, agent._row, kind.number, self.strings)
-
     def move_self(self, me: Any, place: Vec) -> None:
         me._kind.may_move()
         self.space.write(self.state.roster.next, me._row, place)

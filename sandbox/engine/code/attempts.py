@@ -1,4 +1,4 @@
-"""Starting a piece of work again when it turns out to need a new or wider field."""
+"""Starting a piece of work again when it turns out to need something that it began without."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from sandbox.engine.store.state import State
 
 
 class Retyped(Exception):
-    """A store has made or widened a field, so the work must start again with it in place."""
+    """The work must start again: with a new or wider field, more rows, or `init` being watched."""
 
 
 class Attempts:

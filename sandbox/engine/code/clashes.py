@@ -12,7 +12,7 @@ from sandbox.engine.store.calls.item_notes import SIZE, ItemPath, ItemUse, ItemU
 from sandbox.engine.store.calls.notes import AGAIN, NO_CALLS, THING, Calls
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column, bits
 from sandbox.engine.store.containers import AnyAgent, freeze, thaw
-from sandbox.engine.store.effects import CHANNEL, DIE, TARGET, WRITER
+from sandbox.engine.store.effects import CHANNEL, DIE, TARGET, WRITER, WRITES
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.sorting import among, stable_order
@@ -29,6 +29,7 @@ class FirstRuns(NamedTuple):
     guards: np.ndarray = NO_GUARDS  # the things, the callers' rows and the lines
     items: ItemUses | None = None
     taken_back: Calls = NO_CALLS
+    wrote_fields: bool = False  # of other agents; known only for an `init` that has clashed
 
 
 NO_RUNS = FirstRuns([])
@@ -107,7 +108,7 @@ class Judge:
         known = self._state.channels
         channels = [
             number
-            for verb in (("set", "add", "item") if column else ())
+            for verb in WRITES
             if column and (number := known.find(verb, column.table, column.name))
         ]
         for runs in (self._runs, self._earlier):

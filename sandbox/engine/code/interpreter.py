@@ -13,6 +13,7 @@ from sandbox.compiler.runtime.records import set_key, turn_into
 from sandbox.engine.agent.agents import explained
 from sandbox.engine.agent.classes import AgentClasses
 from sandbox.engine.code.attempts import Retyped
+from sandbox.engine.code.first_stores import FirstStores
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.watchdog import Timeout, Watchdog
 from sandbox.engine.store.calls.notes import CutShort
@@ -29,6 +30,7 @@ class Interpreter:
         self._state, self._roles, self._watchdog = state, roles, watchdog
         self._agent_by_id = agent_by_id
         self.classes: AgentClasses | None = None  # of the call under way, or the last
+        self.first_stores: FirstStores | None = None  # while `init` is being watched
         self.waiting: Failure | None = None
         self._may_come: set[str] = set()
         self._schema = 0
@@ -60,7 +62,9 @@ class Interpreter:
         state, context = self._state, classes.context
         assert role.kind and role.version
         function = context.stream.in_python(role.version, name)
-        self.classes, me, world = classes, classes.me_classes[role.kind](0), classes.world
+        me_class: Any = classes.me_classes[role.kind]
+        me_class = self.first_stores.watched(me_class) if self.first_stores else me_class
+        self.classes, me, world = classes, me_class(0), classes.world
         running, counters = state.workers[0].running, state.workers[0].counters
         references, notes = sys.getrefcount, context.notes
         alone = references(me) if state.semantics > 1 else sys.maxsize
@@ -86,7 +90,7 @@ class Interpreter:
                 raise Retyped
             if references(me) > alone:
                 self._know_by_id(me)
-                me = classes.me_classes[role.kind](0)
+                me = me_class(0)
 
     def init_of(self, kind: Kind, to_compile: bool) -> Any:
         """For a birth in a round, where it runs within the parent's call."""

@@ -178,6 +178,10 @@ class Runner:
 
     # Choosing the tier
 
+    @property
+    def must_interpret(self) -> bool:
+        return self.tier == "interpreted" or self.interpreter.first_stores is not None
+
     def classes_for(self, version: Version, name: str) -> AgentClasses:
         return self.modes[Mode.ROUND] if name in version.rounds else self.classes
 
@@ -219,7 +223,7 @@ class Runner:
     def _machine_code(
         self, role: Role, kind: Kind, version: Version, name: str, back: TakingBack
     ) -> tiers.Compiled | None:
-        if self.tier == "interpreted":
+        if self.must_interpret:
             return None
         count = kind.running.stop - kind.running.start
         if name == "init" and self.tier == "auto":

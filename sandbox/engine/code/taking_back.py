@@ -12,7 +12,7 @@ from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.code.clashes import FirstRuns, Judge
 from sandbox.engine.code.roles import Failure, Roles
 from sandbox.engine.store.calls.notes import FOLLOWS, Calls, file_and_line
-from sandbox.engine.store.effects import WRITER, Worker
+from sandbox.engine.store.effects import CHANNEL, WRITER, WRITES, Worker
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.errors import Problem
@@ -73,7 +73,16 @@ class TakingBack:
                 undo()
                 self.to_repeat.append(partial(run, others))
                 rows = np.concatenate([rows, others])
-        return runs._replace(batches=self._without(rows, runs.batches), taken_back=clashing)
+        return runs._replace(
+            batches=self._without(rows, runs.batches),
+            taken_back=clashing,
+            wrote_fields=self._name == "init" and self._any_to_fields(runs.batches),
+        )
+
+    def _any_to_fields(self, batches: list[np.ndarray]) -> bool:
+        used = {int(n) for each in batches for n in np.flatnonzero(np.bincount(each[:, CHANNEL]))}
+        channels = filter(None, map(self._state.channels.by_number.get, used))
+        return any(verb in WRITES and isinstance(table, Kind) for verb, table, _ in channels)
 
     def _without(self, rows: np.ndarray, batches: list[np.ndarray]) -> list[np.ndarray]:
         if len(rows) == sum(kind.running.stop - kind.running.start for kind in self._places):

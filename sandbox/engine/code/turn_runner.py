@@ -57,7 +57,7 @@ class TurnRunner:
     def _machine_code(self, role: Role, count: int) -> tiers.Compiled | None:
         runner, kind, version, name = self._runner, role.kind, role.version, self._name
         assert kind and version
-        if runner.tier == "interpreted":
+        if runner.must_interpret:
             return None
         if self._classes.mode is Mode.RERUN and runner.tier == "auto":
             version.reruns += count

@@ -20,8 +20,9 @@ from sandbox.space.sorting import stable_order
 # An effect is six words. The last three hold a value, as ints or as floats.
 CHANNEL, WRITER, TARGET, VALUE, WIDTH = 0, 1, 2, 3, 6
 WAVES = ("sine", "triangle", "square", "saw", "noise")
-DIE, STOP, CLAIM, SPAWN, LOG, BLEEP = range(6)  # a bleep's channel is BLEEP plus its wave
+DIE, STOP, CLAIM, SPAWN, BECOME, LOG, BLEEP = range(7)  # a bleep's channel is BLEEP plus its wave
 FIRST_NAMED = BLEEP + len(WAVES)
+WRITES = ("set", "add", "item")  # the verbs of the channels that change a field, cell or variable
 DRAWS, WRITTEN, CLAIMS = range(3)  # a worker's counters
 MOST_EFFECTS, MOST_EFFECTS_EACH = 1 << 23, 64  # in one phase, whichever is more
 

@@ -83,7 +83,8 @@ class Kind(Table):
 
     def fixed_type(self, name: str) -> types.FieldType | None:
         if name in BUILT_IN:
-            hint = "; say where with at=" if name == "pos" else "; give the field another name"
+            hints = {"pos": "; say where with at=", "kind": "; to change it, use me.become(kind)"}
+            hint = hints.get(name, "; give the field another name")
             raise AttributeError(f"every agent has its own {name!r}, which cannot be set{hint}")
         return types.FIXED.get(name) or super().fixed_type(name)
 

@@ -6,20 +6,18 @@ import numpy as np
 
 from sandbox.engine.code.attempts import Attempts
 from sandbox.engine.code.runner import Runner
-from sandbox.engine.store.effects import TARGET, VALUE, Effects
+from sandbox.engine.store.effects import BECOME, TARGET, WRITER, Effects
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
-from sandbox.engine.tick import placing, population, writes
+from sandbox.engine.tick import placing, population
 from sandbox.space.chance import Occasion
 
 
 def note(state: State, effects: Effects) -> None:
-    """Of several kinds for one agent a lottery picks one, and a later round's stands over it."""
-    for _, positions in effects.named(state.channels, "become"):
-        ids, kinds = state.roster.id_array, state.roster.kinds
-        words = effects.words[writes.winners_of(state, effects, positions, ids)]
-        pairs = zip(ids[words[:, TARGET]].tolist(), words[:, VALUE].tolist(), strict=True)
-        more = {agent: kinds[number] for agent, number in pairs}
+    """An agent's last call stands."""
+    if (positions := effects.on(BECOME)) is not None:
+        pairs = effects.words[positions][:, [WRITER, TARGET]].tolist()
+        more = {agent: state.roster.kinds[number] for agent, number in pairs}
         state.undo_log.set(state, "becoming", state.becoming | more)
 
 

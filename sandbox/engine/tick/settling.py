@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.engine.code.attempts import Attempts
+from sandbox.engine.code.attempts import Attempts, Retyped
+from sandbox.engine.code.first_stores import FirstStores
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.store.effects import (
     BLEEP,
@@ -34,13 +35,23 @@ class PlacedBleeps(NamedTuple):
 
 def initialise(runner: Runner, runs: Runs) -> list[np.ndarray]:
     """Run `init` for these rows, and return its effects."""
+    named = [(runner.roles[kind.name], rows) for kind, rows in runs]
+    interpreter, watching = runner.interpreter, False
     batches: list[np.ndarray] = []
-    for attempt in Attempts(runner.state):
-        with attempt:
-            named = [(runner.roles[kind.name], rows) for kind, rows in runs]
-            batches, _, _, taken_back = runner.phase(Occasion.INIT, named)
-            if len(taken_back.rows):
-                batches, _ = reruns.run_again(runner, Occasion.INIT, batches, taken_back)
+    try:
+        for attempt in Attempts(runner.state):
+            with attempt:
+                interpreter.first_stores = stores = FirstStores() if watching else None
+                first = runner.phase(Occasion.INIT, named)
+                batches, taken_back = first.batches, first.taken_back
+                if stores:
+                    stores.put_in_place(runner.state, taken_back.rows, runner.context.agent)
+                elif watching := first.wrote_fields:
+                    raise Retyped
+                if len(taken_back.rows):
+                    batches, _ = reruns.run_again(runner, Occasion.INIT, batches, taken_back)
+    finally:
+        interpreter.first_stores = None
     return batches
 
 

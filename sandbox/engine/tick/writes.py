@@ -13,11 +13,11 @@ from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.containers import freeze, thaw
-from sandbox.engine.store.effects import TARGET, VALUE, WRITER, Effects
+from sandbox.engine.store.effects import DIE, TARGET, VALUE, WRITER, Effects
+from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.chance import Occasion, draw, draws
 
-VERBS = ("set", "add", "item")
 _OPERATORS = {"+=": operator.iadd, "-=": operator.isub, "|=": operator.ior}
 
 
@@ -27,16 +27,18 @@ def land(context: AgentContext, effects: Effects) -> None:
     for (_, table, name), positions in effects.named(channels, "set"):
         column = table.columns[name]
         ids = table.ids if hasattr(table, "ids") else None
-        winners = winners_of(state, effects, positions, ids)
+        winners = _winners(state, effects, positions, ids)
         column.put(words[winners, TARGET], effects.values(winners, column.type))
     for (_, table, name), positions in effects.named(channels, "add"):
         column = table.columns[name]
         _add(column, words[positions, TARGET], effects.values(positions, column.type))
+        if isinstance(table, Kind) and (deaths := effects.on(DIE)) is not None:
+            context.mistakes.gifts(column, words[positions], words[deaths])
     for (_, table, name), positions in effects.named(channels, "item"):
         _land_items(context, table.columns[name], words[positions], effects.objects)
 
 
-def winners_of(
+def _winners(
     state: State, effects: Effects, positions: np.ndarray, ids: np.ndarray | None
 ) -> np.ndarray:
     """One write for each target: the last of the writer with the best draw."""
@@ -122,7 +124,7 @@ def land_places(context: AgentContext, effects: Effects) -> None:
     for verb in ("place", "push"):
         for _, positions in effects.named(state.channels, verb):
             if verb == "place":
-                positions = winners_of(state, effects, positions, roster.id_array)
+                positions = _winners(state, effects, positions, roster.id_array)
                 rows = effects.words[positions, TARGET]
                 roster.next_array[rows] = effects.values(positions, state.place_type)
             else:

@@ -209,7 +209,7 @@ def _check_size(file: PresetFile) -> None:
         raise file.refuse("a world may have 2**40 cells at most", "size")
     if isinstance(preset.edges, list) and len(preset.edges) != preset.dims:
         raise file.refuse(
-            f"edges lists {len(preset.edges)}, and this world is {preset.dims}D; "
+            f"edges has {len(preset.edges)} in its list, and this world is {preset.dims}D; "
             'give one for each axis, or "wrap" or "closed" for them all',
             "edges",
         )

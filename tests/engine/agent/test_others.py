@@ -1,7 +1,7 @@
 """`world.agents` and `become`, in agents' code."""
 
 import pytest
-from making import both_tiers, either_tier, failure, places, world_with, write
+from making import both_tiers, either_tier, failure, places, values, world_with, write
 
 ROCKS = {"kinds": {"rock": {"behaviour": "", "count": 3}}}
 
@@ -49,6 +49,8 @@ def test_they_are_stored_as_a_list():
         ("world.agents().energy.sum()", "go through it"),
         ("world.agents('bugs')", "did you mean 'bug'"),
         ("world.agents()[0] = me", "me.shuffled()"),
+        ("me.kind = 'wolf'", "use me.become(kind)"),
+        ("world.agent(0).become('bug')", "only `me` has become()"),
         ("me.become('wolf')", "there is no kind 'wolf'"),
     ],
 )
@@ -84,17 +86,27 @@ def act(me, world):
 
 
 @both_tiers
-def test_another_can_be_changed_and_the_dead_are_not(tier):
+def test_the_last_call_stands_and_the_dead_become_nothing(tier):
     code = """
         def act(me, world):
-            for rock in world.agents("rock"):
-                rock.become("bug")
-                if rock.id == 2:
-                    rock.die()
+            me.become("bug")
+            me.become("rock")
+            if me.id:
+                me.die()
     """
-    world = world_with(code, count=1, tier=tier, **ROCKS)
+    world = world_with(code, count=2, tier=tier, **ROCKS)
     world.step()
-    assert world.agents("bug").id.tolist() == [0, 1, 3] == world.agents().id.tolist()
+    assert world.agents("rock").id.tolist() == [0, 2, 3, 4] == world.agents().id.tolist()
+
+
+def test_setup_can_sample_them():
+    code = """
+        import random
+        def setup(world):
+            for bug in random.sample(world.agents(), 2):
+                bug.sick = True
+    """
+    assert sum(values(world_with(code, count=9), "sick")) == 2
 
 
 @both_tiers
@@ -121,6 +133,6 @@ def test_a_field_called_become_wins(tier):
         def act(me, world):
             me.become += me.nearest().become
     """
-    world = world_with(code, count=2, tier=tier, kinds={"twin": {"behaviour": "bug", "count": 1}})
+    world = world_with(code, count=2, tier=tier, kinds={"rock": {"behaviour": ""}})
     world.step()
-    assert [agent.become for agent in world.agents()] == [2, 2, 2]
+    assert [agent.become for agent in world.agents()] == [2, 2]

@@ -229,6 +229,27 @@ def test_a_kill_takes_what_the_victim_has_after_its_own_call(tier, lines, sheep,
 
 
 @both_tiers
+def test_a_death_changes_what_a_helper_has_read_under_any_name(tier):
+    code = """
+        def init(me, world):
+            me.gold = 5
+        def bequeath(world, who):
+            late = who
+            world.vars.pot += late.gold
+            late.die()
+        def act(me, world):
+            if me.id == 0:
+                bequeath(world, me)
+            elif other := me.nearest():
+                me.gold += other.gold
+                other.gold = 0
+    """
+    world = with_vars(code, tier, count=2, pot=0)
+    world.step()
+    assert (world.vars.pot, values(world, "gold")) == (5, [5])
+
+
+@both_tiers
 def test_of_two_that_kill_each_other_one_lives(tier):
     code = """
         def init(me, world):
@@ -270,6 +291,53 @@ def test_init_follows_the_rule(tier):
     assert sorted(world.add("bug", 30).ticket.tolist()) == list(range(30))
     assert world.add("bug", 2, ticket=-1).ticket.tolist() == [-1, -1]
     assert world.vars.next == 32
+
+
+@both_tiers
+def test_an_init_that_runs_again_keeps_what_others_have_given_it(tier):
+    code = """
+        def init(me, world):
+            me.degree, me.partner = 1, None
+            me.tries += 1
+            other = me.choice(world.agents())
+            if other.degree < 1000:
+                other.degree += 1
+                other.partner = me
+    """
+    world = world_with(code, tier=tier)
+    world.agents("bug").tries = 0
+    bugs = world.add("bug", 50)
+    assert (bugs.degree.sum(), bugs.tries.tolist()) == (100, [1] * 50)
+    assert [bug.partner is not None for bug in bugs] == (bugs.degree > 1).tolist()
+
+
+def test_a_network_built_in_init_has_both_ends_of_each_link():
+    code = """
+        def init(me, world):
+            me.links = []
+            for other in me.sample(world.agents(), 2):
+                if me not in other.links:
+                    other.links.append(me)
+                    me.links.append(other)
+    """
+    ends = [(bug.id, end.id) for bug in world_with(code, count=30).agents() for end in bug.links]
+    assert len(set(ends)) == len(ends) > 100 and set(ends) == {(b, a) for a, b in ends}
+
+
+@both_tiers
+@pytest.mark.parametrize(("also", "noticed"), [("me.die()", 1), ("if me.id: me.die()", 0)])
+def test_a_gift_to_one_that_hands_on_and_dies_gets_a_notice(tier, also, noticed):
+    code = f"""
+        def init(me, world):
+            me.mass = 1
+        def act(me, world):
+            if me.id or {noticed}:
+                me.nearest().mass += me.mass
+            {also}
+    """
+    world = world_with(code, count=2, tier=tier)
+    world.step()
+    assert ["bug.mass" in text for text in notices(world)] == [True] * noticed
 
 
 @both_tiers

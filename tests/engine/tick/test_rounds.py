@@ -206,6 +206,18 @@ def test_a_mark_that_cannot_be_is_refused_at_its_line(code, line, words):
     assert raised.value.line == line and words in raised.value.message
 
 
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("def trade(me, world):\n    pass\n", "nothing calls trade()"),
+        (marked("pass", "trade") + "def act(me, w):\n    trade(me, w)", "runs without this call"),
+    ],
+)
+def test_a_mark_that_is_missing_or_needless_gets_a_notice(code, words):
+    (notice,) = engine_of(world_with(code, count=1)).notices
+    assert words in notice.text
+
+
 def test_asking_in_a_module_beside_it_is_refused_only_if_it_is_called():
     write("aid", "def ask(me):\n    me.claim(me.pos)\ndef rest(me):\n    pass")
     world_with("import aid\n" + marked("aid.rest(me)"), count=1).step()
