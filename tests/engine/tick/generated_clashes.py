@@ -115,7 +115,7 @@ class ModelCall:
         self.id, self.key, self.state, self.alive, self.at_once = id, key, state, alive, at_once
         self.own = state if at_once else dict(state)
         self.history, self.stores, self.sums = defaultdict(str), {}, defaultdict(int)
-        self.kills, self.dies, self.seen, self.aliases = set(), False, 0, {}
+        self.kills, self.seen, self.aliases = set(), 0, {}
         self.run(steps)
 
     def thing(self, where):
@@ -172,7 +172,7 @@ class ModelCall:
         if self.at_once:
             self.alive.discard(victim)
         self.kills.add(victim)
-        for name in FIELDS:
+        for name in FIELDS if victim != self.id else ():
             self.history[victim, name] += "k"
 
 
@@ -195,7 +195,7 @@ def clashing(calls, codes, senses, state):
         for name in FIELDS:
             spent = id in call.kills and name in own_reads(codes[id])
             if spent or call.own[id, name] != state[id, name]:
-                changers[id, name].add(id)
+                changers[id, name].add("owner")  # even against its own call
 
     def clashes(id, call):
         for thing, history in call.history.items():
