@@ -363,3 +363,28 @@ def test_only_a_function_that_can_clash_notes_anything(read, noted):
     world.step()
     compiled = next(iter(engine_of(world).roles["bug"].version.programs.values()))
     assert any(isinstance(each, Notes) for each in compiled.program.needs.links) == noted
+
+
+@pytest.mark.parametrize("tier", ["interpreted", "auto"])
+@pytest.mark.parametrize("order", ["give take kill", "give kill take", "kill give take"])
+@pytest.mark.parametrize(
+    ("start", "give", "take"),
+    [
+        ("5", "o.x += 1", "o.x"),
+        ("[5]", "o.x.append(1)", "sum(o.x)"),
+        ("{0: 5}", "o.x[0] += 1", "o.x[0]"),
+    ],
+)
+def test_a_killer_takes_back_what_it_has_just_given(tier, order, start, give, take):
+    lines = {"give": give, "take": f"me.got = {take}", "kill": "o.die()"}
+    code = f"""
+        def init(me, world):
+            me.x, me.got = {start}, 0
+        def act(me, world):
+            if me.id == 0:
+                o = world.agent(1)
+                {"; ".join(lines[word] for word in order.split())}
+    """
+    world = world_with(code, count=2, tier=tier)
+    world.step()
+    assert values(world, "got") == [6]

@@ -68,7 +68,7 @@ class SharedContainers:
             notes.read_own_change(items.guarded.meet(path))
         items.note_read(path)
         if notes.marks and isinstance(column.table, Kind) and notes.has_killed(column, row):
-            items.kill(column, row)
+            notes.kill_items(column, row)
 
     # Changes
 

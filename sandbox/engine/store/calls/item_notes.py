@@ -94,7 +94,13 @@ class ItemNotes:
     def note_need(self, path: ItemPath) -> None:
         self.uses.needed.append(self._use(path))
 
-    def kill(self, column: Column, row: int) -> None:
-        if self.read.meet((column, row)):
-            self.uses.changed.append(use := self._use((column, row)))
-            self.uses.guarded.append(use)
+    def kill(self, column: Column, row: int) -> bool:
+        """Returns whether the call has both read and changed something in that field."""
+        field = column, row
+        if not self.read.meet(field):
+            return False
+        self.uses.changed.append(use := self._use(field))
+        self.uses.guarded.append(use)
+        return self.changed.meet(field) and any(
+            path[:2] == field and self.read.meet(path) for path in self.changed.exact
+        )

@@ -82,10 +82,12 @@ class Notes(Record):
         killable = declared(_KILLS) and isinstance(column.table, Kind)
         if killable or declared(column, CHANGED):
             before = self._mark(thing, READ)
-            if before & CHANGED:
-                self.read_own_change(before & GUARDED != 0)
-            elif killable and not before and self.has_killed(column, thing - column.key):
+            if killable and not before & READ and self.has_killed(column, thing - column.key):
                 self._guard(thing)
+                if before & CHANGED:
+                    self.run_again()
+            elif before & CHANGED:
+                self.read_own_change(before & GUARDED != 0)
 
     def change(self, thing: int, column: Column) -> None:
         declare(column, CHANGED)
@@ -108,7 +110,11 @@ class Notes(Record):
                 if declared(column, READ) and self._mark(thing, 0) & READ:
                     self.change(thing, column)
                 if not compiling() and column.type.mutable:
-                    self.items.kill(column, row - kind.base)
+                    self.kill_items(column, row - kind.base)
+
+    def kill_items(self, column: Column, row: int) -> None:
+        if self.items.kill(column, row):
+            self.run_again()
 
     def has_killed(self, column: Column, row: int) -> bool:
         return self._mark(column.table.base + row, 0) != 0
