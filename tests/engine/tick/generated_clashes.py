@@ -161,7 +161,7 @@ class ModelCall:
                     self.run(yes if (self.amount(*value) + self.key) % 2 else no)
                 case ("with", p, q, inner):
                     self.aliases = {"p": (self.key + p) % IDS, "q": (self.key // 3 + q) % IDS}
-                    if set(self.aliases.values()) <= self.alive:
+                    if set(self.aliases.values()) <= self.alive | {self.id}:
                         self.run(inner)
                 case ("kill" | "die", alias):
                     self.kill(self.aliases[alias] if alias else self.id)
@@ -171,9 +171,9 @@ class ModelCall:
     def kill(self, victim):
         if self.at_once:
             self.alive.discard(victim)
-        self.kills.add(victim)
-        for name in FIELDS if victim != self.id else ():
+        for name in () if victim in {self.id, *self.kills} else FIELDS:
             self.history[victim, name] += "k"
+        self.kills.add(victim)
 
 
 def own_reads(code):
@@ -201,8 +201,10 @@ def clashing(calls, codes, senses, state):
         for thing, history in call.history.items():
             if "r" not in history:
                 continue
-            # A kill counts as a change that follows the reads, wherever it stands.
-            history = history.replace("k", "") + "c" * ("k" in history)
+            # A kill is a change. One that comes before all the reads counts as coming last.
+            if "k" in history[: history.index("r")]:
+                history = history.replace("k", "") + "k"
+            history = history.replace("k", "c")
             if "c" in history[history.index("r") :]:
                 if changers[thing] - {id} or "r" in history[history.index("c") :]:
                     return True

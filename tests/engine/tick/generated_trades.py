@@ -116,6 +116,12 @@ KILLS = [
     "o.die()\nFAULT\nshared.fund += wealth(o)\nLOOT",
     "food[o.pos] += rob(o, 10**6)\nme.ore += o.ore\nLOOT\no.die()",
 ]
+DEATHS = [
+    "food[me.pos] += me.gold + me.ore\nme.die()",
+    "me.die()\nshared.fund += wealth(me)",
+    "shared.fund += me.gold + me.ore\nme.gold = me.ore = 0\nFAULT\nme.die()",
+]
+BEQUEST = "shared.heap.extend(me.coins); shared.bank += sum(me.purse.values())"
 LOOT = "me.coins.extend(o.coins); me.gold += sum(o.purse.values())"
 FAULT = "me.big = (me.id % 3) * 2**62 % 7"
 
@@ -144,7 +150,7 @@ def trade(rng, containers):
     return with_partner(rng, text, rng.choice([0.1, 0.5, 1]))
 
 
-def body(rng, containers, kinds, life):
+def body(rng, containers, kinds, life, mortal=False):
     parts = ["shared, food = world.vars, world.food"]
     parts += [trade(rng, containers) for _ in range(rng.randint(1, 3))]
     if life and rng.random() < 0.4:
@@ -158,11 +164,18 @@ def body(rng, containers, kinds, life):
     # Last, since a gift to one's own victim is rightly gone.
     if life and rng.random() < 0.5:
         parts.append(with_partner(rng, rng.choice(KILLS), 0.1, loops=False))
+    if mortal and rng.random() < 0.7:
+        death = f"{BEQUEST}\n" * containers + rng.choice(DEATHS)
+        parts.append(f"if me.chance(0.15):\n{indented(death)}")
+    if mortal:
+        # So is a blind gift to one who dies by itself: here everyone looks first.
+        looks = "wealth(o)" + " + len(o.coins) + sum(o.purse.values())" * containers
+        parts = [part.replace("if o and ", f"if o and {looks} >= 0 and ") for part in parts]
     text = "\n".join(parts).replace("FAULT", FAULT).replace("LOOT", LOOT if containers else "pass")
     return re.sub("KIND", lambda _: repr(rng.choice(kinds)), text)
 
 
-def behaviour(rng, containers, kinds):
+def behaviour(rng, containers, kinds, mortal):
     """Agents that are added after the first tick start with nothing, and trade in `init`."""
     start = "me.gold = me.ore = me.big = 0\nme.friend = None"
     start += "\nme.coins, me.purse = [], {'x': 0, 'y': 0}" * containers
@@ -172,7 +185,7 @@ def behaviour(rng, containers, kinds):
         functions["def init"] = f"if world.tick == 0:\n{indented(start)}\n    return\n{trades}"
     heads = [["def act"]] * 3 + [["@one_at_a_time\ndef act"], ["def act", "@one_at_a_time\ndef go"]]
     for head in rng.choice(heads):
-        functions[head] = body(rng, containers, kinds, life=True)
+        functions[head] = body(rng, containers, kinds, life=True, mortal=mortal)
         if rng.random() < 0.5:
             functions[head] += "\nif FAIL:\n    shared.fuse += 1\n    shared.fuse *= 1"
             functions[head] += "\n    assert shared.fuse < 9"

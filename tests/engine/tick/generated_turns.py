@@ -15,6 +15,12 @@ from making import wrapping
 HELPERS = """
 from sandbox import one_at_a_time
 
+FAIL = False
+
+
+def update(world):
+    assert not FAIL
+
 
 def ids(agents):
     code = 0
@@ -101,7 +107,9 @@ def filled(rng, text, keys):
 
 
 def function(rng, head, parts, keys):
-    return f"\n\n{head}(me, world):\n" + textwrap.indent(filled(rng, "\n".join(parts), keys), "    ")
+    return f"\n\n{head}(me, world):\n" + textwrap.indent(
+        filled(rng, "\n".join(parts), keys), "    "
+    )
 
 
 def query(rng):
@@ -267,7 +275,7 @@ class PlainWorld:
         return sum(kind in (None, agent.kind) for agent in self.living.values())
 
     def agent(self, id):
-        return self.living.get(id)
+        return self.me if id == self.me.id else self.living.get(id)
 
     def agents(self, kind=None):
         return [a for a in self.living.values() if kind in (None, a.kind) and a is not self.me]

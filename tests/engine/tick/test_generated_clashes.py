@@ -4,7 +4,15 @@ import random
 
 import pytest
 from engine.tick.generated_clashes import (
-    CELLS, FIELDS, IDS, VARIABLES, ModelCall, clashing, landings, program, source,
+    CELLS,
+    FIELDS,
+    IDS,
+    VARIABLES,
+    ModelCall,
+    clashing,
+    landings,
+    program,
+    source,
 )
 from making import write
 

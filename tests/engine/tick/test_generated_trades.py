@@ -28,7 +28,7 @@ def check(seed, containers, ways):
     rng = random.Random(seed)
     kinds = ["bug", "moth"][: rng.randint(1, 2)]
     for kind in kinds:
-        print(write(kind, behaviour(rng, containers, kinds)).read_text())
+        print(write(kind, behaviour(rng, containers, kinds, mortal=seed % 3 == 0)).read_text())
     runs = [run(opened(seed, containers, kinds, *way), containers, kinds, *way) for way in ways]
     assert all(digests == runs[0] for digests in runs)
 

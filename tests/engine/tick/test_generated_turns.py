@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from engine.tick.generated_turns import PlainWorld, reruns, rounds
-from making import every_edges, write
+from making import every_edges, failure, write
 
 import sandbox
 
@@ -52,10 +52,13 @@ def check(seed, tier, make):
     if size != VAST:
         world.add_layer("food", 0)
         world.wall[(2,) * len(size)] = True
-    for _ in range(5):
+    for tick in range(5):
         fill(rng, world, keys)
+        if tick == 2:
+            world.params("ghost").FAIL = True
+            failure(world)
+            world.params("ghost").FAIL = False
         check_tick(world, keys, texts, make is rounds)
-        assert not world.errors
 
 
 def fill(rng, world, keys):
@@ -65,7 +68,9 @@ def fill(rng, world, keys):
     for kind, count in {"bug": 9, "moth": 3, "ghost": 2}.items():
         for _ in range(count - world.count(kind)):
             place = [rng.randrange(-4 * quarters, 5 * quarters) for _ in keys["size"]]
-            place = [x % (n * quarters) / quarters for x, n in zip(place, keys["size"], strict=True)]
+            place = [
+                x % (n * quarters) / quarters for x, n in zip(place, keys["size"], strict=True)
+            ]
             if world.free(place):
                 world.add(kind, at=tuple(place))
     born = [event["id"] for event in world.events if event["event"] == "birth"]
@@ -105,7 +110,9 @@ def check_tick(world, keys, texts, in_rounds):
                 assert id in plain.living and before[id].kind == kind
                 plain.call(before[id], name)
                 assert sorted(plain.logged, key=by_turn) == plain.observed[: len(plain.logged)]
-            assert all(id in order for id in before.keys() & plain.living if before[id].kind == kind)
+            assert all(
+                id in order for id in before.keys() & plain.living if before[id].kind == kind
+            )
     assert len(plain.logged) == len(plain.observed)
 
     def facts(agents):
