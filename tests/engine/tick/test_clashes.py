@@ -388,3 +388,18 @@ def test_a_killer_takes_back_what_it_has_just_given(tier, order, start, give, ta
     world = world_with(code, count=2, tier=tier)
     world.step()
     assert values(world, "got") == [6]
+
+
+@both_tiers
+def test_killing_oneself_as_another_changes_the_fields_read(tier):
+    code = """
+        def init(me, world):
+            me.gold = 5
+        def act(me, world):
+            if victim := world.agent(0):
+                world.vars.pot += victim.gold
+                victim.die()
+    """
+    world = with_vars(code, tier, count=2, pot=0)
+    world.step()
+    assert world.vars.pot == 5

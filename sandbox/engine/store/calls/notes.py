@@ -103,8 +103,9 @@ class Notes(Record):
 
     def kill(self, kind: Kind, row: int) -> None:
         declare(_KILLS)
-        if row != self.running[0] and not self._mark(row, CHANGED):
-            self._guard(row)
+        if not self._mark(row, CHANGED):
+            if row != self.running[0]:
+                self._guard(row)
             for column in kind.columns.values():
                 thing = column.key + row - kind.base
                 if declared(column, READ) and self._mark(thing, 0) & READ:
