@@ -164,15 +164,16 @@ class ModelCall:
                     if set(self.aliases.values()) <= self.alive | {self.id}:
                         self.run(inner)
                 case ("kill" | "die", alias):
-                    self.kill(self.aliases[alias] if alias else self.id)
+                    self.kill(self.aliases[alias] if alias else self.id, FIELDS if alias else ())
                 case ("fault", _):
                     self.seen += (self.key % 3) * 2**62 % 7
 
-    def kill(self, victim):
+    def kill(self, victim, fields):
         if self.at_once:
             self.alive.discard(victim)
-        for name in () if victim in {self.id, *self.kills} else FIELDS:
-            self.history[victim, name] += "k"
+        for name in fields:
+            if "k" not in self.history[victim, name]:
+                self.history[victim, name] += "k"
         self.kills.add(victim)
 
 
@@ -205,9 +206,8 @@ def clashing(calls, codes, senses, state):
             if "k" in history[: history.index("r")]:
                 history = history.replace("k", "") + "k"
             history = history.replace("k", "c")
-            if "c" in history[history.index("r") :]:
-                if changers[thing] - {id} or "r" in history[history.index("c") :]:
-                    return True
+            if "rc" in history and (changers[thing] - {id} or "cr" in history):
+                return True
         rivals = [other for other in calls.values() if other is not call]
         return any(call.kills & other.kills - {id, other.id} for other in rivals)
 

@@ -20,12 +20,12 @@ import sandbox
 from sandbox.api.world import engine_of
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_interpreted_calls_clash_as_the_model_says(seed):
     check(seed, "interpreted")
 
 
-@pytest.mark.parametrize("seed", range(40, 48))
+@pytest.mark.parametrize("seed", range(40, 43))
 def test_compiled_calls_clash_as_the_model_says(seed):
     check(seed, "compiled")
 

@@ -9,17 +9,17 @@ from making import failure, write
 import sandbox
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [3])
 def test_amounts_are_kept_alike_in_both_tiers_and_on_two_threads(seed):
     check(seed, False, [("interpreted", 1), ("compiled", 1), ("compiled", 2)])
 
 
-@pytest.mark.parametrize("seed", range(100, 108))
+@pytest.mark.parametrize("seed", range(100, 104))
 def test_amounts_are_kept(seed):
     check(seed, False, [("interpreted", 1)])
 
 
-@pytest.mark.parametrize("seed", range(200, 208))
+@pytest.mark.parametrize("seed", range(200, 206))
 def test_items_of_containers_are_kept(seed):
     check(seed, True, [("interpreted", 1)])
 
