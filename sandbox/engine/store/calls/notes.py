@@ -82,10 +82,12 @@ class Notes(Record):
         killable = declared(_KILLS) and isinstance(column.table, Kind)
         if killable or declared(column, CHANGED):
             before = self._mark(thing, READ)
-            if before & CHANGED:
-                self.read_own_change(before & GUARDED != 0)
-            elif killable and not before and self.has_killed(column, thing - column.key):
+            if killable and not before & READ and self.has_killed(column, thing - column.key):
                 self._guard(thing)
+                if before & CHANGED:
+                    self.run_again()
+            elif before & CHANGED:
+                self.read_own_change(before & GUARDED != 0)
 
     def change(self, thing: int, column: Column) -> None:
         declare(column, CHANGED)
@@ -101,14 +103,19 @@ class Notes(Record):
 
     def kill(self, kind: Kind, row: int) -> None:
         declare(_KILLS)
-        if row != self.running[0] and not self._mark(row, CHANGED):
-            self._guard(row)
+        if not self._mark(row, CHANGED):
+            if row != self.running[0]:
+                self._guard(row)
             for column in kind.columns.values():
                 thing = column.key + row - kind.base
                 if declared(column, READ) and self._mark(thing, 0) & READ:
                     self.change(thing, column)
                 if not compiling() and column.type.mutable:
-                    self.items.kill(column, row - kind.base)
+                    self.kill_items(column, row - kind.base)
+
+    def kill_items(self, column: Column, row: int) -> None:
+        if self.items.kill(column, row):
+            self.run_again()
 
     def has_killed(self, column: Column, row: int) -> bool:
         return self._mark(column.table.base + row, 0) != 0
