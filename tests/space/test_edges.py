@@ -191,9 +191,9 @@ def test_the_command_sets_them_with_or_without_quotes(value):
 @pytest.mark.parametrize(
     ("edges", "words"),
     [
-        ('["wrap"]', "edges lists 1, and this world is 2D"),
-        ("[]", "edges lists 0"),
-        ('["wrap", "wrap", "wrap"]', "edges lists 3"),
+        ('["wrap"]', "edges has 1 in its list, and this world is 2D"),
+        ("[]", "edges has 0 in"),
+        ('["wrap", "wrap", "wrap"]', "edges has 3 in"),
         ('["wrap", "closd"]', "did you mean 'closed'"),
         ("[true, false]", 'each of the edges must be "wrap" or "closed"'),
         ('[["wrap"], "closed"]', "each of the edges"),

@@ -13,7 +13,7 @@ from sandbox.compiler.runtime.records import set_key, turn_into
 from sandbox.engine.agent.agents import explained
 from sandbox.engine.agent.classes import AgentClasses
 from sandbox.engine.code.attempts import Retyped
-from sandbox.engine.code.first_stores import FirstStores
+from sandbox.engine.code.clashes.first_stores import FirstStores
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.watchdog import Timeout, Watchdog
 from sandbox.engine.store.calls.notes import CutShort

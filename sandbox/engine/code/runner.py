@@ -18,10 +18,10 @@ from sandbox.compiler.runtime.records import OUT_OF_SCRATCH, STOPPED
 from sandbox.engine.agent import lookups
 from sandbox.engine.agent.classes import AgentClasses, Mode, Modes
 from sandbox.engine.code import tiers
-from sandbox.engine.code.clashes import NO_GUARDS, NO_RUNS, FirstRuns, joined_guards
+from sandbox.engine.code.clashes.judge import NO_GUARDS, NO_RUNS, FirstRuns, joined_guards
+from sandbox.engine.code.clashes.taking_back import TakingBack
 from sandbox.engine.code.interpreter import Interpreter
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
-from sandbox.engine.code.taking_back import TakingBack
 from sandbox.engine.code.threads import Share, Threads
 from sandbox.engine.code.watchdog import Watchdog
 from sandbox.engine.store.effects import WRITTEN, Worker

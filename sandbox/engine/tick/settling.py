@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.engine.code.attempts import Attempts, Retyped
-from sandbox.engine.code.first_stores import FirstStores
+from sandbox.engine.code.clashes.first_stores import FirstStores
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.store.effects import (
     BLEEP,

@@ -9,7 +9,7 @@ import numpy as np
 
 from sandbox.behaviour.tracebacks import line_of
 from sandbox.engine.agent.mistakes import Mistakes
-from sandbox.engine.code.clashes import FirstRuns, Judge
+from sandbox.engine.code.clashes.judge import FirstRuns, Judge
 from sandbox.engine.code.roles import Failure, Roles
 from sandbox.engine.store.calls.notes import FOLLOWS, Calls, file_and_line
 from sandbox.engine.store.effects import CHANNEL, WRITER, WRITES, Worker

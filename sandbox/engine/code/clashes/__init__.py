@@ -1,0 +1,1 @@
+"""Finding the first runs that have clashed, and taking them back."""
