@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from sandbox.live.client.session import Session
     from sandbox.live.messages import Bleeps, Launch
 
+EXIT_SECONDS = 5  # for tidying up after a signal, once the session has closed
 FIRST_WORLD = "boids"  # runs behind the picker
 
 
@@ -130,7 +132,14 @@ def _running(
             raise SandboxError(error)
 
     def leave(number: int, _frame: object) -> None:
-        session.close()
+        # A terminal that closes sends SIGCONT too, at which the view would start afresh.
+        signal.signal(signal.SIGCONT, lambda *_: None)
+        try:
+            session.close()
+        finally:  # the exit is raised in whatever code was running, which may swallow it
+            last_resort = threading.Timer(EXIT_SECONDS, os._exit, [128 + number])
+            last_resort.daemon = True
+            last_resort.start()
         sys.exit(128 + number)
 
     with ExitStack() as opened:
