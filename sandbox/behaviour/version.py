@@ -155,6 +155,14 @@ class Version:
         return list(trees.values())
 
     @cached_property
+    def lists_agents(self) -> bool:
+        """Whether, by the look of it, agents' code calls `world.agents` in each tick."""
+        names = (name for name in self.agent_functions if name != "init")
+        behind = (each for name in names for each in analysis.statements_behind(self.tree, name))
+        calls = (call for each in behind for call in analysis.nodes_in(each, ast.Call))
+        return any(analysis.name_called(call) == "agents" for call in calls)
+
+    @cached_property
     def own_reads(self) -> set[str]:
         """The fields of its own that `sense` or `act` may read."""
         behind = [analysis.statements_behind(self.tree, name) for name in ("sense", "act")]

@@ -24,6 +24,7 @@ from sandbox.engine.code.interpreter import Interpreter
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.threads import Share, Threads
 from sandbox.engine.code.watchdog import Watchdog
+from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.effects import WRITTEN, Worker
 from sandbox.engine.store.roster import MOST_KINDS, Kind
 from sandbox.engine.store.state import State
@@ -95,7 +96,9 @@ class Runner:
             if back.to_repeat:
                 for repeat in back.to_repeat:
                     repeat()
-                done = done._replace(batches=done.batches + self._gathered().batches)
+                done = done._replace(batches=done.batches + _copied(self._gathered().batches))
+            elif done.batches and done.taken_back is NO_CALLS:  # taking back has copied the rest
+                done = done._replace(batches=_copied(done.batches))
             succeeded = True
         finally:
             self.tidy(succeeded)
@@ -122,7 +125,7 @@ class Runner:
         for worker in state.workers:
             worker.running[0] = -1
             worker.notes.end_phase()
-        return [worker.take() for worker in state.workers if worker.counters[WRITTEN]]
+        return [worker.take().copy() for worker in state.workers if worker.counters[WRITTEN]]
 
     @contextmanager
     def blaming(self) -> Iterator[None]:
@@ -300,6 +303,10 @@ class Runner:
             watchdog.fuse = None
             watchdog.lower_flags()
         return True
+
+
+def _copied(batches: list[np.ndarray]) -> list[np.ndarray]:
+    return [batch.copy() for batch in batches]
 
 
 def may_make_fields(kind: Kind, version: Version, name: str) -> bool:

@@ -141,8 +141,9 @@ class Worker(Record):
         self.notes.forget_last_call()
 
     def take(self) -> np.ndarray:
+        """A view, which holds until the next effect."""
         written, self.counters[WRITTEN] = self.counters[WRITTEN], 0
-        return self.array[:written].copy()
+        return self.array[:written]
 
 
 class Effects:

@@ -195,7 +195,11 @@ class Roster(Points):
             if these[1:]:
                 rows = rows[stable_order(self.id_array[rows])]
             room = sum(kind.capacity for kind in these)
-            return Listed(rows, self.standing_array[rows] & DYING != 0, these[0].base, room)
+            dead, straight = (
+                self.standing_array[rows] & DYING != 0,
+                not these[1:] and these[0].in_id_order,
+            )
+            return Listed(rows, dead, these[0].base, room, straight)
 
         return listed
 

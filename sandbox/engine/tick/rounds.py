@@ -33,7 +33,8 @@ def run(runner: Runner, role: Role, name: str, first_newborn: int) -> None:
         return
     _make_ready(state)
     state.clock.phase, state.clock.key = int(Occasion.ROUNDS), key
-    state.turns.start(own + kind.base, state.next_id, state.max_agents)
+    own += kind.base
+    state.turns.start(own, state.next_id, state.max_agents)
     try:
         batches = TurnRunner(runner, Mode.ROUND, name).run({role: len(own)})
     except Cramped as cramped:

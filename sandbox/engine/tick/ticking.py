@@ -41,7 +41,7 @@ def phases(reloader: Reloader, update: Callable[[], None]) -> Iterator[str]:
     state, undo_log = runner.state, runner.state.undo_log
     undo_log.finish_captures()
     undo_log.copies.clear()
-    _sort_now_and_then(state)
+    _sort_now_and_then(runner)
     failures: list[Failure] = []
     depth, unrepeatable = undo_log.depth, generators.overlaps + undo_log.unrepeatable
     try:
@@ -139,9 +139,16 @@ def report(state: State) -> TickReport:
     return TickReport(state.clock.tick, notes, state.events.report(), places)
 
 
-def _sort_now_and_then(state: State) -> None:
+def _sort_now_and_then(runner: Runner) -> None:
+    state = runner.state
     due = state.clock.tick % SORT_EVERY == 0 and state.roster.total > SORT_ABOVE
-    if due and not state.undo_log.recording:
-        for kind in state.kinds.values():
-            if kind.count > SORT_ABOVE // 20 and not kind.is_lattice() and not kind.sorted_by_place:
-                population.sort_by_place(state, kind)
+    if not due or state.undo_log.recording:
+        return
+    for kind in state.kinds.values():
+        version = runner.roles[kind.name].version
+        # Those that stay put and pick from everyone are reached sooner in id order.
+        by_id = version and version.lists_agents and not (kind.mobile or kind.wanted_bins)
+        if kind.count > SORT_ABOVE // 20 and not (
+            by_id or kind.is_lattice() or kind.sorted_by_place
+        ):
+            population.sort_by_place(state, kind)

@@ -121,8 +121,11 @@ class Judge:
     def _changed_by_owner(self, column: Column, targets: np.ndarray) -> np.ndarray:
         table, changed = column.table, np.zeros(len(targets), bool)
         if column.draft is not None:
-            new, old = (bits(each.take(targets, axis=0)) for each in (column.draft, column.array))
+            most = 4 * len(targets) > table.count  # comparing every row is then the quicker
+            both = column.draft, column.array
+            new, old = (bits(each if most else each.take(targets, axis=0)) for each in both)
             changed = (new != old).any(axis=1) if old.ndim > 1 else new != old
+            changed = changed.take(targets) if most else changed
             if table.running != slice(0, table.count):
                 changed &= (targets >= table.running.start) & (targets < table.running.stop)
         if self._goes_with_owner(column):

@@ -34,7 +34,7 @@ from sandbox.space.vec import Vec
 
 TURN, CALL, BIRTHS, DEATHS, _EFFECTS, _CELLS = range(6)  # the counters
 _MOVE, _WAITING_MOVE, _DEATH, _BIRTH = range(4)  # in the log, for a thing: ~(4 * row + this)
-_AHEAD, _RECENT = 4, 64
+_AHEAD, _RECENT = 8, 64
 USED = "used"  # declared of a column, or of the cells
 
 

@@ -19,12 +19,14 @@ class Listed(NamedTuple):
     dead: np.ndarray
     base: int  # the first row that it may ever hold
     room: int  # and how many
+    straight: bool  # each row is `base` plus its position, and each newborn's will be
 
 
 class Listing(Record):
     """While agents go one at a time, a birth joins the end and a death leaves a gap."""
 
     fresh: bool
+    straight: bool
     base: int
     rows: memoryview
     positions: memoryview  # by row, from `base`
@@ -33,7 +35,7 @@ class Listing(Record):
 
     def __init__(self, source: Callable[[], Listed]) -> None:
         super().__init__()
-        self._source, self.fresh, self.base = source, False, 0
+        self._source, self.fresh, self.straight, self.base = source, False, False, 0
         self.rows = self.positions = self.gaps = np.zeros(0, np.int32).data
         self.sizes = np.zeros(2, np.int64).data
 
@@ -45,7 +47,7 @@ class Listing(Record):
     def refresh(self) -> None:
         if self.fresh:
             return
-        listed, dead, self.base, room = self._source()
+        listed, dead, self.base, room, self.straight = self._source()
         rows, positions = np.empty(room, np.int32), np.empty(room, np.int32)
         rows[: len(listed)] = listed
         positions[listed - self.base] = np.arange(len(listed))
@@ -79,7 +81,7 @@ class Listing(Record):
     @unchecked
     def rank(self, row: int) -> int:
         """How many of the living come before that row."""
-        node = rank = self.positions[row - self.base]
+        node = rank = row - self.base if self.straight else self.positions[row - self.base]
         while node and self.sizes[GAPS]:
             rank -= self.gaps[node]
             node &= node - 1
@@ -88,7 +90,7 @@ class Listing(Record):
     @unchecked
     def row_at(self, rank: int) -> int:
         if not self.sizes[GAPS]:
-            return self.rows[rank]
+            return self.base + rank if self.straight else self.rows[rank]
         position, step = 0, 1 << bit_length(len(self.rows)) - 1
         while step:
             if position + step < len(self.gaps) and step - self.gaps[position + step] <= rank:
