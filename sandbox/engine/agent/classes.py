@@ -12,7 +12,7 @@ from enum import Enum
 from functools import partial
 from typing import Any
 
-from sandbox.compiler.runtime.markers import compiling, unchecked
+from sandbox.compiler.runtime.markers import compiling, declare, unchecked
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.agents import Anyone, Other
 from sandbox.engine.agent.context import AgentContext
@@ -21,6 +21,7 @@ from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.turns.contexts import RerunContext, RoundContext
 from sandbox.engine.agent.world import AgentVars, AgentWorld, Layer
 from sandbox.engine.store import field_types as types
+from sandbox.engine.store.calls.turns import OF_OTHERS
 from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
@@ -188,6 +189,8 @@ def _others_access(context: AgentContext, kind: Kind, column: Column) -> tuple[A
 
     @unchecked
     def get(other: Other) -> Any:
+        if compiling() and not other._is_me:
+            declare(column, OF_OTHERS)
         return context.read(column, other._row - kind.base)
 
     @unchecked

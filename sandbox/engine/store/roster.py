@@ -26,7 +26,8 @@ from sandbox.space.geometry import Space
 from sandbox.space.sorting import stable_order
 
 ASKED, GRANTED, DYING = 1, 2, 4  # bits of an agent's standing in this tick
-BORN, DEAD, DRIFTED = range(3)  # a kind's tally; it has drifted once any has moved or been born
+# A kind's tally. It has drifted once any has moved or been born, and is then no lattice.
+BORN, DEAD, DRIFTED, LATTICE = range(4)
 MOST_KINDS = 1000
 # What `me` has already, and so no field may be called.
 BUILT_IN = frozenset(
@@ -49,7 +50,7 @@ class Kind(Table):
         self.lattice_checks = 0
         self.bins = RecordTable(Bins(), 2 * LEVELS)  # odd ones hold cells, for cubes
         self.wanted_bins: dict[int, int] = {}  # the tick until which each is kept up
-        self.tally = np.zeros(3, np.int64).data
+        self.tally = np.zeros(4, np.int64).data
         self.chains, self.listing = Chains(roster), Listing(roster.listed_of(lambda: [self]))
         self.spare_rows = 0  # to have ready for births in a round
         self.moved = self.asked = self.pushed = False  # in this tick, perhaps; pushed is by others

@@ -79,6 +79,18 @@ def test_a_move_lands_at_once_or_not_at_all(tier):
 
 
 @both_tiers
+@pytest.mark.parametrize("change", ["pass", "there.die()", "there.die(); me.pos += (1, 0)"])
+def test_on_a_full_grid_each_cell_gives_who_is_there_now(tier, change):
+    body = f"""there, crowd = world.at(me.pos + (1, 0)), world.all_at(me.pos + (1, 0))
+me.right = there == (crowd[0] if crowd else None) and not world.at(me.pos)
+if there and me.id % 3 == 0: {change}"""
+    world = world_with(marked(body), tier=tier, edges="closed", kinds={"bug": {"fill": True}})
+    for _ in range(2):
+        world.step()
+        assert all(values(world, "right"))
+
+
+@both_tiers
 def test_one_killed_before_its_turn_has_none(tier):
     body = "me.log('turn')\nfor other in world.agents():\n    other.die()\nme.left = world.count()"
     world = world_with(marked(body), count=9, tier=tier)

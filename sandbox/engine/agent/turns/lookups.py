@@ -11,7 +11,7 @@ from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.lookups import KEPT_FOR, Group
 from sandbox.engine.store.calls.turns import DEATHS, USED
 from sandbox.engine.store.indexes.chains import gather_chained
-from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, Kind
+from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, LATTICE, Kind
 from sandbox.engine.store.state import State
 from sandbox.space.vec import Vec
 
@@ -61,6 +61,9 @@ class RerunGroup(Group):
     @unchecked
     def at(self, place: Vec) -> Any:
         self._may_use_cells()
+        if len(self.kinds) == 1 and self.kinds[0].tally[LATTICE] and self.space.inside(place):
+            row = self.kinds[0].base + self.space.number_of(place)
+            return None if row == self.worker.running[0] or self.hides(row) else self.agents[row]
         found = Group.at(self, place)
         return None if found is None or self.hides(found._row) else found
 

@@ -27,7 +27,7 @@ from sandbox.engine.store.effects import WRITTEN, Worker
 from sandbox.engine.store.indexes.directory import Directory
 from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.layers import Layers
-from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, Kind, Slice
+from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, LATTICE, Kind, Slice
 from sandbox.engine.store.undo import UndoLog
 from sandbox.space.chance import draw
 from sandbox.space.vec import Vec
@@ -35,7 +35,7 @@ from sandbox.space.vec import Vec
 TURN, CALL, BIRTHS, DEATHS, _EFFECTS, _CELLS = range(6)  # the counters
 _MOVE, _WAITING_MOVE, _DEATH, _BIRTH = range(4)  # in the log, for a thing: ~(4 * row + this)
 _AHEAD, _RECENT = 8, 64
-USED = "used"  # declared of a column, or of the cells
+USED, OF_OTHERS = "used", "of others"  # declared of a column; the first, of the cells too
 
 
 class Cramped(Interruption):
@@ -79,6 +79,8 @@ class Turns(Record):
             self.killed_in, self.parents = (np.empty(rows, np.int64).data for _ in range(2))
         self._ready, self._columns, self._cells_written = set(), {}, list[np.ndarray]()
         self.cell_log.used[0] = 0
+        for kind in self.roster.kinds:
+            kind.tally[LATTICE] = kind.is_lattice()
         columns, written = self._columns, self._cells_written
         self._undo_log.on_undo(
             lambda: _put_back(columns, written[0] if written else self.cell_log.entries)
@@ -91,7 +93,7 @@ class Turns(Record):
         """Once the tallies have been taken in, or undone."""
         self.counters[BIRTHS] = self.counters[DEATHS] = self.cells.gained[0] = 0
         for kind in self.roster.kinds:
-            kind.tally[BORN] = kind.tally[DEAD] = kind.tally[DRIFTED] = 0
+            kind.tally[BORN] = kind.tally[DEAD] = kind.tally[DRIFTED] = kind.tally[LATTICE] = 0
             if kind.chains.fresh:
                 kind.chains.fresh = False
 
@@ -129,12 +131,10 @@ class Turns(Record):
             if declared(column, USED) and not column.type.mutable:
                 at, width = (row - kind.base) * column.type.width, column.type.width
                 prefetch(column.data, at)
-                if (
-                    declared(self.cells, USED) and kind.count == space.cells
-                ):  # its rows are then like cells
+                if declared(column, OF_OTHERS) and kind.tally[LATTICE]:
                     prefetch(column.data, at - line * width)
                     prefetch(column.data, at + line * width)
-        if declared(self.cells, USED) and not self.cells.hashed:
+        if declared(self.cells, USED) and not (self.cells.hashed or kind.tally[LATTICE]):
             cell = self.cells.cell_at(roster.next, self.order[min(turn + _AHEAD, last)])
             for step in (-line, 0, line):
                 prefetch(self.cells.holders, cell + step)
@@ -209,7 +209,7 @@ class Turns(Record):
                 self.cells.holders[self.cells.slot(source, False)] = 0
         space.write(roster.pos, row, place)
         space.write(roster.next, row, place)
-        kind.tally[DRIFTED] = 1
+        kind.tally[DRIFTED], kind.tally[LATTICE] = 1, 0
         if kind.chains.fresh:
             kind.chains.leave(row)
             kind.chains.enter(row)
@@ -292,7 +292,7 @@ class Turns(Record):
     @unchecked
     def _count_birth(self, kind: Kind, row: int, step: int) -> None:
         kind.tally[BORN] += step
-        kind.tally[DRIFTED] = 1
+        kind.tally[DRIFTED], kind.tally[LATTICE] = 1, 0
         self.counters[BIRTHS] += step
         kind.listing.born(row, step)
         self.roster.listing.born(row, step)
