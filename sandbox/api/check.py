@@ -144,8 +144,7 @@ def _go_on(engine: Engine, last: int) -> list[str]:
 
 
 def _reruns(engine: Engine, clashes: _Clashes, kinds: list[str], ticks: int) -> list[Problem]:
-    versions = (role.version for role in engine.roles.values() if role.version)
-    texts = {file: text for version in versions for file, text in version.source.texts.items()}
+    texts = engine.roles.texts()
     counts = Counter[tuple[str | None, int | None]]()
     for (kind, file, line), count in clashes.items():
         if kind in kinds:

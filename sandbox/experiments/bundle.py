@@ -49,10 +49,12 @@ class Bundle:
 
     def of_format_1(self) -> Bundle:
         """With the bundled behaviours as they were then."""
+        kept = {str(FORMAT_1.parent / file.name): file for file in FORMAT_1.glob("*.py")}
+        if kept.keys().isdisjoint(self.files):
+            return self
         older = Bundle(self.folder, self.world, absolute=self.absolute)
-        for file in map(Path, self.files):
-            kept = FORMAT_1 / file.name
-            older.add(kept if file.parent == FORMAT_1.parent and kept.exists() else file)
+        for file in self.files:
+            older.add(kept.get(file, Path(file)))
         return older
 
     def check_unchanged(self) -> None:

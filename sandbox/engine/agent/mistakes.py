@@ -25,7 +25,7 @@ from sandbox.compiler.runtime.markers import (
 )
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.columns import Column
-from sandbox.engine.store.effects import TARGET, WRITER
+from sandbox.engine.store.effects import TARGET, WRITER, are_own
 from sandbox.engine.store.state import State
 from sandbox.errors import located
 from sandbox.space.sorting import among
@@ -124,7 +124,7 @@ class Mistakes(Record):
         title, ids = column.table.title(column.name), self.state.roster.id_array
         if ("gift", title) in self._settled:
             return
-        leaving = deaths[ids[deaths[:, TARGET]] == deaths[:, WRITER], WRITER]
+        leaving = deaths[are_own(deaths, self.state.roster), WRITER]
         leaving = leaving[among(leaving, additions[:, WRITER])]
         if len(leaving) and among(ids[additions[:, TARGET] + column.table.base], leaving).any():
             self._settled.add(("gift", title))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -57,6 +59,12 @@ class Roles(dict[str, Role]):
 
     def holds(self, role: Role) -> bool:
         return self.get(role.name) is role
+
+    def texts(self) -> Mapping[str, str]:
+        """Of the files that are running, by name."""
+        return ChainMap(
+            *(each.version.source.texts for each in list(self.values()) if each.version)
+        )
 
     def parameters(self) -> dict[str, dict[str, Any]]:
         return {name: r.version.parameters.values() for name, r in self.items() if r.version}

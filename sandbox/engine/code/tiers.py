@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 import time
-from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -117,8 +116,7 @@ class Compiled:
                 reason, file, line = refusal.reason, refusal.file or file, refusal.line or line
             except Exception as error:  # a fault of ours must not cost the user their world
                 reason = f"the compiler could not follow {name}() ({type(error).__name__}: {error})"
-        others = [each.version.source.texts for each in list(roles.values()) if each.version]
-        source = line_of(ChainMap(version.source.texts, *others), file, line)
+        source = line_of({**roles.texts(), **version.source.texts}, file, line)
         self.why = Problem(reason, file, line, kind.name, source=source)
 
     def has_current_inits(self) -> bool:

@@ -146,6 +146,11 @@ class Worker(Record):
         return self.array[:written]
 
 
+def are_own(deaths: np.ndarray, roster: Roster) -> np.ndarray:
+    """A mask of the `DIE` effects that the dying agent wrote itself."""
+    return roster.id_array[deaths[:, TARGET]] == deaths[:, WRITER]
+
+
 class Effects:
     """Effects in the order of their writers' ids, and each writer's in the order made."""
 

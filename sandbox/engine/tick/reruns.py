@@ -8,7 +8,7 @@ from sandbox.engine.agent.classes import Mode
 from sandbox.engine.code.runner import NAMES, Runner
 from sandbox.engine.code.turn_runner import TurnRunner
 from sandbox.engine.store.calls.notes import Calls
-from sandbox.engine.store.effects import DIE, TARGET, WRITER, WRITES, Effects
+from sandbox.engine.store.effects import DIE, TARGET, WRITES, Effects, are_own
 from sandbox.engine.tick import writes
 from sandbox.space.chance import Occasion, draw
 from sandbox.space.sorting import among
@@ -29,7 +29,7 @@ def run_again(
             deaths = effects.words[positions]
     order = state.shuffler.positions(draw(state.key(Occasion.RERUNS), occasion, 0), calls.ids)
     if len(deaths):
-        killed = deaths[roster.id_array[deaths[:, TARGET]] != deaths[:, WRITER], TARGET]
+        killed = deaths[~are_own(deaths, roster), TARGET]
         order = order[~among(calls.rows[order], killed)]
     rows = calls.rows[order]
     if len(rows):

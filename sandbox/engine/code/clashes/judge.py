@@ -12,7 +12,7 @@ from sandbox.engine.store.calls.item_notes import SIZE, ItemPath, ItemUse, ItemU
 from sandbox.engine.store.calls.notes import AGAIN, NO_CALLS, THING, Calls
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column, bits
 from sandbox.engine.store.containers import AnyAgent, freeze, thaw
-from sandbox.engine.store.effects import CHANNEL, DIE, TARGET, WRITER, WRITES
+from sandbox.engine.store.effects import CHANNEL, DIE, TARGET, WRITER, WRITES, are_own
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.sorting import among, stable_order
@@ -142,7 +142,7 @@ class Judge:
         """The rows of those that have called their own `die`."""
         batches = (*self._runs.batches, *self._earlier.batches)
         deaths = [batch[batch[:, CHANNEL] == DIE] for batch in batches]
-        own = [each[self._ids[each[:, TARGET]] == each[:, WRITER], TARGET] for each in deaths]
+        own = [each[are_own(each, self._state.roster), TARGET] for each in deaths]
         return np.concatenate([NO_CALLS.rows, *own])
 
     # Items of containers

@@ -64,7 +64,8 @@ class TakingBack:
         things, callers, lines = runs.guards
         if (late := things == FOLLOWS).any():
             for line in sorted(set(lines[late & ~among(callers, clashing.rows)].tolist())):
-                mistakes.read_after_change(*self._located(line))
+                file, number = file_and_line(self._state.strings[line])
+                mistakes.read_after_change(file, number, self._roles.texts().get(file or "", ""))
         if not len(clashing.rows):
             return runs
         rows = clashing.rows
@@ -99,17 +100,11 @@ class TakingBack:
         version = self._roles[kind.name].version
         return version.own_reads if version else set()
 
-    def _located(self, code: int) -> tuple[str | None, int | None, str]:
-        """The file, the line and the file's text."""
-        file, line = file_and_line(self._state.strings[code])
-        texts = (role.version.source.texts for role in self._roles.values() if role.version)
-        return file, line, next((each[file] for each in texts if file and file in each), "")
-
     def _refusal(self, clashing: Calls) -> Failure:
         state, first = self._state, int(clashing.ids.argmin())
         kind = state.roster.kinds[clashing.kinds[first]]
         role, agent = self._roles[kind.name], int(clashing.ids[first])
-        file, line, text = self._located(clashing.lines[first])
-        message, source = f"{_IN_SENSE} (agent {agent}, {kind.name})", line_of({"": text}, "", line)
-        about = kind.name, agent, state.clock.tick, source
+        file, line = file_and_line(state.strings[clashing.lines[first]])
+        message = f"{_IN_SENSE} (agent {agent}, {kind.name})"
+        about = kind.name, agent, state.clock.tick, line_of(self._roles.texts(), file, line)
         return Failure(Problem(message, file or role.file, line, *about), role)

@@ -17,7 +17,7 @@ from sandbox.compiler.runtime.markers import (
     declare,
     declared,
     first_time,
-    interpreted,
+    hand_over,
     leave_users_code,
     unchecked,
     users_line,
@@ -30,7 +30,7 @@ from sandbox.engine.store.roster import Kind
 from sandbox.space.chance import slot_for
 
 READ, CHANGED, GUARDED = 1, 2, 4  # what one call has done to a thing
-THING, ROW, LINE = range(3)  # of a guard: a thing that a call has read and then changed
+THING, ROW = range(2)  # a guard: a thing that was read and then changed, the caller, and a line
 AGAIN, FOLLOWS = -1, -2  # in place of a thing: the call needs its own change, or merely read it
 MOST_REREADS = 32  # a call that waits to see its own change would never end
 _KILLS, _MOST_PROBES, _MOST_SLOTS = "kills", 32, 1 << 24
@@ -168,14 +168,11 @@ class Notes(Record):
             slot, probes = (slot + 1) & mask, probes + 1
             if probes > _MOST_PROBES:
                 self.status[1] = 1
-                self._leave_to_python()
+                hand_over()
         before = table[3 * slot + 2] * (table[3 * slot + 1] == call)
         table[3 * slot], table[3 * slot + 1] = thing, call
         table[3 * slot + 2] = (before | marks) + count
         return before
-
-    @interpreted
-    def _leave_to_python(self) -> None: ...
 
     # Between calls
 
