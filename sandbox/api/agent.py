@@ -20,6 +20,8 @@ from sandbox.engine import field_types as types
 from sandbox.errors import InputError
 from sandbox.space.vec import Vec
 
+_NO_MEANINGS: Any = None  # which numbers do not need
+
 
 class Agent(Keyed, AnyAgent, Shared):
     """One agent, known by its id. It has its fields, and all that `me` has."""
@@ -27,7 +29,7 @@ class Agent(Keyed, AnyAgent, Shared):
     __slots__ = ()
 
     def __init__(self, engine: Engine, id_: int) -> None:
-        set_key(self, (engine, id_))
+        set_key(self, (engine, id_, None, 0))  # and the kind and row where it was last found
 
     @property
     def _engine(self) -> Engine:
@@ -40,28 +42,69 @@ class Agent(Keyed, AnyAgent, Shared):
 
     def _as_other(self) -> Any:
         """What stands for it while agents' code runs, and None at other times."""
-        engine = self._engine
+        engine = self._key[0]
         in_phase = engine.inspection.agents_are_running and engine.semantics > 1
         return inward(engine, self) if in_phase else None
 
     def _locate(self) -> tuple[Kind, int]:
-        found = self._engine.inspection.locate(self.id)
+        engine, id_, kind, row = self._key
+        current = kind is not None and engine.kinds.get(kind.name) is kind
+        if current and row < kind.count and kind.roster.ids[kind.base + row] == id_:
+            return kind, row
+        found = engine.inspection.locate(id_)
         if found is None:
-            raise BadName(f"agent {self.id} is no longer alive")
+            raise BadName(f"agent {id_} is no longer alive")
+        set_key(self, (engine, id_, *found))
         return found
+
+    # A `setup` may ask these three of every pair of agents. They change nothing, so they can do
+    # without the transaction that `me`'s other methods get.
+
+    @property
+    def pos(self) -> Vec:
+        """Its place."""
+        if other := self._as_other():
+            return other.pos
+        kind, row = self._locate()
+        return kind.roster.space.read(kind.roster.next, kind.base + row)
+
+    @pos.setter
+    def pos(self, place: Any) -> None: ...  # `__setattr__` does it
+
+    def offset(self, to: Any) -> Vec:
+        """The shortest way from here to an agent or a place."""
+        engine = self._key[0]
+        if type(to) is Agent and to._key[0] is engine and not engine.inspection.agents_are_running:
+            (kind, row), (its, to_row) = self._locate(), to._locate()
+            roster = kind.roster
+            return roster.space.between(roster.next, kind.base + row, roster.pos, its.base + to_row)
+        other = self._as_other()
+        return other.offset(to) if other else self._offset(to)
+
+    @refusing
+    def _offset(self, to: Any) -> Vec:
+        return self._engine.inspection.me(*self._locate()).offset(inward(self._engine, to))
+
+    def distance(self, to: Any) -> float:
+        """The length of that way."""
+        return self.offset(to).length
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        other = self._as_other()
-        return getattr(other, name) if other else self._get(name)
+        if other := self._as_other():
+            return getattr(other, name)
+        kind, row = self._locate()
+        column = kind.columns.get(name)
+        if column is not None and column.type.numeric:
+            return column.type.read(column.data, row, _NO_MEANINGS)
+        return self._get(kind, row, spelt(name))
 
     @refusing
-    def _get(self, name: str) -> Any:
-        engine, (kind, row) = self._engine, self._locate()
-        name = spelt(name)
+    def _get(self, kind: Kind, row: int, name: str) -> Any:
+        engine = self._key[0]
         if name in kind.columns:
-            return engine.edits.borrow(kind.columns[name], row, self.id, finder(engine))
+            return engine.edits.borrow(kind.columns[name], row, self._key[1], finder(engine))
         if name in ("intend", "claim"):
             raise BadName(f"{name}() belongs in sense(); from here, set pos or a field at once")
         method = getattr(Me, name, None)
@@ -112,9 +155,9 @@ class Agent(Keyed, AnyAgent, Shared):
         return sorted({*names, *found[0].columns}) if found else ["id"]
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, RowAgent):
-            return self._engine.semantics > 1 and other.id == self.id
-        return isinstance(other, Agent) and other._key == self._key
+        if isinstance(other, Agent):
+            return other._key[1] == self._key[1] and other._key[0] is self._key[0]
+        return isinstance(other, RowAgent) and self._engine.semantics > 1 and other.id == self.id
 
     def __deepcopy__(self, memo: Any = None) -> Agent:
         return self
@@ -125,7 +168,7 @@ class Agent(Keyed, AnyAgent, Shared):
         return self.id < other.id
 
     def __hash__(self) -> int:
-        return self.id
+        return self._key[1]
 
     @refusing
     def __repr__(self) -> str:

@@ -25,13 +25,14 @@ class Agents:
     members, and passes over those that have died.
     """
 
-    __slots__ = ("_engine", "_ids", "_kind")
+    __slots__ = ("_engine", "_ids", "_kind", "_known")
     _engine: Engine
     _kind: str | None  # by name, since a rewind may make the kind anew
     _ids: np.ndarray | None
+    _known: tuple[object, np.ndarray] | None  # the roster's `runs`, and which of `_ids` lived then
 
     def __init__(self, engine: Engine, kind: str | None, ids: np.ndarray | None = None) -> None:
-        for name, value in (("_engine", engine), ("_kind", kind), ("_ids", ids)):
+        for name, value in (("_engine", engine), ("_kind", kind), ("_ids", ids), ("_known", None)):
             object.__setattr__(self, name, value)
 
     @property
@@ -54,12 +55,42 @@ class Agents:
     def __len__(self) -> int:
         if self._ids is None:
             return sum(kind.count for kind in self._kinds)
-        return sum(len(rows) for _, rows, _ in self._parts())
+        return len(self._living())
+
+    def _living(self) -> np.ndarray:
+        """The ids of a selection. Every birth, death and rewind gives the roster new `runs`."""
+        runs = next((kind.roster.runs for kind in self._engine.kinds.values()), None)
+        if self._known is None or self._known[0] is not runs:
+            object.__setattr__(self, "_known", (runs, self.id))
+        assert self._known
+        return self._known[1]
+
+    def _id_at(self, position: int) -> int:
+        """Without going through them all."""
+        if self._ids is not None:
+            return int(self._living()[position])
+        kind, *others = self._kinds
+        if not others:
+            return int(kind.ids[kind.order[position]])
+        kind.roster.listing.refresh()
+        return kind.roster.ids[kind.roster.listing.rows[position]]
+
+    def __contains__(self, agent: Any) -> bool:
+        if self._ids is None and isinstance(agent, Agent):
+            found = agent._engine is self._engine and self._engine.inspection.locate(agent.id)
+            return bool(found and found[0] in self._kinds)
+        return any(agent == each for each in self)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """Or numpy would ask each agent whether it is an array."""
+        return np.fromiter(self, object).astype(dtype or object, copy=False)
 
     def __iter__(self) -> Iterator[Agent]:
-        return (Agent(self._engine, id_) for id_ in self.id.tolist())
+        return map(partial(Agent, self._engine), self.id.tolist())
 
     def __getitem__(self, which: Any) -> Any:
+        if (type(which) is int or isinstance(which, np.integer)) and -(n := len(self)) <= which < n:
+            return Agent(self._engine, self._id_at(int(which) % n))
         try:
             chosen = self.id[which]
         except IndexError as error:
@@ -88,8 +119,9 @@ class Agents:
             for kind, rows, at in parts
         ]
         found = [values for values, _ in pieces if values is not None]
+        count = sum(len(rows) for _, rows, _ in parts)
         if not found:
-            if len(self):
+            if count:
                 raise next(kind for kind, rows, _ in parts if len(rows)).missing(name)
             return np.zeros(
                 (0, self._engine.space.dims) if name == "pos" else 0, int if name == "id" else float
@@ -98,7 +130,7 @@ class Agents:
             return found[0]
         if len({values.shape[1:] for values in found}) > 1:
             raise InputError(f"{name} has different types in different kinds; ask for one kind")
-        whole = np.zeros((len(self), *found[0].shape[1:]), np.result_type(*found))
+        whole = np.zeros((count, *found[0].shape[1:]), np.result_type(*found))
         if whole.dtype == object:
             whole.fill(None)
         for values, at in pieces:

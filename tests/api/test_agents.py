@@ -209,3 +209,42 @@ def test_the_digest_follows_every_part_of_the_state(world):
         edit()
         digests.add(world.digest())
     assert len(digests) == len(edits) + 1
+
+
+def test_positions_places_and_fields_follow_deaths_changes_of_kind_and_rewinds():
+    world = world_with("def act(me, world):\n    me.pos += (0.3, 0.1)", space="continuous")
+    held = world.add("bug", 12, energy=np.arange(12) + 0.5)
+    world.add("rock", 5, energy=-1.0)
+    each, backwards = list(world.agents()), held[::-1]
+
+    def check():
+        table = world.table()
+        rows = {id_: row for id_, *row in np.c_[*map(table.get, ["id", "x", "y", "energy"])]}
+        for agents in (world.agents(), world.agents("bug"), held, backwards):
+            ids = agents.id.tolist()
+            assert [agents[i].id for i in range(-len(agents), len(agents))] == ids * 2
+            assert [a.id for a in np.array(agents)] == ids
+            assert [a.id for a in each if a in agents] == sorted(ids)
+            with pytest.raises(IndexError, match="by position"):
+                agents[len(ids)]
+        for a in each:
+            if a.id not in rows:
+                for read in (lambda: a.pos, lambda: a.energy, lambda: each[-1].distance(a)):  # noqa: B023
+                    with pytest.raises(sandbox.InputError, match="no longer alive"):
+                        read()
+                continue
+            assert [*a.pos, a.energy] == rows[a.id]
+            way = (np.subtract(each[-1].pos, a.pos) + 5) % 10 - 5
+            assert a.offset(each[-1]) == a.offset(tuple(each[-1].pos)) == pytest.approx(way)
+            assert a.distance(each[-1]) == pytest.approx(np.hypot(*way))
+
+    for change in (
+        world.step,
+        lambda: world.remove(held[1:4]),
+        lambda: held[:2].become("rock"),
+        world.step,
+        lambda: world.rewind(2),
+    ):
+        check()
+        change()
+    check()
