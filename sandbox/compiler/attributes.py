@@ -28,6 +28,7 @@ from sandbox.compiler.values import (
     Value,
     class_of,
     const,
+    is_compound,
     is_handle,
     is_hashed,
     is_tuple,
@@ -36,6 +37,7 @@ from sandbox.compiler.values import (
 )
 
 _MISSING = object()
+_BOUNDS = ("start", "stop", "step")
 _METHODS = prelude.METHODS | numeric.METHODS
 _CHANGING = {"add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove"}
 _CHANGING |= {"reverse", "setdefault", "sort", "update"}
@@ -55,6 +57,10 @@ def get(cx: Context, owner: Value, name: str) -> Value:
     cls = class_of(owner)
     if name == "_row" and is_handle(owner):
         return unpack(owner)[0]
+    if is_compound(owner) and name in owner.tag.PARTS:
+        return unpack(owner)[owner.tag.PARTS.index(name)]
+    if owner.tag is slice and name in _BOUNDS:
+        return unpack(owner)[_BOUNDS.index(name)]
     if owner.plays("keywords") and name == "items":
         pairs = zip(owner.tag.what, unpack(owner), strict=True)
         items = pack(tuple, [pack(tuple, [const(key), value]) for key, value in pairs])
@@ -150,6 +156,8 @@ def _of_builtin(cx: Context, owner: Value, cls: type, name: str) -> Value:
 def has(cx: Context, owner: Value, name: str) -> Value:
     """A library class with a `__getattr__` says what that would find with `_has`."""
     cls = class_of(owner)
+    if is_compound(owner):
+        return const(hasattr(owner.tag.stands_for, name))
     if isinstance(asked := _on_class(cls, "_has"), FunctionType) and sources.is_library(cls):
         return calls.call(cx, const(asked), [owner, const(name)])
     if cls is not object and not hasattr(cls, "__getattr__"):

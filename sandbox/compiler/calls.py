@@ -26,7 +26,7 @@ from sandbox.compiler import (
 from sandbox.compiler.context import Activation, Context
 from sandbox.compiler.library import hashed, prelude
 from sandbox.compiler.runtime.markers import mark_of
-from sandbox.compiler.runtime.records import Handle
+from sandbox.compiler.runtime.records import Compound, Handle
 from sandbox.compiler.values import (
     NONE,
     Deferred,
@@ -35,6 +35,7 @@ from sandbox.compiler.values import (
     Value,
     class_of,
     const,
+    is_compound,
     pack,
     unpack,
 )
@@ -104,11 +105,11 @@ def _fold_method(
 
 
 def _has_items(value: Value) -> bool:
-    return iteration.is_iterator(value) or class_of(value) in (list, range)
+    return iteration.is_iterator(value) or is_compound(value) or class_of(value) in (list, range)
 
 
 def _construct(cx: Context, cls: type, arguments: Sequence[Value], keywords: Keywords) -> Value:
-    if issubclass(cls, Handle):
+    if issubclass(cls, (Handle, Compound)):
         return pack(cls, arguments)
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
         given = dict(zip(cls._fields, arguments, strict=False)) | keywords

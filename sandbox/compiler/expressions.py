@@ -60,7 +60,6 @@ _COMPARISONS: dict[type, str] = {
 }
 _REFUSALS: dict[type, str] = {
     ast.Dict: "`**` does not compile; use .update()",
-    ast.Slice: "this slice does not compile; build a new list, or use a loop",
 }
 
 
@@ -110,6 +109,8 @@ def _evaluate(cx: Context, node: ast.expr) -> Value:
             return sequences.get_cell(cx, *operands(owner, row, key))
         case ast.Subscript(value=owner, slice=key):
             return sequences.get_item(cx, *operands(owner, key))
+        case ast.Slice(lower=start, upper=stop, step=step):
+            return pack(slice, operands(start, stop, step))
         case ast.Tuple(elts=nodes):
             return pack(tuple, _spread(cx, nodes))
         case ast.List(elts=nodes):

@@ -107,8 +107,8 @@ def each(cx: Context, iterable: Value, visit: Visit) -> None:
             _comprehend(cx, clauses, outer, unpack(value)[0], visit_here)
         elif is_hashed(value):
             each(cx, calls.call(cx, const(hashed.members), [value]), visit_here)
-        elif operators.is_library_sequence(value):
-            each(cx, calls.call(cx, const(value.constant.__iter__), []), visit_here)
+        elif method := operators.own_method(value, "iter"):
+            each(cx, calls.call(cx, method, [value]), visit_here)
         else:
             _each_in_sequence(cx, value, visit_here)
         return NONE

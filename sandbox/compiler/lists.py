@@ -52,6 +52,7 @@ def fixed(cx: Context, row: Value) -> Value:
 def misjudged(cx: Context) -> bool:
     """Whether this walk did with a fixed list what it had assumed nothing would."""
     changed = any(_among(_type(each), cx.lessons.lists_changed) for each in cx.fixed_lists)
+    changed |= any(_among(each, cx.lessons.lists_given) for each in cx.lists_trusted)
     return changed or any(
         _among(_type(each), cx.lessons.lists_read) for each in cx.lists_in_registers
     )
@@ -78,6 +79,11 @@ def length(cx: Context, items: Value) -> Value:
 def shorten(cx: Context, items: Value, to: str) -> None:
     cx.lessons.lists_changed.add(_type(items))
     _set(cx, items, LENGTH, to)
+
+
+def give_away(cx: Context, items: Value) -> None:
+    cx.lessons.lists_given.add(_type(items))
+    shorten(cx, items, "-1")
 
 
 def read(cx: Context, items: Value, index: str) -> Value:
@@ -174,7 +180,12 @@ def _header(cx: Context, items: Value, word: int) -> tuple[str, str]:
 def _get(cx: Context, items: Value, word: int) -> str:
     cx.lessons.lists_read.add(_type(items))
     llvm, place = _header(cx, items, word)
-    return cx.code.compute(f"load {llvm}, {place}")
+    found = cx.code.compute(f"load {llvm}, {place}")
+    if word == LENGTH and _among(_type(items), cx.lessons.lists_given):
+        cx.code.require(cx.code.compute(f"icmp sge i64 {found}, 0"))
+    elif word == LENGTH:
+        cx.lists_trusted.add(_type(items))
+    return found
 
 
 def _set(cx: Context, items: Value, word: int, value: str) -> None:

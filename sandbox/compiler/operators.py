@@ -29,6 +29,7 @@ from sandbox.compiler.values import (
     Value,
     class_of,
     const,
+    is_compound,
     is_handle,
     is_hashed,
     is_number,
@@ -86,6 +87,11 @@ def is_library_sequence(value: Value) -> bool:
     return issubclass(cls, Sequence) and not is_tuple(value) and sources.is_library(cls)
 
 
+def own_method(value: Value, name: str) -> Value | None:
+    """The special method of a value about which the compiler itself knows nothing."""
+    return special_method(value, name) if is_compound(value) or is_library_sequence(value) else None
+
+
 def give_up(cx: Context, function: Callable[..., Any], reason: str, *values: Value) -> NoReturn:
     """Fault if Python would refuse values of these types too; otherwise refuse to compile."""
 
@@ -96,6 +102,8 @@ def give_up(cx: Context, function: Callable[..., Any], reason: str, *values: Val
             return value.constant
         if is_hashed(value):
             return value.tag()
+        if is_compound(value):
+            raise Unsupported(reason)
         return _EXAMPLES[tuple if is_tuple(value) else class_of(value)]
 
     try:
@@ -116,7 +124,9 @@ def truth(cx: Context, value: Value) -> Value:
         return Value(BOOL, (cx.code.compute(f"icmp ne i64 {value.register}, 0"),))
     if value.type is FLOAT:
         return arithmetic.compare(cx, "ne", value, const(0.0))
-    if is_library_sequence(value):
+    if method := own_method(value, "bool"):
+        return calls.call(cx, method, [value])
+    if own_method(value, "len"):
         return truth(cx, sequences.length(cx, value))
     if value.known:
         return fold(cx, bool, value)
@@ -206,6 +216,9 @@ def compare(cx: Context, op: str, a: Value, b: Value) -> Value:
     if isinstance(a.type, Union) or isinstance(b.type, Union):
         return flow.split_all(cx, [a, b], partial(compare, cx, op))
     function, a, b = getattr(operator, op), demoted(a), demoted(b)
+    for one, other, name in ((a, b, op), (b, a, _MIRRORED.get(op, op))):
+        if method := own_method(one, name):
+            return calls.call(cx, method, [one, other])
     if a.known and b.known:
         return fold(cx, function, a, b)
     if is_number(a) and is_number(b):

@@ -34,11 +34,15 @@ from sandbox.compiler.values import (
     NONE,
     TRUE,
     UNBOUND,
+    ListOf,
+    Scalar,
     Unsupported,
     Value,
     class_of,
     const,
+    is_compound,
     is_handle,
+    is_hashed,
     is_number,
     options_of,
     pack,
@@ -98,7 +102,8 @@ def _can_be_advanced(value: Value) -> bool:
 def _can_be_indexed(value: Value) -> bool:
     options = [Value(option) for option in options_of(value.type)]
     return not any(
-        iteration.is_iterator(each) or issubclass(class_of(each), (dict, set, frozenset))
+        iteration.is_iterator(each)
+        or issubclass(getattr(each.tag, "stands_for", class_of(each)), (dict, set, frozenset))
         for each in options
     )
 
@@ -144,6 +149,10 @@ def _float(cx: Context, x: Value) -> Value:
     return Value(FLOAT, tuple(_floats(cx, x)))
 
 
+def _cast(cx: Context, to: Scalar, operand: str) -> Value:
+    return Value(to, (cx.code.compute(f"bitcast {operand} to {to.llvm}"),))
+
+
 def _sqrt(cx: Context, x: Value) -> Value:
     (operand,) = _floats(cx, x)
     cx.code.require(cx.code.compute(f"fcmp uge double {operand}, 0.0"))
@@ -178,12 +187,13 @@ def _class(cx: Context, value: Value) -> Value:
     if cx.frame.user and (is_handle(value) or class_of(value) is object):
         way = "compare .kind instead" if is_handle(value) else "keep a number that tells which"
         raise Unsupported(f"asking for this type does not compile; {way}")
-    return const(class_of(value))
+    return const(value.tag.stands_for if cx.frame.user and is_compound(value) else class_of(value))
 
 
 def _isinstance(cx: Context, value: Value, classes: Value) -> Value:
     _known(classes, "the class")
-    return operators.fold(cx, issubclass, const(class_of(value)), classes)
+    own = (value.tag, value.tag.stands_for) if is_compound(value) else (class_of(value),)
+    return const(any(operators.fold(cx, issubclass, const(c), classes).constant for c in own))
 
 
 def _name(cx: Context, name: Value) -> str:
@@ -230,7 +240,7 @@ def _first_time(cx: Context, condition: Value = TRUE) -> Value:
 
 
 def _declare(cx: Context, subject: Value, fact: Value = NONE) -> Value:
-    cx.lessons.facts.add((subject.constant, fact.constant))
+    cx.lessons.facts[subject.constant, fact.constant] = None
     return NONE
 
 
@@ -239,6 +249,23 @@ def _declared(cx: Context, subject: Value, fact: Value = NONE) -> Value:
         return TRUE
     cx.denied.add(asked)
     return FALSE
+
+
+def _declarations(cx: Context, subject: Value) -> Value:
+    found = tuple(fact for about, fact in cx.lessons.facts if about is subject.constant)
+    cx.listed.setdefault(subject.constant, len(found))
+    return const(found)
+
+
+def _give_away(cx: Context, value: Value) -> Value:
+    if isinstance(value.type, ListOf):
+        lists.give_away(cx, value)
+    elif value.known and isinstance(value.constant, (list, dict, set)):
+        sequences.refuse_change(cx, value)
+    elif is_hashed(value) or is_compound(value):
+        for part in unpack(value):
+            _give_away(cx, part)
+    return NONE
 
 
 def _users_line(cx: Context) -> Value:
@@ -288,6 +315,8 @@ _PRIMITIVES: dict[Any, Primitive] = {
     math.copysign: lambda cx, x, y: arithmetic.intrinsic(cx, "copysign", *_floats(cx, x, y)),
     math.fabs: lambda cx, x: arithmetic.intrinsic(cx, "fabs", *_floats(cx, x)),
     math.sqrt: _sqrt,
+    markers.as_real: lambda cx, x: _cast(cx, FLOAT, f"i64 {as_int(cx, x)}"),
+    markers.as_word: lambda cx, x: _cast(cx, INT, f"double {as_float(cx, x)}"),
     markers.compiling: lambda cx: TRUE,
     markers.users_line: _users_line,
     lanes.bit_length: lane_code.bit_length,
@@ -298,6 +327,8 @@ _PRIMITIVES: dict[Any, Primitive] = {
     lanes.sort_few: lane_code.sort_few,
     markers.declare: _declare,
     markers.declared: _declared,
+    markers.declarations: _declarations,
+    markers.give_away: _give_away,
     markers.first_time: _first_time,
     markers.fixed_list: lists.fixed,
     markers.hand_over: _hand_over,

@@ -27,6 +27,7 @@ from sandbox.compiler.values import (
     at_run_time,
     class_of,
     const,
+    is_compound,
     is_hashed,
     is_tuple,
     join,
@@ -37,6 +38,7 @@ from sandbox.compiler.values import (
 
 TABLES = (tuple, list, str, range)
 MOST_CHOICES = 512  # entries that a lookup may test one by one
+FOR_A_SLICE = "this slice does not compile; build a new list, or use a loop"
 FOR_A_STRING = (
     "keep its parts in fields of their own, or look the string up in a fixed dict of answers"
 )
@@ -55,8 +57,8 @@ def refuse_change(cx: Context, table: Value) -> NoReturn:
 def length(cx: Context, value: Value) -> Value:
     if isinstance(value.type, Union):
         return flow.split(cx, value, partial(length, cx))
-    if operators.is_library_sequence(value):
-        return calls.call(cx, const(value.constant.__len__), [])
+    if method := operators.own_method(value, "len"):
+        return calls.call(cx, method, [value])
     if value.known:
         return operators.fold(cx, len, value)
     if is_tuple(value):
@@ -76,6 +78,10 @@ def length(cx: Context, value: Value) -> Value:
 def get_item(cx: Context, owner: Value, key: Value) -> Value:
     if isinstance(owner.type, Union) or isinstance(key.type, Union):
         return flow.split_all(cx, [owner, key], partial(get_item, cx))
+    if method := operators.own_method(owner, "getitem"):
+        return calls.call(cx, method, [owner, key])
+    if key.tag is slice:
+        return flow.split_all(cx, [owner, *unpack(key)], partial(get_slice, cx))
     cls, key = class_of(owner), operators.demoted(key)
     if isinstance(owner.type, Array):
         return memory.read_element(cx, owner, key)
@@ -201,7 +207,11 @@ def _write_element(cx: Context, array: Value, index: Value, value: Value) -> Val
 def set_item(cx: Context, owner: Value, key: Value, value: Value) -> Value:
     if isinstance(owner.type, Union) or isinstance(key.type, Union):
         return flow.split_all(cx, [owner, key], lambda o, k: set_item(cx, o, k, value))
-    if isinstance(owner.type, Array):
+    if method := operators.own_method(owner, "setitem"):
+        calls.call(cx, method, [owner, key, value])
+    elif key.tag is slice:
+        raise Unsupported(FOR_A_SLICE)
+    elif isinstance(owner.type, Array):
         flow.split(cx, value, partial(_write_element, cx, owner, key))
     elif isinstance(owner.type, ListOf) and class_of(key) in (int, bool):
         lists.write(cx, owner, _within(cx, key, lists.length(cx, owner)), value)
@@ -218,8 +228,18 @@ def set_item(cx: Context, owner: Value, key: Value, value: Value) -> Value:
     return NONE
 
 
+def delete_item(cx: Context, owner: Value, key: Value) -> Value:
+    if method := operators.own_method(owner, "delitem"):
+        return calls.call(cx, method, [owner, key])
+    if key.tag is slice:
+        raise Unsupported(FOR_A_SLICE)
+    return calls.call(cx, const(prelude.delete_item), [owner, key])
+
+
 def get_slice(cx: Context, owner: Value, start: Value, stop: Value, step: Value) -> Value:
     bounds = [start, stop, step]
+    if is_compound(owner):
+        return get_item(cx, owner, pack(slice, bounds))
     if class_of(owner) is list or operators.is_library_sequence(owner):
         return calls.call(cx, const(prelude.list_sliced), [owner, *bounds])
     if all(bound.known for bound in bounds):
@@ -241,8 +261,8 @@ def contains(cx: Context, owner: Value, item: Value) -> Value:
     if isinstance(owner.type, Union) or isinstance(item.type, Union):
         return flow.split_all(cx, [owner, item], partial(contains, cx))
     cls = class_of(owner)
-    if operators.is_library_sequence(owner):
-        return calls.call(cx, const(owner.constant.__contains__), [item])
+    if method := operators.own_method(owner, "contains"):
+        return calls.call(cx, method, [owner, item])
     if owner.known and (operators.is_plain(item) or (item.known and cls is EnumType)):
         return operators.fold(cx, operator.contains, owner, item)
     if cls is EnumType:  # its meaning changed in Python 3.12

@@ -27,6 +27,7 @@ from sandbox.compiler.values import (
     Value,
     class_of,
     const,
+    is_compound,
     options_of,
     pack,
     unpack,
@@ -97,7 +98,7 @@ def _run(cx: Context, node: ast.stmt) -> None:
         case ast.Delete(targets=[ast.Subscript(value=owner, slice=key)]):
             place = evaluate(owner), evaluate(key)
             cx.node = node
-            calls.call(cx, const(prelude.delete_item), place)
+            flow.split_all(cx, place, partial(sequences.delete_item, cx))
         case ast.Pass() | ast.Nonlocal():
             pass
         case _:
@@ -174,6 +175,8 @@ def _augment(cx: Context, node: ast.AugAssign) -> None:
     cx.node = node
 
     def in_place(held: Value) -> Value:
+        if method := operators.own_method(held, "i" + op):
+            return calls.call(cx, method, [held, operand])
         if class_of(held) is not list:
             return operators.binary(cx, op, held, operand)
         if op != "add":
@@ -181,7 +184,9 @@ def _augment(cx: Context, node: ast.AugAssign) -> None:
         calls.call(cx, attributes.get(cx, held, "extend"), [operand])
         return held
 
-    if any(class_of(Value(option)) is list for option in options_of(old.type)):
+    if any(
+        class_of(each) is list or is_compound(each) for each in map(Value, options_of(old.type))
+    ):
         store(flow.split(cx, old, in_place))
     else:
         store(operators.binary(cx, op, old, operand))

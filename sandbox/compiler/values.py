@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sandbox.compiler.runtime.records import Handle, Keyed
+from sandbox.compiler.runtime.records import Compound, Handle, Keyed
 
 Layout = tuple[str, ...]  # the LLVM type of each register a value takes
 
@@ -251,6 +251,10 @@ def is_handle(value: Value) -> bool:
     return issubclass(class_of(value), Handle)
 
 
+def is_compound(value: Value) -> bool:
+    return isinstance(value.tag, type) and issubclass(value.tag, Compound)
+
+
 def is_hashed(value: Value) -> bool:
     """Whether this is a dict or set made by the code being compiled."""
     return isinstance(value.tag, type) and issubclass(value.tag, (dict, set))
@@ -290,6 +294,8 @@ def options_of(type_: Type) -> tuple[Type, ...]:
 def alike(a: Type, b: Type) -> bool:
     """Whether two types belong in the same option of a union."""
     if isinstance(a, Struct) and isinstance(b, Struct):
+        if a.tag == b.tag and is_compound(Value(a)):
+            return all(map(alike, a.items, b.items))
         return a.tag == b.tag and len(a.items) == len(b.items)
     return a == b or (isinstance(a, ListOf) and isinstance(b, ListOf))
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import struct
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 F = TypeVar("F", bound=Callable[..., Any])
+_WORD, _REAL = struct.Struct("q"), struct.Struct("d")
 FUNCTIONS = "__functions__"  # in the globals of users' code
 
 
@@ -67,6 +69,24 @@ def declared(subject: object, fact: object = None) -> bool:
     Python cannot tell, and gives True.
     """
     return True
+
+
+def declarations(subject: object) -> tuple[Any, ...]:
+    """While compiling, all that the program declares of this."""
+    return ()
+
+
+def give_away(container: object) -> None:
+    """Machine code faults at any later use of this local one, which Python would have shared."""
+
+
+def as_word(number: float) -> int:
+    """A float's bits."""
+    return _WORD.unpack(_REAL.pack(number))[0]
+
+
+def as_real(word: int) -> float:
+    return _REAL.unpack(_WORD.pack(word))[0]
 
 
 def users_line() -> str:

@@ -147,6 +147,22 @@ class Visits(Record):
         return True
 
 
+class Compound:
+    """An object that is only a class and its `PARTS`, so machine code holds it in registers.
+
+    It is made from its parts in order. The compiler calls its special methods, and takes it for an
+    instance of `stands_for`. A part that is a constant, and no number or string, stays one.
+    """
+
+    __slots__ = ()
+    PARTS: ClassVar[tuple[str, ...]] = ()
+    stands_for: Any = object
+
+    def __init__(self, *parts: Any) -> None:
+        for name, part in zip(self.PARTS, parts, strict=True):
+            setattr(self, name, part)
+
+
 class Keyed:
     """An object that is only a class and one value, so that it can be turned into another such."""
 
