@@ -6,13 +6,13 @@ Agents' code meets one in a value at the top of its file, and there it is as any
 from __future__ import annotations
 
 import operator
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
 import numpy as np
 
 from sandbox.api.refusals import BadName, refusing
-from sandbox.behaviour.name_hints import CALLS_OR_FIELDS
+from sandbox.behaviour.name_hints import CALLS_OR_FIELDS, LINK_CALLS
 from sandbox.behaviour.runtime import Shared
 from sandbox.compiler.runtime.records import Keyed, set_key
 from sandbox.engine import BUILT_IN, AnyAgent, Engine, Kind, Me, RowAgent
@@ -107,6 +107,8 @@ class Agent(Keyed, AnyAgent, Shared):
             return engine.edits.borrow(kind.columns[name], row, self._key[1], finder(engine))
         if name in ("intend", "claim"):
             raise BadName(f"{name}() belongs in sense(); from here, set pos or a field at once")
+        if name in LINK_CALLS:
+            return getattr(_link_calls()(self), name)
         method = getattr(Me, name, None)
         if method is None and name not in types.FIXED:
             raise kind.missing(name)
@@ -180,6 +182,13 @@ class Agent(Keyed, AnyAgent, Shared):
             return f"<agent {self.id}, dead>"
         fields = [f" {name}={_brief(value)}" for name, value in about["fields"].items()]
         return f"<{about['kind']} {self.id} at {_brief(about['pos'])}{''.join(fields[:8])}>"
+
+
+@cache
+def _link_calls() -> type:
+    from sandbox.api.links.link import LinkCalls
+
+    return LinkCalls
 
 
 def _brief(value: Any) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sandbox.api import kinds, tables
 from sandbox.api.agent import Agent, finder, native, spelt
-from sandbox.api.arrays import FieldArray
+from sandbox.api.arrays import FieldArray, patched
 from sandbox.api.refusals import BadIndex, BadName, refusing
 from sandbox.engine import BUILT_IN, Engine, Kind
 from sandbox.engine import field_types as types
@@ -147,10 +147,7 @@ class Agents:
         if len(some) < len(rows):
             raise InputError(f"some of these agents have died since {name} was read; read it again")
         if len(rows):
-            now = values[: len(rows)] if axes is None else getattr(some, name)
-            patched = np.array(now, np.result_type(now, values))
-            patched[each if axes is None else (each, axes)] = values
-            setattr(some, name, patched)
+            setattr(some, name, patched(partial(getattr, some, name), each, axes, values))
 
     def _read(
         self, kind: Kind, rows: np.ndarray, name: str, all_of_it: bool, borrowing: bool = False
@@ -182,7 +179,7 @@ class Agents:
         name = spelt(name)
         if isinstance(value, Agents):
             value = list(value)
-        each = _one_for_each(native(self._engine, value), count)
+        each = one_for_each(native(self._engine, value), count)
         with self._engine.transaction:
             if name == "pos":
                 places = np.asarray(value) if each else np.tile(Vec(value), (count, 1))
@@ -237,13 +234,13 @@ class Agents:
 Sequence.register(Agents)  # for `random.sample`
 
 
-def _one_for_each(value: Any, count: int) -> bool:
+def one_for_each(value: Any, count: int, what: str = "agents") -> bool:
     """A list or an array has a value for each agent. Anything else is one value for them all."""
     if not isinstance(value, (list, range, np.ndarray)) or getattr(value, "ndim", 1) == 0:
         return False
     if len(value) != count:
         raise InputError(
-            f"there are {count:,} agents, and {len(value):,} values for them; "
+            f"there are {count:,} {what}, and {len(value):,} values for them; "
             "a list or array has one for each, and a Vec or tuple is one for all"
         )
     return True

@@ -46,6 +46,14 @@ for _operator in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
 Patch = Callable[[np.ndarray, np.ndarray | None, np.ndarray], None]  # rows, a Vec's axes, values
 
 
+def patched(read: Callable[[], Any], rows: np.ndarray, axes: Any, values: np.ndarray) -> np.ndarray:
+    """Whole values for rows numbered from 0. `read` gives them as they are, for the other axes."""
+    now = values[: rows.max() + 1] if axes is None else read()
+    whole = np.array(now, np.result_type(now, values))
+    whole[rows if axes is None else (rows, axes)] = values
+    return whole
+
+
 class FieldArray(_PlainResults):
     """A copy of a field, in id order. Writing into it by index writes to those agents too."""
 

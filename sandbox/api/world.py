@@ -16,6 +16,9 @@ from sandbox.api.agents import Agents
 from sandbox.api.arrays import LayerArray
 from sandbox.api.code import Behaviour, Params
 from sandbox.api.history.rewinding import History
+from sandbox.api.links.link import Link
+from sandbox.api.links.many import Links
+from sandbox.api.links.of_world import WorldLinks
 from sandbox.api.location import Location
 from sandbox.api.opening import building, resetting
 from sandbox.api.opening.origin import Origin
@@ -24,7 +27,7 @@ from sandbox.api.saving import renamed_folder
 from sandbox.api.variables import Vars
 from sandbox.api.world_queries import Queries
 from sandbox.behaviour import seeding
-from sandbox.behaviour.name_hints import for_world
+from sandbox.behaviour.name_hints import CALLS_OR_LAYERS, for_world
 from sandbox.engine import Engine, Events, deferring, plain
 from sandbox.errors import InputError, Problem, did_you_mean
 from sandbox.formats.presets.reading import make_preset
@@ -39,7 +42,7 @@ _SET_BY = {
 }
 
 
-class World(Queries):
+class World(Queries, WorldLinks):
     """A world of agents. `World(size=[10, 10])` takes a preset's keys; `sandbox.load` opens one."""
 
     paused = False
@@ -203,9 +206,12 @@ class World(Queries):
                 kinds.set_up(engine, engine.kinds[name])
 
     @deferring
-    def remove(self, agents: Agent | Iterable[Agent]) -> None:
-        """Take away an agent, or several."""
+    def remove(self, agents: Agent | Iterable[Agent] | Link | Links) -> None:
+        """Take away an agent, or several; or links."""
         engine = self._engine
+        if isinstance(agents, (Link, Links)) and agents._engine is engine:
+            agents._remove()
+            return
         if isinstance(agents, str):
             raise BadType(f"remove takes agents, as in world.remove(world.agents({agents!r}))")
         if not (isinstance(agents, Agents) and agents._engine is engine):
@@ -286,7 +292,7 @@ class World(Queries):
             isinstance(value := plain(value), (int, float)) and 0 <= value < math.inf
         ):
             raise InputError(f"a volume is a number from 0 to 1, not {value!r}")
-        if hasattr(World, name):
+        if hasattr(World, name) and name not in self._engine.layers.columns:
             own = getattr(World, name)
             if callable(own) or (isinstance(own, property) and own.fset is None):
                 hint = _SET_BY.get(name, "lasting values go in world.vars")
@@ -427,6 +433,22 @@ class World(Queries):
         from sandbox.picture.scene import Scene
 
         return png(Scene(self._engine))
+
+
+class _CallOrLayer:
+    """One of the world's calls, unless a layer has taken its name."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._call = name, getattr(World, name)
+
+    def __get__(self, world: World | None, owner: type) -> Any:
+        if world is not None and self._name in world._engine.layers.columns:
+            return LayerArray.of(world._engine, self._name)
+        return self._call.__get__(world, owner)
+
+
+for _name in CALLS_OR_LAYERS:
+    setattr(World, _name, _CallOrLayer(_name))
 
 
 def _how_to_keep(engine: Engine, name: str, value: Any) -> str:

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 # Calls on `me` whose names a field may take. That kind then lacks the call.
 CALLS_OR_FIELDS = frozenset({"sample", "shuffled", "poisson", "exponential", "become"})
+LINK_CALLS = frozenset({"link", "unlink", "linked", "link_to"})
+CALLS_OR_FIELDS |= LINK_CALLS
+# Calls on a `World` whose names a layer may take.
+CALLS_OR_LAYERS = frozenset({"links", "link_from", "graph", "add_link_kind"})
 
 
 def _spread(hints: dict[str, str]) -> dict[str, str]:
@@ -23,6 +27,8 @@ _ON_AN_AGENT = _spread(
         "n_of": "that is me.sample(items, n)",
         "one_of choices weighted_choice": "that is me.choice(items, weights=None)",
         "expovariate": "that is me.exponential(mean)",
+        "link_neighbors link_neighbours": "that is me.linked()",
+        "create_link_with create_link_to add_edge": "that is me.link(other)",
         "world model": "the world is the function's second argument",
     }
     | {name: f"that is world.{name}" for name in ("tick", "at", "all_at", "free", "path", "wrap")}

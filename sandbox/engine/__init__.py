@@ -1,6 +1,7 @@
 """Columns, layers, the four phases and undo. Other packages use only the names listed here."""
 
 from sandbox.engine.agent.agents import RowAgent
+from sandbox.engine.agent.links import no_agent
 from sandbox.engine.agent.me import Me
 from sandbox.engine.agent.world import AgentWorld
 from sandbox.engine.capture import Capture, PendingCapture, digest
@@ -11,7 +12,7 @@ from sandbox.engine.code.threads import CORES
 from sandbox.engine.code.tiers import TIERS
 from sandbox.engine.code.watchdog import timeout_in_force
 from sandbox.engine.engine import Engine
-from sandbox.engine.inspection import Reruns
+from sandbox.engine.inspection import LinkLooks, Reruns
 from sandbox.engine.interrupts import deferring
 from sandbox.engine.parts import MOST_DEPTH
 from sandbox.engine.problems import Cause
@@ -21,6 +22,7 @@ from sandbox.engine.store.columns import bits
 from sandbox.engine.store.containers import AnyAgent, freeze, plain, thaw
 from sandbox.engine.store.effects import Overcrowded
 from sandbox.engine.store.events import Events
+from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.store.roster import BUILT_IN, Kind
 from sandbox.engine.tick.ticking import TickReport
 
@@ -29,4 +31,5 @@ __all__ = [
     "Change", "Engine", "Events", "Kind", "Me", "Overcrowded", "PendingCapture", "Reruns",
     "Role", "RowAgent", "TickReport", "bits", "checksum", "deferring", "digest", "emptied",
     "field_types", "freeze", "plain", "thaw", "timeout_in_force", "with_users_code",
+    "LinkLooks", "LinkTable", "no_agent",
 ]  # fmt: skip

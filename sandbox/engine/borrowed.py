@@ -15,12 +15,13 @@ from weakref import ref
 
 import numpy as np
 
-from sandbox.engine.store.columns import Column, bits
+from sandbox.engine.store.columns import Column, Table, bits
 from sandbox.engine.store.containers import freeze
 from sandbox.engine.store.field_types import Meanings
 from sandbox.engine.store.state import State
 
-Owner = int | None  # an agent's id, or None for `world.vars`
+# An agent's id; a link's kind and ends; or None for `world.vars`.
+Owner = int | tuple[str, int, int] | None
 
 
 @dataclass
@@ -70,8 +71,14 @@ class Borrowed:
             self._state.undo_log.tidy_on_undo(partial(self.parameters.pop, key, None))
         return self.parameters[key][0]
 
+    def _locate(self, owner: Owner) -> tuple[Table, int] | None:
+        if not isinstance(owner, tuple):
+            return (self._state.vars, 0) if owner is None else self._state.locate(owner)
+        table = self._state.links.tables.get(owner[0])
+        return (table, row) if table and (row := table.find(*owner[1:])) >= 0 else None
+
     def _collect(self, owner: Owner) -> None:
-        found = (self._state.vars, 0) if owner is None else self._state.locate(owner)
+        found = self._locate(owner)
         if found is None:
             return
         (table, row), undo_log = found, self._state.undo_log

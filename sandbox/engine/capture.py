@@ -18,6 +18,8 @@ from sandbox.engine.code.swaps import of_role
 from sandbox.engine.parts import Parts
 from sandbox.engine.store.columns import Table
 from sandbox.engine.store.layers import Layers
+from sandbox.engine.store.links.kinds import PLAIN
+from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.store.roster import Kind
 
 Meta = dict[str, Any]
@@ -83,6 +85,7 @@ class PendingCapture:
             "initial": dict(layers.initial),
             "owed_layers": dict(layers.owed),
             "vars": [],
+            "links": [],
             "folders": [str(folder) for folder in parts.behaviours.folders],
             "code": {role.name: of_role(role) for role in roles},
             "top_level": {
@@ -103,6 +106,8 @@ class PendingCapture:
         meta["kinds"] = [_kind(kind, arrays, f"{prefix}kind{i}") for i, kind in kinds]
         meta["layers"] = _table(parts.layers, arrays, f"{prefix}layer")
         meta["vars"] = _table(parts.vars, arrays, f"{prefix}var")
+        links = [each for each in parts.links.tables.values() if not _is_unused(each)]
+        meta["links"] = [_links(each, arrays, f"{prefix}link{i}") for i, each in enumerate(links)]
         meta["logs"] = parts.logs.pack(arrays, prefix) if self._logged else None
 
 
@@ -112,6 +117,15 @@ def _kind(kind: Kind, arrays: Arrays, at: str) -> Meta:
     )
     about = {"name": kind.name, "solid": kind.solid, "resettable": sorted(kind.resettable)}
     return about | {"displaced": _displaced(kind, arrays, at), "fields": _table(kind, arrays, at)}
+
+
+def _is_unused(table: LinkTable) -> bool:
+    return table.name == PLAIN and not (table.living or table.columns or table.directed)
+
+
+def _links(table: LinkTable, arrays: Arrays, at: str) -> Meta:
+    arrays[f"{at}.ends"] = table.schema.undo_log.copy_of(table, lambda: table.ends(table.order))
+    return {"name": table.name, "directed": table.directed, "fields": _table(table, arrays, at)}
 
 
 def _table(table: Table, arrays: Arrays, prefix: str) -> list[Meta]:
@@ -150,7 +164,7 @@ def _top_level(version: Version, arrays: Arrays, prefix: str) -> Meta:
 
 
 def digest(taken: Capture) -> str:
-    """A hash of the state: not of the code, nor of kinds that have no agents."""
+    """A hash of the state: not of the code, nor of kinds that have no agents or links."""
     hasher = hashlib.sha256()
 
     def add(*facts: Any, array: np.ndarray | None = None) -> None:
@@ -179,6 +193,11 @@ def digest(taken: Capture) -> str:
         for table in ("layers", "vars"):
             add(table)
             add_table(meta[table])
+        links = enumerate(meta.get("links", ()))
+        for number, kind in sorted(links, key=lambda each: each[1]["name"]):
+            if len(ends := taken.arrays[f"{prefix}link{number}.ends"]):
+                add("links", kind["name"], kind["directed"], array=ends)
+                add_table(kind["fields"])
         for i, nested in enumerate(meta["inner"]):
             add(nested["at"])
             add_world(nested["world"], f"{prefix}in{i}.")

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from sandbox.engine.parts import Parts
+from sandbox.engine.store.columns import Table
 
 
 def checksum(parts: Parts) -> int:
@@ -19,14 +21,24 @@ def checksum(parts: Parts) -> int:
         for kind in (kind for kind in state.kinds.values() if kind.count):
             weights = (2 * kind.ids + 1).view(np.uint64)
             facts.append(_summed(kind.places, weights))
-            for _, column in sorted(kind.columns.items()):
-                values, objects = column.values, column.array.dtype == object
-                facts.append(kind.by_id(values).tolist() if objects else _summed(values, weights))
+            facts += _fields(kind, slice(None), weights)
+        for name, table in sorted(state.links.tables.items()):
+            if table.living:
+                rows = np.flatnonzero(table.adjacency.alive_array[: table.count])
+                weights = (table.ids[rows] | 1).view(np.uint64)
+                facts += [name, _summed(table.ends(rows), weights)]
+                facts += _fields(table, rows, weights)
         for name, column in sorted(state.layers.columns.items()):
             if name != "wall" or column.array.any():  # merely looking at `world.wall` makes one
                 facts.append(zlib.crc32(column.array.data))
         facts += [column.values.tolist() for _, column in sorted(state.vars.columns.items())]
     return zlib.crc32(repr(facts).encode(errors="surrogatepass")) or 1
+
+
+def _fields(table: Table, rows: Any, weights: np.ndarray) -> Iterator[Any]:
+    for _, column in sorted(table.columns.items()):
+        values, objects = column.values, column.array.dtype == object
+        yield table.by_id(values).tolist() if objects else _summed(values[rows], weights)
 
 
 def _summed(values: np.ndarray, weights: np.ndarray) -> list[int]:

@@ -160,9 +160,7 @@ class Edits:
 
     def remove(self, kind: Kind, rows: np.ndarray) -> None:
         if len(rows):
-            ids = kind.ids[rows]
-            population.remove(self._state, kind, np.sort(rows))
-            self._state.events.deaths(kind.name, ids)
+            population.kill(self._state, kind, rows)
 
     def move(self, groups: Mapping[Kind, tuple[np.ndarray, Any]]) -> None:
         """Put rows at places, all at once, so agents may trade cells."""

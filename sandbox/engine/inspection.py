@@ -53,6 +53,18 @@ class Looks(NamedTuple):
     glyph: np.ndarray
 
 
+class LinkLooks(NamedTuple):
+    """The links of one kind, in the order of their ends' ids. Colours are as in `Looks`."""
+
+    kind: str
+    directed: bool
+    a: np.ndarray  # ids
+    b: np.ndarray
+    a_pos: np.ndarray
+    b_pos: np.ndarray
+    colour: np.ndarray
+
+
 class _Named(int):
     def __repr__(self) -> str:
         return f"<agent {int(self)}>"
@@ -107,6 +119,20 @@ class Inspection:
             )
             for name, k in self._state.kinds.items()
         ]
+
+    def link_looks(self) -> list[LinkLooks]:
+        """Of the kinds that have any."""
+        state, found = self._state, []
+        for name, table in state.links.tables.items():
+            if table.living:
+                a, b = table.ends(table.order).T
+                places = state.roster.pos_array
+                a_pos, b_pos = (places.take(state.directory.rows_of(ids), axis=0) for ids in (a, b))
+                colour = np.broadcast_to(UNSET_COLOUR, len(a))
+                if "colour" in table.columns:
+                    colour = table.by_id(table.columns["colour"].array)
+                found.append(LinkLooks(name, table.directed, a, b, a_pos, b_pos, colour))
+        return found
 
     def layer_names(self) -> list[str]:
         columns = self._state.layers.columns
@@ -170,6 +196,12 @@ class Inspection:
             else None,
             "granted": bool(standing & GRANTED),
             "claims": [claim(thing) for thing in asked[asked[:, WRITER] == agent, TARGET].tolist()],
+            "links": [  # the kind, whether they lead in, and the other ends' ids
+                (name, incoming, ids)
+                for name, table in state.links.tables.items()
+                for incoming in (False, True)[: 1 + table.directed]
+                if (ids := table.adjacency.others(agent, incoming))
+            ],
         }
 
     # As agents' code has them

@@ -54,7 +54,7 @@ class Parts:
             state, tier, threads, timeout, partial(type(self).make_agent, self)
         )
         self.roles, self.layers, self.vars = runner.roles, state.layers, state.vars
-        self.kind, self.mistakes = state.kind, runner.context.mistakes
+        self.kind, self.links, self.mistakes = state.kind, state.links, runner.context.mistakes
         self.notices, self.problems = state.notices, Problems(state.notices)
         self.edits, self.inspection = Edits(runner), Inspection(runner, self.problems)
         self.behaviours: Behaviours = Behaviours(

@@ -25,6 +25,8 @@ from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.displaced import Displaced
+from sandbox.engine.store.links.kinds import PLAIN
+from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.tick import population
 from sandbox.errors import InputError, SandboxError
 from sandbox.space.vec import Vec
@@ -44,6 +46,7 @@ def restore(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix: str = 
     _restore_kinds(parts, meta, arrays, code, prefix)
     _restore_table(layers, meta["layers"], arrays)
     _restore_table(state.vars, meta["vars"], arrays)
+    _restore_links(parts, meta.get("links", []), arrays, code, prefix)
     state.seed, state.clock.tick, state.next_id = meta["seed"], meta["tick"], meta["next_id"]
     state.stopped, state.measures, state.bleeps = meta["stopped"], dict(meta["measures"]), []
     if code:
@@ -107,6 +110,37 @@ def _restore_kinds(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix:
         _restore_table(kind, about["fields"], arrays)
         kind.resettable = set(about["resettable"])
         kind.displaced = [_displaced(each, arrays) for each in about.get("displaced", ())]
+
+
+def _restore_links(
+    parts: Parts, kinds: list[Meta], arrays: Arrays, code: bool, prefix: str
+) -> None:
+    """Without `code`, kinds declared since stay, as agents' kinds do."""
+    links, names = parts.links, [each["name"] for each in kinds]
+    for table in links.tables.values():
+        table.refill(np.zeros((0, 2), np.int64))
+        if table.name not in names:
+            _restore_table(table, [], arrays)
+    if code and PLAIN not in names:
+        links.declare(PLAIN, directed=False)
+    for number, about in enumerate(kinds):
+        table = links.declare(about["name"], bool(about["directed"]))
+        ends = arrays[f"{prefix}link{number}.ends"]
+        _check_links(parts, ends, table)
+        table.refill(ends)
+        _restore_table(table, about["fields"], arrays)
+    if code:
+        links.keep_only(names)
+
+
+def _check_links(parts: Parts, ends: np.ndarray, table: LinkTable) -> None:
+    if ends.dtype != np.int64 or ends.shape[1:] != (2,) or len(ends) > table.adjacency.most:
+        raise ValueError("its links have the wrong shape")
+    a, b = ends.T
+    in_order = (a[1:] > a[:-1]) | ((a[1:] == a[:-1]) & (b[1:] > b[:-1]))
+    alive = not len(ends) or (parts.state.directory.rows_of(ends.ravel()) >= 0).all()
+    if not (alive and in_order.all() and (a != b if table.directed else a < b).all()):
+        raise ValueError("its links' ends are out of range")
 
 
 def _displaced(field: Meta, arrays: Arrays) -> Displaced:
@@ -253,6 +287,7 @@ def emptied(parts: Parts, now: Capture) -> Capture:
     meta |= {"draws": {"rng": None, "agents": []}, "inner": []}
     empty: Meta = {"fields": [], "resettable": [], "displaced": []}
     meta["kinds"] = [kind | empty for kind in meta["kinds"]]
+    meta["links"] = [kind | {"fields": []} for kind in meta["links"]]
     meta["code"] = {name: users(role) for name, role in parts.roles.items()}
     return Capture(meta, {name: array[:0] for name, array in now.arrays.items()})
 

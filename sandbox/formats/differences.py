@@ -59,8 +59,9 @@ def patched(before: State, change: State) -> State:
 
 def _tables(meta: dict[str, Any], path: list[str | int]) -> Iterator[tuple[list[Any], list[Any]]]:
     """Each list of fields, with its path."""
-    for number, kind in enumerate(meta["kinds"]):
-        yield [*path, "kinds", number, "fields"], kind["fields"]
+    for key in ("kinds", "links"):
+        for number, kind in enumerate(meta.get(key, ())):
+            yield [*path, key, number, "fields"], kind["fields"]
     for key in ("layers", "vars"):
         yield [*path, key], meta[key]
     for number, nested in enumerate(meta["inner"]):

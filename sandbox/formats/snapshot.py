@@ -89,7 +89,7 @@ def as_format_1(state: dict[str, Any]) -> dict[str, Any]:
             without(about, "previous_types", "users_code", "made_by_update", "awaited") | versions
         )
 
-    return without(state, "semantics", "draws", "users_rate", "top_level", "logs") | {
+    return without(state, "semantics", "draws", "users_rate", "top_level", "logs", "links") | {
         "kinds": [without(kind, "displaced") for kind in state["kinds"]],
         "code": {name: role(about) for name, about in state["code"].items()},
         "inner": [each | {"world": as_format_1(each["world"])} for each in state["inner"]],

@@ -14,6 +14,7 @@ from sandbox.api.agent import spelt
 from sandbox.api.code import hooks_run_as, reads, set_parameter, whose_value
 from sandbox.api.opening.origin import Origin
 from sandbox.api.saving.recipe_basis import note_first_walls
+from sandbox.behaviour.name_hints import CALLS_OR_LAYERS
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, Overcrowded, Role
 from sandbox.errors import InputError
@@ -129,7 +130,8 @@ def set_parameters(
 
 
 def add_layer(engine: Engine, name: str, spec: LayerSpec) -> None:
-    taken = {*dir(AgentWorld), *dir(type(Engine.make_world(engine))), "vars"} - {"wall"}
+    taken = {*dir(AgentWorld), *dir(type(Engine.make_world(engine))), "vars"}
+    taken -= {"wall", *CALLS_OR_LAYERS}
     if name in taken or name.startswith("_") or not name.isidentifier():
         raise InputError(f"a layer is read as world.NAME, so it cannot be called {name!r}")
     if name in engine.layers.columns:

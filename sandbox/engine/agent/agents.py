@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from sandbox.behaviour.runtime import Shared
+from sandbox.behaviour.runtime import Shared, has_field
 from sandbox.compiler.runtime.records import Handle
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.store.containers import AnyAgent
@@ -57,6 +57,14 @@ class RowAgent(Handle, AnyAgent):
     def distance(self, to: Any) -> float:
         """The length of that way."""
         return self.offset(to).length
+
+    def linked(self, kind: str = "link", incoming: bool = False) -> list[Any]:
+        """The agents at the other ends of its links, in id order; or of the links that lead in."""
+        return self._context.links(kind).linked(self, incoming)
+
+    def link_to(self, other: Any, kind: str = "link") -> Any:
+        """Its link to that agent, or None."""
+        return self._context.links(kind).link_to(self, other)
 
     @property
     def color(self) -> Any:
@@ -125,7 +133,26 @@ class Anyone(Other):
     def die(self) -> None:
         self._known().die()
 
+    _linked, _link_to = RowAgent.linked, RowAgent.link_to
+
+    @property
+    def linked(self) -> Any:
+        return self._field("linked") if self._context.is_field("linked") else self._linked
+
+    @property
+    def link_to(self) -> Any:
+        return self._field("link_to") if self._context.is_field("link_to") else self._link_to
+
+    def _field(self, name: str) -> Any:
+        """For a kind that has the call instead, Python takes over."""
+        known = self._known()
+        if name not in known._kind.columns:
+            raise AttributeError(name)
+        return getattr(known, name)
+
     def _has(self, name: str) -> bool:
+        if name == "linked" or name == "link_to":
+            return has_field(self._known(), name)
         return hasattr(self._known(), name)
 
     def __getattr__(self, name: str) -> Any:

@@ -16,6 +16,7 @@ from sandbox.compiler.runtime.markers import compiling, declare, unchecked
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.agents import Anyone, Other
 from sandbox.engine.agent.context import AgentContext
+from sandbox.engine.agent.links import AgentLinks
 from sandbox.engine.agent.me import Me
 from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.turns.contexts import RerunContext, RoundContext
@@ -107,6 +108,8 @@ class AgentClasses:
                 if kinds[1:]
                 else context.everyone
             )
+        tables = self.state.links.tables
+        context.link_calls = {name: AgentLinks(context, each) for name, each in tables.items()}
 
     def forget_rows(self) -> None:
         for group in self.context.groups.values():

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from typing import Any, ClassVar
 
-from sandbox.compiler.runtime.markers import compiling, unchecked
+from sandbox.compiler.runtime.markers import compiling, constant, unchecked
 from sandbox.engine.agent.lookups import Group
 from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.outbox import Outbox, leave_to_python
@@ -27,6 +28,7 @@ class AgentContext:
     groups: dict[str | None, Group]
     other_classes: tuple[Any, ...]
     me_classes: dict[Kind, Any]
+    link_calls: dict[str, Any]
 
     def __init__(self, state: State, mistakes: Mistakes) -> None:
         self.state, self.space, self.clock = state, state.space, state.clock
@@ -69,12 +71,22 @@ class AgentContext:
     def group(self, kind: str | None) -> Group:
         found = self.groups.get(kind)
         if found is None:
-            raise self._no_kind(kind)
+            raise self._no_kind(self.state.kind, kind)
         return found
 
-    def _no_kind(self, kind: Any) -> Exception:
+    def links(self, kind: str) -> Any:
+        found = self.link_calls.get(kind) if isinstance(kind, str) else None
+        if found is None:
+            raise self._no_kind(self.state.links.named, kind)
+        return found
+
+    @constant
+    def is_field(self, name: str) -> bool:
+        return any(name in kind.columns for kind in self.state.kinds.values())
+
+    def _no_kind(self, find: Callable[[Any], object], kind: Any) -> Exception:
         try:
-            self.state.kind(kind)
+            find(kind)
         except Exception as error:
             return error
         return LookupError(kind)

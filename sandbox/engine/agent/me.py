@@ -153,6 +153,14 @@ class Me(Chance):
         """It finishes this tick, and is then of that kind, with its id, place and fields."""
         self._worker.note(BECOME, self._context.kind(kind).number)
 
+    def link(self, other: Any, kind: str = "link", **fields: Any) -> None:
+        """Link to that agent at update, if it has not already, and set these fields of the link."""
+        self._context.links(kind).link(self, other, **fields)
+
+    def unlink(self, other: Any, kind: str = "link") -> None:
+        """Remove its link to that agent at update, if it has one."""
+        self._context.links(kind).unlink(self, other)
+
     def bleep(self, freq: float, amp: float = 0.5, length: float = 0.1, wave: str = "sine") -> None:
         """Sound a note: Hz, loudness from 0 to 1, and seconds. It is panned by x."""
         number = _WAVE_NUMBERS.get(wave)

@@ -55,6 +55,10 @@ class Outbox:
     def put(self, table: Table, name: str, target: int, value: Any) -> None:
         self._send("set", table, name, target, value)
 
+    def attach(self, table: Table, name: str, value: Any) -> None:
+        """A field for the link that it has just asked for."""
+        self._send("attach", table, name, 0, value)
+
     def add(self, table: Table, name: str, target: int, value: Any, negated: bool) -> None:
         column = table.columns.get(name)
         if column is None and table is not self.state.vars:

@@ -20,7 +20,7 @@ from sandbox.space.paths import Costs
 from sandbox.space.vec import Vec
 
 _ONLY_BETWEEN = {"add", "add_kind", "add_layer", "clear", "measure", "log", "remove"}
-_ONLY_BETWEEN |= {"rng", "step"}
+_ONLY_BETWEEN |= {"rng", "step", "links", "link_from", "graph", "add_link_kind"}
 
 
 class AgentWorld:
@@ -142,6 +142,8 @@ class AgentWorld:
                 "log": "me.log()",
                 "rng": "me.random()",
                 "add": "me.spawn()",
+                "links": "me.linked() and me.link_to()",
+                "link_from": "me.link()",
                 "remove": "other.die()",
                 "measure": "me.log(), or fields for update(world) to measure",
             }

@@ -97,10 +97,6 @@ def _from_entry(entry: _Entry, state: State, version: Version, records: list[Any
     return Program(entry.ir, needs, entry.native)
 
 
-def _tables(state: State) -> list[Table]:
-    return [state.layers, state.vars, *state.kinds.values()]
-
-
 def _records(state: State, version: Version) -> list[Any]:
     worker = state.workers[0]
     return [
@@ -108,9 +104,10 @@ def _records(state: State, version: Version) -> list[Any]:
         *(state.space, state.roster, state.clock, state.cells, state.claims, state.directory),
         *(worker.notes, worker.notes.guards, state.roster.listing),
         *(state.turns, state.turns.log, state.turns.cell_log),
-        *_tables(state),
+        *state.tables(),
+        *(table.adjacency for table in state.links.tables.values()),
         *(each for k in state.kinds.values() for each in (k.bins, k.chains, k.listing)),
-        *(column for table in _tables(state) for column in table.columns.values()),
+        *(column for table in state.tables() for column in table.columns.values()),
         *(cell for each in version.namespaces for cell in each.get(sources.CELLS, {}).values()),
     ]
 
@@ -126,11 +123,12 @@ def _world(state: State, places: dict[int, int]) -> Any:
     if len(state.strings) > MOST_STRINGS:
         raise _Changeable
     kinds = tuple((kind.name, kind.solid, kind.lattice) for kind in state.kinds.values())
-    columns = tuple(tuple((n, c.type, c.key) for n, c in t.columns.items()) for t in _tables(state))
+    columns = tuple(tuple((n, c.type, c.key) for n, c in t.columns.items()) for t in state.tables())
     return (
         state.space.shape(),
         state.semantics,
         kinds,
+        tuple((name, t.directed, t.pairs.key) for name, t in state.links.tables.items()),
         columns,
         tuple(state.strings),
         tuple(_channels(state, places)),

@@ -14,7 +14,7 @@ from sandbox.engine.agent.classes import Mode
 from sandbox.engine.code import tiers
 from sandbox.engine.code.roles import Role
 from sandbox.engine.code.runner import Runner, may_make_fields
-from sandbox.engine.store.calls.turns import TURN
+from sandbox.engine.store.calls.turns import CALL, TURN
 
 FEW_RERUNS = 1000  # that Python gets through in less time than the compiler needs
 
@@ -33,6 +33,8 @@ class TurnRunner:
         runner, state, succeeded = self._runner, self._runner.state, False
         began = time.perf_counter()
         self._interpreter.begin_phase()
+        for table in state.links.tables.values():
+            table.keep()
         try:
             codes = {role: self._machine_code(role, count) for role, count in calls.items()}
             interpreted = [
@@ -94,6 +96,8 @@ class TurnRunner:
                 continue
             self._turn, made_room = turns.counters[TURN], turns.make_room()
             turns.take_back()
+            for table in runner.state.links.tables.values():
+                table.take_back(turns.counters[CALL])
             call = partial(self._in_python, role, self._turn + 1)
             handed_over += runner.recover(self._worker, outcome, made_room, call)
         for code in filter(None, codes.values()) if runner.tier == "auto" else ():

@@ -23,12 +23,15 @@ WAVES = ("sine", "triangle", "square", "saw", "noise")
 DIE, STOP, CLAIM, SPAWN, BECOME, LOG, BLEEP = range(7)  # a bleep's channel is BLEEP plus its wave
 FIRST_NAMED = BLEEP + len(WAVES)
 WRITES = ("set", "add", "item")  # the verbs of the channels that change a field, cell or variable
+# A link made or removed, whose target is the other end; and a field of the last that was made.
+LINKING = ("link", "attach")
+MADE, NEAR_ROW, LINK_LINE = range(VALUE, WIDTH)  # the first one's value
 DRAWS, WRITTEN, CLAIMS = range(3)  # a worker's counters
 MOST_EFFECTS, MOST_EFFECTS_EACH = 1 << 23, 64  # in one phase, whichever is more
 
 
 class Overcrowded(BehaviourError):
-    """A tick would pass `max_agents`. The code is not at fault, so none is set aside."""
+    """There would be too many agents or links. The code is not at fault, so none is set aside."""
 
 
 class Channel(NamedTuple):
@@ -118,7 +121,9 @@ class Worker(Record):
         if not self.may_grow:
             if np.count_nonzero(self.array[:, CHANNEL] == SPAWN) > 8 * self.roster.total:
                 raise Overcrowded("agents are spawning without end")
-            raise RuntimeError(f"over {length:,} writes, spawns, bleeps and logs in one phase")
+            raise RuntimeError(
+                f"over {length:,} writes, links, spawns, bleeps and logs in one phase"
+            )
         # Where some agents have effects, most will. Rows take no memory until they are written.
         bigger = np.empty((max(2 * length, 2 * self.roster.total), WIDTH), np.int64)
         bigger[:length] = self.array

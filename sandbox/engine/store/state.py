@@ -17,6 +17,7 @@ from sandbox.engine.store.field_types import VECTORS
 from sandbox.engine.store.indexes.directory import Directory
 from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.layers import Layers
+from sandbox.engine.store.links.kinds import LinkKinds
 from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.roster import ASKED, GRANTED, MOST_KINDS, Kind, Roster
 from sandbox.engine.store.undo import UndoLog
@@ -59,6 +60,7 @@ class State:
         self.roster = Roster(space)
         self.vars = Table(schema, "world.vars", count=1)
         self.layers = Layers(schema, space, self.vars)
+        self.links = LinkKinds(schema, lambda: self.on_kinds())
         self.cells, self.directory = Occupancy(self.roster), Directory(self.roster)
         self.claims, self.channels = Claims(), Channels()
         self.workers = [Worker(self.roster, self.strings)]
@@ -83,6 +85,9 @@ class State:
         if self._tick_key[:2] != (self.seed, self.clock.tick):
             self._tick_key = self.seed, self.clock.tick, tick_key(self.seed, self.clock.tick)
         return key_for(self._tick_key[2], occasion)
+
+    def tables(self) -> list[Table]:
+        return [self.layers, self.vars, *self.kinds.values(), *self.links.tables.values()]
 
     def kind(self, name: Any) -> Kind:
         if not isinstance(name, str):

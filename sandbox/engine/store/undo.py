@@ -106,6 +106,10 @@ class UndoLog:
             self.outer.tidy_on_undo(undo)
             self.outer.tidy_on_undo(self._undone)
 
+    def is_last(self, undo: _Step | None) -> bool:
+        """Whether that is the latest step of the innermost transaction."""
+        return bool(self._marks) and len(self._undos) > self._marks[-1] and self._undos[-1] is undo
+
     def set(self, owner: Any, name: str, value: Any) -> None:
         old = getattr(owner, name)
         self.on_undo(lambda: setattr(owner, name, old), arrays=False)

@@ -74,6 +74,14 @@ def remove(state: State, kind: Kind, rows: np.ndarray) -> None:
     _note_arrivals(state, kind, gaps)
 
 
+def kill(state: State, kind: Kind, rows: np.ndarray) -> None:
+    """`remove`, for those that do not go on as another kind."""
+    ids = kind.ids[rows]
+    state.links.remove_agents(ids)
+    remove(state, kind, np.sort(rows))
+    state.events.deaths(kind.name, ids)
+
+
 def _by_row(array: np.ndarray) -> np.ndarray:
     """A view with one element for each row, which numpy scatters several times faster."""
     return array if array.ndim == 1 else array.view(f"V{array.strides[0]}")[:, 0]

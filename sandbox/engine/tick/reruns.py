@@ -8,7 +8,7 @@ from sandbox.engine.agent.classes import Mode
 from sandbox.engine.code.runner import NAMES, Runner
 from sandbox.engine.code.turn_runner import TurnRunner
 from sandbox.engine.store.calls.notes import Calls
-from sandbox.engine.store.effects import DIE, TARGET, WRITES, Effects, are_own
+from sandbox.engine.store.effects import DIE, LINKING, TARGET, WRITES, Effects, are_own
 from sandbox.engine.tick import writes
 from sandbox.space.chance import Occasion, draw
 from sandbox.space.sorting import among
@@ -24,7 +24,7 @@ def run_again(
         effects = Effects(batches, state.workers[0].objects)
         with runner.blaming():
             writes.land(runner.context, effects)
-        batches = effects.without(state.channels, WRITES)
+        batches = effects.without(state.channels, WRITES + LINKING)
         if (positions := effects.on(DIE)) is not None:
             deaths = effects.words[positions]
     order = state.shuffler.positions(draw(state.key(Occasion.RERUNS), occasion, 0), calls.ids)

@@ -79,8 +79,7 @@ def _take_in(state: State) -> None:
     for kind, tally in tallies.items():
         if tally[DEAD]:
             rows = np.flatnonzero(roster.standing_array[kind.rows] & DYING)
-            state.events.deaths(kind.name, kind.ids[rows])
-            population.remove(state, kind, rows)
+            population.kill(state, kind, rows)
 
 
 def _count_newborn(state: State, kind: Kind, born: int) -> None:

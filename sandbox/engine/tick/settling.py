@@ -94,8 +94,7 @@ def _settle_once(
     if brood:
         brood.place()
     for kind, rows in dying:
-        state.events.deaths(kind.name, kind.ids[rows])
-        population.remove(state, kind, rows)
+        population.kill(state, kind, rows)
     return brood
 
 

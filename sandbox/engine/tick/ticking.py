@@ -120,6 +120,8 @@ def _tick(runner: Runner, update: Callable[[], None]) -> Iterator[str]:
 def _begin(runner: Runner) -> None:
     state = runner.state
     state.claims.clear()
+    for table in state.links.tables.values():
+        table.reclaim_rows()
     if state.reruns is not NO_CALLS:
         state.undo_log.set(state, "reruns", NO_CALLS)
     for role in runner.roles.values():

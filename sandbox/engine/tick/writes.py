@@ -16,13 +16,14 @@ from sandbox.engine.store.containers import freeze, thaw
 from sandbox.engine.store.effects import DIE, TARGET, VALUE, WRITER, Effects
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
+from sandbox.engine.tick import linking
 from sandbox.space.chance import Occasion, draw, draws
 
 _OPERATORS = {"+=": operator.iadd, "-=": operator.isub, "|=": operator.ior}
 
 
 def land(context: AgentContext, effects: Effects) -> None:
-    """Those to fields, cells and variables."""
+    """Those to fields, cells, variables and links."""
     state, channels, words = context.state, context.state.channels, effects.words
     for (_, table, name), positions in effects.named(channels, "set"):
         column = table.columns[name]
@@ -36,6 +37,7 @@ def land(context: AgentContext, effects: Effects) -> None:
             context.mistakes.gifts(column, words[positions], words[deaths])
     for (_, table, name), positions in effects.named(channels, "item"):
         _land_items(context, table.columns[name], words[positions], effects.objects)
+    linking.land(state, effects)
 
 
 def _winners(

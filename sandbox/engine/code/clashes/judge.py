@@ -12,7 +12,8 @@ from sandbox.engine.store.calls.item_notes import SIZE, ItemPath, ItemUse, ItemU
 from sandbox.engine.store.calls.notes import AGAIN, NO_CALLS, THING, Calls
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column, bits
 from sandbox.engine.store.containers import AnyAgent, freeze, thaw
-from sandbox.engine.store.effects import CHANNEL, DIE, TARGET, WRITER, WRITES, are_own
+from sandbox.engine.store.effects import CHANNEL, DIE, NEAR_ROW, TARGET, WRITER, WRITES, are_own
+from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.sorting import among, stable_order
@@ -58,13 +59,17 @@ class Judge:
     def clashing(self) -> Calls:
         things, rows, lines = self._runs.guards
         clashes, numbers = things == AGAIN, things >> ROW_BITS
-        tables = (self._state.layers, self._state.vars, *self._state.kinds.values())
+        tables = self._state.tables()
+        links = {each.pairs.key: each for each in self._state.links.tables.values()}
         columns = {each.key: each for table in tables for each in table.columns.values()}
         alike = len(things) and numbers[0] >= 0 and (numbers == numbers[0]).all()
         for number in numbers[:1] if alike else np.flatnonzero(np.bincount(numbers + 1)[1:]):
             these: Any = ... if alike else numbers == number
-            column = columns.get(int(number) << ROW_BITS)
-            clashes[these] = self._contested(column, things[these] & ROW_MASK, rows[these])
+            key, targets = int(number) << ROW_BITS, things[these] & ROW_MASK
+            if key in links:
+                clashes[these] = self._contested_links(links[key], targets, rows[these])
+            else:
+                clashes[these] = self._contested(columns.get(key), targets, rows[these])
         if not clashes.all():
             rows, lines = rows[clashes], lines[clashes]
         if self._runs.items and (more := list(self._clashing_items(self._runs.items))):
@@ -144,6 +149,20 @@ class Judge:
         deaths = [batch[batch[:, CHANNEL] == DIE] for batch in batches]
         own = [each[are_own(each, self._state.roster), TARGET] for each in deaths]
         return np.concatenate([NO_CALLS.rows, *own])
+
+    # Links
+
+    def _contested_links(self, table: LinkTable, far: np.ndarray, near: np.ndarray) -> np.ndarray:
+        """Besides the caller, only the other end can change a link, or either one in `sense`."""
+        channel, changed = self._state.channels.find("link", table, ""), [NO_CALLS.rows]
+        for runs in (self._runs, self._earlier):
+            for batch in runs.batches:
+                these = batch[batch[:, CHANNEL] == channel]
+                if not table.directed:
+                    changed.append(these[:, TARGET] << ROW_BITS | these[:, NEAR_ROW])
+                if runs is self._earlier:
+                    changed.append(these[:, NEAR_ROW] << ROW_BITS | these[:, TARGET])
+        return np.isin(near << ROW_BITS | far, np.concatenate(changed))
 
     # Items of containers
 

@@ -101,6 +101,20 @@ class Notes(Record):
                 if before & CHANGED:
                     self.run_again()
 
+    @unchecked
+    def change_link(self, pairs: Column, other: int) -> None:
+        """The caller's own row stands for all of its links, which `linked` reads."""
+        declare(pairs, CHANGED)
+        if declared(pairs, READ):
+            thing, every = pairs.key + other, pairs.key + self.running[0]
+            before = self._mark(thing, CHANGED) | self._mark(every, CHANGED) & READ
+            if before & (READ | GUARDED) == READ:
+                self._mark(thing, READ | GUARDED)
+                self._mark(every, GUARDED)
+                self._guard(thing)
+                if before & CHANGED:
+                    self.run_again()
+
     def kill(self, kind: Kind, row: int) -> None:
         declare(_KILLS)
         if not self._mark(row, CHANGED):
