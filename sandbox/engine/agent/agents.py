@@ -113,6 +113,12 @@ class Other(RowAgent, Shared):
         else:
             self._context.outbox.add(self._kind, name, self._row - self._kind.base, value, negated)
 
+    def _field(self, name: str) -> Any:
+        """In machine code. For a kind that has a call of that name instead, Python takes over."""
+        if name not in self._kind.columns:
+            raise AttributeError(name)
+        return getattr(self, name)
+
 
 class Anyone(Other):
     """In machine code, another agent whose kind is found out only when that matters."""
@@ -137,18 +143,13 @@ class Anyone(Other):
 
     @property
     def linked(self) -> Any:
-        return self._field("linked") if self._context.is_field("linked") else self._linked
+        return self._known()._field("linked") if self._context.is_field("linked") else self._linked
 
     @property
     def link_to(self) -> Any:
-        return self._field("link_to") if self._context.is_field("link_to") else self._link_to
-
-    def _field(self, name: str) -> Any:
-        """For a kind that has the call instead, Python takes over."""
-        known = self._known()
-        if name not in known._kind.columns:
-            raise AttributeError(name)
-        return getattr(known, name)
+        return (
+            self._known()._field("link_to") if self._context.is_field("link_to") else self._link_to
+        )
 
     def _has(self, name: str) -> bool:
         if name == "linked" or name == "link_to":
