@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+import operator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import Any, overload
 
 import numpy as np
@@ -19,6 +20,7 @@ from sandbox.engine.store.effects import CHANNEL, LOG, TARGET, VALUE, WRITER, Ch
 from sandbox.engine.store.undo import UndoLog
 
 Event = dict[str, Any]
+Reader = Callable[[int, int], Iterator[Event]]  # of some in a row, from a start to a stop
 MOST_BYTES = 16 << 20  # older events are forgotten
 _OVERHEAD = 800  # bytes for a batch, however small
 
@@ -28,87 +30,144 @@ class Batch:
     tick: int
     length: int
     weight: int
-    read: Callable[[], Iterator[Event]]
+    read: Reader
 
     @cached_property
     def line(self) -> bytes:
         """Three numbers, then the events as JSON."""
-        events = json.dumps([freeze(event) for event in self.read()])
+        events = json.dumps([freeze(event) for event in self.read(0, self.length)])
         return f"{self.tick} {self.length} {self.weight} {events}".encode()
 
     @classmethod
     def from_line(cls, line: bytes) -> Batch:
         tick, length, weight, events = line.split(b" ", 3)
-        batch = cls(int(tick), int(length), int(weight), lambda: map(thaw, json.loads(events)))
+
+        def read(start: int, stop: int) -> Iterator[Event]:
+            return map(thaw, _parsed(events)[start:stop])
+
+        batch = cls(int(tick), int(length), int(weight), read)
         batch.line = line
         return batch
+
+
+_parsed = lru_cache(maxsize=2)(json.loads)
+
+
+def _starts(batches: Sequence[Batch]) -> list[int]:
+    """How many events come before each, and after the last."""
+    return list(accumulate((batch.length for batch in batches), initial=0))
 
 
 class Events:
     """Events in order, each a dict with `tick`, `event`, `id`, `kind` and its own values."""
 
-    def __init__(self, batches: Iterable[Batch]) -> None:
-        self._batches = list(batches)
+    def __init__(
+        self, batches: Sequence[Batch], starts: Sequence[int] = (), first: int = 0
+    ) -> None:
+        """Those from that batch to the last. The lists may grow later, but not otherwise change."""
+        self._batches, self._starts = batches, starts or _starts(batches)
+        self._numbers = range(self._starts[first], self._starts[-1])
 
     def __len__(self) -> int:
-        return sum(batch.length for batch in self._batches)
+        return len(self._numbers)
+
+    def _between(self, start: int, stop: int) -> Iterator[Event]:
+        while start < stop:
+            at = bisect_right(self._starts, start) - 1
+            before, end = self._starts[at], min(stop, self._starts[at + 1])
+            yield from self._batches[at].read(start - before, end - before)
+            start = end
 
     def __iter__(self) -> Iterator[Event]:
-        return chain.from_iterable(batch.read() for batch in self._batches)
+        return self._between(self._numbers.start, self._numbers.stop)
 
-    @cached_property
-    def _listed(self) -> list[Event]:
-        return list(self)
+    def __reversed__(self) -> Iterator[Event]:
+        stop, count = len(self), 1
+        while stop > 0:  # ever more at a time, since most loops stop early
+            yield from reversed(self[max(stop - count, 0) : stop])
+            stop, count = stop - count, 2 * count
 
     @overload
     def __getitem__(self, index: int) -> Event: ...
     @overload
     def __getitem__(self, index: slice) -> list[Event]: ...
     def __getitem__(self, index: int | slice) -> Event | list[Event]:
-        return self._listed[index]
+        if not isinstance(index, slice):
+            if not -len(self) <= operator.index(index) < len(self):
+                raise IndexError(f"there are {len(self):,} events, and so no event {index}")
+            return next(self._between(self._numbers[index], self._numbers[index] + 1))
+        if not (wanted := self._numbers[index]):
+            return []
+        low, high = sorted((wanted[0], wanted[-1]))
+        return list(self._between(low, high + 1))[:: wanted.step]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, (Events, list)) and list(self) == list(other)
+        same_length = isinstance(other, (Events, list)) and len(self) == len(other)
+        return same_length and list(self) == list(other)  # type: ignore[call-overload]
 
     def __repr__(self) -> str:
-        last = f", the last {list(self._batches[-1].read())[-1]}" if self._batches else ""
-        return f"<{len(self):,} events{last}>"
+        return f"<{len(self):,} events{f', the last {self[-1]}' if self else ''}>"
 
 
 class EventLog:
+    """Its lists are shared with the `Events` that it has given out, so only their ends change."""
+
     def __init__(self, undo_log: UndoLog, tick: Callable[[], int]) -> None:
         self._undo_log, self._tick = undo_log, tick
-        self.batches: deque[Batch] = deque()
-        self.unreported: list[Batch] = []  # since the last tick ended
-        self.weight = 0
+        self.replace((), ())
+
+    def replace(self, reported: Iterable[Batch], unreported: Iterable[Batch]) -> None:
+        self._all = list(reported)
+        self.weight = sum(batch.weight for batch in self._all)
+        self._first, self._reported = 0, len(self._all)  # those before the first are forgotten
+        self._all += unreported
+        self._starts, self._shared, self._forgotten_weight = _starts(self._all), 0, 0
+
+    @property
+    def batches(self) -> list[Batch]:
+        return self._all[self._first : self._reported]
+
+    @property
+    def unreported(self) -> list[Batch]:
+        """Since the last tick ended."""
+        return self._all[self._reported :]
 
     @property
     def tick(self) -> int:
         """An event has the number of the first tick whose state shows it."""
         return self._tick() + self._undo_log.ticking
 
-    def _add(self, length: int, weight: int, read: Callable[[], Iterator[Event]]) -> None:
+    def _add(self, length: int, weight: int, read: Reader) -> None:
         batch = Batch(self.tick, length, weight + _OVERHEAD, read)
-        self.unreported.append(batch)
         self._undo_log.tidy_on_undo(lambda: self._drop(batch))
+        self._starts[len(self._all) + 1 :] = [self._starts[len(self._all)] + length]
+        self._all.append(batch)
 
     def _drop(self, batch: Batch) -> None:
-        if self.unreported and self.unreported[-1] is batch:
-            self.unreported.pop()
-        elif self.batches and self.batches[-1] is batch:
-            self.weight -= self.batches.pop().weight
+        if len(self._all) > self._first and self._all[-1] is batch:
+            if self._shared == len(self._all):
+                self._all, self._starts, self._shared = self._all[:], self._starts[:], 0
+            self._all.pop()
+            if self._reported > len(self._all):
+                self._reported, self.weight = len(self._all), self.weight - batch.weight
+        del self._starts[len(self._all) + 1 :]
 
     def report(self) -> Events:
         """What has happened since the last report."""
-        batches, self.unreported = self.unreported, []
-        self.batches += batches
+        batches, older = self.unreported, self._reported
+        self._reported = len(self._all)
         self.weight += sum(batch.weight for batch in batches)
-        while self.weight > MOST_BYTES and len(self.batches) > len(batches):
-            self.weight -= self.batches.popleft().weight
+        while self.weight > MOST_BYTES and self._first < older:
+            self.weight -= self._all[self._first].weight
+            self._forgotten_weight += self._all[self._first].weight
+            self._first += 1
+        if self._forgotten_weight > MOST_BYTES // 8:
+            self.replace(self.batches, ())
         return Events(batches)
 
     def recent(self) -> Events:
-        return Events([*self.batches, *self.unreported])
+        self._shared = len(self._all)
+        return Events(self._all, self._starts, self._first)
 
     def forget_after(self, tick: int) -> None:
         self.replace(
@@ -116,34 +175,32 @@ class EventLog:
             [batch for batch in self.unreported if batch.tick <= tick],
         )
 
-    def replace(self, reported: Iterable[Batch], unreported: Iterable[Batch]) -> None:
-        self.batches, self.unreported = deque(reported), list(unreported)
-        self.weight = sum(batch.weight for batch in self.batches)
-
     def births(self, kind: str, ids: np.ndarray, parents: np.ndarray | None) -> None:
         head = {"tick": self.tick, "event": "birth"}
 
-        def read() -> Iterator[Event]:
-            by = [None] * len(ids) if parents is None else parents.tolist()
-            pairs = zip(ids.tolist(), by, strict=True)
+        def read(start: int, stop: int) -> Iterator[Event]:
+            by = [None] * (stop - start) if parents is None else parents[start:stop].tolist()
+            pairs = zip(ids[start:stop].tolist(), by, strict=True)
             return (head | {"id": id_, "kind": kind, "parent": parent} for id_, parent in pairs)
 
         self._add(len(ids), 2 * ids.nbytes, read)
 
     def deaths(self, kind: str, ids: np.ndarray) -> None:
-        head = {"tick": self.tick, "event": "death"}
-        self._add(
-            len(ids),
-            ids.nbytes,
-            lambda: (head | {"id": i, "kind": kind} for i in np.sort(ids).tolist()),
-        )
+        head, in_order = {"tick": self.tick, "event": "death"}, None
+
+        def read(start: int, stop: int) -> Iterator[Event]:
+            nonlocal in_order
+            in_order = np.sort(ids) if in_order is None else in_order
+            return (head | {"id": id_, "kind": kind} for id_ in in_order[start:stop].tolist())
+
+        self._add(len(ids), ids.nbytes, read)
 
     def one(
         self, event: str, values: Event, agent: int | None = None, kind: str | None = None
     ) -> None:
         frozen = freeze(values)
         head = {"tick": self.tick, "event": event, "id": agent, "kind": kind}
-        self._add(1, 100 * len(values), lambda: iter([_with_values(head, thaw(frozen))]))
+        self._add(1, 100 * len(values), lambda *_: iter([_with_values(head, thaw(frozen))]))
 
     def from_agents(
         self, effects: Effects, channels: Channels, kinds: list[str], strings: Strings
@@ -154,17 +211,23 @@ class EventLog:
         words, objects = effects.words[np.sort(np.concatenate([heads, *named]))], effects.objects
         tick, meanings = self.tick, types.Meanings(strings, lambda id_: id_ if id_ >= 0 else None)
 
-        def read() -> Iterator[Event]:
+        firsts = None
+
+        def read(start: int, stop: int) -> Iterator[Event]:
+            nonlocal firsts
+            if firsts is None:
+                firsts = np.append(np.flatnonzero(words[:, CHANNEL] == LOG), len(words))
+            some = words[firsts[start] : firsts[stop]]
             found: list[tuple[Event, Event]] = []
             data: dict[types.FieldType, Any] = {}  # every effect's value, as if of that type
-            for i, row in enumerate(words.tolist()):
+            for i, row in enumerate(some.tolist()):
                 if row[CHANNEL] == LOG:
                     head = {"tick": tick, "event": strings[row[VALUE]], "id": row[WRITER]}
                     found.append((head | {"kind": kinds[row[TARGET]]}, {}))
                     continue
                 _, type_, name = channels.by_number[row[CHANNEL]]
                 if type_ and type_ not in data:
-                    data[type_] = type_.received(words[:, VALUE:], ..., objects).ravel().data
+                    data[type_] = type_.received(some[:, VALUE:], ..., objects).ravel().data
                 value = type_.read(data[type_], i, meanings) if type_ else thaw(objects[row[VALUE]])
                 found[-1][1][name] = value
             return (_with_values(*each) for each in found)

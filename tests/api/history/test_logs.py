@@ -1,8 +1,10 @@
 """A model that reads its own events or past measures has them as state."""
 
+import itertools
+
 import numpy as np
 import pytest
-from making import world_with
+from making import failure, world_with
 
 import sandbox
 from sandbox.api.history.recording import Recorder
@@ -72,3 +74,37 @@ def test_other_models_leave_them_out():
     world.step(10)
     world.save("kept.npz")
     assert len(world.events) and "events" not in np.load("kept.npz")
+
+
+def test_events_by_index_slice_and_in_reverse_are_those_of_the_whole_list(monkeypatch):
+    monkeypatch.setattr("sandbox.engine.store.events.MOST_BYTES", 12_000)
+    code = """
+        def act(me, world):
+            me.log("seen", place=me.pos, word="ab"[me.id % 2], items=[me.id])
+            me.spawn()
+            me.die()
+        def update(world):
+            world.log("last", was=world.events[-1]["event"])
+            KEPT.append((world.events, list(world.events)))
+            assert world.tick != 9
+    """
+    monkeypatch.setattr("builtins.KEPT", kept := [], raising=False)
+    world = world_with(code, count=5)
+    world.step(9)
+    failure(world)  # the events of that tick are taken back, though `update` has kept them
+    world.log("later")
+    world.save("saved.npz")
+    listed = list(world.events)
+    assert 1 < listed[0]["tick"] < 9 and [each["tick"] for each in listed[-2:]] == [9, 9]
+    for events, whole in (
+        *kept,
+        (world.events, listed),
+        (sandbox.load("saved.npz").events, listed),
+    ):
+        n = len(whole)
+        assert len(events) == n and list(reversed(events)) == whole[::-1]
+        assert [events[i] for i in range(-n, n)] == whole * 2
+        for ends in itertools.product([None, -7, 3, 99], [None, -2, 8], [None, -1, 3, -4]):
+            assert events[slice(*ends)] == whole[slice(*ends)]
+        with pytest.raises(IndexError, match="events"):
+            events[n]
