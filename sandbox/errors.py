@@ -64,3 +64,11 @@ class Problem:
 
 def problem_of(error: BehaviourError) -> Problem:
     return getattr(error, "problem", None) or Problem(error.message, error.file, error.line)
+
+
+def how_to_allow_longer(timeout: float) -> str:
+    longer = max(60, round(10 * timeout))
+    return (
+        f"If it only needs longer, put timeout = {longer} at the top of the preset, "
+        f"or use --set timeout={longer}"
+    )

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.engine import Capture
-from sandbox.errors import Problem
+from sandbox.errors import Problem, how_to_allow_longer
 from sandbox.files import replacing
 from sandbox.process.stacks import dumped, is_users, users_lines
 
@@ -181,6 +181,7 @@ class Death:
         killer = {each.value: each.name for each in signal.Signals}.get(-self.status, -self.status)
         if self._stuck or killer == "SIGALRM":
             what = f"stuck in a call that cannot be interrupted (the timeout is {timeout:g} s)"
+            what += f". {how_to_allow_longer(timeout)}"
         elif self.status < 0:
             what = f"the engine process crashed ({signal.strsignal(-self.status)}, {killer})"
         else:

@@ -215,3 +215,12 @@ def test_reinit_uses_todays_parameters(fields):
 def test_parameters_are_listed_as_they_are_written():
     world = world_with("EMPTY, TREE, FIRE = 0, 1, 2\nASH = 3", count=1)
     assert repr(world.params("bug")) == "<bug: EMPTY=0, TREE=1, FIRE=2, ASH=3>"
+
+
+@pytest.mark.parametrize("hook", ["setup", "update"])
+def test_code_that_passes_the_timeout_is_told_how_to_allow_it_longer(hook):
+    write("slow", f"import time\ndef {hook}(world):\n    for _ in range(40): time.sleep(0.01)")
+    write("slow.toml", "size = [4]\ntimeout = 0.1\n[kinds.slow]")
+    with pytest.raises(sandbox.BehaviourError, match="timeout = 60 .* --set timeout=60"):
+        sandbox.load("slow.toml").step()
+    sandbox.load("slow.toml", set={"timeout": 60}).step()

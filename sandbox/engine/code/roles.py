@@ -11,7 +11,7 @@ from sandbox.behaviour.tracebacks import problem_from
 from sandbox.behaviour.version import Version
 from sandbox.engine.code.watchdog import Timeout
 from sandbox.engine.store.roster import Kind
-from sandbox.errors import BehaviourError, InputError, Problem, did_you_mean
+from sandbox.errors import BehaviourError, InputError, Problem, did_you_mean, how_to_allow_longer
 
 
 class Role:
@@ -99,7 +99,7 @@ def failure(
     message = problem.message
     if isinstance(error, Timeout):
         message = f"{function} ran for longer than the timeout of {timeout:g} s"
-        message += "; is there an endless loop?"
+        message += f"; is there an endless loop? {how_to_allow_longer(timeout)}"
     if agent is not None:
         message += f" (agent {agent}, {role.name})"
     return Failure(replace(problem, message=message, kind=role.name, agent=agent, tick=tick), role)
