@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,50 @@ class FieldArray(_PlainResults):
             rows, axes = np.divmod(np.ravel(elements), math.prod(shape[1:]))
             patch(rows, axes if shape[1:] else None, values.ravel())
         super().__setitem__(index, value)
+
+
+class MemberArray(FieldArray):
+    """Its items are members of an enum. To numpy, an IntEnum's are numbers."""
+
+    _members: dict[Any, Any] = {}  # by value; copies have none
+
+    @classmethod
+    def of(cls, values: np.ndarray, patch: Patch) -> FieldArray:
+        members = {each: each for each in set(values.tolist())}
+        if members and all(isinstance(each, (int, float)) for each in members):
+            values = np.array([plain(each) for each in values.tolist()])
+        array: Any = super().of(values, patch)
+        array._members = {} if values.dtype == object else members
+        return array
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        if isinstance(found, MemberArray):
+            found._members = self._members
+            return found
+        return self._members.get(found, found)
+
+    def __iter__(self) -> Any:
+        return iter(self.tolist())
+
+    def tolist(self) -> Any:
+        values = super().tolist()
+        return [self._members.get(each, each) for each in values] if self.ndim == 1 else values
+
+    def __eq__(self, other: Any) -> Any:
+        """A program may have any kind's copy of the class, or one of its own."""
+        if not (isinstance(other, Enum) and self.dtype == object):
+            return super().__eq__(other)
+        items, names = self.ravel().tolist(), types.names_of(other)
+        distinct = {id(each): each for each in items}
+        equal = {
+            key: each == other or (isinstance(each, Enum) and types.names_of(each) == names)
+            for key, each in distinct.items()
+        }
+        return np.array([equal[id(each)] for each in items], bool).reshape(self.shape)
+
+    def __ne__(self, other: Any) -> Any:
+        return ~(self == other)
 
 
 class LayerArray(_PlainResults):

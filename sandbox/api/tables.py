@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Iterable, Mapping
+from enum import Enum
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sandbox.api.agent import spelt
 from sandbox.behaviour.init_fields import fields_of_init
-from sandbox.engine import BUILT_IN, Engine, Kind, field_types
+from sandbox.engine import BUILT_IN, Engine, Kind, field_types, plain
 from sandbox.errors import InputError
 
 if TYPE_CHECKING:
@@ -110,9 +111,13 @@ def _fields_to_come(engine: Engine, kind: Kind) -> dict[str, int]:
 
 
 def plain_data(value: Any) -> Any:
-    """A field's value as JSON could hold it: agents become ids, and Vecs and sets lists."""
+    """A field's value as JSON could hold it: agents become ids, members names, and Vecs lists."""
     if value is None or isinstance(value, str | int | float):
-        return value
+        return plain(value) if isinstance(value, Enum) else value
+    if isinstance(value, field_types.MEMBERS):
+        return field_types.names_of(value)[1]
+    if isinstance(value, np.ndarray):
+        return value.tolist()
     if isinstance(value, dict):
         return {_plain_key(key): plain_data(inner) for key, inner in value.items()}
     if isinstance(value, frozenset):  # a field's other sets keep themselves in order
@@ -123,7 +128,7 @@ def plain_data(value: Any) -> Any:
 
 
 def _plain_key(key: Any) -> str:
-    return key if isinstance(key, str) else str(plain_data(key))
+    return str(plain_data(key))
 
 
 def _columns_of(rows: Iterable[Mapping[str, Any]], first: list[str]) -> Columns:

@@ -7,7 +7,6 @@ import math
 import re
 import sys
 from collections.abc import Iterator
-from enum import EnumMeta
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -51,7 +50,6 @@ def remedy(error: BaseException, message: str, frame: FrameType, source: str) ->
         or _for_place(message, source)
         or _for_many(message, names, source)
         or _for_colour(message)
-        or _for_enum(message, names)
         or _for_vec(message, names, source)
         or _for_arguments(message, names)
         or _for_brackets(message, names, source)
@@ -135,19 +133,6 @@ def _for_colour(message: str) -> str:
     parts = [float(each) for each in found.groups()]
     scale = 255 if max(parts) <= 1 else 1
     return f"; write '#{bytes(round(min(each * scale, 255)) for each in parts).hex()}'"
-
-
-def _for_enum(message: str, names: Names) -> str:
-    found = re.search(r"a (\w+) cannot be stored", message)
-    if found and isinstance(names.get(found[1]), EnumMeta):
-        values = [member.value for member in names[found[1]]]
-        way = f"make {found[1]} an IntEnum"
-        if all(isinstance(each, str) for each in values):
-            way = f"make {found[1]} a StrEnum"
-        elif not all(isinstance(each, int) for each in values):
-            way += " with whole numbers as its values"
-        return f"; {way}, and compare it with ==, since a field gives back the plain value"
-    return ""
 
 
 def _for_vec(message: str, names: Names, source: str) -> str:

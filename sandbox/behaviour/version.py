@@ -18,6 +18,7 @@ from typing import Any
 
 from sandbox import parsing
 from sandbox.behaviour.draws import stand_ins
+from sandbox.behaviour.own_classes import OwnClasses
 from sandbox.behaviour.parameters import Parameters
 from sandbox.behaviour.rounds import rounds_in
 from sandbox.behaviour.runtime import make_builtins
@@ -29,7 +30,16 @@ from sandbox.behaviour.top_level.iterators import ITERTOOLS
 from sandbox.behaviour.top_level.statement_log import Statements, watched
 from sandbox.behaviour.top_level.values import EncodedValue, EncodedValues, TopLevel
 from sandbox.compiler import sources
+from sandbox.compiler.runtime.markers import users_globals
 from sandbox.errors import BehaviourError
+
+VERSION = "__sandbox__"  # in the globals of each of a version's modules
+
+
+def running_version() -> Version | None:
+    """That whose code this thread is running or compiling."""
+    namespace = users_globals()
+    return namespace.get(VERSION) if namespace else None
 
 
 class Version:
@@ -57,6 +67,7 @@ class Version:
         self._stored: Mapping[str, EncodedValue] = {}
         self._names_used: dict[str, set[str]] = {}
         self._modules = {source.name: self.module}
+        self._classes: tuple[Any, OwnClasses] = None, OwnClasses([])
         self._builtins = make_builtins(self._import, semantics)
 
     def load(self) -> None:
@@ -136,6 +147,17 @@ class Version:
     @property
     def namespaces(self) -> list[dict[str, Any]]:
         return [vars(module) for module in self._modules.values()]
+
+    @property
+    def classes(self) -> OwnClasses:
+        """A late import may add one, and a parameter may make one anew."""
+        if (stamp := (len(self._modules), self.parameters.stamp)) != self._classes[0]:
+            self._classes = stamp, OwnClasses(self.namespaces)
+        return self._classes[1]
+
+    def may_change(self, name: str) -> bool:
+        """Whether, by the look of it, a function changes the top-level value of that name."""
+        return name in self._reaches
 
     @property
     def agent_functions(self) -> list[str]:
@@ -231,7 +253,7 @@ class Version:
             code = compile(runnable, file, "exec", dont_inherit=True)
         namespace = vars(module)
         namespace |= {"__file__": file, "__source__": text, "__builtins__": self._builtins}
-        namespace[sources.FUNCTIONS] = sources.index(runnable)
+        namespace[sources.FUNCTIONS], namespace[VERSION] = sources.index(runnable), self
         statements = Statements(namespace, self.trees[file], partial(self._recover, module, prefix))
         # `dataclass` looks for the module that is being run, so it is listed just for that long,
         # under a name that no import can ask for.

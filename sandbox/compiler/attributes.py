@@ -169,7 +169,7 @@ def has(cx: Context, owner: Value, name: str) -> Value:
 
 
 def _store(cx: Context, store: Value, owner: Value, name: str, value: Value) -> Value:
-    calls.call(cx, store, [owner, const(name), operators.demoted(value)])
+    calls.call(cx, store, [owner, const(name), value])
     return NONE
 
 

@@ -158,7 +158,8 @@ def call_function(
     defaults |= function.__kwdefaults__ or {}
     library = sources.is_library(function)
     if library:
-        keywords = {name: operators.demoted(value) for name, value in keywords.items()}
+        named = {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
+        keywords = {k: operators.demoted(x) if k in named else x for k, x in keywords.items()}
     wrap = const if library else partial(scopes.from_outside, cx)
     bound = _bind(cx, node, arguments, keywords, {n: wrap(x) for n, x in defaults.items()})
     if _is_generator(node):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence, Sized
-from enum import Enum
+from enum import Enum, Flag
 from functools import partial
 from types import FunctionType
 from typing import Any, NoReturn
 
 from sandbox.compiler import alternatives, arithmetic, calls, flow, iteration, sequences, sources
 from sandbox.compiler.context import Context
-from sandbox.compiler.convert import in_registers, option
+from sandbox.compiler.convert import convert, in_registers, option
 from sandbox.compiler.library import prelude
 from sandbox.compiler.values import (
     BOOL,
@@ -34,6 +34,7 @@ from sandbox.compiler.values import (
     is_hashed,
     is_number,
     is_tuple,
+    join,
     pack,
     unpack,
 )
@@ -62,6 +63,28 @@ def demoted(value: Value) -> Value:
     if isinstance(value.type, Const) and isinstance(member := value.type.value, Enum):
         return const(member.value) if isinstance(member, (int, float, str)) else value
     return value
+
+
+def _members(value: Value, cls: Any = Enum) -> bool:
+    """Whether it is one of several members, or perhaps None."""
+    options = value.type.options if isinstance(value.type, Union) else ()
+    held = [each.value if isinstance(each, Const) else 0 for each in options if each != NONE.type]
+    return bool(held) and all(isinstance(each, Enum) and isinstance(each, cls) for each in held)
+
+
+def _numbered(cx: Context, value: Value) -> Value:
+    """As `demoted`, so that an operator is not compiled once for each pair of members."""
+    return flow.split(cx, value, demoted) if _members(value, (int, float, str)) else demoted(value)
+
+
+def _same_member(cx: Context, a: Value, b: Value) -> Value:
+    both = join(a.type, b.type)
+    x, y = convert(cx, a, both).register, convert(cx, b, both).register
+    return Value(BOOL, (cx.code.compute(f"icmp eq i8 {x}, {y}"),))
+
+
+def _is_flag(value: Value) -> bool:
+    return issubclass(class_of(value), Flag) or _members(value, Flag)
 
 
 def fold(cx: Context, function: Callable[..., Any], *values: Value) -> Value:
@@ -144,6 +167,8 @@ def negate(cx: Context, condition: Value) -> Value:
 
 
 def unary(cx: Context, op: str, value: Value) -> Value:
+    if op == "invert" and issubclass(class_of(value), Flag):
+        return fold(cx, operator.invert, value)
     function, value = getattr(operator, op), demoted(value)
     if isinstance(value.type, Union):
         return flow.split(cx, value, partial(unary, cx, op))
@@ -166,7 +191,9 @@ def _as_float_beside(value: Value, other: Value) -> Value:
 
 
 def binary(cx: Context, op: str, a: Value, b: Value) -> Value:
-    a, b = demoted(a), demoted(b)
+    if op in ("and", "or", "xor") and _is_flag(a) and _is_flag(b):
+        return flow.split_all(cx, [a, b], partial(fold, cx, getattr(operator, f"__{op}__")))
+    a, b = _numbered(cx, a), _numbered(cx, b)
     a, b = _as_float_beside(a, b), _as_float_beside(b, a)
     if isinstance(a.type, Union):
         return flow.split(cx, a, lambda left: binary(cx, op, left, b))
@@ -213,9 +240,12 @@ def _could_be_vast(op: str, a: Value, b: Value) -> bool:
 
 def compare(cx: Context, op: str, a: Value, b: Value) -> Value:
     """`op` is one of eq, ne, lt, le, gt and ge."""
+    a, b = _numbered(cx, a), _numbered(cx, b)
+    if op in ("eq", "ne") and _members(a) and _members(b):
+        return _same_member(cx, a, b) if op == "eq" else negate(cx, _same_member(cx, a, b))
     if isinstance(a.type, Union) or isinstance(b.type, Union):
         return flow.split_all(cx, [a, b], partial(compare, cx, op))
-    function, a, b = getattr(operator, op), demoted(a), demoted(b)
+    function = getattr(operator, op)
     for one, other, name in ((a, b, op), (b, a, _MIRRORED.get(op, op))):
         if method := own_method(one, name):
             return calls.call(cx, method, [one, other])
@@ -283,6 +313,8 @@ def _compare_tuples(cx: Context, op: str, left: list[Value], right: list[Value])
 
 
 def identical(cx: Context, a: Value, b: Value) -> Value:
+    if _members(a) and _members(b):
+        return _same_member(cx, a, b)
     if isinstance(a.type, Union) or isinstance(b.type, Union):
         return flow.split_all(cx, [a, b], partial(identical, cx))
     if is_handle(a) and is_handle(b):

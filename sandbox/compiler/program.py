@@ -11,7 +11,7 @@ from sandbox.compiler import calls, flow, lists
 from sandbox.compiler.builder import Builder, Module
 from sandbox.compiler.context import Context, Edge, Lessons, Needs, StartAgain
 from sandbox.compiler.convert import as_int
-from sandbox.compiler.runtime import native
+from sandbox.compiler.runtime import markers, native
 from sandbox.compiler.runtime.records import Record, Scratch, Strings, Visits
 from sandbox.compiler.values import FLOAT, INT, Pointer, Unsupported, Value, const, holds_iterator
 
@@ -112,12 +112,15 @@ def _translate(
         cx.node = root.node
         for each in lessons.lists.values():
             each.used = each.outgrown = False
+        outer, markers.walk.context = markers.walk.context, cx
         try:
             _walk(cx, function, arguments)
         except StartAgain:
             continue
         except RecursionError:
             raise Unsupported("this is nested too deeply to compile; flatten it") from None
+        finally:
+            markers.walk.context = outer
         if any(holds_iterator(each.element) for each in lessons.lists.values()):
             raise Unsupported("a list of iterators does not compile; make each of them a list")
         settled = not any(each.outgrown for each in lessons.lists.values())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from enum import EnumType
+from enum import EnumType, Flag
 from functools import partial
 from typing import Any, NoReturn
 
@@ -89,7 +89,7 @@ def get_item(cx: Context, owner: Value, key: Value) -> Value:
         return memory.read_record(cx, owner, key)
     if cls is Handles:
         return pack(owner.constant.cls, [Value(INT, (as_int(cx, key),))])
-    if cls is Strings:
+    if issubclass(cls, Strings):
         return memory.string_for(cx, key)
     if owner.known and isinstance(owner.constant, EnumType):
         return look_up(cx, dict(owner.constant.__members__), key, cx.fault)
@@ -263,7 +263,9 @@ def contains(cx: Context, owner: Value, item: Value) -> Value:
     cls = class_of(owner)
     if method := operators.own_method(owner, "contains"):
         return calls.call(cx, method, [owner, item])
-    if owner.known and (operators.is_plain(item) or (item.known and cls is EnumType)):
+    if owner.known and (
+        operators.is_plain(item) or (item.known and issubclass(cls, (EnumType, Flag)))
+    ):
         return operators.fold(cx, operator.contains, owner, item)
     if cls is EnumType:  # its meaning changed in Python 3.12
         raise Unsupported("`in` on an enum does not compile; use a tuple of its members")

@@ -19,7 +19,7 @@ from sandbox.engine.problems import Cause
 from sandbox.engine.restore import emptied, with_users_code
 from sandbox.engine.store import field_types
 from sandbox.engine.store.columns import bits
-from sandbox.engine.store.containers import AnyAgent, freeze, plain, thaw
+from sandbox.engine.store.containers import AnyAgent, flatten, plain, thaw
 from sandbox.engine.store.effects import Overcrowded
 from sandbox.engine.store.events import Events
 from sandbox.engine.store.links.table import LinkTable
@@ -30,6 +30,6 @@ __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
     "Change", "Engine", "Events", "Kind", "Me", "Overcrowded", "PendingCapture", "Reruns",
     "Role", "RowAgent", "TickReport", "bits", "checksum", "deferring", "digest", "emptied",
-    "field_types", "freeze", "plain", "thaw", "timeout_in_force", "with_users_code",
+    "field_types", "flatten", "plain", "thaw", "timeout_in_force", "with_users_code",
     "LinkLooks", "LinkTable", "no_agent",
 ]  # fmt: skip

@@ -86,7 +86,7 @@ class Borrowed:
             column = table.columns.get(name)
             if column and column.array[row] is held.stored:
                 stored, held.stored = held.stored, None  # void, if it holds what no field can
-                frozen, held.stored = freeze(held.value), stored
+                frozen, held.stored = freeze(held.value, self._state.strings), stored
                 if frozen != held.frozen:
                     column = table.write(slice(row, row + 1), name, held.value)
                     undo_log.set(held, "frozen", frozen)

@@ -92,14 +92,20 @@ class Edits:
 
     def borrow(self, column: Column, row: int, owner: Owner, agent: Callable[[int], Any]) -> Any:
         """A value, whose changes in place will count. `agent` makes an agent from an id."""
-        meanings = types.Meanings(self._state.strings, agent)
+        meanings = types.Meanings(self._state.strings, agent, column.table.name)
         if column.type.mutable:
             return self.borrowed.field(column, row, owner, meanings)
         return column.type.read(column.data, row, meanings)
 
     def write_each(self, table: Table, rows: np.ndarray, name: str, values: Any) -> None:
         with self._state.undo_log:
-            type_ = types.type_of_array(values)
+            type_, column = types.type_of_array(values), table.columns.get(name)
+            is_plain = isinstance(values, np.ndarray) and values.dtype.kind in "iuU"
+            if column and is_plain and isinstance(column.type, types.Member):  # as from `np.where`
+                meanings = types.Meanings(self._state.strings, int, table.name)
+                if (codes := column.type.codes_for(values, meanings)) is not None:
+                    column.put(rows, codes)
+                    return
             if type_ and table.fixed_type(name) is None:
                 table.admit_type(name, type_).put(rows, values)
                 return
@@ -107,7 +113,11 @@ class Edits:
                 shades = np.where(values > 0, np.minimum(values, 1.0), 0.0)
                 table.admit_type(name, types.COLOUR).put(rows, shades)
                 return
-            listed = values.tolist() if isinstance(values, np.ndarray) else list(values)
+            whole = (
+                isinstance(values, np.ndarray) and values.ndim > 1 and values.dtype.kind in "biuf"
+            )
+            as_lists = isinstance(values, np.ndarray) and not (whole and self._state.semantics > 1)
+            listed = values.tolist() if as_lists else list(values)
             # A long list is mostly the same few objects, such as names of states, over and over.
             identities = np.fromiter(map(id, listed), np.uint64, len(listed))
             _, firsts, each = np.unique(identities, return_index=True, return_inverse=True)

@@ -167,7 +167,7 @@ class Inspection:
         if not column.type.mutable:  # so equal values may be one object
             _, firsts, each = np.unique(column.array[rows], return_index=True, return_inverse=True)
             rows = rows[firsts]
-        read, meanings = column.type.read, types.Meanings(self.strings, agent)
+        read, meanings = column.type.read, types.Meanings(self.strings, agent, column.table.name)
         return np.fromiter((read(column.data, row, meanings) for row in rows.tolist()), object)[
             each
         ]
@@ -176,7 +176,9 @@ class Inspection:
         if (found := self.locate(agent)) is None:
             return None
         state, (kind, row) = self._state, found
-        meanings = types.Meanings(self.strings, lambda id_: self.locate(id_) and _Named(id_))
+        meanings = types.Meanings(
+            self.strings, lambda id_: self.locate(id_) and _Named(id_), kind.name
+        )
 
         def claim(thing: int) -> tuple[Any, bool]:
             named = _Named if thing % 2 else state.space.cell_numbered

@@ -35,7 +35,7 @@ class Logs:
     def add_event(self, event: str, values: dict[str, Any]) -> None:
         if not self._state.undo_log.ticking and self.are_read():
             self._state.undo_log.edited(arrays=False)
-        self.events.one(event, values)
+        self.events.one(event, values, lenient=self._state.semantics > 1)
 
     def take_readings(self) -> None:
         state, tick = self._state, self._state.clock.tick

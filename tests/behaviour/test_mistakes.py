@@ -51,7 +51,7 @@ ERRORS = {
     "world.wall[1][2]": "world.wall[x, y]",
     "world.wall[0:2, 0:2].sum()": "world.surrounding",
     "round(me.pos / 2)": "round each part",
-    "import enum; Mood = enum.Enum('Mood', 'CALM'); me.mood = Mood.CALM": "an IntEnum",
+    "import enum; Mood = enum.Enum('Mood', 'CALM'); me.mood = Mood.CALM": "at the top",
     "me.home = None; me.home = me.pos": "keep a bool",
     "me.pos = me": "its .pos",
     "world.wall += 1": "world.wall[me.pos]",
@@ -90,19 +90,6 @@ FOLLOWED = [
         "pass\ndef sense(me, world): me.claim(world.adjacent(me.pos))",
         "me.claim(*things)",
         "pass\ndef sense(me, world): things = world.adjacent(me.pos); {}",
-    ),
-    *(
-        (
-            f"me.mood = Mood.CALM\nimport enum; Mood = enum.Enum('Mood', dict(CALM={given}))",
-            words,
-            f"me.mood = Mood.CALM; assert me.mood == Mood.CALM\n"
-            f"import enum; Mood = enum.{{}}('Mood', dict(CALM={value}))",
-        )
-        for given, words, value in [
-            (1, "IntEnum", 1),
-            ("'c'", "StrEnum", "'c'"),
-            ((), "IntEnum", 1),
-        ]
     ),
 ]
 NOTICES = {

@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 
 from sandbox.api.opening import life_patterns
-from sandbox.engine import Engine, freeze, thaw
+from sandbox.engine import Engine, flatten, thaw
 from sandbox.errors import InputError
 from sandbox.formats.patterns import Pattern, read_pattern
 from sandbox.formats.presets.reading import PresetFile, make_preset, read_preset
@@ -86,8 +86,8 @@ class Origin:
             "about": self.file.preset.about,
             "path": self.file.path and str(self.file.path.resolve()),
             "text": self.file.text,
-            "preset": freeze(_plain(self.file.preset)),
-            "overrides": freeze(_plain(self.overrides)),
+            "preset": flatten(_plain(self.file.preset)),
+            "overrides": flatten(_plain(self.overrides)),
             "pattern": self.pattern and str(self.pattern),
             "cells": self.cells,
         }

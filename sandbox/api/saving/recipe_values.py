@@ -9,7 +9,7 @@ from typing import Any
 from sandbox.behaviour.coercion import key_as_text, shaped_like
 from sandbox.behaviour.runtime import rank
 from sandbox.behaviour.syntax import analysis
-from sandbox.engine import Role, field_types, freeze, plain
+from sandbox.engine import Role, field_types, flatten, plain
 from sandbox.errors import InputError
 
 
@@ -55,7 +55,7 @@ def fields_of(role: Role, fields: Mapping[str, Any]) -> dict[str, Any]:
 def identical(a: Any, b: Any) -> bool:
     """Equal, and of the same types at every depth."""
     with suppress(TypeError):
-        return repr(freeze(a)) == repr(freeze(b))
+        return repr(flatten(a)) == repr(flatten(b))
     return False
 
 

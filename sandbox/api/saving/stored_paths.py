@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.behaviour.source import is_on_disk
-from sandbox.engine import freeze, thaw
+from sandbox.engine import flatten, thaw
 from sandbox.files import cache_folder, replacing
 from sandbox.formats.workspace import BUNDLED
 
@@ -60,7 +60,7 @@ def renamed(meta: Meta, rename: Rename) -> Meta:
 
     origin = dict(meta["origin"])
     origin |= {key: file(origin[key]) for key in ("path", "pattern")}
-    origin |= {key: freeze(keys(thaw(origin[key]))) for key in ("preset", "overrides")}
+    origin |= {key: flatten(keys(thaw(origin[key]))) for key in ("preset", "overrides")}
     return meta | {
         "origin": origin,
         "code": {name: role(about) for name, about in meta["code"].items()},

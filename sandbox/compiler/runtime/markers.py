@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -95,6 +96,32 @@ def users_line() -> str:
     while frame and FUNCTIONS not in frame.f_globals:
         frame = frame.f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}" if frame else ""
+
+
+class _Walk(threading.local):
+    context: Any = None  # of the function that this thread is compiling
+
+
+walk = _Walk()
+
+
+def users_globals() -> dict[str, Any] | None:
+    """Those of the innermost users' code that is running or, for a `constant`, being compiled."""
+    if walk.context:
+        scope = walk.context.frame
+        while scope and not scope.user:
+            scope = scope.caller
+        return scope and scope.function.__globals__
+    frame: Any = sys._getframe(1)
+    while frame and FUNCTIONS not in frame.f_globals:
+        frame = frame.f_back
+    return frame and frame.f_globals
+
+
+def built_in(holder: Any, name: str) -> None:
+    """In a `constant`: the machine code is outdated once `holder.get(name)` is another object."""
+    if walk.context:
+        walk.context.needs.globals[id(holder), name] = holder, name, holder.get(name)
 
 
 def leave_users_code() -> None:

@@ -12,7 +12,7 @@ from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.outbox import Outbox, leave_to_python
 from sandbox.engine.agent.stream import Stream
 from sandbox.engine.store.columns import Column
-from sandbox.engine.store.field_types import Meanings
+from sandbox.engine.store.field_types import Meanings, is_mixed, unmixed
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.vec import Vec
@@ -106,7 +106,9 @@ class AgentContext:
 
     def create(self, agent: Any, name: str, value: Any) -> None:
         """Set a field that is new, or too narrow for the value."""
-        if compiling():
-            leave_to_python(agent._kind, name, value)
-        else:
+        if not compiling():
             setattr(agent, name, agent._kind.admit(name, value)[1])
+        elif is_mixed(value):
+            setattr(agent, name, unmixed(value))
+        else:
+            leave_to_python(agent._kind, name, value)

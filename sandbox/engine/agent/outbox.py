@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import operator
+from enum import Enum
 from typing import Any
 
-from sandbox.compiler.runtime.markers import compiling, hand_over, interpreted, refuse
+from sandbox.compiler.runtime.markers import compiling, constant, hand_over, interpreted, refuse
 from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.shared.changes import SharedContainers
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column, Table
-from sandbox.engine.store.containers import AgentSequence, freeze
+from sandbox.engine.store.containers import AgentSequence, flatten
 from sandbox.engine.store.effects import DIE, SPAWN
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
@@ -30,7 +31,10 @@ class Outbox:
         column = table.columns.get(name)
         if column is None or not column.type.fits(value):
             if compiling():
-                leave_to_python(table, name, value)
+                if types.is_mixed(value):
+                    self._send(verb, table, name, target, types.unmixed(value))
+                else:
+                    leave_to_python(table, name, value)
                 return
             column, value = table.admit(name, value)
         if column.type is types.COLOUR and verb != "inherit":
@@ -77,6 +81,9 @@ class Outbox:
         self, table: Table, name: str, target: int, value: Any, negated: bool
     ) -> None:
         column, value = table.columns.get(name), types.tidied(value)
+        if column and isinstance(column.type, types.Member):  # a sum is a plain value
+            old = column.type.read(column.seen, target, self.meanings)
+            column = table.admit(name, old - value if negated else old + value)[0]
         if types.FLOAT.fits(value) and (column is None or column.type in types.NUMBERS):
             self.add(table, name, target, value, negated)
             return
@@ -129,12 +136,15 @@ class Outbox:
             self._send("give", kind, "colour" if name == "color" else name, target, value)
 
     def log_value(self, name: str, value: Any) -> None:
+        if compiling() and isinstance(value, Enum):
+            value = _logged(value, self.state.semantics > 1)
         for type_ in _LOGGED:
             if type_.fits(value):
                 self._log_as(type_, name, value)
                 return
         if not compiling():
-            self.worker.note_object(self.channels.number("log", None, name), 0, freeze(value))
+            frozen = flatten(value, self.state.semantics > 1)
+            self.worker.note_object(self.channels.number("log", None, name), 0, frozen)
         elif isinstance(value, str):
             self._log_as(types.TEXT, name, value)
         elif isinstance(value, Vec) and types.VECTORS[len(value), False].fits(value):
@@ -146,6 +156,11 @@ class Outbox:
 
     def _log_as(self, type_: types.FieldType, name: str, value: Any) -> None:
         type_.send(self.worker, self.channels.number("log", type_, name), 0, value, self.strings)
+
+
+@constant
+def _logged(member: Enum, lenient: bool) -> Any:
+    return flatten(member, lenient)
 
 
 def leave_to_python(table: Table, name: str, value: Any) -> None:

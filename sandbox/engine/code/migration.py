@@ -10,7 +10,7 @@ import numpy as np
 from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.version import Version
 from sandbox.engine.code.attempts import Attempts
-from sandbox.engine.code.roles import Role
+from sandbox.engine.code.roles import Failure, Role
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.store import displaced
 from sandbox.engine.store import field_types as types
@@ -37,7 +37,27 @@ def rehearse_init(runner: Runner, role: Role) -> Fields:
         if found[name][0] is column.type
         and column.type.differ_in_sort(column.values, found[name][1])
     ]
-    return _rehearse(runner, role, without=changed) if changed and role.kind.count else found
+    if changed and role.kind.count:
+        found = _rehearse(runner, role, without=changed)
+    return found | _of_members(runner, role, changed)
+
+
+def _of_members(runner: Runner, role: Role, changed: list[str]) -> Fields:
+    """An IntEnum's members fit among ints, so a change to or from one shows only in a new field."""
+    assert role.kind and role.version
+    classes = [cls for each in role.version.classes.values() for cls in each]
+    plain = (types.INT, types.TEXT) if any(issubclass(c, (int, str)) for c in classes) else ()
+    now = {name: column.type for name, column in role.kind.columns.items()}
+    members = [name for name, type_ in now.items() if isinstance(type_, types.Member)]
+    doubtful = [*members, *(name for name, type_ in now.items() if type_ in plain)]
+    with suppress(Failure):  # `init` may read another's field
+        found = _rehearse(runner, role, [*changed, *doubtful]) if doubtful else {}
+        return {
+            name: (type_, values)
+            for name, (type_, values) in found.items()
+            if isinstance(type_, types.Member) or (name in members and type_ is not types.AGENT)
+        }
+    return {}
 
 
 def _rehearse(runner: Runner, role: Role, without: list[str]) -> Fields:
@@ -84,10 +104,11 @@ def migrate(runner: Runner, role: Role, init_changed: bool, before: Version | No
     fresh, ignored = rehearse_init(runner, role), []
     for name, (type_, values) in fresh.items():
         old = kind.columns.get(name)
-        if old is None or old.type is not type_:
+        keeps = old is not None and old.type is not types.AGENT and old.converted(type_) is not None
+        if old is None or (old.type is not type_ and (keeps or not _takes_in(old, type_))):
             earlier = displaced.find(kind, name, type_) if old else None
             column = kind.retype(name, type_)
-            if old is None or old.type.widened(type_) is not type_:
+            if not keeps:
                 rows = np.flatnonzero(~np.isin(kind.ids, earlier.ids if earlier else []))
                 column.put(rows, values[rows])
         elif name in in_init:
@@ -99,6 +120,11 @@ def migrate(runner: Runner, role: Role, init_changed: bool, before: Version | No
         call = f"world.reinit({', '.join(map(repr, [kind.name, *ignored]))})"
         kept = "init has changed, but living agents keep what they had"
         state.notices.say(f"{kept}; {call} sets it again")
+
+
+def _takes_in(column: Column, type_: types.FieldType) -> bool:
+    """As a field of ints does an IntEnum's members."""
+    return isinstance(type_, types.Member) and types.common(column.type, type_) is column.type
 
 
 def catch_up(runner: Runner) -> None:
@@ -124,11 +150,13 @@ def go_back(kind: Kind, wanted: Mapping[str, str | None], ran: bool) -> None:
     for name, column in list(kind.columns.items()):
         if name not in wanted:
             continue
-        if (type_ := types.BY_NAME.get(wanted[name] or "")) is None:
+        if (spelt := wanted[name]) is None:
             if not ran:
                 kind.replace(name, None)
-        elif not column.type.alike(type_):
-            if displaced.find(kind, name, type_):
+        elif not column.type.alike(type_ := types.BY_NAME[spelt]):
+            if displaced.find(kind, name, type_) or (
+                not ran and column.converted(type_) is not None
+            ):
                 kind.retype(name, type_)
         elif column.type is not type_ and not ran:
             with np.errstate(invalid="ignore"):

@@ -72,6 +72,7 @@ class ProgramCache:
         steps = [(p.func, [places.get(id(each), -1) for each in p.args]) for p in made.preparations]
         linkable = all(isinstance(each, (int, Native, Visits)) for each in links)
         self_contained = all(fact != INIT_OF for _, fact in made.needs.facts)
+        self_contained &= all(isinstance(each[0], dict) for each in made.needs.globals.values())
         if linkable and self_contained and all(-1 not in arguments for _, arguments in steps):
             strings, channels = list(state.strings), _channels(state, places)
             self._entries[key] = _Entry(made.ir, links, steps, strings, channels, made.native)

@@ -60,6 +60,9 @@ class Roles(dict[str, Role]):
     def holds(self, role: Role) -> bool:
         return self.get(role.name) is role
 
+    def versions(self) -> dict[str, Version]:
+        return {name: role.version for name, role in list(self.items()) if role.version}
+
     def texts(self) -> Mapping[str, str]:
         """Of the files that are running, by name."""
         return ChainMap(

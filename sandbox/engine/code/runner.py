@@ -51,6 +51,7 @@ class Runner:
         agent_by_id: Callable[[int], Any],
     ) -> None:
         self.state, self.tier, self.agent_by_id, self.roles = state, tier, agent_by_id, Roles()
+        state.strings.versions = self.roles.versions
         self.threads, self.watchdog = Threads(state, threads), Watchdog(state.workers, timeout)
         self.interpreter = Interpreter(state, self.roles, self.watchdog, agent_by_id)
         self.modes = Modes(state, self.interpreter.init_of)

@@ -10,7 +10,7 @@ from typing import Any
 
 from sandbox.behaviour.version import Version
 from sandbox.engine.code.roles import Role
-from sandbox.engine.store.containers import freeze
+from sandbox.engine.store.containers import flatten
 from sandbox.engine.store.undo import UndoLog
 
 Meta = dict[str, Any]
@@ -44,8 +44,8 @@ def _version(version: Version | None) -> Meta | None:
         "number": version.number,
         "proven": version.proven,
         "made_from": source.made_from,
-        "parameters": {name: freeze(value) for name, value in settings.in_force().items()},
-        "by_user": {name: freeze(value) for name, value in settings.by_user.items()},
+        "parameters": {name: flatten(value) for name, value in settings.in_force().items()},
+        "by_user": {name: flatten(value) for name, value in settings.by_user.items()},
         "times_set": dict(settings.times_set),
     }
 

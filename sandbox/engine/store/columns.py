@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from sandbox.compiler.runtime.markers import beforehand
-from sandbox.compiler.runtime.records import Record, Strings
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.field_types import FieldType
+from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import did_you_mean
@@ -30,7 +32,7 @@ class Schema:
     """What the tables of one world share."""
 
     def __init__(self, undo_log: UndoLog, notices: Notices) -> None:
-        self.undo_log, self.notices, self.strings = undo_log, notices, Strings()
+        self.undo_log, self.notices, self.strings = undo_log, notices, Vocabulary(notices.add)
         self.number = 0  # rises whenever machine code would have to change
         self.keys: dict[tuple[type, str, str], int] = {}  # see `Column.key`
         self.opened: list[Column] = []  # by the phase under way
@@ -106,6 +108,26 @@ class Column(Record):
         """Put one value, which fits, in these rows."""
         self.put(rows, self.type.encoded([value], self.table.schema.strings))
 
+    def adopted(self, values: np.ndarray, type_: FieldType) -> np.ndarray:
+        """Values of a type that this one has taken in, as this one holds them."""
+        table = self.table
+        found = types.converted(values, type_, self.type, table.schema.strings, table.name)
+        if found is None:
+            raise TypeError(
+                f"{table.title(self.name)} holds {self.type}, so it cannot take {type_}"
+            )
+        return found
+
+    def converted(self, type_: FieldType) -> np.ndarray | None:
+        """Its array as that type would hold it, if that can hold every value."""
+        table, array = self.table, type_.blank(len(self.array))
+        values = self.array if self.type.widened(type_) else self.values
+        found = types.converted(values, self.type, type_, table.schema.strings, table.name)
+        if found is None:
+            return None
+        array[: len(found)] = found
+        return array
+
     def packed(self) -> tuple[types.About, np.ndarray]:
         """As a capture holds it. One copy serves them all until it changes."""
         table = self.table
@@ -147,7 +169,8 @@ class Table(Record):
     def admit(self, name: str, value: Any) -> tuple[Column, Any]:
         """The column for `value`, created or widened if need be, and the value as it fits there."""
         column = self.columns.get(name)
-        value = column.type.tidied(value) if column else types.tidied(value)
+        so_far = column.type if column else self.fixed_type(name)
+        value = types.prepared(value, so_far, self.schema.strings)
         if column is None or not column.type.fits(value):
             fixed = self.fixed_type(name)
             if fixed and not fixed.fits(value):
@@ -170,7 +193,9 @@ class Table(Record):
             if len(self.columns) >= MOST_FIELDS:
                 raise AttributeError(f"{self.name} has {MOST_FIELDS} fields already; use a dict")
             return self.retype(name, self.fixed_type(name) or wanted)
-        wider = column.type.widened(wanted)
+        wider = types.common(column.type, wanted)
+        if wider and wider is not column.type and column.converted(wider) is None:
+            wider = None
         if wider is None and name not in self.resettable:
             hint = ""
             if column.type is types.AGENT:
@@ -198,16 +223,18 @@ class Table(Record):
     def retype(self, name: str, type_: FieldType) -> Column:
         """Give a field a type, keeping its values if that is wider."""
         old = self.columns.get(name)
-        keeps = old is not None and old.type.widened(type_) is type_
-        if old and not keeps:
+        kept = old.converted(type_) if old else None
+        if old and kept is None:
             column = self.displace(old, type_)
         else:
-            column = Column(self, name, type_, old.array.astype(type_.dtype) if old else None)
+            column = Column(self, name, type_, kept)
         if old is None and name not in types.FIXED:
             self._notice_near_miss(name)
-        if old and old.draft is not None and keeps:
+        if old and old.draft is not None and kept is not None:
             column.open()
-            column.draft[self.running] = old.draft[self.running]  # type: ignore[index]
+            with suppress(TypeError):  # the phase starts again, and then finds the line
+                drafted = column.adopted(old.draft[self.running], old.type)
+                column.draft[self.running] = drafted  # type: ignore[index]
         if self.schema.retyped is not None:
             self.schema.retyped.append((self, name, type_))
         self.replace(name, column)

@@ -13,10 +13,10 @@ from typing import Any, overload
 
 import numpy as np
 
-from sandbox.compiler.runtime.records import Strings
 from sandbox.engine.store import field_types as types
-from sandbox.engine.store.containers import freeze, thaw
+from sandbox.engine.store.containers import flatten, thaw
 from sandbox.engine.store.effects import CHANNEL, LOG, TARGET, VALUE, WRITER, Channels, Effects
+from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.engine.store.undo import UndoLog
 
 Event = dict[str, Any]
@@ -35,7 +35,7 @@ class Batch:
     @cached_property
     def line(self) -> bytes:
         """Three numbers, then the events as JSON."""
-        events = json.dumps([freeze(event) for event in self.read(0, self.length)])
+        events = json.dumps([flatten(event) for event in self.read(0, self.length)])
         return f"{self.tick} {self.length} {self.weight} {events}".encode()
 
     @classmethod
@@ -196,14 +196,19 @@ class EventLog:
         self._add(len(ids), ids.nbytes, read)
 
     def one(
-        self, event: str, values: Event, agent: int | None = None, kind: str | None = None
+        self,
+        event: str,
+        values: Event,
+        lenient: bool,
+        agent: int | None = None,
+        kind: str | None = None,
     ) -> None:
-        frozen = freeze(values)
+        frozen = flatten(values, lenient)
         head = {"tick": self.tick, "event": event, "id": agent, "kind": kind}
         self._add(1, 100 * len(values), lambda *_: iter([_with_values(head, thaw(frozen))]))
 
     def from_agents(
-        self, effects: Effects, channels: Channels, kinds: list[str], strings: Strings
+        self, effects: Effects, channels: Channels, kinds: list[str], strings: Vocabulary
     ) -> None:
         if (heads := effects.on(LOG)) is None:
             return

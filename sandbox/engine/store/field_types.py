@@ -7,15 +7,19 @@ and `amount`.
 from __future__ import annotations
 
 import json
+from collections import deque
 from collections.abc import Callable
+from enum import Enum
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from sandbox.colours import INVISIBLE, UNSET_COLOUR
-from sandbox.compiler.runtime.markers import interpreted, refuse, unchecked
-from sandbox.compiler.runtime.records import Strings
-from sandbox.engine.store.containers import ALLOWED, AgentSequence, AnyAgent, freeze, plain, thaw
+from sandbox.compiler.runtime.markers import compiling, constant, interpreted, refuse, unchecked
+from sandbox.engine.store.containers import AgentSequence, AnyAgent, freeze, plain, refusal, thaw
+from sandbox.engine.store.named.members import MEMBERS, MOST_MEMBERS, members_of, names_of
+from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.space.vec import Vec, new
 
 About = dict[str, Any]  # of packed values: their "type", and whatever else that needs
@@ -24,8 +28,26 @@ About = dict[str, Any]  # of packed values: their "type", and whatever else that
 class Meanings:
     """What stored codes and ids stand for, to whoever is reading."""
 
-    def __init__(self, strings: Strings, agent: Callable[[int], Any]) -> None:
-        self.strings, self.agent = strings, agent
+    def __init__(
+        self, strings: Vocabulary, agent: Callable[[int], Any], home: str | None = None
+    ) -> None:
+        """`home` is the kind that is read. A reader with no class of its own gets that one's."""
+        self.strings, self.agent, self.home = strings, agent, home
+
+    @constant
+    def member(self, class_name: str, name: str) -> Any:
+        """A `LostMember` if no class has it."""
+        return self.strings.member(class_name, name, self.home)
+
+    @constant
+    def enum(self, class_name: str) -> Any:
+        """None if there is none."""
+        return next(iter(self.strings.enums(class_name, self.home)), None)
+
+    @constant
+    def namedtuple(self, class_name: str, fields: str) -> Any:
+        """One is made if no class of that name has just those fields."""
+        return self.strings.namedtuple(class_name, fields, self.home)
 
 
 class FieldType:
@@ -78,11 +100,11 @@ class FieldType:
     def read(self, data: Any, i: int, meanings: Meanings) -> Any:
         return data[i]
 
-    def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
+    def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
         """`at` counts elements, not agents."""
         data[at] = value
 
-    def encoded(self, values: list[Any], strings: Strings) -> np.ndarray:
+    def encoded(self, values: list[Any], strings: Vocabulary) -> np.ndarray:
         array = self.blank(len(values))
         flat = array if array.dtype == object else array.reshape(-1).data
         for i, value in enumerate(values):
@@ -91,7 +113,7 @@ class FieldType:
 
     # In an effect, which has three words for it
 
-    def send(self, worker: Any, channel: int, target: int, value: Any, strings: Strings) -> None:
+    def send(self, worker: Any, channel: int, target: int, value: Any, strings: Vocabulary) -> None:
         at = worker.note(channel, target)
         self.write(worker.reals if self.reals else worker.words, at, value, strings)
 
@@ -110,10 +132,10 @@ class FieldType:
 
     # In a capture, which needs no world to be read
 
-    def pack(self, values: np.ndarray, strings: Strings) -> tuple[About, np.ndarray]:
+    def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
         return {"type": self.name}, values
 
-    def unpack(self, about: About, values: np.ndarray, strings: Strings) -> np.ndarray:
+    def unpack(self, about: About, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
         return values
 
 
@@ -157,7 +179,7 @@ class Float(Number):
     def fits(self, value: Any) -> bool:
         return type(value) is float or type(value) is int or type(value) is bool
 
-    def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
+    def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
         data[at] = value * 1.0
 
 
@@ -200,7 +222,7 @@ class Vector(FieldType):
         return new(Vec, (data[i * self.width + axis] for axis in range(self.width)))
 
     @unchecked
-    def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
+    def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
         if self.width == 2:
             data[at], data[at + 1] = value
         else:
@@ -228,17 +250,97 @@ class Text(FieldType):
     def read(self, data: Any, i: int, meanings: Meanings) -> Any:
         return meanings.strings[data[i]]
 
-    def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
+    def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
         data[at] = strings.code(value)
 
-    def pack(self, values: np.ndarray, strings: Strings) -> tuple[About, np.ndarray]:
+    def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
         used = sorted(np.flatnonzero(np.bincount(values)).tolist(), key=strings.__getitem__)
         renumbered = np.zeros(max(used, default=0) + 1, np.int64)
         renumbered[used] = np.arange(len(used))
         return {"type": self.name, "strings": [strings[code] for code in used]}, renumbered[values]
 
-    def unpack(self, about: About, values: np.ndarray, strings: Strings) -> np.ndarray:
+    def unpack(self, about: About, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
         return np.array([strings.code(text) for text in about["strings"]], np.int64)[values]
+
+
+class Member(Text):
+    """Of one enum. Stored as the code of its name, which outlasts any one copy of the class.
+
+    A field that is not yet set holds None, or the zero of an IntEnum or StrEnum.
+    """
+
+    def __init__(self, name: str) -> None:
+        sort, _, self.class_name = name.partition(" ")
+        self.name, self.unset = name, _UNSET_MEMBERS[sort]
+
+    def __str__(self) -> str:
+        return f"a member of {self.class_name}"
+
+    def fits(self, value: Any) -> bool:
+        if isinstance(value, MEMBERS):
+            return names_of(value)[0] == self.class_name
+        return value is None and self.unset is None
+
+    def widened(self, other: FieldType) -> FieldType | None:
+        return other if isinstance(other, Member) and other.class_name == self.class_name else None
+
+    def adds(self, value: Any) -> bool:
+        return False
+
+    def read(self, data: Any, i: int, meanings: Meanings) -> Any:
+        if not compiling():
+            return self.member(meanings.strings[data[i]], meanings)
+        members = self._by_code(meanings)
+        if members is None:
+            refuse(
+                "a field compiles with up to 128 members or 7 flags, and no tuples; store .value"
+            )
+        return members[data[i]]  # one that is lost, or another's, is left to Python
+
+    def member(self, text: str, meanings: Meanings) -> Any:
+        if text:
+            return meanings.strings.member(self.class_name, text[1:], meanings.home)
+        enums = () if self.unset is None else meanings.strings.enums(self.class_name, meanings.home)
+        zeros = (each for cls in enums for each in members_of(cls) if each == self.unset)
+        return next(zeros, self.unset)
+
+    @constant
+    def _by_code(self, meanings: Meanings) -> Any:
+        strings, found = meanings.strings, dict[int, Any]()
+        for cls in strings.enums(self.class_name):
+            for each in members_of(cls):
+                found.setdefault(strings.code(_spelt(each)), each)
+        if len(found) > MOST_MEMBERS or any(isinstance(each, tuple) for each in found.values()):
+            return None
+        unset = self.member("", meanings)
+        return found | ({0: unset} if unset is None or isinstance(unset, Enum) else {})
+
+    def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
+        data[at] = 0 if value is None else self._code(value, strings)
+
+    @constant
+    def _code(self, member: Any, strings: Vocabulary) -> int:
+        strings.note_member(member)
+        return strings.code(_spelt(member))
+
+    def codes_for(self, values: np.ndarray, meanings: Meanings) -> np.ndarray | None:
+        """For the plain values of an IntEnum's or StrEnum's members, if they all are."""
+        enums = meanings.strings.enums(self.class_name, meanings.home)
+        members = {each: each for cls in enums[:1] for each in members_of(cls)}
+        plains, each = np.unique(values, return_inverse=True)
+        found = [members.get(value) for value in plains.tolist()]
+        if None in found or values.ndim > 1:
+            return None
+        return np.array([meanings.strings.code(_spelt(one)) for one in found], np.int64)[each]
+
+
+_UNSET_MEMBERS = {"Enum": None, "IntEnum": 0, "FloatEnum": 0.0, "StrEnum": ""}
+_member_type = cache(Member)
+
+
+def _spelt(member: Any) -> str:
+    """Never empty, though the name of no flags is."""
+    return "." + names_of(member)[1]
 
 
 class Colour(FieldType):
@@ -260,7 +362,7 @@ class Colour(FieldType):
             return stored
         return None if stored == INVISIBLE else meanings.strings[int(UNSET_COLOUR - stored)]
 
-    def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
+    def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
         if value is None:
             data[at] = INVISIBLE
         elif type(value) is str:
@@ -268,13 +370,13 @@ class Colour(FieldType):
         else:
             data[at] = min(value * 1.0, 1.0) if value > 0 else 0.0
 
-    def pack(self, values: np.ndarray, strings: Strings) -> tuple[About, np.ndarray]:
+    def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
         named, values = values <= UNSET_COLOUR, values.copy()
         about, codes = TEXT.pack((UNSET_COLOUR - values[named]).astype(np.int64), strings)
         values[named] = UNSET_COLOUR - codes
         return about | {"type": self.name}, values
 
-    def unpack(self, about: About, values: np.ndarray, strings: Strings) -> np.ndarray:
+    def unpack(self, about: About, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
         named, values = values <= UNSET_COLOUR, values.copy()
         codes = (UNSET_COLOUR - values[named]).astype(np.int64)
         values[named] = UNSET_COLOUR - TEXT.unpack(about, codes, strings)
@@ -292,7 +394,7 @@ class AgentId(FieldType):
     def read(self, data: Any, i: int, meanings: Meanings) -> Any:
         return meanings.agent(data[i] - 1)
 
-    def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
+    def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
         data[at] = 0 if value is None else value.id + 1
 
 
@@ -301,13 +403,14 @@ class Container(FieldType):
 
     dtype, mutable = object, True
 
-    def __init__(self, *classes: type) -> None:
-        self.classes, self.name, self.zero = classes, classes[0].__name__, freeze(classes[0]())
-        self.refusal = f"a {self.name} in a field does not compile; use numbers, a Vec or a layer"
+    def __init__(self, *classes: type, name: str = "", empty: Any = None) -> None:
+        self.classes, self.name = classes, name or classes[0].__name__
+        self.zero = empty or freeze(classes[0]())
+        self.refusal = f"{self} in a field does not compile; use numbers, a Vec or a layer"
 
     def fits(self, value: Any) -> bool:
         refuse(self.refusal)
-        return isinstance(value, (list, tuple, set, frozenset, dict))
+        return isinstance(value, (list, tuple, set, frozenset, dict, deque, np.ndarray))
 
     def suits(self, value: Any) -> bool:
         return isinstance(value, self.classes)
@@ -323,26 +426,26 @@ class Container(FieldType):
 
     @interpreted
     def _thawed(self, data: Any, i: int, meanings: Meanings) -> Any:
-        return thaw(data[i], meanings.agent)
+        return thaw(data[i], meanings.agent, meanings)
 
     def read(self, data: Any, i: int, meanings: Meanings) -> Any:
         refuse(self.refusal)
         return self._thawed(data, i, meanings)
 
-    def write(self, data: Any, at: int, value: Any, strings: Strings) -> None:
-        data[at] = freeze(value)
+    def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
+        data[at] = freeze(value, strings)
 
     @interpreted
-    def send(self, worker: Any, channel: int, target: int, value: Any, strings: Strings) -> None:
-        worker.note_object(channel, target, freeze(value))
+    def send(self, worker: Any, channel: int, target: int, value: Any, strings: Vocabulary) -> None:
+        worker.note_object(channel, target, freeze(value, strings))
 
     def received(self, words: np.ndarray, positions: Any, objects: list[Any]) -> np.ndarray:
         return np.fromiter((objects[i] for i in words[positions, 0]), object)
 
-    def pack(self, values: np.ndarray, strings: Strings) -> tuple[About, np.ndarray]:
+    def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
         return {"type": self.name}, np.frombuffer(json.dumps(values.tolist()).encode(), np.uint8)
 
-    def unpack(self, about: About, values: np.ndarray, strings: Strings) -> np.ndarray:
+    def unpack(self, about: About, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
         def tuples(value: Any) -> Any:
             return tuple(map(tuples, value)) if isinstance(value, list) else value
 
@@ -352,10 +455,20 @@ class Container(FieldType):
 BOOL, INT, FLOAT, TEXT, COLOUR, AGENT = Bool(), Int(), Float(), Text(), Colour(), AgentId()
 NUMBERS: tuple[FieldType, ...] = (BOOL, INT, FLOAT)
 VECTORS = {(width, reals): Vector(width, reals) for width in (1, 2, 3) for reals in (False, True)}
-_CONTAINERS = Container(list), Container(tuple), Container(set, frozenset), Container(dict)
-BY_NAME = {  # every type; a value takes the first that suits it
-    each.name: each for each in (*NUMBERS, TEXT, COLOUR, AGENT, *VECTORS.values(), *_CONTAINERS)
-}
+_CONTAINERS = (
+    *(Container(list), Container(tuple), Container(set, frozenset), Container(dict)),
+    *(Container(deque), Container(np.ndarray, name="array", empty=("R", "float64", "0"))),
+)
+
+
+class _Types(dict[str, FieldType]):
+    def __missing__(self, name: str) -> FieldType:
+        return _member_type(name)
+
+
+BY_NAME = _Types(  # every type but the enums'; a value takes the first that suits it
+    (each.name, each) for each in (*NUMBERS, TEXT, COLOUR, AGENT, *VECTORS.values(), *_CONTAINERS)
+)
 FIXED = {"colour": COLOUR, "glyph": TEXT, "symbol": TEXT}  # every kind has these, unset at first
 
 
@@ -368,11 +481,71 @@ def tidied(value: Any) -> Any:
     return Vec(*value) if isinstance(value, Vec) else plain(value)
 
 
+def prepared(value: Any, type_: FieldType | None, strings: Vocabulary) -> Any:
+    """`value` as it goes into a field that has this type so far, if any."""
+    tidy = type_.tidied if type_ else tidied
+    if strings.semantics == 1:
+        if isinstance(value := tidy(value), (Enum, deque, np.ndarray)):
+            raise refusal(value, plainly=True)
+    elif isinstance(value, MEMBERS):
+        if type_ and is_mixed(value) and (type_.fits(plain(value)) or type_ is BOOL):
+            return plain(value)
+        strings.note_member(value)
+    elif isinstance(value, (int, float, str)):
+        value = freeze(value, strings)  # which refuses a subclass
+    elif not (isinstance(value, np.ndarray) and (not value.size or value.dtype.kind not in "biuf")):
+        value = tidy(value)
+    return value
+
+
+def is_mixed(value: Any) -> bool:
+    """Whether it is a member that is also a number or a string, as an IntEnum's is."""
+    return isinstance(value, Enum) and isinstance(value, (int, float, str))
+
+
+@constant
+def unmixed(member: Any) -> Any:
+    return plain(member)
+
+
+def common(a: FieldType, b: FieldType) -> FieldType | None:
+    """As `widened`, but a member may become its plain value, and None may be among members."""
+    if a is AGENT and isinstance(b, Member) and b.unset is None:
+        return b
+    plains = (
+        type_of(x.unset) if isinstance(x, Member) and x.unset is not None else x for x in (a, b)
+    )
+    return a.widened(b) or next(plains).widened(next(plains))
+
+
+def converted(
+    values: np.ndarray, old: FieldType, new: FieldType, strings: Vocabulary, home: str
+) -> np.ndarray | None:
+    """As the new type holds them, if it can hold them all."""
+    meanings = Meanings(strings, int, home)
+    if old.widened(new) is new:
+        return values.astype(new.dtype, copy=False)
+    if isinstance(old, Member) and common(old, new) is new:
+        codes, each = np.unique(values, return_inverse=True)
+        plains = [plain(old.member(strings[code], meanings)) for code in codes.tolist()]
+        return new.encoded(plains, strings)[each] if all(map(new.fits, plains)) else None
+    if not isinstance(new, Member):
+        return None
+    if old is AGENT:
+        return None if values.any() or new.unset is not None else values
+    if old is TEXT:
+        return new.codes_for(np.array(strings, object)[values], meanings)
+    return new.codes_for(values, meanings) if old in (INT, FLOAT) else None
+
+
 def type_of(value: Any) -> FieldType:
+    if isinstance(value, MEMBERS):
+        sorts = (s for s, zero in _UNSET_MEMBERS.items() if isinstance(value, type(zero)))
+        return _member_type(f"{next(sorts, 'Enum')} {names_of(value)[0]}")
     for each in BY_NAME.values():
         if each.suits(value):
             return each
-    raise TypeError(f"a {type(value).__name__} cannot be stored; a field holds {ALLOWED}")
+    raise refusal(value)
 
 
 def type_of_array(values: Any) -> FieldType | None:

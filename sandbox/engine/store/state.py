@@ -43,7 +43,6 @@ class Moment(Record):
 class State:
     def __init__(self, space: Space, seed: int, max_agents: int) -> None:
         self.space, self.seed, self.max_agents = space, seed, max_agents
-        self.semantics = SEMANTICS
         self.clock = Moment()
         self.next_id = 0
         self.stopped: Any = None
@@ -55,6 +54,7 @@ class State:
         self.events = EventLog(undo_log, lambda: self.clock.tick)
         self.schema = schema = Schema(undo_log, self.notices)
         self.strings, self.place_type = schema.strings, VECTORS[space.dims, not space.grid]
+        self.semantics = SEMANTICS
         self.bleeps: list[Any] = []  # of the tick under way
         self.kinds: dict[str, Kind] = {}
         self.roster = Roster(space)
@@ -78,7 +78,7 @@ class State:
 
     @semantics.setter
     def semantics(self, semantics: int) -> None:
-        self._semantics = semantics
+        self._semantics = self.strings.semantics = semantics
         self.space.follow_rules(of_format_1=semantics == 1)
 
     def key(self, occasion: Occasion) -> int:

@@ -58,4 +58,5 @@ def change_kind(runner: Runner, old: Kind, rows: np.ndarray, new: Kind) -> None:
                 runner.phase(Occasion.INIT, [(runner.roles[new.name], added)], earlier=None)
         state.after_undo()  # of that `init`, only the fields take effect
         for name, (type_, values) in carried.items():
-            new.admit_type(name, type_).put(added, values)
+            column = new.admit_type(name, type_)
+            column.put(added, column.adopted(values, type_))

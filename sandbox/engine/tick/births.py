@@ -6,6 +6,7 @@ import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.columns import Column
 from sandbox.engine.store.effects import SPAWN, TARGET, WRITER, Effects
 from sandbox.engine.store.indexes.occupancy import RESERVED, Occupancy
 from sandbox.engine.store.roster import DYING, GRANTED, Kind
@@ -14,6 +15,7 @@ from sandbox.engine.tick import population
 from sandbox.space.chance import Occasion, draw, draws
 
 _PLACE_GIVEN, _TAKES_ROOM, _BORN = 1, 2, 4
+Given = tuple[Column, np.ndarray, np.ndarray]  # rows, and their values
 
 
 class Births(Record):
@@ -74,19 +76,20 @@ class Births(Record):
         give(self.fields("inherit"))
         return runs
 
-    def fields(self, verb: str) -> list[tuple[Kind, str, np.ndarray, np.ndarray]]:
+    def fields(self, verb: str) -> list[Given]:
         """The values sent with the spawns. Read them before any `init` can widen their types."""
         found = []
         for (_, kind, name), positions in self.effects.named(self.state.channels, verb):
             rows = self.rows[np.searchsorted(self.positions, positions) - 1]
             values = self.effects.values(positions[rows >= 0], kind.columns[name].type)
-            found.append((kind, name, rows[rows >= 0], values))
+            found.append((kind.columns[name], rows[rows >= 0], values))
         return found
 
 
-def give(fields: list[tuple[Kind, str, np.ndarray, np.ndarray]]) -> None:
-    for kind, name, rows, values in fields:
-        kind.columns[name].put(rows, values)
+def give(fields: list[Given]) -> None:
+    for then, rows, values in fields:
+        column = then.table.columns[then.name]
+        column.put(rows, column.adopted(values, then.type))
 
 
 def spawned(state: State, effects: Effects) -> Births | None:

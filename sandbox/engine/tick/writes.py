@@ -87,7 +87,8 @@ def _land_items(
         value = column.type.read(column.seen, row, meanings)
         for _, verb, keys, frozen in stores + [each for each in changes if each[1] in _OPERATORS]:
             try:
-                value = _changed(value, keys, verb, thaw(frozen, meanings.agent))
+                keys = thaw(freeze(keys), meanings.agent, meanings)  # each kind has its own classes
+                value = _changed(value, keys, verb, thaw(frozen, meanings.agent, meanings))
             except LookupError:
                 path = table.title(column.name) + "".join(f"[{key!r}]" for key in keys)
                 raise ValueError(

@@ -54,7 +54,7 @@ class SharedContainers:
     def key(self, key: Any) -> Any:
         """One that will stay as it is; `me` is another agent in the next call."""
         hash(key)
-        return thaw(freeze(key), self._meanings.agent)
+        return thaw(freeze(key), self._meanings.agent, self._meanings)
 
     def reached(self, value: Any, path: ItemPath) -> Any:
         """Going through a container to reach its items is not yet a read."""
@@ -75,7 +75,9 @@ class SharedContainers:
     def send(self, operator: str, path: ItemPath, value: Any) -> None:
         column, row = path[:2]
         channel = self._state.channels.number("item", column.table, column.name)
-        self._worker.note_object(channel, row, (operator, path[2:], freeze(value)))
+        self._worker.note_object(
+            channel, row, (operator, path[2:], freeze(value, self._state.strings))
+        )
 
     def change(self, path: ItemPath, replaces: bool = False) -> None:
         """A call whose changes would not land in the order that it made them runs again."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.engine.store.containers import freeze, thaw
-from sandbox.engine.store.field_types import tidied
+from sandbox.engine.store.field_types import Meanings, is_mixed, tidied
 from sandbox.engine.store.state import State
 
 _READ = object()  # before any store, so that what was stored may not be a first value
@@ -51,8 +51,9 @@ class FirstStores:
         for (row, name), frozen in self._values.items():
             if row in wanted and frozen is not _READ:
                 kind = roster.kinds[roster.kind_of[row]]
-                kind.write(slice(row - kind.base, row - kind.base + 1), name, thaw(frozen, agent))
+                value = thaw(frozen, agent, Meanings(state.strings, agent, kind.name))
+                kind.write(slice(row - kind.base, row - kind.base + 1), name, value)
 
 
 def _frozen(value: Any) -> Any:
-    return freeze(tidied(value))
+    return freeze(value if is_mixed(value) else tidied(value))
