@@ -98,6 +98,8 @@ class Agent(Keyed, AnyAgent, Shared):
         column = kind.columns.get(name)
         if column is not None and column.type.numeric:
             return column.type.read(column.data, row, _NO_MEANINGS)
+        if column is None and name in LINK_CALLS:
+            return getattr(_link_calls()(self), name)
         return self._get(kind, row, spelt(name))
 
     @refusing
@@ -107,8 +109,6 @@ class Agent(Keyed, AnyAgent, Shared):
             return engine.edits.borrow(kind.columns[name], row, self._key[1], finder(engine))
         if name in ("intend", "claim"):
             raise BadName(f"{name}() belongs in sense(); from here, set pos or a field at once")
-        if name in LINK_CALLS:
-            return getattr(_link_calls()(self), name)
         method = getattr(Me, name, None)
         if method is None and name not in types.FIXED:
             raise kind.missing(name)

@@ -70,6 +70,12 @@ def slot_for(number: int, mask: int) -> int:
     return (((number * _PER_AGENT) & _WORD) >> 32) & mask
 
 
+@unchecked
+def next_slot(slot: int, number: int, mask: int) -> int:
+    """For a table of ids that tries `number & mask` first: ids in a run then never collide."""
+    return (slot + (slot_for(number, mask) | 1)) & mask
+
+
 def table_length(entries: int) -> int:
     """A power of two that leaves a hash table at most half full."""
     return 1 << max(4, (2 * entries).bit_length())

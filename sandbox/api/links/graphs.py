@@ -26,16 +26,16 @@ def link_from(engine: Engine, graph: Any, agents: Any, kind: str, fields: dict[s
         pairs, attributes = _edges(graph)
     else:
         pairs = _positions(graph, len(ids))
-    a, b = ids[pairs[:, 0]], ids[pairs[:, 1]]
-    if (loops := a == b).any():
+    ends = ids[pairs]
+    if (loops := ends[:, 0] == ends[:, 1]).any():
         how = "; graph.remove_edges_from(networkx.selfloop_edges(graph)) drops those" * is_graph
-        raise InputError(f"agent {a[loops][0]} would be linked to itself{how}")
-    ways = [(a, b), (b, a)] if is_graph and table.directed and not graph.is_directed() else [(a, b)]
+        raise InputError(f"agent {ends[loops][0, 0]} would be linked to itself{how}")
+    both_ways = is_graph and table.directed and not graph.is_directed()
     with engine.transaction:
         table.keep()
-        for way in ways:
-            table.add_any(*way)
-            rows = table.rows_of(*way) if attributes or fields else a[:0]
+        for way in (ends, ends[:, ::-1].copy()) if both_ways else (ends,):
+            table.add(way)
+            rows = table.rows_of(*way.T) if attributes or fields else ids[:0]
             for name, values in attributes.items():
                 set_field(engine, table, rows[list(values)], name, list(values.values()))
             for name, value in fields.items():

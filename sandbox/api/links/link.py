@@ -100,7 +100,7 @@ def _unlink(table: LinkTable, a: int, b: int) -> None:
     if table.find(a, b) >= 0:
         table.keep()
         table.disconnect(a, b)
-        table.reclaim_rows()
+        table.tidy()
 
 
 class LinkCalls:

@@ -122,7 +122,7 @@ class Links:
         if len(rows := np.unique(self._rows())):
             self._table.keep()
             self._table.remove(rows)
-            self._table.reclaim_rows()
+            self._table.tidy()
 
     def table(self, library: str = "dict") -> Any:
         """Their ends and fields as a dict of columns, or a "pandas" or "polars" frame."""

@@ -97,8 +97,8 @@ class AgentLinks:
         if not self.directed or (row == self.worker.running[0]) != side:
             context.note_read(self.pairs.key + row, self.pairs)
         context.directory.refresh()
-        key = 2 * self.roster.ids[row] + side
-        n = gather_linked(self.adjacency, context.directory, self.worker.found, key)
+        found, agent_id = self.worker.found, self.roster.ids[row]
+        n = gather_linked(self.adjacency, context.directory, found, agent_id, side)
         return context.everyone._listed(n)
 
     @unchecked

@@ -121,7 +121,7 @@ def _begin(runner: Runner) -> None:
     state = runner.state
     state.claims.clear()
     for table in state.links.tables.values():
-        table.reclaim_rows()
+        table.tidy()
     if state.reruns is not NO_CALLS:
         state.undo_log.set(state, "reruns", NO_CALLS)
     for role in runner.roles.values():
@@ -146,10 +146,12 @@ def _sort_now_and_then(runner: Runner) -> None:
     due = state.clock.tick % SORT_EVERY == 0 and state.roster.total > SORT_ABOVE
     if not due or state.undo_log.recording:
         return
+    linked = any(table.living for table in state.links.tables.values())
     for kind in state.kinds.values():
         version = runner.roles[kind.name].version
-        # Those that stay put and pick from everyone are reached sooner in id order.
-        by_id = version and version.lists_agents and not (kind.mobile or kind.wanted_bins)
+        # Those that stay put and pick from everyone, or have links, are reached sooner in id order.
+        picks = linked or (version and version.lists_agents)
+        by_id = picks and not (kind.mobile or kind.wanted_bins)
         if kind.count > SORT_ABOVE // 20 and not (
             by_id or kind.is_lattice() or kind.sorted_by_place
         ):

@@ -197,7 +197,7 @@ def test_too_many_links_are_refused_with_the_line(tier, mark, monkeypatch):
     world = world_with(code, count=40, tier=tier)
     world.step(2)
     error = failure(world)
-    assert error.line == 4 and "a kind may have 100" in error.message
+    assert error.line == 4 and "than the 100 that a kind may have" in error.message
     world.remove(world.links())
     world.step()
     assert 30 < len(world.links()) <= 40

@@ -8,7 +8,7 @@ from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import beforehand, unchecked
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.roster import Roster
-from sandbox.space.chance import slot_for, table_length
+from sandbox.space.chance import next_slot, table_length
 
 
 class Directory(Record):
@@ -60,20 +60,20 @@ class Directory(Record):
     @unchecked
     def find(self, agent: int) -> int:
         table, mask = self.table, len(self.table) - 1
-        slot = slot_for(agent, mask)
+        slot = agent & mask
         while agent >= 0 and table[slot]:
             if self.roster.ids[table[slot] - 1] == agent:
                 return table[slot] - 1
-            slot = (slot + 1) & mask
+            slot = next_slot(slot, agent, mask)
         return -1
 
     @unchecked
     def enter(self, row: int) -> int:
         """Returns its slot."""
-        mask = len(self.table) - 1
-        slot = slot_for(self.roster.ids[row], mask)
+        agent, mask = self.roster.ids[row], len(self.table) - 1
+        slot = agent & mask
         while self.table[slot]:
-            slot = (slot + 1) & mask
+            slot = next_slot(slot, agent, mask)
         self.table[slot] = row + 1
         return slot
 

@@ -4,8 +4,8 @@ A new link takes the next row, and a removed one keeps its row and joins the lis
 numbers say how to go back to any earlier moment.
 
 Each agent has a *block* in one pool: its key, its length and capacity, and then a word for each
-link, which holds the other end's id above the link's row. The key is twice the id, plus one for the
-block of a directed kind's incoming links. A block that fills moves to the end of the pool.
+link, which holds the other end's id above the link's row. With a direction, it has a second block
+for the links that lead in. A block that fills moves to the end of the pool.
 """
 
 from __future__ import annotations
@@ -19,12 +19,12 @@ from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record, untouched
 from sandbox.engine.store.indexes.directory import Directory
 from sandbox.space.answers import Found
-from sandbox.space.chance import slot_for, table_length
+from sandbox.space.chance import next_slot, table_length
 
 ROWS, REMOVED, CALL, ROWS_BEFORE, REMOVED_BEFORE, _USED, _BLOCKS, _WANTED = range(8)  # `sizes`
 _ROW_BITS, _HEAD, _LENGTH_MASK = 25, 2, (1 << 32) - 1
 MOST_ROWS, MOST_ID = 1 << _ROW_BITS, (1 << 63 - _ROW_BITS) - 1
-_NO_BATCH = np.zeros(0, np.int64).data
+_NO_BATCH, _NO_BLOCKS = np.zeros(0, np.int64).data, np.zeros(0, np.int32).data
 
 
 class Adjacency(Record):
@@ -36,6 +36,8 @@ class Adjacency(Record):
     sizes: memoryview
     pool: memoryview  # it starts with an empty block, which stands for all that are missing
     blocks: memoryview  # a hash table of places in the pool
+    old_pool: memoryview  # these two while it is being repacked
+    old_blocks: memoryview
     batch: memoryview
 
     def __init__(self, directed: bool, most: int) -> None:
@@ -43,6 +45,7 @@ class Adjacency(Record):
         self.directed, self.most = directed, most
         self.sizes, self.batch = np.zeros(8, np.int64).data, _NO_BATCH
         self.hold(np.zeros((0, 2), np.int64), np.zeros(0, bool), np.zeros(0, np.int32))
+        self.old_pool, self.old_blocks = _NO_BATCH, _NO_BLOCKS
         self.clear_blocks()
 
     def hold(self, ends: np.ndarray, alive: np.ndarray, removed: np.ndarray) -> None:
@@ -60,17 +63,23 @@ class Adjacency(Record):
     def clear_blocks(self) -> None:
         self.pool, self.blocks = np.zeros(64, np.int64).data, np.zeros(16, np.int32).data
         self.sizes[_USED], self.sizes[_BLOCKS], self.sizes[_WANTED] = _HEAD, 0, 0
+        self._packed = _HEAD  # the words in use after the last repacking
 
     def repack(self) -> None:
-        """Close the pool's gaps, and leave room for half as much again."""
+        """Copy the blocks to a pool with room for more. They come out about in id order."""
         sizes = self.sizes
-        self.blocks = np.zeros(table_length(sizes[_BLOCKS] * 3 // 2 + 2), np.int32).data
-        _close_gaps(self)
-        used = sizes[_USED]
-        if len(self.pool) < (length := used * 3 // 2 + sizes[_WANTED]):
-            pool = untouched(length, np.int64)
-            pool[:used] = self.pool[:used]
-            self.pool = pool.data
+        most = _HEAD * (sizes[_BLOCKS] + 1) + (sizes[ROWS] - sizes[REMOVED]) * 5 // 2
+        self.old_pool, self.old_blocks = self.pool, self.blocks
+        self.pool = untouched(most * 3 // 2 + sizes[_WANTED] + 64, np.int64).data
+        self.blocks = untouched(table_length(sizes[_BLOCKS] * 3 // 2 + 2), np.int32).data
+        _copy_blocks(self)
+        self.old_pool, self.old_blocks = _NO_BATCH, _NO_BLOCKS
+        self._packed, sizes[_WANTED] = sizes[_USED], 0
+
+    @property
+    def scattered(self) -> bool:
+        """Whether so many blocks have moved that going through them in id order is slow."""
+        return self.sizes[_USED] > self._packed * 5 // 4 + (1 << 16)
 
     # Many at once
 
@@ -85,8 +94,22 @@ class Adjacency(Record):
         self._run(_find_batch, pairs)
         return pairs[:, 0].copy()
 
+    def rows_in_order(self) -> np.ndarray:
+        """The rows of the living, by the ids of their ends. Only the agents need sorting."""
+        living, blocks = self.sizes[ROWS] - self.sizes[REMOVED], np.asarray(self.blocks)
+        batch = untouched(living + self.sizes[_BLOCKS], np.int64)
+        if living:
+            np.asarray(self.pool).take(blocks[blocks != 0], out=batch[living:], mode="clip")
+            batch[living:].sort()
+            self._run(_list_rows, batch)
+        return batch[:living]
+
+    def connect_some(self, pairs: np.ndarray) -> int:
+        """Returns how many there was room for."""
+        return self._run(_connect_batch, pairs)
+
     def enter_rows(self, rows: np.ndarray) -> None:
-        """Put them in their ends' blocks. It is quickest in the order of their ends."""
+        """Put them in their ends' blocks."""
         rows = rows.astype(np.int64, copy=False)
         while len(rows := rows[self._run(_enter_batch, rows) :]):
             self.repack()
@@ -98,7 +121,7 @@ class Adjacency(Record):
         self._run(_isolate_batch, np.sort(ids))
 
     def others(self, agent: int, incoming: bool) -> list[int]:
-        at = self.block_of(2 * agent + (incoming and self.directed))
+        at = self.block_of(self.key_of(agent, incoming))
         return [word >> _ROW_BITS for word in self.pool[at + _HEAD : self._end(at)]]
 
     # Within kernels
@@ -106,10 +129,14 @@ class Adjacency(Record):
     @unchecked
     def _slot(self, key: int) -> int:
         mask = len(self.blocks) - 1
-        slot = slot_for(key, mask)
+        slot = key & mask
         while self.blocks[slot] and self.pool[self.blocks[slot]] != key:
-            slot = (slot + 1) & mask
+            slot = next_slot(slot, key, mask)
         return slot
+
+    @unchecked
+    def key_of(self, agent: int, incoming: int) -> int:
+        return 2 * agent + incoming if self.directed else agent
 
     @unchecked
     def block_of(self, key: int) -> int:
@@ -132,7 +159,7 @@ class Adjacency(Record):
 
     @unchecked
     def _find(self, a: int, b: int) -> int:
-        at = self.block_of(2 * a)
+        at = self.block_of(self.key_of(a, 0))
         position = self._position(at, b)
         if position < self._end(at) and self.pool[position] >> _ROW_BITS == b:
             return self.pool[position] & MOST_ROWS - 1
@@ -140,7 +167,7 @@ class Adjacency(Record):
 
     @unchecked
     def _key(self, row: int, side: int) -> int:
-        return 2 * self.ends[2 * row + side] + (side & self.directed)
+        return self.key_of(self.ends[2 * row + side], side)
 
     @unchecked
     def _next_capacity(self, at: int) -> int:
@@ -178,7 +205,6 @@ class Adjacency(Record):
         at, length = sizes[_USED], pool[old + 1] & _LENGTH_MASK
         for i in range(_HEAD, _HEAD + length):
             pool[at + i] = pool[old + i]
-        pool[old + 1] -= length
         pool[at], pool[at + 1], self.blocks[slot] = key, capacity << 32 | length, at
         sizes[_USED] += _HEAD + capacity
         sizes[_BLOCKS] += old == 0
@@ -239,9 +265,11 @@ def disconnect(links: Adjacency, a: int, b: int, call: int) -> int:
 
 
 @kernel
-def gather_linked(links: Adjacency, directory: Directory, found: Found, key: int) -> int:
-    """Leave in `found.spare` the rows of the agents in a block, and return how many."""
-    at, n = links.block_of(key), 0
+def gather_linked(
+    links: Adjacency, directory: Directory, found: Found, a: int, incoming: int
+) -> int:
+    """Leave in `found.spare` the rows of those linked with `a`, and return how many."""
+    at, n = links.block_of(links.key_of(a, incoming)), 0
     for i in range(at + _HEAD, links._end(at)):
         found.spare[n] = row = directory.find(links.pool[i] >> _ROW_BITS)
         n += row >= 0
@@ -254,6 +282,29 @@ def _find_batch(links: Adjacency) -> int:
     for i in range(len(batch) >> 1):
         batch[2 * i] = links._find(batch[2 * i], batch[2 * i + 1])
     return 0
+
+
+@kernel
+def _connect_batch(links: Adjacency) -> int:
+    """Returns how many pairs there was room for."""
+    batch = links.batch
+    for i in range(len(batch) >> 1):
+        if connect(links, batch[2 * i], batch[2 * i + 1], 0) < 0:
+            return i
+    return len(batch) >> 1
+
+
+@kernel
+def _list_rows(links: Adjacency) -> int:
+    """The batch has a place for each link, and then the keys in order."""
+    batch, pool, n = links.batch, links.pool, 0
+    for i in range(links.sizes[ROWS] - links.sizes[REMOVED], len(batch)):
+        key = batch[i]
+        at = links.block_of(key)
+        if not key & links.directed:
+            for j in range(links._position(at, 0 if links.directed else key), links._end(at)):
+                batch[n], n = pool[j] & MOST_ROWS - 1, n + 1
+    return n
 
 
 @kernel
@@ -277,26 +328,22 @@ def _remove_batch(links: Adjacency) -> int:
 def _isolate_batch(links: Adjacency) -> int:
     for i in range(len(links.batch) - 1, -1, -1):
         for side in range(1 + links.directed):
-            at = links.block_of(2 * links.batch[i] + side)
+            at = links.block_of(links.key_of(links.batch[i], side))
             while links._end(at) > at + _HEAD:
                 links._remove(links.pool[links._end(at) - 1] & MOST_ROWS - 1)
     return 0
 
 
 @kernel
-def _close_gaps(links: Adjacency) -> int:
-    """It also fills `blocks`, which must be empty."""
-    pool, sizes = links.pool, links.sizes
-    old, at, count = _HEAD, _HEAD, 0
-    while old < sizes[_USED]:
-        key, length, capacity = pool[old], pool[old + 1] & _LENGTH_MASK, pool[old + 1] >> 32
-        if length:
-            for i in range(_HEAD, _HEAD + length):
-                pool[at + i] = pool[old + i]
-            kept = min(capacity, 2 * length)
-            links.blocks[links._slot(key)] = at
-            pool[at], pool[at + 1] = key, kept << 32 | length
-            at, count = at + _HEAD + kept, count + 1
-        old += _HEAD + capacity
-    sizes[_USED], sizes[_BLOCKS] = at, count
+def _copy_blocks(links: Adjacency) -> int:
+    pool, old_pool, at, count = links.pool, links.old_pool, _HEAD, 0
+    for slot in range(len(links.old_blocks)):
+        old = links.old_blocks[slot]
+        if length := old_pool[old + 1] & _LENGTH_MASK:
+            links.blocks[links._slot(old_pool[old])], capacity = at, length + (length >> 2)
+            for i in range(_HEAD + length):
+                pool[at + i] = old_pool[old + i]
+            pool[at + 1] = capacity << 32 | length
+            at, count = at + _HEAD + capacity, count + 1
+    links.sizes[_USED], links.sizes[_BLOCKS] = at, count
     return 0

@@ -46,20 +46,6 @@ def pair_numbers(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return draws(0, a, b)
 
 
-def pair_order(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """A stable argsort, which is quick for pairs that are nearly in order."""
-    if len(a) and max(a.max(), b.max()) >> 31:
-        return np.lexsort((b, a))
-    return np.argsort(a << 31 | b, kind="stable")
-
-
-def last_of_each(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """A mask, for pairs that are in order."""
-    last = np.ones(len(a), bool)
-    last[:-1] = (a[1:] != a[:-1]) | (b[1:] != b[:-1])
-    return last
-
-
 class LinkTable(Table):
     """`count` includes the rows of removed links. Every field is zero in the rows beyond it."""
 
@@ -69,7 +55,7 @@ class LinkTable(Table):
         self.directed, self.ids = directed, PairNumbers(links)
         # It stands for the links themselves, among the things that calls read and change.
         self.pairs = Column(self, "(pairs)", types.BOOL)
-        self._order, self._ordered = np.zeros(0, np.int32), (0, 0)
+        self._order, self._ordered = np.zeros(0, np.int64), (0, 0)
         self._way_back: Callable[[], None] | None = None
         self._whole = True  # False while the blocks may differ from the rows
 
@@ -95,12 +81,7 @@ class LinkTable(Table):
     def order(self) -> np.ndarray:
         """The rows of the living, by the ids of their ends."""
         if self._ordered != self._moment:
-            links, known = self.adjacency, self._ordered[0]
-            rows = np.concatenate([self._order, np.arange(known, self.count, dtype=np.int32)])
-            rows = rows[links.alive_array[rows]]
-            if known < self.count:
-                rows = rows[pair_order(*self.ends(rows).T)]
-            self._order, self._ordered = rows, self._moment
+            self._order, self._ordered = self.adjacency.rows_in_order(), self._moment
         return self._order
 
     def ends(self, rows: Any) -> np.ndarray:
@@ -115,9 +96,6 @@ class LinkTable(Table):
 
     def rows_of(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return self.adjacency.rows_of(a, b) if self.living else np.full(len(a), -1)
-
-    def as_stored(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return (a, b) if self.directed else (np.minimum(a, b), np.maximum(a, b))
 
     def describe(self, a: int, b: int) -> str:
         return f"{self.name} from {a} to {b}" if self.directed else f"{self.name} of {a} and {b}"
@@ -155,56 +133,42 @@ class LinkTable(Table):
 
     @interpreted
     def _connect_with_room(self, a: int, b: int, call: int) -> int:
-        self._whole = False
-        self._make_room(1, max(a, b))
-        while (row := adjacency.connect(self.adjacency, a, b, call)) < 0:
-            self.adjacency.repack()
-        self._whole = True
+        row = -1
+        while row < 0:
+            self._make_room(a, b, 1)
+            row = adjacency.connect(self.adjacency, a, b, call)
         return row
 
     def disconnect(self, a: int, b: int, call: int = 0) -> None:
         adjacency.disconnect(self.adjacency, a, b, call)
 
-    def add(self, a: np.ndarray, b: np.ndarray) -> None:
-        """Pairs that are `as_stored`, each once, and best in order. Some may be linked already."""
-        if self.living:
-            new = self.rows_of(a, b) < 0
-            a, b = a[new], b[new]
-        if len(a):
-            self._whole = False
-            self._make_room(len(a), max(a.max(), b.max()))
-            links, rows = self.adjacency, slice(self.count, self.count + len(a))
-            links.end_array[rows, 0], links.end_array[rows, 1], links.alive_array[rows] = a, b, True
-            self.count = rows.stop
-            links.enter_rows(np.arange(rows.start, rows.stop))
-            self._whole = True
-
-    def add_any(self, a: np.ndarray, b: np.ndarray) -> None:
-        """Pairs in any order, with repeats."""
-        a, b = self.as_stored(a, b)
-        order = pair_order(a, b)
-        a, b = a[order], b[order]
-        if not (last := last_of_each(a, b)).all():
-            a, b = a[last], b[last]
-        self.add(a, b)
+    def add(self, pairs: np.ndarray) -> None:
+        """Of ids. Some may be linked already."""
+        while len(pairs) and len(pairs := pairs[self.adjacency.connect_some(pairs) :]):
+            self._make_room(pairs[0, 0], pairs[0, 1], len(pairs))
 
     def remove(self, rows: np.ndarray) -> None:
         """Each once; -1 is passed over."""
         if len(rows := rows[rows >= 0]):
             self.adjacency.remove_rows(rows)
 
-    def _make_room(self, more: int, highest_id: int) -> None:
-        if self.living + more > self.adjacency.most:
+    def _make_room(self, a: int, b: int, more: int) -> None:
+        """For a link that had none."""
+        if self.living >= self.adjacency.most:
             raise Overcrowded(
-                f"there would be {self.living + more:,} links of kind {self.name!r}, and a kind "
-                f"may have {self.adjacency.most:,}; link fewer, or unlink some"
+                f"there would be more links of kind {self.name!r} than the {self.living:,} that "
+                "a kind may have; link fewer, or unlink some"
             )
-        if self.count + more > MOST_ROWS:
+        if self.count >= MOST_ROWS:
             raise Overcrowded(f"links of kind {self.name!r} are made and removed without end")
-        if highest_id > MOST_ID:
+        if max(a, b) > MOST_ID:
             raise Overcrowded(f"an agent whose id is above {MOST_ID:,} cannot have links")
-        if self.count + more > self.capacity:
+        self._whole = False
+        if self.count == self.capacity:
             self.resize(min(max(self.count + more, self.capacity * 3 // 2, 64), MOST_ROWS))
+        else:
+            self.adjacency.repack()
+        self._whole = True
 
     def resize(self, capacity: int) -> None:
         super().resize(capacity)
@@ -235,27 +199,35 @@ class LinkTable(Table):
         links.alive_array[links.removed_array[removed : links.sizes[REMOVED]]] = True
         for column in self.columns.values():
             column.array[rows : self.count] = column.type.blank(1)
-        if self._ordered[0] > rows or self._ordered[1] > removed:
-            self._order, self._ordered = self._order[:0], (0, 0)
+        self._order, self._ordered = self._order[:0], (0, 0)
         links.sizes[ROWS], links.sizes[REMOVED], links.sizes[CALL] = rows, removed, 0
 
     def _index_anew(self) -> None:
         self.resize(self.capacity)  # an interrupt may have cut that short
         self.adjacency.clear_blocks()
-        self.adjacency.enter_rows(self.order)
+        self.adjacency.enter_rows(np.flatnonzero(self.adjacency.alive_array[: self.count]))
         self._whole = True
 
     def refill(self, ends: np.ndarray) -> None:
-        """Hold just these links, which are in order, with every field at zero. There is no undo."""
+        """Hold just these links, with every field at zero. There is no undo."""
         self._go_back(0, 0)
         self.adjacency.clear_blocks()
-        self.add(*ends.T)
+        self.add(ends)
 
-    def reclaim_rows(self) -> None:
-        """Once many are of removed links. Rows change, so no effect may be waiting to land."""
+    # Tidying
+
+    def tidy(self) -> None:
+        """After many changes. Rows may change, so no effect may be waiting to land."""
+        if self.count - self.living > max(_FEW_REMOVED, self.count // 3):
+            self._reclaim_rows()
+        if self.adjacency.scattered:
+            self.keep()
+            self._whole = False
+            self.adjacency.repack()
+            self._whole = True
+
+    def _reclaim_rows(self) -> None:
         (rows, removed), links = self._moment, self.adjacency
-        if removed <= max(_FEW_REMOVED, rows // 3):
-            return
         old = links.end_array[:rows].copy(), links.alive_array[:rows].copy()
         gone, undo_log = links.removed_array[:removed].copy(), self.schema.undo_log
 
