@@ -206,16 +206,20 @@ class World(Queries, WorldLinks):
                 kinds.set_up(engine, engine.kinds[name])
 
     @deferring
-    def remove(self, agents: Agent | Iterable[Agent] | Link | Links) -> None:
+    def remove(self, agents: Agent | Link | Iterable[Agent | Link]) -> None:
         """Take away an agent, or several; or links."""
         engine = self._engine
-        if isinstance(agents, (Link, Links)) and agents._engine is engine:
+        if isinstance(agents, Links) and agents._engine is engine:
             agents._remove()
             return
         if isinstance(agents, str):
             raise BadType(f"remove takes agents, as in world.remove(world.agents({agents!r}))")
         if not (isinstance(agents, Agents) and agents._engine is engine):
             listed = list(agents) if isinstance(agents, Iterable) else [agents]
+            if listed and all(isinstance(x, Link) and x._engine is engine for x in listed):
+                for each in listed:
+                    each._remove()
+                return
             for each in listed:
                 if not isinstance(native(engine, each), Agent):
                     raise BadType(f"remove takes agents, such as world.agent(7), not {each!r}")

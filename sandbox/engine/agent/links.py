@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sandbox.behaviour.runtime import AnyAgent, Shared
-from sandbox.compiler.runtime.markers import interpreted, unchecked, users_line
+from sandbox.compiler.runtime.lanes import prefetch
+from sandbox.compiler.runtime.markers import compiling, declared, interpreted, unchecked, users_line
 from sandbox.compiler.runtime.records import Handle
-from sandbox.engine.store.calls.turns import CALL
+from sandbox.engine.store.calls.notes import READ
+from sandbox.engine.store.calls.turns import CALL, OF_OTHERS
 from sandbox.engine.store.links.adjacency import find, gather_linked
 from sandbox.engine.store.links.table import LinkTable
 
@@ -95,11 +97,24 @@ class AgentLinks:
     def linked(self, agent: Any, incoming: bool) -> list[Any]:
         context, row, side = self.context, agent._row, 1 if self.directed and incoming else 0
         if not self.directed or (row == self.worker.running[0]) != side:
-            context.note_read(self.pairs.key + row, self.pairs)
+            self._note_read(row)
         context.directory.refresh()
         found, agent_id = self.worker.found, self.roster.ids[row]
         n = gather_linked(self.adjacency, context.directory, found, agent_id, side)
+        if compiling():
+            self._look_ahead(n)
         return context.everyone._listed(n)
+
+    @unchecked
+    def _look_ahead(self, n: int) -> None:
+        """They may be anywhere in memory, so fetch at once the fields that the program uses."""
+        for kind in self.context.everyone.kinds:
+            for column in kind.columns.values():
+                used = declared(column, READ) or declared(column, OF_OTHERS)
+                if used and not column.type.mutable:
+                    for i in range(n):
+                        row = self.worker.found.spare[i] - kind.base
+                        prefetch(column.seen, row * column.type.width)
 
     @unchecked
     def link_to(self, agent: Any, other: Any) -> Any:
@@ -108,7 +123,7 @@ class AgentLinks:
         if near == far:
             return None
         if near == me or (far == me and not self.directed):
-            context.note_read(self.pairs.key + near + far - me, self.pairs)
+            self._note_read(near + far - me)
         row = find(self.adjacency, ids[near], ids[far])
         if row < 0 or (context.in_turn and context.agent_at(far) is None):
             return None
@@ -139,6 +154,16 @@ class AgentLinks:
             self.table.disconnect(me.id, self.roster.ids[far], self.state.turns.counters[CALL])
         elif far != me._row:
             self._send(me, far, False)
+            for column in self.table.columns.values():
+                if self.state.semantics > 1 and declared(column, READ):
+                    row = find(self.adjacency, me.id, self.roster.ids[far])
+                    if row >= 0:
+                        self.worker.notes.change_if_read(column.key + row, column)
+
+    @unchecked
+    def _note_read(self, row: int) -> None:
+        if not self.context.in_turn:
+            self.worker.notes.read_link(self.pairs.key + row, self.pairs)
 
     @unchecked
     def _send(self, me: Any, far: int, made: bool) -> None:

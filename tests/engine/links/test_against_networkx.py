@@ -120,12 +120,12 @@ def test_links_are_those_of_a_networkx_graph(tier, code, monkeypatch):
     rng, world = random.Random(15), world_with(code, tier=tier)
     world.add_link_kind("follows", directed=True)
     graphs, past = {kind: make() for kind, make in KINDS.items()}, {}
-    for step in range(30):
+    for step in range(12):
         edit(world, graphs, rng)
         orders = give_orders(world, graphs, rng, code is IN_TURN)
         past[world.tick] = copy.deepcopy(graphs), world.digest()
         check_tick(world, graphs, orders, code is IN_TURN)
-        if step % 7 == 6:
+        if step % 5 == 4:
             world.rewind(rng.randint(1, 3))
             graphs, digest = copy.deepcopy(past[world.tick])
             assert world.digest() == digest

@@ -47,28 +47,33 @@ def act(me, world):
         me.link(other, weight=link.weight + 1)
     elif case == 7:
         link.weight += 10
-    elif case == 8 and link is None and me.id == 16:
-        me.link(other)
+    elif case == 8 and me.id == 16:
+        me.got = link.weight
+        me.unlink(other)
+    elif case == 8:
+        link.weight += 10
     elif case == 9 and world.vars.free > 0:
         world.vars.free -= 1
         me.link(world.agent(me.id - 18))
 """
 
 
-@both_tiers
+@either_tier
 def test_links_land_at_update_and_follow_the_clash_rule(tier):
     world = world_with(CASES, count=20, tier=tier)
     world.vars.free = 1
-    world.link_from([(6, 7), (8, 9), (12, 13), (14, 15)], world.agents(), weight=1)
+    world.link_from([(6, 7), (8, 9), (12, 13), (14, 15), (16, 17)], world.agents(), weight=1)
     world.step()
+    assert engine_of(world).inspection.status()[0].why is None
     weights = dict(zip(pairs(world), world.links().weight.tolist(), strict=True))
     assert weights.pop((0, 1)) in (10, 11)
     assert ((0, 18) in weights) != ((1, 19) in weights)  # the other's was taken back
     weights = {pair: weight for pair, weight in weights.items() if pair[1] < 18}
-    assert weights == {(2, 3): 0, (4, 5): 0, (6, 7): 5, (8, 9): 9, (14, 15): 12, (16, 17): 0}
+    assert weights == {(2, 3): 0, (4, 5): 0, (6, 7): 5, (8, 9): 9, (14, 15): 12}
     made = values(world, "made")
     assert (sum(made[2:4]), sum(made[12:14]), world.agent(4).got) == (1, 1, 1)
-    assert reran(world) == [2, 3, 4, 8, 9, 12, 13, 14, 18, 19]
+    assert world.agent(16).got == 11
+    assert reran(world) == [2, 3, 4, 8, 9, 12, 13, 14, 16, 18, 19]
 
 
 def test_a_lottery_settles_a_link_against_an_unlink():

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.behaviour.runtime import Interruption
+from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import (
     compiling,
     declare,
@@ -101,19 +102,31 @@ class Notes(Record):
                 if before & CHANGED:
                     self.run_again()
 
+    def read_link(self, thing: int, pairs: Column) -> None:
+        declare(pairs, READ)
+        if not compiling():
+            self.read(thing, pairs)
+        elif declared(pairs, CHANGED) and (before := self._mark_by_call(thing, READ)) & CHANGED:
+            self.read_own_change(before & GUARDED != 0)
+
     @unchecked
     def change_link(self, pairs: Column, other: int) -> None:
         """The caller's own row stands for all of its links, which `linked` reads."""
         declare(pairs, CHANGED)
         if declared(pairs, READ):
             thing, every = pairs.key + other, pairs.key + self.running[0]
-            before = self._mark(thing, CHANGED) | self._mark(every, CHANGED) & READ
+            before = self._mark_by_call(thing, CHANGED) | self._mark_by_call(every, CHANGED) & READ
             if before & (READ | GUARDED) == READ:
-                self._mark(thing, READ | GUARDED)
-                self._mark(every, GUARDED)
+                self._mark_by_call(thing, READ | GUARDED)
+                self._mark_by_call(every, GUARDED)
                 self._guard(thing)
                 if before & CHANGED:
                     self.run_again()
+
+    def change_if_read(self, thing: int, column: Column) -> None:
+        """For a field that goes with its agent or link."""
+        if declared(column, READ) and self._mark(thing, 0) & READ:
+            self.change(thing, column)
 
     def kill(self, kind: Kind, row: int) -> None:
         declare(_KILLS)
@@ -121,9 +134,7 @@ class Notes(Record):
             if row != self.running[0]:
                 self._guard(row)
             for column in kind.columns.values():
-                thing = column.key + row - kind.base
-                if declared(column, READ) and self._mark(thing, 0) & READ:
-                    self.change(thing, column)
+                self.change_if_read(column.key + row - kind.base, column)
                 if not compiling() and column.type.mutable:
                     self.kill_items(column, row - kind.base)
 
@@ -143,7 +154,7 @@ class Notes(Record):
             self._guard(FOLLOWS)
 
     def run_again(self) -> None:
-        times = self._mark(AGAIN, 0, 1)
+        times = self._mark_by_call(AGAIN, 0, 1)
         if not times:
             self._guard(AGAIN)
         elif times >= MOST_REREADS:
@@ -188,6 +199,15 @@ class Notes(Record):
         table[3 * slot + 2] = (before | marks) + count
         return before
 
+    def _mark_by_call(self, thing: int, marks: int, count: int = 0) -> int:
+        """`_mark`, a little slower, in far less machine code."""
+        if not compiling():
+            return self._mark(thing, marks, count)
+        before = _mark_natively(self, thing, marks, count)
+        if before < 0:
+            hand_over()
+        return before
+
     # Between calls
 
     def end_call(self) -> None:
@@ -214,3 +234,8 @@ class Notes(Record):
     def end_phase(self) -> None:
         self.guards.used[0] = 0
         self.status[0] += 1
+
+
+@kernel
+def _mark_natively(notes: Notes, thing: int, marks: int, count: int) -> int:
+    return notes._mark(thing, marks, count)
