@@ -10,7 +10,7 @@ import numpy as np
 
 from sandbox.api import kinds, tables
 from sandbox.api.agent import Agent, finder, native, spelt
-from sandbox.api.arrays import FieldArray, MemberArray, patched
+from sandbox.api.arrays import field_array, patched
 from sandbox.api.refusals import BadIndex, BadName, refusing
 from sandbox.engine import BUILT_IN, Engine, Kind
 from sandbox.engine import field_types as types
@@ -112,10 +112,7 @@ class Agents:
         if name == "id":
             return values
         patch = partial(self._patch, name, self._column("id", parts))
-        columns = (kind.columns[name] for kind, _, _ in parts if name in kind.columns)
-        if any(isinstance(column.type, types.Member) for column in columns):
-            return MemberArray.of(values, patch)
-        return FieldArray.of(values, patch)
+        return field_array(values, patch, (kind.columns.get(name) for kind, _, _ in parts))
 
     def _column(self, name: str, parts: list[tuple[Kind, np.ndarray, Any]]) -> np.ndarray:
         pieces = [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import Any
 
@@ -131,6 +131,12 @@ class MemberArray(FieldArray):
 
     def __ne__(self, other: Any) -> Any:
         return ~(self == other)
+
+
+def field_array(values: np.ndarray, patch: Patch, columns: Iterable[Any]) -> FieldArray:
+    """`columns` are those that the values came from, with None for a kind that has none."""
+    of_members = any(each and isinstance(each.type, types.Member) for each in columns)
+    return (MemberArray if of_members else FieldArray).of(values, patch)
 
 
 class LayerArray(_PlainResults):

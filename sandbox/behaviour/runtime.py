@@ -7,11 +7,12 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, ItemsView, Iterator, KeysView, Set
+from enum import Enum
 from typing import Any, NoReturn
 
 from sandbox.behaviour.draws.stand_ins import only_looped_over
 from sandbox.behaviour.seeding import never_unseeded
-from sandbox.compiler.library import prelude
+from sandbox.compiler.library import hashes, prelude
 from sandbox.compiler.runtime.markers import compiling, constant, refuse
 from sandbox.compiler.runtime.records import same
 
@@ -172,15 +173,34 @@ def _is_method(cls: type, name: str) -> bool:
     return callable(getattr(cls, name, None))
 
 
+@constant
 def steady_hash(value: Any) -> int:
     """Python's own differs between processes for strings, and whatever holds one."""
-    refuse("hash() does not compile; work the number out with arithmetic")
+    if compiling():
+        return _hash_of_varying(value)
     if isinstance(value, (str, bytes)) or value is None:
         return zlib.crc32(repr(value).encode(errors="surrogatepass"))
+    if type(value).__hash__ is Enum.__hash__:
+        return steady_hash(value.name)
     if isinstance(value, (tuple, frozenset)) and type(value).__hash__ in _PYTHONS_HASHES:
         parts = [_Hashed(steady_hash(each)) for each in value]
         return hash(tuple(parts) if isinstance(value, tuple) else frozenset(parts))
     return hash(value)
+
+
+def _hash_of_varying(value: Any) -> int:
+    if isinstance(value, tuple):
+        so_far = hashes.OF_NO_ITEMS
+        for each in value:
+            so_far = hashes.with_item(so_far, steady_hash(each))
+        return hashes.with_length(so_far, len(value))
+    if isinstance(value, (list, dict, set)):
+        raise TypeError
+    if not isinstance(value, (int, float, AnyAgent)):
+        refuse("hash() compiles on numbers, agents, members and tuples; number the strings")
+    if isinstance(value, float):
+        return hashes.of_float(value)
+    return value.id if isinstance(value, AnyAgent) else hashes.of_int(value)
 
 
 class _Hashed:

@@ -13,7 +13,6 @@ _BY_NAME = {
     "repr": "choose among fixed strings",
     "bin": "take bits with n >> i & 1",
     "format": "choose among fixed strings, or take bits with n >> i & 1",
-    "hash": "use me.id, or arithmetic of your own",
     "id": "use an agent's .id",
     "fsum": "use sum()",
     "complex": "use a Vec",

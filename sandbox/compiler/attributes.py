@@ -105,6 +105,9 @@ def _of_class(cx: Context, owner: Value, name: str) -> Value:
     known = owner.constant
     if known is dict and name == "fromkeys":
         return const(hashed.from_keys)
+    plain, found = operators.demoted(owner), _on_class(type(known), name)
+    if plain != owner and callable(found) and found is _on_class(class_of(plain), name):
+        return get(cx, plain, name)
     if isinstance(known, Enum) or issubclass(known, Enum) or sources.is_library(known):
         return operators.fold(cx, getattr, owner, const(name))
     if setting := _setting(cx, known, name):

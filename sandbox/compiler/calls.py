@@ -120,7 +120,7 @@ def _construct(cx: Context, cls: type, arguments: Sequence[Value], keywords: Key
             cx.fault()
         return pack(cls, [given[name] for name in cls._fields])
     if is_vector(cls):
-        make, arguments = const(cls.__new__), [operators.demoted(each) for each in arguments]
+        make, arguments = const(cls.__new__), [operators.plainly(cx, each) for each in arguments]
         if len(arguments) == 1 and _has_items(arguments[0]):
             fixed = iteration.fixed_items(cx, arguments[0])
             if fixed is None:
@@ -159,7 +159,7 @@ def call_function(
     library = sources.is_library(function)
     if library:
         named = {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
-        keywords = {k: operators.demoted(x) if k in named else x for k, x in keywords.items()}
+        keywords = {k: operators.plainly(cx, x) if k in named else x for k, x in keywords.items()}
     wrap = const if library else partial(scopes.from_outside, cx)
     bound = _bind(cx, node, arguments, keywords, {n: wrap(x) for n, x in defaults.items()})
     if _is_generator(node):

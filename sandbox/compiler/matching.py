@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import deque
 from collections.abc import Sequence
 from functools import partial
 
@@ -55,7 +56,8 @@ def _fit(cx: Context, pattern: ast.pattern, subject: Value, misses: list[flow.Ed
 def _has_length(cx: Context, patterns: Sequence[ast.pattern], subject: Value) -> Value:
     if any(isinstance(each, ast.MatchStar) for each in patterns):
         raise Unsupported("`*` in a `match` does not compile; test len() with `if`")
-    if not issubclass(class_of(subject), (tuple, list, range)):
+    cls = getattr(subject.tag, "stands_for", class_of(subject))
+    if not issubclass(cls, (tuple, list, range, deque)):
         return FALSE
     return operators.compare(cx, "eq", sequences.length(cx, subject), const(len(patterns)))
 

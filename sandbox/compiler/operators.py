@@ -72,8 +72,8 @@ def _members(value: Value, cls: Any = Enum) -> bool:
     return bool(held) and all(isinstance(each, Enum) and isinstance(each, cls) for each in held)
 
 
-def _numbered(cx: Context, value: Value) -> Value:
-    """As `demoted`, so that an operator is not compiled once for each pair of members."""
+def plainly(cx: Context, value: Value) -> Value:
+    """As `demoted`, also for one of several members, so that its use is compiled only once."""
     return flow.split(cx, value, demoted) if _members(value, (int, float, str)) else demoted(value)
 
 
@@ -193,7 +193,7 @@ def _as_float_beside(value: Value, other: Value) -> Value:
 def binary(cx: Context, op: str, a: Value, b: Value) -> Value:
     if op in ("and", "or", "xor") and _is_flag(a) and _is_flag(b):
         return flow.split_all(cx, [a, b], partial(fold, cx, getattr(operator, f"__{op}__")))
-    a, b = _numbered(cx, a), _numbered(cx, b)
+    a, b = plainly(cx, a), plainly(cx, b)
     a, b = _as_float_beside(a, b), _as_float_beside(b, a)
     if isinstance(a.type, Union):
         return flow.split(cx, a, lambda left: binary(cx, op, left, b))
@@ -240,7 +240,7 @@ def _could_be_vast(op: str, a: Value, b: Value) -> bool:
 
 def compare(cx: Context, op: str, a: Value, b: Value) -> Value:
     """`op` is one of eq, ne, lt, le, gt and ge."""
-    a, b = _numbered(cx, a), _numbered(cx, b)
+    a, b = plainly(cx, a), plainly(cx, b)
     if op in ("eq", "ne") and _members(a) and _members(b):
         return _same_member(cx, a, b) if op == "eq" else negate(cx, _same_member(cx, a, b))
     if isinstance(a.type, Union) or isinstance(b.type, Union):

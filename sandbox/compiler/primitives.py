@@ -6,6 +6,7 @@ import ast
 import inspect
 import math
 import operator
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -24,7 +25,7 @@ from sandbox.compiler import (
 )
 from sandbox.compiler.context import Context, Unreachable
 from sandbox.compiler.convert import as_float, as_int, in_registers
-from sandbox.compiler.library import hashed, numeric, prelude
+from sandbox.compiler.library import deques, hashed, mappings, numeric, prelude, tuples
 from sandbox.compiler.runtime import lanes, markers
 from sandbox.compiler.runtime.records import Strings, Visits, same
 from sandbox.compiler.values import (
@@ -51,7 +52,7 @@ from sandbox.compiler.values import (
 
 Primitive = Callable[..., Value]
 _LIBM = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp expm1 exp2 cbrt log2 log10"
-WRITTEN_OUT = prelude.FUNCTIONS | numeric.FUNCTIONS
+WRITTEN_OUT = prelude.FUNCTIONS | numeric.FUNCTIONS | mappings.FUNCTIONS | {deque: deques.new_deque}
 _FOLDED = {abs, bool, chr, divmod, float, int, len, max, min, ord, range, round, str, bin, format}
 
 
@@ -62,7 +63,7 @@ def call(
     if type(function).__hash__ is None:
         return None
     if function in (abs, float, int, range, round) or getattr(function, "__module__", "") == "math":
-        arguments = [operators.demoted(each) for each in arguments]
+        arguments = [operators.plainly(cx, each) for each in arguments]
     pure = function in _FOLDED or (
         getattr(function, "__module__", None) == "math" and function in _PRIMITIVES
     )
@@ -170,6 +171,8 @@ def _range(cx: Context, a: Value, b: Value | None = None, step: Value | None = N
 
 def _tuple(cx: Context, cls: Value, items: Value) -> Value:
     fixed = iteration.fixed_items(cx, items)
+    if fixed is None and cls.constant is tuple:
+        return calls.call(cx, const(tuples.listed_tuple), [items])
     if fixed is None:
         raise Unsupported(
             "a tuple's length must be fixed to compile; use a list, or Vec() for a place"
@@ -217,6 +220,7 @@ def _attrgetter(cx: Context, name: Value) -> Value:
 
 
 def _string_code(cx: Context, strings: Value, text: Value) -> Value:
+    text = operators.demoted(text)
     return Value(INT, in_registers(cx, text).parts) if class_of(text) is str else cx.fault()
 
 
@@ -301,7 +305,7 @@ _PRIMITIVES: dict[Any, Primitive] = {
     isinstance: _isinstance,
     len: sequences.length,
     range: _range,
-    tuple: lambda cx, items: _tuple(cx, const(tuple), items),
+    tuple: lambda cx, items=None: _tuple(cx, const(tuple), items or const(())),
     tuple.__new__: _tuple,
     type: _class,
     **{getattr(math, name): _libm(name) for name in _LIBM.split()},

@@ -200,7 +200,7 @@ def look_up(cx: Context, table: dict[Any, Any], key: Value, missing: flow.Arm) -
 
 
 def _write_element(cx: Context, array: Value, index: Value, value: Value) -> Value:
-    memory.write_element(cx, array, index, value)
+    memory.write_element(cx, array, index, operators.demoted(value))
     return NONE
 
 

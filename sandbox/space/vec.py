@@ -157,7 +157,7 @@ def number(value: Any) -> Any:
     """A plain int or float."""
     if type(value) is float or type(value) is int:
         return value
-    return int(value) if type(value) is bool else _plain_number(value)
+    return int(value) if isinstance(value, int) else _plain_number(value)
 
 
 @interpreted

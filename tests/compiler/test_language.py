@@ -23,7 +23,7 @@ EXTREME = [
     (2**32, 1, 2.0**63, 0.5, "a"),
 ]
 SHARED = """
-from collections import namedtuple
+from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from enum import Enum, IntEnum
 
 LIMIT = 3
@@ -435,6 +435,40 @@ MISUSES = lines("""
 list(zip([], i if j > 1 else (1,)))
 sum([], s if j > 2 else x)
 """)
+# Each of these makes a long program, so each is compiled by itself.
+OF_THE_LIBRARY = paragraphs("""
+of_tuples = hash((3, -1, x, (y, ()))), hash(Vec(i, j)), hash(tuple(range(i % 5)))
+return hash(i), hash(i > 0), hash(i * 2**59 + j), hash(j - 3), hash(x), hash(y), of_tuples
+
+t = tuple(k % 3 for k in range(j % 9))
+match t:
+    case (_, last):
+        i = last
+return i, {(0, 1): 5}.get(t), t[1:] == (1,), t < (0, 2), len({u for u in [t, t[:2]]})
+
+rows = defaultdict(lambda: [j] * 2)
+for k in range(i % 9):
+    rows[k % 2][1] += 1
+return len(rows), 1 in rows, list(rows.keys())
+
+c = Counter(k * k % 5 for k in range(i % 11))
+c -= {1: j}
+return [*c.most_common(j), (c.total(), c[3]), (len(list(c.elements())), len(c))]
+
+q, total = deque(range(i % 8), maxlen=abs(j) + 9), 0
+for k in range(40):
+    q += [k, j]
+    total += q.popleft() * k
+q.rotate(i)
+q.insert(-2, 77)
+q.remove(j)
+q.appendleft(9)
+return list(q), total, q.maxlen, q[-1]
+
+d = OrderedDict((k, x) for k in range(4))
+d.move_to_end(i % 4)
+return list(d)
+""")
 TABLES = {
     "misuses": MISUSES,
     "arithmetic": ARITHMETIC,
@@ -445,6 +479,7 @@ TABLES = {
     "functions": FUNCTIONS,
     "statements": STATEMENTS,
     "collections": COLLECTIONS,
+    **{f"library {n}": [case] for n, case in enumerate(OF_THE_LIBRARY)},
 }
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from sandbox.api import tables
 from sandbox.api.agent import finder, native, spelt
 from sandbox.api.agents import Agents, one_for_each
-from sandbox.api.arrays import FieldArray, patched
+from sandbox.api.arrays import field_array, patched
 from sandbox.api.links.link import Link
 from sandbox.api.refusals import BadIndex, refusing
 from sandbox.engine import Engine, LinkTable
@@ -74,7 +74,8 @@ class Links:
         if name in ("a", "b"):
             return self._table.adjacency.end_array[rows, int(name == "b")]
         values = self._read(name, rows, borrowing=True)
-        return FieldArray.of(values, partial(self._patch, name, self._table.ends(rows)))
+        patch = partial(self._patch, name, self._table.ends(rows))
+        return field_array(values, patch, [self._table.columns.get(name)])
 
     def _read(self, name: str, rows: np.ndarray, borrowing: bool = False) -> np.ndarray:
         engine, table = self._engine, self._table

@@ -8,6 +8,7 @@ the host's sets are.
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -36,7 +37,7 @@ def new(cls: type, given: Any = (), /, **named: Any) -> Any:
 @unchecked
 def _hash(key: Any) -> int:
     """Equal for equal keys, as 1 and 1.0 are."""
-    if isinstance(key, (list, dict, set)):
+    if isinstance(key, (list, dict, set, deque)):
         raise TypeError
     if isinstance(key, tuple):
         mixed = 0
@@ -155,6 +156,14 @@ def pop(table: Any, key: Any, default: Any = _NO_DEFAULT, /) -> Any:
     return values.pop(position)
 
 
+def clear(table: Any, /) -> None:
+    keys, values, _, changes = lists_of(table)
+    changes[0] += len(keys)
+    keys.clear()
+    values.clear()
+    _rehash(table)
+
+
 def remove(table: Any, key: Any, /) -> None:
     pop(table, key)
 
@@ -196,6 +205,6 @@ def members(table: Any) -> Any:
 
 VIEWS = (items, keys, values)  # compiled as iterators, which Python's are not
 METHODS: dict[tuple[type, str], Callable[..., Any]] = {
-    **{(dict, each.__name__): each for each in (*VIEWS, copy, get, pop, setdefault, update)},
-    **{(set, each.__name__): each for each in (add, copy, discard, remove, update)},
+    **{(dict, each.__name__): each for each in (*VIEWS, clear, copy, get, pop, setdefault, update)},
+    **{(set, each.__name__): each for each in (add, clear, copy, discard, remove, update)},
 }

@@ -18,6 +18,7 @@ CIVIL = """
 """
 CITIZEN = """
     from civil import *
+    from sandbox import Vec
     NEXT = {State.QUIET: State.ACTIVE, State.ACTIVE: State.QUIET, State.JAILED: State.QUIET}
     def setup(world):
         world.vars.last = State.QUIET
@@ -29,6 +30,7 @@ CITIZEN = """
         other = me.nearest("bug")
         me.sum += (other.state is me.state) + (other.state != me.role) + me.state.value
         me.sum += me.level * other.level + (me.level < other.level) + (Can.RUN in me.can)
+        me.sum += len(range(me.level)) + Vec(me.level, 0).x + me.level.bit_length()
         match me.state:
             case State.ACTIVE:
                 me.level, me.hue, me.role = Level.HIGH, Hue.blue, None
