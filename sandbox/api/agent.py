@@ -194,6 +194,8 @@ def _link_calls() -> type:
 def _brief(value: Any) -> str:
     if isinstance(value, Vec):
         return f"({', '.join(map(_brief, value))})"
+    if isinstance(value, np.ndarray):  # whose own takes several lines
+        value = value.tolist()
     text = repr(float(f"{value:.4g}")) if isinstance(value, float) else repr(value)
     return text if len(text) <= 40 else text[:39] + "…"
 

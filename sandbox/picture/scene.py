@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import reprlib
 from collections.abc import Callable, Sequence
+from enum import Enum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -169,4 +170,6 @@ def _short(value: Any) -> str:
     if isinstance(value, Vec):
         parts = (f"{part:.4g}" if isinstance(part, float) else str(part) for part in value)
         return f"({', '.join(parts)})"
-    return _brief.repr(value)
+    if isinstance(value, Enum):
+        return f"{type(value).__name__}.{value.name}"
+    return _brief.repr(value.tolist() if isinstance(value, np.ndarray) else value)

@@ -7,6 +7,7 @@ import pytest
 from making import failure, save, values, world_with, write
 
 import sandbox
+from sandbox.picture.scene import Scene
 
 CIVIL = """
     from enum import Enum, Flag, IntEnum, IntFlag, StrEnum
@@ -26,6 +27,7 @@ CITIZEN = """
         me.role = None if me.id < 2 else State.QUIET
         me.state, me.level, me.hue = me.choice(list(State)), Level.LOW, Hue.red
         me.can, me.has, me.mixed, me.sum = Can(0), Has.KEY, Level.MID, 0
+        me.mixed, me.word, me.colour = me.mixed + 1, "", Hue.red
     def act(me, world):
         other = me.nearest("bug")
         me.sum += (other.state is me.state) + (other.state != me.role) + me.state.value
@@ -156,6 +158,7 @@ def test_a_program_gets_its_own_class_once_it_has_stored_it():
     world.step()
     assert a.mood is b.mood is own.WILD
     assert a.wild
+    assert ("mood", "Mood.WILD") in [row[:2] for row in Scene(world._engine).inspect(a.id).fields]
 
 
 def test_a_kind_with_no_class_of_its_own_follows_a_save_of_another():
