@@ -11,6 +11,7 @@ from enum import Enum
 from typing import Any, NoReturn
 
 from sandbox.behaviour.draws.stand_ins import only_looped_over
+from sandbox.behaviour.numerics.hooks import hooks_for
 from sandbox.behaviour.seeding import never_unseeded
 from sandbox.compiler.library import hashes, prelude
 from sandbox.compiler.runtime.markers import compiling, constant, refuse
@@ -228,6 +229,7 @@ def _exit(code: object = None) -> NoReturn:
 
 def make_builtins(importer: Callable[..., Any], semantics: int) -> dict[str, Any]:
     return vars(builtins) | {
+        **hooks_for(semantics),
         "__field_or__": field_or,
         "__has_field__": has_field,
         "__import__": importer,

@@ -207,13 +207,6 @@ class Version:
         return outside or not self.top_level.all_stored_at_first
 
     @cached_property
-    def may_draw(self) -> bool:
-        """Whether it might call `random` or `numpy.random`."""
-        imported = {name for tree in self._all_trees for name in analysis.modules_imported(tree)}
-        named = any(name.partition(".")[0] in ("random", "numpy") for name in imported)
-        return named or self.holds_outside_code or self.may_read_outside
-
-    @cached_property
     def holds_outside_code(self) -> bool:
         return holds_code(self.source.objects)
 

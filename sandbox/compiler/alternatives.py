@@ -28,7 +28,7 @@ _BY_NAME = {
 }
 _BY_MODULE = {
     "random": "draw with me.random(), me.choice(), me.sample() and the like",
-    "numpy": "use math, Vec and lists in agent code, and numpy in update(world)",
+    "numpy": "write it out with a loop or simpler functions, or move it to update(world)",
     "collections": "use a plain list or dict",
     "heapq": "keep a list and take its min(), or use world.path()",
     "statistics": "use sum(), len() and sorted()",

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from sandbox.compiler import (
     alternatives,
+    array_code,
     expressions,
     flow,
     iteration,
@@ -25,7 +26,7 @@ from sandbox.compiler import (
 )
 from sandbox.compiler.context import Activation, Context
 from sandbox.compiler.library import hashed, prelude
-from sandbox.compiler.runtime.markers import mark_of
+from sandbox.compiler.runtime.markers import ITEMS, Replaced, mark_of
 from sandbox.compiler.runtime.records import Compound, Handle
 from sandbox.compiler.values import (
     NONE,
@@ -64,6 +65,8 @@ def call(
     if not callee.known or not callable(callee.constant):
         cx.fault()
     function = callee.constant
+    if isinstance(function, Replaced):
+        function = function.in_machine_code
     if isinstance(function, MethodType):
         return call(cx, const(function.__func__), [const(function.__self__), *arguments], keywords)
     if (result := primitives.call(cx, function, arguments, keywords)) is not None:
@@ -122,6 +125,7 @@ def _construct(cx: Context, cls: type, arguments: Sequence[Value], keywords: Key
     if is_vector(cls):
         make, arguments = const(cls.__new__), [operators.plainly(cx, each) for each in arguments]
         if len(arguments) == 1 and _has_items(arguments[0]):
+            arguments = [array_code.hooked(cx, ITEMS, arguments)]
             fixed = iteration.fixed_items(cx, arguments[0])
             if fixed is None:
                 items = call(cx, const(prelude.short_tuple), arguments)
@@ -157,6 +161,8 @@ def call_function(
     )
     defaults |= function.__kwdefaults__ or {}
     library = sources.is_library(function)
+    if library and cx.frame.user:
+        array_code.check_arguments(function, arguments, keywords)
     if library:
         named = {each.arg for each in (*node.args.args, *node.args.kwonlyargs)}
         keywords = {k: operators.plainly(cx, x) if k in named else x for k, x in keywords.items()}

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from sandbox.compiler import (
+    array_code,
     attributes,
     calls,
     flow,
@@ -20,7 +21,7 @@ from sandbox.compiler import (
     statements,
 )
 from sandbox.compiler.context import Context
-from sandbox.compiler.runtime.markers import mark_of
+from sandbox.compiler.runtime.markers import ARRAY_HOOKS, mark_of
 from sandbox.compiler.values import (
     BOOL,
     FALSE,
@@ -29,6 +30,7 @@ from sandbox.compiler.values import (
     Deferred,
     Unsupported,
     Value,
+    class_of,
     const,
     pack,
     unpack,
@@ -66,7 +68,8 @@ _REFUSALS: dict[type, str] = {
 def evaluate(cx: Context, node: ast.expr) -> Value:
     frame = cx.frame
     try:
-        return _evaluate(cx, node)
+        value = _evaluate(cx, node)
+        return array_code.from_outside(cx, value) if frame.user else value
     except Unsupported as refusal:
         cx.blame(refusal, frame, node)
         raise
@@ -85,6 +88,8 @@ def _evaluate(cx: Context, node: ast.expr) -> Value:
             return const(value)
         case ast.Attribute(value=owner, attr=name):
             return attributes.get(cx, operands(owner)[0], public(cx, node, name))
+        case ast.Call(ast.Name(hook), nodes) if hook in ARRAY_HOOKS:
+            return array_code.hooked(cx, hook, operands(*nodes))
         case ast.Call():
             return _call(cx, node)
         case ast.BinOp(left=left, op=op, right=right):
@@ -225,7 +230,9 @@ def _chain(cx: Context, left: Value, ops: Sequence[ast.cmpop], nodes: Sequence[a
         result = operators.negate(cx, result)
     if len(ops) == 1:
         return result
-    return flow.either(cx, result, lambda: _chain(cx, right, ops[1:], nodes[1:]), lambda: FALSE)
+    rest = partial(_chain, cx, right, ops[1:], nodes[1:])
+    failed = FALSE if class_of(result) is bool else result
+    return flow.either(cx, operators.truth(cx, result), rest, lambda: failed)
 
 
 def _spread(cx: Context, nodes: Sequence[ast.expr], in_call: bool = False) -> list[Value]:

@@ -15,6 +15,7 @@ from typing import Any
 from sandbox.compiler import (
     alternatives,
     arithmetic,
+    array_code,
     calls,
     expressions,
     flow,
@@ -27,6 +28,7 @@ from sandbox.compiler import (
 from sandbox.compiler.context import Activation, Context
 from sandbox.compiler.convert import as_int
 from sandbox.compiler.library import hashed, prelude
+from sandbox.compiler.library.arrays.ndarray import ArrayItems
 from sandbox.compiler.values import (
     INT,
     NONE,
@@ -61,6 +63,8 @@ def fixed_items(cx: Context, value: Value) -> list[Value] | None:
         return unpack(value) if len(value.constant) <= MOST_FIXED else None
     if is_tuple(value):
         return unpack(value)
+    if value.tag is ArrayItems:
+        return array_code.fixed_items(cx, value, MOST_FIXED)
     if value.plays("generator"):
         return _fixed_results(cx, value.tag.what[0], unpack(value))
     if value.plays("comprehension"):
@@ -105,9 +109,12 @@ def each(cx: Context, iterable: Value, visit: Visit) -> None:
         elif value.plays("comprehension"):
             clauses, outer = value.tag.what
             _comprehend(cx, clauses, outer, unpack(value)[0], visit_here)
+        elif value.plays("offsets"):
+            array_code.each_place(cx, value, visit_here)
         elif is_hashed(value):
             each(cx, calls.call(cx, const(hashed.members), [value]), visit_here)
         elif method := operators.own_method(value, "iter"):
+            array_code.check_iteration(cx, value)
             each(cx, calls.call(cx, method, [value]), visit_here)
         else:
             _each_in_sequence(cx, value, visit_here)

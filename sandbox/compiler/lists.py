@@ -29,6 +29,14 @@ def new(cx: Context, capacity: str = "8") -> Value:
     return result
 
 
+def unset(cx: Context, element: Type, length: str) -> Value:
+    """A list of that length, each of whose elements is to be written before it is read."""
+    result = new(cx, length)
+    _type(result).admit(element)
+    _set(cx, result, LENGTH, length)
+    return result
+
+
 def fixed(cx: Context, row: Value) -> Value:
     """A list of these items, on what earlier walks have seen done to it. See `misjudged`."""
     items, lessons = unpack(row), cx.lessons

@@ -9,6 +9,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any, NoReturn
 
+import numpy as np
+
 from sandbox.compiler import alternatives, arithmetic, calls, flow, iteration, sequences, sources
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import convert, in_registers, option
@@ -46,7 +48,7 @@ _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 
 
 # Collections that cannot change, or that `Program.outdated` looks at again.
-_FOLDABLE = (str, bytes, range, frozenset, tuple, list, dict, set, type, Enum)
+_FOLDABLE = (str, bytes, range, frozenset, tuple, list, dict, set, type, Enum, np.dtype)
 
 
 def is_plain(value: Value) -> bool:
@@ -209,8 +211,9 @@ def binary(cx: Context, op: str, a: Value, b: Value) -> Value:
         for each in (a, b)
     ):
         raise Unsupported("combining sets or dicts does not compile; use a comprehension")
-    if method := special_method(a, op):
-        return calls.call(cx, method, [a, b])
+    method = special_method(a, op)
+    if method and (result := calls.call(cx, method, [a, b])) != const(NotImplemented):
+        return result
     if method := special_method(b, "r" + op):
         return calls.call(cx, method, [b, a])
     if op == "add" and is_tuple(a) and is_tuple(b):
@@ -292,6 +295,8 @@ def same_item(cx: Context, a: Value, b: Value) -> Value:
     """Equality inside a container, where a nan equals itself if it is the same object."""
 
     def compare_options(x: Value, y: Value) -> Value:
+        if np.ndarray in (getattr(each.tag, "stands_for", None) for each in (x, y)):
+            raise Unsupported("arrays do not compile as items to compare; use (a == b).all()")
         if class_of(x) is class_of(y) is float:
             p, q = in_registers(cx, x).register, in_registers(cx, y).register
             cx.code.require(cx.code.compute(f"fcmp ord double {p}, {q}"))

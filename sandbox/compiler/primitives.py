@@ -13,6 +13,7 @@ from typing import Any
 
 from sandbox.compiler import (
     arithmetic,
+    array_code,
     attributes,
     calls,
     expressions,
@@ -71,7 +72,7 @@ def call(
         return operators.fold(cx, function, *arguments)
     if function in WRITTEN_OUT:
         return _through_prelude(cx, function, arguments, keywords)
-    primitive = _PRIMITIVES.get(function)
+    primitive = _PRIMITIVES.get(function) or array_code.PRIMITIVES.get(function)
     if primitive is None:
         return None
     if keywords or len(arguments) not in _arity(primitive):
@@ -303,7 +304,7 @@ _PRIMITIVES: dict[Any, Primitive] = {
     setattr: lambda cx, owner, name, value: attributes.put(cx, owner, _name(cx, name), value),
     int: _int,
     isinstance: _isinstance,
-    len: sequences.length,
+    len: lambda cx, items: sequences.length(cx, items),
     range: _range,
     tuple: lambda cx, items=None: _tuple(cx, const(tuple), items or const(())),
     tuple.__new__: _tuple,
@@ -346,9 +347,9 @@ _PRIMITIVES: dict[Any, Primitive] = {
     prelude.list_shorten: _shorten,
     numeric.natural_log: _libm("log"),
     numeric.nearest_whole: lambda cx, x: arithmetic.intrinsic(cx, "roundeven", *_floats(cx, x)),
-    prelude.same_item: operators.same_item,
+    prelude.same_item: lambda cx, a, b: operators.same_item(cx, a, b),
     prelude.unset: lambda cx: UNBOUND,
-    same: operators.identical,
+    same: lambda cx, a, b: operators.identical(cx, a, b),
     Strings.code: _string_code,
 }
 _TAKE_UNIONS = {prelude.list_append, prelude.same_item, setattr, bool}

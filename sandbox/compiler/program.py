@@ -7,6 +7,8 @@ import ctypes
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from sandbox.compiler import calls, flow, lists
 from sandbox.compiler.builder import Builder, Module
 from sandbox.compiler.context import Context, Edge, Lessons, Needs, StartAgain
@@ -80,12 +82,26 @@ def _can_change(table: Any) -> bool:
     return isinstance(table, (list, dict, set))
 
 
+class _Same:
+    """Equal only to that array. An array would answer with another."""
+
+    __array_ufunc__ = None
+
+    def __init__(self, array: np.ndarray) -> None:
+        self._array = array
+
+    def __eq__(self, other: object) -> bool:
+        return other is self._array
+
+
 def _copied(table: Any) -> Any:
     """Copies the containers but not what they hold, which may compare by identity."""
     if isinstance(table, dict):
         return {key: _copied(value) for key, value in table.items()}
     if isinstance(table, (list, tuple)):
         return (list if isinstance(table, list) else tuple)(map(_copied, table))
+    if isinstance(table, np.ndarray):
+        return _Same(table)
     return copy.copy(table) if isinstance(table, set) else table
 
 

@@ -7,7 +7,7 @@ from enum import EnumType, Flag
 from functools import partial
 from typing import Any, NoReturn
 
-from sandbox.compiler import alternatives, calls, flow, lists, memory, operators
+from sandbox.compiler import alternatives, array_code, calls, flow, lists, memory, operators
 from sandbox.compiler.context import Context, StartAgain
 from sandbox.compiler.convert import as_int, convert, in_registers
 from sandbox.compiler.library import hashed, prelude
@@ -123,7 +123,7 @@ def get_cell(cx: Context, owner: Value, row: Value, key: Value) -> Value:
         or row.type not in (INT, BOOL)
         or class_of(key) is not int
     ):
-        return get_item(cx, get_item(cx, owner, row), key)
+        return get_item(cx, array_code.from_outside(cx, get_item(cx, owner, row)), key)
     width = len(rows[0])
     start = cx.code.compute(f"mul i64 {_within(cx, row, const(len(rows)))}, {width}")
     index = cx.code.compute(f"add i64 {start}, {_within(cx, key, const(width))}")

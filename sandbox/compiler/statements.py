@@ -8,6 +8,7 @@ from functools import partial
 from typing import NoReturn
 
 from sandbox.compiler import (
+    array_code,
     attributes,
     calls,
     expressions,
@@ -171,6 +172,7 @@ def _augment(cx: Context, node: ast.AugAssign) -> None:
         case ast.Subscript(value=owner, slice=key):
             place = evaluate(owner), evaluate(key)
             old, store = sequences.get_item(cx, *place), partial(sequences.set_item, cx, *place)
+            array_code.check_in_place(cx, place[0], old, op)
     operand = evaluate(node.value)
     cx.node = node
 

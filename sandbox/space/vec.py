@@ -7,6 +7,8 @@ import numbers
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from sandbox.compiler.runtime.markers import interpreted
 
 new: Any = tuple.__new__  # new(Vec, components) skips the checks
@@ -162,9 +164,9 @@ def number(value: Any) -> Any:
 
 @interpreted
 def _plain_number(value: Any) -> int | float:
-    if not isinstance(value, numbers.Real):
+    if not isinstance(value, (numbers.Real, np.bool_)):
         raise TypeError(f"expected a number, not {type(value).__name__}")
-    return int(value) if isinstance(value, numbers.Integral) else float(value)
+    return int(value) if isinstance(value, (numbers.Integral, np.bool_)) else float(value)
 
 
 def _spread(value: Any) -> tuple[Any, ...]:
@@ -181,7 +183,7 @@ def _like(vec: Vec, other: Any) -> Any:
     if isinstance(other, (int, float)):
         each = number(other)
         return tuple(each for _ in vec)
-    if isinstance(other, list) and len(other) == len(vec):
+    if not isinstance(other, tuple) and _is_flat(other) and len(other) == len(vec):
         return tuple(number(other[axis]) for axis in range(len(vec)))
     components = other if isinstance(other, tuple) else _listed(vec, other)
     if len(components) != len(vec):
@@ -194,10 +196,18 @@ def _listed(vec: Vec, other: Any) -> Any:
     return Vec(other) if isinstance(other, Iterable) else (number(other),) * len(vec)
 
 
-@interpreted
+def _is_flat(other: Any) -> bool:
+    return isinstance(other, list) or (isinstance(other, np.ndarray) and other.ndim == 1)
+
+
 def _has_rows(other: Any) -> bool:
     """An array of places does the arithmetic itself, row by row."""
-    return getattr(other, "ndim", 0) > 1
+    return (other.ndim if isinstance(other, np.ndarray) else _axes(other)) > 1
+
+
+@interpreted
+def _axes(other: Any) -> int:
+    return getattr(other, "ndim", 0)
 
 
 def _pairs(vec: Vec, other: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour.draws import distributions, picking
+from sandbox.behaviour.draws import distributions, picking, shaped
 from sandbox.behaviour.draws.arguments import (
     UnusualCall,
     not_negative,
@@ -15,42 +15,45 @@ from sandbox.behaviour.draws.arguments import (
     real,
     require,
     sequence,
+    shuffled_in_place,
     whole,
 )
-from sandbox.behaviour.draws.distributions import Luck
+from sandbox.behaviour.draws.distributions import Luck, below
+from sandbox.behaviour.draws.shaped import filled
 from sandbox.compiler.runtime.markers import refuse
 
 _TOLERANCE = 2.0**-26  # numpy's, for the sum of the probabilities
 
 
-def _single(size: Any) -> None:
-    if size is not None:
-        refuse("a draw that may give an array does not compile; draw one at a time, with no size")
-        raise UnusualCall
+def random(luck: Luck, /, size: Any = None) -> Any:
+    if size is None:
+        return luck.random()
+    return filled(luck, size, float, lambda: luck.random(), shaped.uniforms, 0.0, 1.0)
 
 
-def random(luck: Luck, /, size: Any = None) -> float:
-    _single(size)
-    return luck.random()
-
-
-def rand(luck: Luck, /, *shape: Any) -> float:
+def rand(luck: Luck, /, *shape: Any) -> Any:
     return random(luck, shape or None)
 
 
-def uniform(luck: Luck, /, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> float:
-    _single(size)
-    return real(low) + real(real(high) - real(low)) * luck.random()
+def uniform(luck: Luck, /, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+    first, width = real(low), real(real(high) - real(low))
+    return filled(
+        luck, size, float, lambda: first + width * luck.random(), shaped.uniforms, first, width
+    )
 
 
-def randint(luck: Luck, /, low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> int:
-    _single(size)
+def randint(luck: Luck, /, low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Any:
     if dtype is not int:
         refuse("dtype= does not compile; leave it out")
         raise UnusualCall
     first, end = (0, _truncated(low)) if high is None else (_truncated(low), _truncated(high))
     require(first < end and first >> 63 >= -1 and (end - 1) >> 63 <= 0)
-    return first + distributions.below(luck, end - first)
+    return _from(luck, first, end - first, size)
+
+
+def _from(luck: Luck, first: int, bound: int, size: Any) -> Any:
+    require(size is None or bound <= 1 << 32)
+    return filled(luck, size, int, lambda: first + below(luck, bound), shaped.wholes, first, bound)
 
 
 def _truncated(number: Any) -> int:
@@ -64,22 +67,35 @@ def _items(a: Any) -> Any:
 
 
 def choice(luck: Luck, /, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
-    """The item itself, where numpy would make one of its own numbers or strings of it."""
-    _single(size)
+    """With no size the item itself, where numpy would make one of its own numbers or strings."""
     items = _items(a)
     require(len(items) > 0 and not isinstance(items[0], (list, tuple, np.ndarray)))
+    if size is None:
+        return items[_positions(luck, len(items), None, p)]
+    numbers = None if isinstance(a, int) else shaped.numbers_of(items)
+    if replace:
+        positions = _positions(luck, len(items), size, p)
+    else:
+        if p is not None or isinstance(size, tuple):
+            refuse("replace=False compiles with one number for size, and no p; draw in a loop")
+        require(p is None and 0 < whole(size) <= len(items))
+        positions = shaped.numbers_of(picking.several(luck, range(len(items)), whole(size)))
+    return positions if numbers is None else numbers[positions]
+
+
+def _positions(luck: Luck, count: int, size: Any, p: Any) -> Any:
     if p is None:
-        return items[distributions.below(luck, len(items))]
+        return _from(luck, 0, count, size)
     totals, total = [], 0.0
     for share in sequence(p):
         total += not_negative(share)
         totals.append(total)
-    require(len(totals) == len(items) and abs(total - 1.0) <= _TOLERANCE)
-    return items[picking.weighted(luck, totals)]
+    require(len(totals) == count and abs(total - 1.0) <= _TOLERANCE)
+    return filled(luck, size, int, lambda: picking.weighted(luck, totals))
 
 
 def shuffle(luck: Luck, /, x: Any) -> None:
-    picking.shuffle(luck, sequence(x, list))
+    picking.shuffle(luck, shuffled_in_place(x, list))
 
 
 def permuted_list(luck: Luck, /, x: Any) -> list[Any]:
@@ -90,107 +106,131 @@ def permuted_list(luck: Luck, /, x: Any) -> list[Any]:
 
 
 def permutation(luck: Luck, /, x: Any) -> Any:
-    refuse("permutation() gives an array, so it compiles only in a `for` or in list(); use those")
-    items = permuted_list(luck, x)
-    return np.array(items, int if isinstance(x, int) else None)
+    if isinstance(x, np.ndarray) and x.ndim > 1:
+        return x[permutation(luck, len(x))]
+    require(len(_items(x)) > 0)
+    numbers = shaped.numbers_of(_items(x))
+    picking.shuffle(luck, numbers)
+    return numbers
 
 
-def normal(luck: Luck, /, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> float:
-    _single(size)
-    return distributions.normal(luck, real(loc), not_negative(scale))
+def normal(luck: Luck, /, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    if isinstance(loc, np.ndarray) and size is None:
+        return loc + normal(luck, 0.0, scale, loc.shape)
+    mu, sigma = real(loc), not_negative(scale)
+    return filled(
+        luck, size, float, lambda: distributions.normal(luck, mu, sigma), shaped.normals, mu, sigma
+    )
 
 
-def standard_normal(luck: Luck, /, size: Any = None) -> float:
-    return normal(luck, 0.0, 1.0, size)
+def standard_normal(luck: Luck, /, size: Any = None) -> Any:
+    return filled(
+        luck, size, float, lambda: distributions.normal(luck, 0.0, 1.0), shaped.normals, 0.0, 1.0
+    )
 
 
-def randn(luck: Luck, /, *shape: Any) -> float:
+def randn(luck: Luck, /, *shape: Any) -> Any:
     return standard_normal(luck, shape or None)
 
 
-def lognormal(luck: Luck, /, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> float:
-    return _exp(normal(luck, mean, sigma, size))
+def lognormal(luck: Luck, /, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
+    mu, spread = real(mean), not_negative(sigma)
+    return filled(luck, size, float, lambda: _exp(distributions.normal(luck, mu, spread)))
 
 
 def _exp(power: float) -> float:
     return math.exp(power) if power < 709.78 else math.inf
 
 
-def exponential(luck: Luck, /, scale: Any = 1.0, size: Any = None) -> float:
-    _single(size)
-    return not_negative(scale) * distributions.exponential(luck)
+def exponential(luck: Luck, /, scale: Any = 1.0, size: Any = None) -> Any:
+    mean = not_negative(scale)
+    return filled(luck, size, float, lambda: mean * distributions.exponential(luck))
 
 
-def standard_exponential(luck: Luck, /, size: Any = None) -> float:
+def standard_exponential(luck: Luck, /, size: Any = None) -> Any:
     return exponential(luck, 1.0, size)
 
 
-def poisson(luck: Luck, /, lam: Any = 1.0, size: Any = None) -> int:
-    _single(size)
-    require(not_negative(lam) <= distributions.MOST_MEAN)
-    return distributions.poisson(luck, real(lam))
+def poisson(luck: Luck, /, lam: Any = 1.0, size: Any = None) -> Any:
+    mean = not_negative(lam)
+    require(mean <= distributions.MOST_MEAN)
+    return filled(luck, size, int, lambda: distributions.poisson(luck, mean))
 
 
-def binomial(luck: Luck, /, n: Any, p: Any, size: Any = None) -> int:
-    _single(size)
-    require(0 <= _truncated(n) <= 1 << 62 and not_negative(p) <= 1.0)
-    return distributions.binomial(luck, _truncated(n), real(p))
+def binomial(luck: Luck, /, n: Any, p: Any, size: Any = None) -> Any:
+    tries, share = _truncated(n), not_negative(p)
+    require(0 <= tries <= 1 << 62 and share <= 1.0)
+    return filled(luck, size, int, lambda: distributions.binomial(luck, tries, share))
 
 
-def geometric(luck: Luck, /, p: Any, size: Any = None) -> int:
-    _single(size)
-    require(1e-17 < real(p) <= 1.0)
-    wait = distributions.exponential(luck)
-    return 1 + int(wait / -math.log1p(-real(p))) if p < 1.0 else 1
+def geometric(luck: Luck, /, p: Any, size: Any = None) -> Any:
+    share = real(p)
+    require(1e-17 < share <= 1.0)
+
+    def one() -> int:
+        wait = distributions.exponential(luck)
+        return 1 + int(wait / -math.log1p(-share)) if share < 1.0 else 1
+
+    return filled(luck, size, int, one)
 
 
-def gamma(luck: Luck, /, shape: Any, scale: Any = 1.0, size: Any = None) -> float:
-    _single(size)
-    return not_negative(scale) * distributions.gamma(luck, positive(shape))
+def gamma(luck: Luck, /, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
+    factor, k = not_negative(scale), positive(shape)
+    return filled(luck, size, float, lambda: factor * distributions.gamma(luck, k))
 
 
-def standard_gamma(luck: Luck, /, shape: Any, size: Any = None) -> float:
+def standard_gamma(luck: Luck, /, shape: Any, size: Any = None) -> Any:
     return gamma(luck, shape, 1.0, size)
 
 
-def chisquare(luck: Luck, /, df: Any, size: Any = None) -> float:
+def chisquare(luck: Luck, /, df: Any, size: Any = None) -> Any:
     return gamma(luck, real(df) / 2, 2.0, size)
 
 
-def beta(luck: Luck, /, a: Any, b: Any, size: Any = None) -> float:
-    _single(size)
-    return distributions.beta(luck, positive(a), positive(b))
+def beta(luck: Luck, /, a: Any, b: Any, size: Any = None) -> Any:
+    first, second = positive(a), positive(b)
+    return filled(luck, size, float, lambda: distributions.beta(luck, first, second))
 
 
-def triangular(luck: Luck, /, left: Any, mode: Any, right: Any, size: Any = None) -> float:
-    _single(size)
+def triangular(luck: Luck, /, left: Any, mode: Any, right: Any, size: Any = None) -> Any:
     low, peak, high = real(left), real(mode), real(right)
     require(low <= peak <= high and low < high)
-    return distributions.triangular(luck, low, peak, high)
+    return filled(luck, size, float, lambda: distributions.triangular(luck, low, peak, high))
 
 
-def vonmises(luck: Luck, /, mu: Any, kappa: Any, size: Any = None) -> float:
-    _single(size)
-    angle = real(mu) + distributions.von_mises(luck, not_negative(kappa))
-    return (angle + math.pi) % math.tau - math.pi
+def vonmises(luck: Luck, /, mu: Any, kappa: Any, size: Any = None) -> Any:
+    middle, focus = real(mu), not_negative(kappa)
+
+    def one() -> float:
+        return (middle + distributions.von_mises(luck, focus) + math.pi) % math.tau - math.pi
+
+    return filled(luck, size, float, one)
 
 
-def laplace(luck: Luck, /, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> float:
-    away = exponential(luck, scale, size)
-    return real(loc) + (away if luck.random() < 0.5 else -away)
+def laplace(luck: Luck, /, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    middle, mean = real(loc), not_negative(scale)
+
+    def one() -> float:
+        away = mean * distributions.exponential(luck)
+        return middle + (away if luck.random() < 0.5 else -away)
+
+    return filled(luck, size, float, one)
 
 
-def rayleigh(luck: Luck, /, scale: Any = 1.0, size: Any = None) -> float:
-    return math.sqrt(exponential(luck, 2.0, size)) * not_negative(scale)
+def rayleigh(luck: Luck, /, scale: Any = 1.0, size: Any = None) -> Any:
+    factor = not_negative(scale)
+    return filled(luck, size, float, lambda: math.sqrt(exponential(luck, 2.0)) * factor)
 
 
-def pareto(luck: Luck, /, a: Any, size: Any = None) -> float:
-    return _exp(exponential(luck, 1.0, size) / positive(a)) - 1.0
+def pareto(luck: Luck, /, a: Any, size: Any = None) -> Any:
+    k = positive(a)
+    return filled(luck, size, float, lambda: _exp(exponential(luck) / k) - 1.0)
 
 
-def weibull(luck: Luck, /, a: Any, size: Any = None) -> float:
-    require(real(a) > 0.01)  # or the power could overflow, which numpy allows
-    return math.pow(exponential(luck, 1.0, size), 1.0 / real(a))
+def weibull(luck: Luck, /, a: Any, size: Any = None) -> Any:
+    k = real(a)
+    require(k > 0.01)  # or the power could overflow, which numpy allows
+    return filled(luck, size, float, lambda: math.pow(exponential(luck), 1.0 / k))
 
 
 random_sample = random

@@ -7,8 +7,16 @@ from collections.abc import MutableSequence
 from typing import Any
 
 from sandbox.behaviour.draws import distributions, picking
-from sandbox.behaviour.draws.arguments import positive, real, require, sequence, whole
+from sandbox.behaviour.draws.arguments import (
+    positive,
+    real,
+    require,
+    sequence,
+    shuffled_in_place,
+    whole,
+)
 from sandbox.behaviour.draws.distributions import Luck
+from sandbox.behaviour.numerics.hooks import items_of
 from sandbox.compiler.runtime.markers import refuse
 
 
@@ -41,21 +49,22 @@ def randrange(luck: Luck, /, start: Any, stop: Any = None, step: Any = 1) -> int
 
 
 def choice(luck: Luck, /, seq: Any) -> Any:
-    require(len(sequence(seq)) > 0)
-    return picking.one(luck, seq)
+    items = sequence(seq)
+    require(len(items) > 0)
+    return picking.one(luck, items)
 
 
 def choices(
     luck: Luck, /, population: Any, weights: Any = None, *, cum_weights: Any = None, k: Any = 1
 ) -> list[Any]:
-    count = whole(k)
-    require(len(sequence(population)) > 0 and (weights is None or cum_weights is None))
+    count, population = whole(k), sequence(population)
+    require(len(population) > 0 and (weights is None or cum_weights is None))
     if weights is None and cum_weights is None:
         return [picking.one(luck, population) for _ in range(count)]
     require(not isinstance(weights, int))
     totals, total = [], 0.0
     # The weights may be an iterator, so from here on the library cannot be given them.
-    for weight in cum_weights if weights is None else weights:
+    for weight in items_of(cum_weights if weights is None else weights):
         total = (0.0 if weights is None else total) + weight
         totals.append(total)
     if len(totals) != len(population):
@@ -71,11 +80,11 @@ def sample(luck: Luck, /, population: Any, k: Any, *, counts: Any = None) -> lis
     if counts is not None:
         refuse("counts= does not compile; repeat the items in the list")
     require(counts is None and 0 <= whole(k) <= len(sequence(population)))
-    return picking.several(luck, population, whole(k))
+    return picking.several(luck, sequence(population), whole(k))
 
 
 def shuffle(luck: Luck, /, x: Any) -> None:
-    picking.shuffle(luck, sequence(x, MutableSequence))
+    picking.shuffle(luck, shuffled_in_place(x, MutableSequence))
 
 
 def gauss(luck: Luck, /, mu: Any = 0.0, sigma: Any = 1.0) -> float:

@@ -1,7 +1,7 @@
 """What a behaviour gets by importing `random` or `numpy`.
 
-While an agent runs, each function draws from that agent's stream. At any other time it is the
-library's own. These are made once, and so are the same in every world.
+While an agent runs, each function draws from that agent's stream, or is one of `numerics`. At any
+other time it is the library's own. These are made once, and so are the same in every world.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ import numpy as np
 
 from sandbox.behaviour.draws import of_numpy, of_random
 from sandbox.behaviour.draws.arguments import UnusualCall
+from sandbox.behaviour.numerics.hooks import stand_ins_in
 from sandbox.behaviour.seeding import never_unseeded, running
 from sandbox.compiler.runtime.markers import compiling, constant, refuse
 
@@ -118,12 +119,18 @@ def _module_like(real: ModuleType, replaced: dict[str, Any]) -> ModuleType:
 
 
 _MODULES: dict[ModuleType, ModuleType] = {}
+_FUNCTIONS: dict[ModuleType, dict[str, Any]]
 _FUNCTIONS = {random: _functions_of(_PYTHON), np.random: _functions_of(_NUMPY)}
 _FUNCTIONS[np.random]["default_rng"] = never_unseeded(np.random.default_rng)  # under any name
+_FUNCTIONS |= {module: stand_ins_in(module) for module in (np, np.linalg)}
 _PERMUTED_LIST = _stand_in(_NUMPY, "permutation", of_numpy.permuted_list)
 _module_like(random, _FUNCTIONS[random])
 _OLD_HOME = {"mtrand": _module_like(np.random.mtrand, _FUNCTIONS[np.random])}
-_module_like(np, {"random": _module_like(np.random, _FUNCTIONS[np.random] | _OLD_HOME)})
+_INNER = {
+    "random": _module_like(np.random, _FUNCTIONS[np.random] | _OLD_HOME),
+    "linalg": _module_like(np.linalg, _FUNCTIONS[np.linalg]),
+}
+_module_like(np, _FUNCTIONS[np] | _INNER)
 _HOMES = {
     id(function): (module.__name__, name)
     for module, functions in _FUNCTIONS.items()
@@ -143,5 +150,5 @@ def home_of(value: Any) -> tuple[str, str] | None:
 
 @constant
 def only_looped_over(function: Any) -> Any:
-    """Then a list does as well as an array, and compiles."""
+    """Then a list does as well as an array, and may hold anything."""
     return _PERMUTED_LIST if function is _FUNCTIONS[np.random]["permutation"] else function

@@ -9,12 +9,14 @@ from typing import Any
 from sandbox.behaviour.name_hints import CALLS_OR_FIELDS
 from sandbox.behaviour.seeding import TAKING_A_SEED
 from sandbox.behaviour.syntax.analysis import name_called
+from sandbox.behaviour.syntax.array_hooks import with_array_hooks
+from sandbox.compiler.runtime.markers import ITEMS
 from sandbox.errors import BehaviourError
 
 
 def rewritten(tree: ast.Module, file: str) -> ast.Module:
     """Changes `tree` itself."""
-    return ast.fix_missing_locations(_Rewriter(file).visit(tree))
+    return ast.fix_missing_locations(_Rewriter(file).visit(with_array_hooks(tree)))
 
 
 def _name(name: str) -> ast.Name:
@@ -26,6 +28,8 @@ def _call(function: str, *arguments: ast.expr) -> ast.Call:
 
 
 def _note_looped_over(node: ast.expr) -> None:
+    if isinstance(node, ast.Call) and name_called(node) == ITEMS:
+        node = node.args[0]
     if isinstance(node, ast.Call) and name_called(node) == "permutation":
         node.func = ast.copy_location(_call("__looped__", node.func), node.func)
 

@@ -235,7 +235,7 @@ def list_repeated(items: Any, times: int) -> list[Any]:
     return [item for _ in range(times) for item in items]
 
 
-def _clipped(bound: Any, length: int, lowest: int, default: int) -> int:
+def clipped(bound: Any, length: int, lowest: int, default: int) -> int:
     if bound is None:
         return default
     if not isinstance(bound, int):
@@ -246,9 +246,9 @@ def _clipped(bound: Any, length: int, lowest: int, default: int) -> int:
 def list_sliced(items: Any, start: Any, stop: Any, step: Any) -> list[Any]:
     n, step = len(items), 1 if step is None else step
     if step > 0:
-        start, stop = _clipped(start, n, 0, 0), _clipped(stop, n, 0, n)
+        start, stop = clipped(start, n, 0, 0), clipped(stop, n, 0, n)
     else:
-        start, stop = _clipped(start, n, -1, n - 1), _clipped(stop, n, -1, -1)
+        start, stop = clipped(start, n, -1, n - 1), clipped(stop, n, -1, -1)
     return [items[i] for i in range(start, stop, step)]
 
 
@@ -266,7 +266,7 @@ def list_pop(items: Any, at: int = -1, /) -> Any:
 
 
 def list_insert(items: Any, at: int, item: Any, /) -> None:
-    at = _clipped(at + 0, len(items), 0, 0)
+    at = clipped(at + 0, len(items), 0, 0)
     items.append(item)
     for i in range(len(items) - 1, at, -1):
         items[i] = items[i - 1]

@@ -8,9 +8,21 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 F = TypeVar("F", bound=Callable[..., Any])
 _WORD, _REAL = struct.Struct("q"), struct.Struct("d")
 FUNCTIONS = "__functions__"  # in the globals of users' code
+
+# Arrays compile only in users' code whose built-ins set this. Their host then promises that Python
+# gives what `library.arrays` does, and puts calls to these hooks in the tree to that end.
+EXACT_ARRAYS = "__exact_arrays__"
+PLAIN = "__plain__"  # (value): one of numpy's numbers as Python's
+ITEMS = "__items__"  # (value[, True]): an array to take apart, with True its rows too
+METHODS = "__methods__"  # (value): the owner of a method that arrays have
+POWER, MATMUL = "__power__", "__matmul__"  # (a, b)
+ARRAY_HOOKS = (PLAIN, ITEMS, METHODS, POWER, MATMUL)
+NUMPYS_NUMBERS = (np.float64, np.int64, np.longlong, np.bool_)
 
 
 def _marker(mark: str) -> Callable[[F], F]:
@@ -44,6 +56,12 @@ def beforehand(function: F) -> F:
 def constant(function: F) -> F:
     """A call with constant arguments whose result is worked out while compiling."""
     return _marker("constant")(function)
+
+
+class Replaced:
+    """A callable for Python, in whose place machine code calls `in_machine_code`."""
+
+    in_machine_code: Callable[..., Any]
 
 
 def mark_of(function: object) -> str | None:

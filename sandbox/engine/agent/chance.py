@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sandbox.behaviour.draws import distributions, picking
+from sandbox.behaviour.numerics.hooks import items_of
 from sandbox.behaviour.runtime import AnyAgent
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.engine.agent.agents import RowAgent
@@ -119,7 +120,7 @@ class Chance(RowAgent):
 def _listed(items: Any) -> list[Any]:
     if isinstance(items, (int, float, AnyAgent)):
         raise TypeError(f"the items come first, as a list, a range or the like, not {items!r}")
-    return list(items)
+    return list(items_of(items))
 
 
 def _running_totals(weights: Any, count: int) -> list[float]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from sandbox.behaviour.seeding import Seeded, running
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.engine.store.effects import DRAWS
 from sandbox.engine.store.state import State
-from sandbox.space.chance import draw
+from sandbox.space.chance import draw, draws
 
 
 class Stream:
@@ -34,6 +36,13 @@ class Stream:
     def random(self) -> float:
         return (self.bits() >> 10) * 2.0**-53
 
+    def randoms(self, count: int) -> np.ndarray:
+        """What that many calls of `random` would give."""
+        counters, agent = self.worker.counters, self.roster.ids[self.worker.running[0]]
+        numbers = np.arange(1, count + 1) + counters[DRAWS]
+        counters[DRAWS] += count
+        return (draws(self.clock.key, np.full(count, agent), numbers) >> 10) * 2.0**-53
+
     def serving(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """`function`, with those modules drawing from here in whatever it runs or compiles."""
 
@@ -49,7 +58,7 @@ class Stream:
     def in_python(self, version: Version, name: str) -> Callable[..., Any]:
         """What to call for each agent, once the worker has begun on its row."""
         function = version.functions[name]
-        if version.semantics == 1 or not version.may_draw:
+        if version.semantics == 1:
             return function
         served = self.serving(function)
 
