@@ -42,6 +42,7 @@ from sandbox.compiler.values import (
 )
 
 MOST_CELLS = 1 << 28  # so that counting them cannot overflow
+FOR_THE_LIBRARY = {*NdArray.PARTS, "elements", "flat"} - {"shape"}  # numpy's differ, or lack them
 _ZERO, _ONE = const(0), const(1)
 _BUILT_INS = tuple(f"{arrays.__name__.rpartition('.')[0]}.{each}" for each in ("prelude", "hashed"))
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from sandbox.compiler import (
     alternatives,
+    array_code,
     calls,
     flow,
     memory,
@@ -57,6 +58,8 @@ def get(cx: Context, owner: Value, name: str) -> Value:
     cls = class_of(owner)
     if name == "_row" and is_handle(owner):
         return unpack(owner)[0]
+    if cx.frame.user and array_code.is_array(owner) and name in array_code.FOR_THE_LIBRARY:
+        return calls.call(cx, const(owner.tag.__getattr__), [owner, const(name)])
     if is_compound(owner) and name in owner.tag.PARTS:
         return unpack(owner)[owner.tag.PARTS.index(name)]
     if owner.tag is slice and name in _BOUNDS:

@@ -128,6 +128,8 @@ class NdArray(Compound):
         for (at,) in offsets(self.shape, (self,)):
             yield cell(self, at)
 
+    flat = property(elements)
+
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, (NdArray, list)):
             return _picked(self, operand(key))
