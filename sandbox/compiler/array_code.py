@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from sandbox.compiler import arithmetic, calls, flow, lists, memory, operators, sequences
+from sandbox.compiler import arithmetic, calls, flow, library, lists, memory, operators, sequences
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int
 from sandbox.compiler.library import arrays
@@ -44,7 +44,6 @@ from sandbox.compiler.values import (
 MOST_CELLS = 1 << 28  # so that counting them cannot overflow
 FOR_THE_LIBRARY = {*NdArray.PARTS, "elements", "flat"} - {"shape"}  # numpy's differ, or lack them
 _ZERO, _ONE = const(0), const(1)
-_BUILT_INS = tuple(f"{arrays.__name__.rpartition('.')[0]}.{each}" for each in ("prelude", "hashed"))
 
 
 class OutsideArray(Record):
@@ -297,10 +296,14 @@ def fixed_items(cx: Context, items: Value, most: int) -> list[Value] | None:
 def check_iteration(cx: Context, value: Value) -> None:
     """Past the hooks, Python would give numpy's own numbers. A host's library sees to its own."""
     frame = cx.frame
-    while frame.caller and not frame.user and frame.function.__module__ in _BUILT_INS:
+    while frame.caller and not frame.user and _is_built_in(frame.function):
         frame = frame.caller
     if frame.user and len(_sizes(value)) == 1:
         raise Unsupported("taking an array apart here does not compile; give its .tolist()")
+
+
+def _is_built_in(function: Any) -> bool:
+    return function.__module__.rpartition(".")[0] == library.__name__
 
 
 def check_in_place(cx: Context, owner: Value, item: Value, op: str) -> None:

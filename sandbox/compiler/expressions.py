@@ -21,7 +21,7 @@ from sandbox.compiler import (
     statements,
 )
 from sandbox.compiler.context import Context
-from sandbox.compiler.runtime.markers import ARRAY_HOOKS, mark_of
+from sandbox.compiler.runtime.markers import ARRAY_HOOKS, Replaced, mark_of
 from sandbox.compiler.values import (
     BOOL,
     FALSE,
@@ -180,7 +180,7 @@ def condition(cx: Context, node: ast.expr) -> Value:
 
 def iterable(cx: Context, node: ast.expr) -> Value:
     """Something that is only looped over or searched, so a fixed list need not be built."""
-    if isinstance(node, ast.List) and not any(isinstance(each, ast.Starred) for each in node.elts):
+    if isinstance(node, ast.List) and not _has_star(node.elts):
         return pack(tuple, _spread(cx, node.elts))
     return evaluate(cx, node)
 
@@ -257,7 +257,7 @@ def _list(
     """`first` is what the first of the nodes stars, if that has been evaluated."""
     cx.node = node
     result = lists.new(cx, str(len(nodes) or 8))
-    grows = any(isinstance(each, ast.Starred) for each in nodes)
+    grows = _has_star(nodes)
 
     def add(item: Value) -> None:
         lists.append(cx, result, item, has_room=not grows)
@@ -306,6 +306,17 @@ def _items(cx: Context, node: ast.expr) -> Value:
     return iteration.listed(cx, node, lazy) if fixed is None else pack(tuple, fixed)
 
 
+def _rows(cx: Context, node: ast.expr) -> Value:
+    """What numpy is given. Lists that are written out become tuples, whose lengths are fixed."""
+    if isinstance(node, ast.List) and 0 < len(node.elts) <= 16 and not _has_star(node.elts):
+        return pack(tuple, [_rows(cx, each) for each in node.elts])
+    return evaluate(cx, node)
+
+
+def _has_star(nodes: Sequence[ast.expr]) -> bool:
+    return any(isinstance(each, ast.Starred) for each in nodes)
+
+
 def _builds_text(call: ast.Call) -> bool:
     given = (*call.args, *(keyword.value for keyword in call.keywords))
     return any(isinstance(each, (ast.JoinedStr, ast.BinOp, ast.Call)) for each in given)
@@ -317,6 +328,8 @@ def _call(cx: Context, node: ast.Call) -> Value:
         cx.fault()
     if len(node.args) == 1 and calls.collects(callee) and not isinstance(node.args[0], ast.Starred):
         arguments = [_items(cx, node.args[0])]
+    elif callee.known and isinstance(callee.constant, Replaced) and not _has_star(node.args):
+        arguments = [_rows(cx, each) for each in node.args]
     else:
         arguments = _spread(cx, node.args, in_call=True)
     keywords: calls.Keywords = {}

@@ -5,6 +5,8 @@ import ast
 import pytest
 from compiler.tiering import HANDED_OVER, RAISED, answers, python_answers
 
+from sandbox.compiler.program import Program
+
 SHARED = """
 import random
 import numpy as np
@@ -111,6 +113,13 @@ MISTAKEN_STORES = [
     "a = FLAGS.copy()\na[0] -= True\nreturn 0",
     "a, b = v(x, y)\nreturn 0",
 ]
+
+
+@pytest.fixture(autouse=True)
+def unoptimised(monkeypatch):
+    """Optimising so many cases takes too long. The generated programs are optimised."""
+    load = Program.load
+    monkeypatch.setattr(Program, "load", lambda self, hurry=False: self.loaded or load(self, True))
 
 
 def told(cases):
