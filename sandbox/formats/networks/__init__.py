@@ -1,0 +1,1 @@
+"""Networks from files: edge lists and GraphML."""
