@@ -1,8 +1,8 @@
 """Live coding: from a save to the screen, memory over many reloads, and the beat through them.
 
-    python benchmarks/live.py [screen] [memory] [beat]
+    python benchmarks/live.py [screen] [first-tick] [memory] [beat]
 
-With no part named, it runs all three.
+With no part named, it runs them all.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ from pathlib import Path
 
 import psutil
 import view
+import workloads
 
 from sandbox.formats.workspace import BUNDLED
 from sandbox.live.client.session import Session
@@ -97,6 +98,46 @@ def reload(session, mark, extra=""):
         raise TimeoutError(f"version {mark} was never taken: {list(session.news)[-3:]}")
 
 
+def save_to_tick(model, count):
+    """The median in ms from a save to the end of the first tick that runs it, compiled."""
+    times = []
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["SANDBOX_CACHE"] = f"{folder}/.cache"
+        world, _ = workloads.MODELS[model](count)
+        kind = world.agents()[0].kind
+        code = workloads.file_of(kind).read_text()
+        file, act = Path(folder, f"{kind}.py"), "def act(me, world):\n"
+
+        def save_marked(mark):
+            file.write_text(code.replace(act, f"{act}    me.mark = {mark}\n"))
+
+        save_marked(100)
+        world.set_behaviour(kind, file)
+        world.step(3)
+        world.save("start.npz")
+        with Session(Launch("start.npz")) as session:
+            session.evaluate("live.rate = 30").result()
+            time.sleep(3)
+            for mark in range(101, 112):
+                began = time.perf_counter()
+                save_marked(mark)
+                ran = f"assert world.agents()[0].mark == {mark}"
+                while session.evaluate(ran).result().error:
+                    if time.perf_counter() > began + 60:
+                        raise TimeoutError(f"version {mark} of {model} never ran")
+                    time.sleep(0.005)
+                times.append(time.perf_counter() - began)
+                time.sleep(1 + mark % 7 * 0.011)  # the optimised code follows meanwhile
+    return statistics.median(times) * 1000
+
+
+def first_tick(count=2000):
+    boids = save_to_tick("boids", count)
+    yield f"ms from a save to its first tick, {count:,} boids", boids
+    for model in ("axelrod", "qlearn", "neuro", "virus"):
+        yield f"times that, for {model}", save_to_tick(model, count) / boids
+
+
 def memory():
     """Over 1,000 agents, so that every version is compiled. Rewinding has a budget of its own."""
     with workspace(1200), Session(Launch("flock.toml")) as session:
@@ -136,10 +177,10 @@ def beat():
 
 def main():
     os.environ.pop("SANDBOX_RECORD", None)
-    parts = {"screen": screen, "memory": memory, "beat": beat}
+    parts = {"screen": screen, "first-tick": first_tick, "memory": memory, "beat": beat}
     for part in sys.argv[1:] or parts:
         for name, value in parts[part]():
-            print(f"{value:7.1f}  {name}")
+            print(f"{value:7.2f}  {name}")
 
 
 if __name__ == "__main__":

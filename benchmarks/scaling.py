@@ -56,6 +56,7 @@ def memory():
         return subprocess.check_output(command, text=True).strip()
 
     yield "peak memory of a million boids, without history", in_a_new_process("peak")
+    yield "memory of a million links among 100,000 agents", in_a_new_process("links")
     growth = "growth from tick 20,000 to 100,000, with births, deaths and events"
     yield growth, in_a_new_process("growth")
 
@@ -71,6 +72,19 @@ def peak():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
+def links():
+    """What the process grows by, through linking and ticks that follow the links."""
+    world = world_of({"host": {"count": 100_000}}, size=[1000, 1000], space="continuous")
+    world.history_budget = 0
+    world.step(3)
+    pairs = workloads.random_pairs(100_000, 1_000_200)
+    before = psutil.Process().memory_info().rss
+    world.link_from(pairs, world.agents())
+    world.step(10)
+    assert len(world.links()) >= 1_000_000
+    return psutil.Process().memory_info().rss - before
+
+
 def growth():
     world = world_of({"mayfly": {"count": 100}}, size=[32, 32], occupancy="multi")
     world.history_budget = 10_000_000
@@ -81,4 +95,4 @@ def growth():
 
 
 if __name__ == "__main__":
-    print(f"{ {'peak': peak, 'growth': growth}[sys.argv[1]]() / MB:.0f} MB")
+    print(f"{ {'peak': peak, 'links': links, 'growth': growth}[sys.argv[1]]() / MB:.0f} MB")

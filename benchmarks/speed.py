@@ -1,6 +1,6 @@
 """The speed table: plain per-agent Python against hand-written C and Mesa, in one run.
 
-    python benchmarks/speed.py [--only ratios,paths,scaling,memory,waiting]
+    python benchmarks/speed.py [--only ratios,paths,scaling,memory,waiting] [--models boids,virus]
 
 It needs a C compiler and the `bench` extra.
 """
@@ -30,6 +30,10 @@ ROWS = [
     ("wolf-sheep", N, 10, "compiled", "Mesa", False),
     ("ising", N, 30, "compiled", "Mesa", False),
     ("exchange", N, 30, "compiled", "Mesa", True),
+    ("axelrod", N, 30, "compiled", "Mesa", True),
+    ("qlearn", 10_000, 200, "compiled", "Mesa", True),
+    ("neuro", 10_000, 100, "compiled", "Mesa", True),
+    ("virus", N, 100, "compiled", "Mesa", True),
     ("runaway", 10_000, 20, "interpreted", "Mesa", False),
     ("boids", 10_000, 10, "interpreted", "Mesa", False),
 ]
@@ -42,10 +46,12 @@ def yardstick(command):
     return run["steps_per_second"], run["check"]
 
 
-def ratios(baseline):
+def ratios(baseline, models):
     print("| Work | Yardstick, M steps/s | One thread | Two threads | Checks |")
     print("|---|---|---|---|---|")
     for name, n, ticks, tier, rival, two in ROWS:
+        if models and name not in models.split(","):
+            continue
         mesa = [sys.executable, YARDSTICKS / "mesa_models.py"]
         command = [*([baseline] if rival == "C" else mesa), name, n, ticks]
         runs = [partial(yardstick, command), partial(measure, name, n, ticks, 1, tier, 1)]
@@ -63,14 +69,16 @@ def ratios(baseline):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="ratios,paths,scaling,memory,waiting")
-    wanted = parser.parse_args().only.split(",")
+    parser.add_argument("--models", help="only these rows of the ratios")
+    options = parser.parse_args()
+    wanted = options.only.split(",")
     with tempfile.TemporaryDirectory() as scratch:
         baseline = Path(scratch, "baseline")
         if {"ratios", "paths"} & set(wanted):
             build = ["cc", "-O3", "-march=native", YARDSTICKS / "baseline.c", "-lm", "-o", baseline]
             subprocess.run(build, check=True)
         if "ratios" in wanted:
-            ratios(baseline)
+            ratios(baseline, options.models)
         parts = {
             "paths": lambda: paths.paths(baseline),
             "scaling": scaling.scaling,

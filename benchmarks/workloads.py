@@ -19,10 +19,12 @@ def uniforms(count):
     return np.array([rng.uniform() for _ in range(count)])
 
 
+def file_of(kind):
+    return next(BEHAVIOURS.rglob(f"{kind}.py"))
+
+
 def world_of(kinds, **keys):
-    kinds = {
-        name: {"behaviour": str(BEHAVIOURS / f"{name}.py"), **how} for name, how in kinds.items()
-    }
+    kinds = {name: {"behaviour": str(file_of(name)), **how} for name, how in kinds.items()}
     return sandbox.World(seed=1, kinds=kinds, **keys)
 
 
@@ -105,6 +107,41 @@ def exchange(n, **keys):
     return world, lambda: (world.agents().money < 100).mean()
 
 
+def axelrod(n, **keys):
+    world = world_of({"village": {"fill": True}}, size=square(n, 1), edges="closed", **keys)
+
+    def likeness():
+        cultures = np.array([list(each) for each in world.agents().culture])
+        cultures = cultures.reshape(*world.size, -1)
+        return (cultures[1:] == cultures[:-1]).mean()
+
+    return world, likeness
+
+
+def qlearn(n, **keys):
+    keys |= {"edges": "closed", "occupancy": "multi", "layers": {"reward": {}}}
+    world = world_of({"learner": {"count": n}}, size=[10, 10], **keys)
+    return world, lambda: world.agents().meals.mean()
+
+
+def neuro(n, **keys):
+    keys |= {"space": "continuous", "layers": {"plants": {"initial": 1.0}}}
+    world = world_of({"critter": {"count": n}}, size=square(n, 200 / 3600), **keys)
+    return world, lambda: world.plants.mean()
+
+
+def random_pairs(n, count):
+    """Fewer than `count`, by the few that join a node to itself."""
+    pairs = (uniforms(2 * count) * n).astype(int).reshape(count, 2)
+    return pairs[pairs[:, 0] != pairs[:, 1]]
+
+
+def virus(n, **keys):
+    world = world_of({"host": {"count": n}}, size=square(n, 0.1), space="continuous", **keys)
+    world.link_from(random_pairs(n, 3 * n), world.agents())
+    return world, lambda: (world.agents().state == "I").mean()
+
+
 MODELS = {
     "boids": boids,
     "chladni": chladni,
@@ -115,6 +152,10 @@ MODELS = {
     "termites": termites,
     "ising": ising,
     "exchange": exchange,
+    "axelrod": axelrod,
+    "qlearn": qlearn,
+    "neuro": neuro,
+    "virus": virus,
 }
 
 

@@ -16,6 +16,8 @@ from collections import defaultdict
 from math import cos, exp, hypot, pi, sin, sqrt
 from statistics import fmean
 
+import networkx as nx
+import numpy as np
 from astar_plain import HEADINGS, Rng
 from mesa import Agent, Model
 from mesa.space import MultiGrid, SingleGrid  # these move agents faster than mesa.discrete_space
@@ -361,6 +363,164 @@ class Exchange(Model):
         return fmean(each.money < 100 for each in self.traders)
 
 
+class Village(Agent):
+    def __init__(self, model: Axelrod) -> None:
+        super().__init__(model)
+        self.culture = [self.random.randrange(10) for _ in range(5)]
+        self.neighbours: list[Village] = []
+        self.colour = 0.0
+
+    def act(self) -> None:
+        chance, mine = self.random, self.culture
+        theirs = chance.choice(self.neighbours).culture
+        differ = [i for i in range(5) if mine[i] != theirs[i]]
+        if differ and chance.random() < 1 - len(differ) / 5:
+            i = chance.choice(differ)
+            mine[i] = theirs[i]
+        self.colour = hash(tuple(mine)) % 100 / 100
+
+
+class Axelrod(Model):
+    def __init__(self, n: int, rng: Rng) -> None:
+        super().__init__(rng=1)
+        side = round(sqrt(n))
+        self.grid = SingleGrid(side, side, torus=False)
+        for y in range(side):
+            for x in range(side):
+                self.grid.place_agent(Village(self), (x, y))
+        for agent in self.agents:  # nothing moves, so look neighbours up once
+            agent.neighbours = self.grid.get_neighbors(agent.pos, moore=False)
+
+    def step(self) -> None:
+        self.agents.shuffle_do("act")
+
+    def check(self) -> float:
+        pairs = ((each.culture, n.culture) for each in self.agents for n in each.neighbours)
+        return fmean(a == b for pair in pairs for a, b in zip(*pair, strict=True))
+
+
+class Learner(Agent):
+    """Learners never meet, so they are on no grid."""
+
+    MOVES = ((1, 0), (-1, 0), (0, 1), (0, -1))
+
+    def __init__(self, model: QLearn) -> None:
+        super().__init__(model)
+        self.q: defaultdict[tuple[Pos, int], float] = defaultdict(float)
+        self.meals = 0
+        self.pos = self.random.randrange(10), self.random.randrange(10)
+
+    def act(self) -> None:
+        chance, q, s = self.random, self.q, self.pos
+        if chance.random() < 0.1:
+            a = chance.randrange(4)
+        else:
+            a = max(range(4), key=lambda a: (q[s, a], chance.random()))
+        dx, dy = self.MOVES[a]
+        x, y = s[0] + dx, s[1] + dy
+        self.pos = s2 = (x, y) if 0 <= x < 10 and 0 <= y < 10 else s
+        r = 1.0 if s2 == (7, 7) else 0.0
+        q[s, a] += 0.5 * (r + 0.9 * max(q[s2, 0], q[s2, 1], q[s2, 2], q[s2, 3]) - q[s, a])
+        if r:
+            self.meals += 1
+            self.pos = chance.randrange(10), chance.randrange(10)
+
+
+class QLearn(Model):
+    def __init__(self, n: int, rng: Rng) -> None:
+        super().__init__(rng=1)
+        for _ in range(n):
+            Learner(self)
+
+    def step(self) -> None:
+        self.agents.do("act")
+
+    def check(self) -> float:
+        return fmean(each.meals for each in self.agents)
+
+
+class Critter(Agent):
+    """Critters meet only through the plants, so they are in no space."""
+
+    def __init__(
+        self, model: Neuro, x: float, y: float, angle: float, w1: np.ndarray, w2: np.ndarray
+    ) -> None:
+        super().__init__(model)
+        self.x, self.y, self.angle, self.w1, self.w2 = x, y, angle, w1, w2
+        self.energy = 10.0
+
+    def act(self) -> None:
+        model, x, y = self.model, self.x, self.y
+        plants, side = model.plants, model.side
+        seen = [
+            plants[round(x + 2 * cos(a)) % side, round(y + 2 * sin(a)) % side]
+            for a in (self.angle - pi / 4, self.angle, self.angle + pi / 4)
+        ]
+        turn, speed = np.tanh(self.w2 @ np.tanh(self.w1 @ np.array([*seen, 1]))).tolist()
+        self.angle = angle = self.angle + pi / 4 * turn
+        self.x = x = (x + cos(angle) * (speed + 1) / 2) % side
+        self.y = y = (y + sin(angle) * (speed + 1) / 2) % side
+        cell = round(x) % side, round(y) % side
+        self.energy += plants.item(cell) - 0.25
+        plants[cell] = 0
+        if self.energy > 20:
+            self.energy /= 2
+            w1, w2 = (w + 0.1 * model.rng.standard_normal(w.shape) for w in (self.w1, self.w2))
+            Critter(model, x, y, self.random.uniform(0, 2 * pi), w1, w2)
+        elif self.energy <= 0:
+            self.remove()
+
+
+class Neuro(Model):
+    def __init__(self, n: int, rng: Rng) -> None:
+        super().__init__(rng=1)
+        self.side = side = round(sqrt(n * 3600 / 200))
+        self.plants = np.ones((side, side))
+        for _ in range(n):
+            x, y, angle = (self.random.uniform(0, end) for end in (side, side, 2 * pi))
+            Critter(self, x, y, angle, *map(self.rng.standard_normal, ((4, 4), (2, 4))))
+
+    def step(self) -> None:
+        self.agents.shuffle_do("act")
+        self.plants[:] = np.minimum(self.plants + 0.02, 1)
+
+    def check(self) -> float:
+        return float(self.plants.mean())
+
+
+class Host(Agent):
+    def __init__(self, model: Virus, state: str) -> None:
+        super().__init__(model)
+        self.state = state
+        self.neighbours: list[Host] = []
+
+    def act(self) -> None:
+        if self.state == "I":
+            chance = self.random.random
+            for other in self.neighbours:
+                if other.state == "S" and chance() < 0.025:
+                    other.state = "I"
+            if chance() < 0.05:
+                self.state = "R" if chance() < 0.05 else "S"
+
+
+class Virus(Model):
+    def __init__(self, n: int, rng: Rng) -> None:
+        super().__init__(rng=1)
+        hosts = [Host(self, "S" if index % 10 else "I") for index in range(n)]
+        graph = nx.empty_graph(n)
+        pairs = ((int(rng.uniform() * n), int(rng.uniform() * n)) for _ in range(3 * n))
+        graph.add_edges_from((a, b) for a, b in pairs if a != b)
+        for node, host in enumerate(hosts):  # the network is fixed, so look neighbours up once
+            host.neighbours = [hosts[other] for other in graph[node]]
+
+    def step(self) -> None:
+        self.agents.shuffle_do("act")
+
+    def check(self) -> float:
+        return fmean(each.state == "I" for each in self.agents)
+
+
 MODELS: dict[str, type[Model]] = {
     "life": Life,
     "runaway": Runaway,
@@ -370,6 +530,10 @@ MODELS: dict[str, type[Model]] = {
     "wolf-sheep": WolfSheep,
     "ising": Ising,
     "exchange": Exchange,
+    "axelrod": Axelrod,
+    "qlearn": QLearn,
+    "neuro": Neuro,
+    "virus": Virus,
 }
 
 

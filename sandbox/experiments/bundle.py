@@ -24,6 +24,7 @@ from sandbox.formats.workspace import (
     FORMAT_1,
     behaviour_folders,
     find_map,
+    find_network,
     find_world,
     sniff,
 )
@@ -194,6 +195,9 @@ def _add_references(bundle: Bundle, path: Path, overrides: Mapping[str, Any]) ->
     if preset.map:
         with suppress(InputError):
             bundle.add(find_map(preset.map, path), preset.map)
+    for name in preset.link_files.values():
+        with suppress(InputError):
+            bundle.add(find_network(name, path), name)
     kinds = preset.kinds.items()
     names = [name if kind.behaviour is None else kind.behaviour for name, kind in kinds]
     for name in filter(None, [preset.rules, *names]):

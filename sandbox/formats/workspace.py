@@ -77,11 +77,19 @@ def behaviour_folders(preset_path: Path | None) -> list[Path]:
 
 
 def find_map(name: str, preset_path: Path | None) -> Path:
+    return _find_data("map", name, preset_path)
+
+
+def find_network(name: str, preset_path: Path | None) -> Path:
+    return _find_data("file", name, preset_path)
+
+
+def _find_data(what: str, name: str, preset_path: Path | None) -> Path:
     for folder in _world_folders(preset_path.parent if preset_path else None):
         if os.path.isfile(path := folder / os.path.expanduser(name)):
             return path
     hint = did_you_mean(name, os.listdir(preset_path.parent if preset_path else "."))
-    raise InputError(f"there is no map {quoted(name, 200)}{hint}")
+    raise InputError(f"there is no {what} {quoted(name, 200)}{hint}")
 
 
 def _world_folders(beside: Path | None) -> list[Path]:

@@ -31,6 +31,7 @@ class Camera(Struct):
     centre: list[float] | None = None
     layer: str | None = None  # None shows them all, and "" none
     trails: bool = False
+    links: bool = True
     flashes: bool = True
     selected: int | None = None
     follow: bool = False
@@ -89,6 +90,13 @@ class Axis(Struct):
     def coordinate(self, pixel: float) -> float:
         """The inverse of `pixel`, not wrapped."""
         return pixel / self.scale + self.origin - self.shift
+
+    def span(self, pixels: int) -> tuple[float, float]:
+        """The coordinates between which the world is in sight."""
+        low, high = self.origin, self.origin + pixels / self.scale
+        if not self.seam:
+            low, high = max(low, 0), min(high, self.size)
+        return low - self.shift, high - self.shift
 
     def cells(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cell under each pixel, and whether that pixel is in the world at all."""

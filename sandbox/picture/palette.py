@@ -10,6 +10,7 @@ from sandbox.colours import RGB, UNSET_COLOUR, named
 
 BACKGROUND: RGB = (16, 18, 27)
 WALL: RGB = (92, 99, 122)
+LINK: RGB = (96, 106, 140)
 # Neighbouring cells of one colour are drawn as one run, so few levels make a quick terminal.
 LEVELS = 32
 
@@ -54,15 +55,15 @@ def _level(shares: np.ndarray) -> np.ndarray:
     return (np.nan_to_num(shares).clip(0, 1) * (LEVELS - 1) + 0.5).astype(np.intp)
 
 
-def agent_colours(codes: np.ndarray, strings: Sequence[str], kind: int) -> np.ndarray:
-    """Packed, for visible agents. Unset and unknown names give the kind's own colour."""
+def field_colours(codes: np.ndarray, strings: Sequence[str], own: RGB) -> np.ndarray:
+    """Packed, for visible agents or links. Unset and unknown names give `own`."""
     if len(codes) > 1 and codes.min() == codes.max():
-        return np.broadcast_to(agent_colours(codes[:1], strings, kind), codes.shape)
+        return np.broadcast_to(field_colours(codes[:1], strings, own), codes.shape)
     colours = pack(SPECTRUM).take(_level(codes))
     coded = np.flatnonzero(codes < 0)
     if len(coded):
         names = (UNSET_COLOUR - codes[coded]).clip(0, len(strings) - 1).astype(np.intp)
-        used, own = np.flatnonzero(np.bincount(names)), kind_colour(kind)
+        used = np.flatnonzero(np.bincount(names))
         table = np.empty((used[-1] + 1, 3), np.uint8)
         table[used] = [(name and named(strings[name])) or own for name in used.tolist()]
         colours[coded] = pack(table).take(names)

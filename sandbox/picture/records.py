@@ -28,6 +28,13 @@ class LayerLegend(Struct):
     high: float
 
 
+class InspectedLinks(Struct):
+    kind: str
+    incoming: bool
+    count: int
+    ids: list[int]  # of the first few at the other ends
+
+
 class InspectedAgent(Struct):
     id: int
     kind: str
@@ -37,6 +44,7 @@ class InspectedAgent(Struct):
     granted: bool
     claims: list[tuple[str, bool]]  # what, and whether it was won
     clashed_at: tuple[str | None, int | None] | None = None  # file and line, if it runs again
+    links: list[InspectedLinks] = []
 
 
 class Picture(Struct):

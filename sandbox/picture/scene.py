@@ -13,13 +13,16 @@ import numpy as np
 from sandbox.api.opening import life_patterns
 from sandbox.colours import INVISIBLE, UNSET_COLOUR
 from sandbox.picture import palette
-from sandbox.picture.records import InspectedAgent, KindLegend
+from sandbox.picture.lines import Lines, inside, rank_of, short_way, within
+from sandbox.picture.records import InspectedAgent, InspectedLinks, KindLegend
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
     from sandbox.engine import Engine, TickReport
 
 Reading = tuple[int, dict[str, int], dict[str, Any]]  # tick, counts, measures
+MOST_LINKS = 20_000  # of one kind, in one picture
+MOST_LINKED = 12  # that the inspector names
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 120
 
@@ -98,9 +101,27 @@ class Scene:
                 rows = rows[np.argsort(looks.ids[rows])] if by_id else rows
                 columns = [column.take(rows, axis=0) for column in columns]
             ids, pos, codes, glyph = columns
-            colour = palette.agent_colours(codes, self.strings, kind)
+            colour = palette.field_colours(codes, self.strings, palette.kind_colour(kind))
             parts.append(VisibleAgents(ids, pos, colour, glyph, np.full(len(ids), kind, np.int16)))
         return VisibleAgents.joined(parts)
+
+    def links(self, low: Sequence[float], high: Sequence[float]) -> Lines | None:
+        """Their parts within a box. Of very many, some of those that have an end in it."""
+        parts, space = [], self.space
+        for looks in self._engine.inspection.link_looks() if space.dims > 1 else ():
+            shown = looks.colour != INVISIBLE
+            if len(shown) > MOST_LINKS and (np.subtract(high, low) < space.size).any():
+                shown &= inside(looks.a_pos, space, low, high) | inside(
+                    looks.b_pos, space, low, high
+                )
+            ranks = rank_of(looks.a, looks.b)
+            rows = np.flatnonzero(shown & (ranks * np.count_nonzero(shown) < MOST_LINKS))
+            start = looks.a_pos[rows].astype(float)
+            colour = palette.field_colours(looks.colour[rows], self.strings, palette.LINK)
+            parts.append((start, short_way(space, looks.b_pos[rows] - start), colour, ranks[rows]))
+        if not parts:
+            return None
+        return within(Lines(*map(np.concatenate, zip(*parts, strict=True))), space, low, high)
 
     def kinds(self) -> list[KindLegend]:
         found = []
@@ -111,7 +132,8 @@ class Scene:
             if not len(codes):  # the few that show have slipped through the sample
                 codes = looks.colour[looks.colour != INVISIBLE][:200]
             usual = np.sort(codes)[len(codes) // 2] if len(codes) else UNSET_COLOUR
-            colour = int(palette.agent_colours(np.array([usual]), self.strings, kind)[0])
+            own = palette.kind_colour(kind)
+            colour = int(palette.field_colours(np.array([usual]), self.strings, own)[0])
             glyph = self.strings[int(looks.glyph[some].max(initial=0))]
             found.append(KindLegend(looks.kind, len(looks.ids), colour, glyph))
         return found
@@ -161,6 +183,10 @@ class Scene:
             agent["granted"],
             [(_short(what), bool(won)) for what, won in agent["claims"][:20]],
             next(((each.file, each.line) for each in reruns if id in each.ids), None),
+            [
+                InspectedLinks(kind, incoming, len(ids), ids[:MOST_LINKED])
+                for kind, incoming, ids in agent["links"]
+            ],
         )
 
 

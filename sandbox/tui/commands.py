@@ -77,6 +77,7 @@ GROUPS: dict[str, list[Command]] = {
         Command("f", "follow the inspected agent", lambda s: s.control.follow()),
         Command("v", "blocks, braille or density", lambda s: s.control.next_style()),
         Command("l", "which layer shows", lambda s: s.control.next_layer()),
+        Command("L", "links", lambda s: s.control.toggle_links()),
         Command("t", "trails", lambda s: s.control.toggle_trails()),
         Command("*", "flashes for bleeps", lambda s: s.control.toggle_flashes()),
         Command("n", "go into a nested world", lambda s: s.world_view.go_in()),

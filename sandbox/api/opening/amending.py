@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from sandbox.api.opening import building
-from sandbox.api.opening.building import located_at
+from sandbox.api.opening.linking import PresetNetworks, declare_kinds
+from sandbox.api.opening.locating import located_at
 from sandbox.engine import Engine, Role
 from sandbox.formats.presets.reading import PresetFile
 from sandbox.formats.presets.schema import KindSpec
@@ -21,6 +22,10 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
                 building.add_layer(engine, name, layer)
             elif layer != was.layers.get(name):
                 engine.layers.spread(name, layer.diffuse, layer.decay)
+    relinked = [name for name, spec in now.links.items() if spec != was.links.get(name)]
+    tables = engine.links.tables
+    unused = [name for name in relinked if name not in tables or not tables[name].living]
+    declare_kinds(engine, new, unused)
     added = []
     has_rules = any(role.kind is None for role in engine.roles.values())
     if now.rules and not has_rules:
@@ -43,7 +48,12 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
         _change_parameters(engine, role, new, before.params, spec.params, "kinds", name, "params")
     kinds = {role.name: now.kinds[role.name] for role in added if role.kind}
     drawn = building.map_of(new) if any(each.symbols for each in kinds.values()) else None
-    building.place_kinds(engine, new, kinds, drawn)
+    networks = PresetNetworks(new) if now.link_files.keys() & relinked else None
+    building.place_kinds(engine, new, networks.counted(engine, kinds) if networks else kinds, drawn)
+    if networks and networks.fit(engine):
+        networks.link(engine, unused)
+    else:
+        unused = [name for name in unused if name not in now.link_files]
     running = {role.file for role in engine.roles.values() if role not in added}
     engine.behaviours.run_hooks("setup", [role for role in added if role.file not in running])
     for name in now.worlds:
@@ -62,8 +72,10 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
         for name, layer in now.layers.items()
         if layer.initial != was.layers.get(name, layer).initial
     ]
+    placing += [f"links.{name}" for name in relinked if name not in unused]
     gone = [name for name in was.kinds if name not in now.kinds]
     gone += [name for name in was.layers if name not in now.layers]
+    gone += [f"links.{name}" for name in was.links if name not in now.links]
     return {
         "open it again to change": reopen + _changed_in_kinds(old, new, "solid"),
         "open it again to take out": gone,

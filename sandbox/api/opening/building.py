@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,13 @@ import numpy as np
 
 from sandbox.api.agent import spelt
 from sandbox.api.code import hooks_run_as, reads, set_parameter, whose_value
+from sandbox.api.opening.linking import PresetNetworks, declare_kinds
+from sandbox.api.opening.locating import located_at
 from sandbox.api.opening.origin import Origin
 from sandbox.api.saving.recipe_basis import note_first_walls
 from sandbox.behaviour.name_hints import CALLS_OR_LAYERS
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, Overcrowded, Role
+from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, Role
 from sandbox.errors import InputError
 from sandbox.formats.presets.reading import PresetFile
 from sandbox.formats.presets.schema import KindSpec, LayerSpec
@@ -26,17 +27,6 @@ from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec
 
 MOST_WORLDS = 1024  # nested, at all depths together
-
-
-@contextmanager
-def located_at(file: PresetFile, *keys: str) -> Iterator[None]:
-    """Gives the line of these keys to a refusal that has no line of its own."""
-    try:
-        yield
-    except (InputError, Overcrowded) as error:
-        if error.file:
-            raise
-        raise file.refuse(error.message, *keys) from None
 
 
 def build(
@@ -144,7 +134,8 @@ def populate(
 ) -> None:
     """Fill an engine that has its code, and no agents, layers or variables."""
     file, preset = origin.file, origin.file.preset
-    drawn = drawn or map_of(file)
+    drawn, networks = drawn or map_of(file), PresetNetworks(file)
+    declare_kinds(engine, file, preset.links)
     for name, layer in preset.layers.items():
         with located_at(file, "layers", name):
             add_layer(engine, name, layer)
@@ -162,7 +153,8 @@ def populate(
     roles = list(engine.roles.values())
     rules = [role for role in roles if role.kind is None]
     engine.behaviours.run_hooks("setup", rules)
-    place_kinds(engine, file, preset.kinds, drawn)
+    place_kinds(engine, file, networks.counted(engine, preset.kinds), drawn)
+    networks.link(engine, preset.links)
     origin.draw_pattern(engine)
     done = {role.file for role in rules if role.file}
     others = [role for role in roles if role.kind and role.file not in done]

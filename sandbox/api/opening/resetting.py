@@ -68,7 +68,8 @@ def reload_preset(engine: Engine) -> None:
             later = "".join(f"; {way} {', '.join(keys)}" for way, keys in waiting.items() if keys)
             engine.notices.say(f"applied {path.name}{later}", "reload")
             was, now = old.file.preset, new.file.preset
-            if now.layers.keys() - was.layers.keys() or now.kinds.keys() - was.kinds.keys():
+            sections = ("layers", "kinds", "links")
+            if any(getattr(now, each).keys() - getattr(was, each).keys() for each in sections):
                 engine.behaviours.retry()  # code that was set aside may have lacked just those
     except (InputError, BehaviourError) as error:
         problems = [Problem(error.message, error.file, error.line, "preset")]

@@ -21,9 +21,9 @@ from sandbox.engine import Engine, Role, with_users_code
 from sandbox.errors import InputError
 from sandbox.files import write_beside
 from sandbox.formats.presets.reading import parse_preset
-from sandbox.formats.presets.schema import KindSpec, LayerSpec, NestSpec, Preset
+from sandbox.formats.presets.schema import KindSpec, LayerSpec, LinkSpec, NestSpec, Preset
 from sandbox.formats.presets.writing import preset_at, write_recipe
-from sandbox.formats.workspace import BUNDLED, find_map, find_world
+from sandbox.formats.workspace import BUNDLED, find_map, find_network, find_world
 
 # Which world last saved each recipe, and what it wrote: its next save merges with edits to that.
 _saved: dict[Path, tuple[weakref.ref[Engine], str]] = {}
@@ -48,9 +48,12 @@ def save_recipe(engine: Engine, path: Path) -> None:
     walls = painting(engine, preset, source)
     if preset.map is not None:
         preset.map = namer.file(preset.map, find_map, source)
+    for name, network in preset.link_files.items():
+        preset.links[name].file = namer.file(network, find_network, source)
     for nest in preset.worlds.values():
         nest.preset = namer.file(nest.preset, find_world, source)
     _add_layers(engine, preset)
+    _add_link_kinds(engine, preset)
     left_out = _code_left_out(engine) + walls.left_out + _add_worlds(engine, preset, namer)
     if origin.pattern:
         left_out.append("the pattern's cells, which .rle holds")
@@ -188,6 +191,12 @@ def _add_layers(engine: Engine, preset: Preset) -> None:
             preset.layers[name] = LayerSpec(layers.initial[name], diffuse, decay)
 
 
+def _add_link_kinds(engine: Engine, preset: Preset) -> None:
+    for name, table in engine.links.tables.items():
+        if name not in preset.links and (name != "link" or table.directed):
+            preset.links[name] = LinkSpec(table.directed)
+
+
 def _add_worlds(engine: Engine, preset: Preset, namer: _Namer) -> list[str]:
     """Returns what no preset file describes."""
     known = {tuple(nest.at) for nest in preset.worlds.values()}
@@ -250,4 +259,6 @@ def _state_left_out(engine: Engine) -> list[str]:
     left_out = (
         ["the agents' present number, places and fields"] if engine.inspection.next_id else []
     )
+    if any(table.living for table in engine.links.tables.values()):
+        left_out.append("the present links")
     return left_out + ([f"the present values of {', '.join(names)}"] if names else [])

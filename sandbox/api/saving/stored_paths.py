@@ -22,7 +22,7 @@ from sandbox.formats.workspace import BUNDLED
 Meta = dict[str, Any]
 
 _WORKSPACE, _BUNDLED = "<workspace>", "<bundled>"
-_NAMING_FILES = ("behaviour", "behavior", "map", "preset", "rules")  # keys of a preset
+_NAMING_FILES = ("behaviour", "behavior", "file", "map", "preset", "rules")  # keys of a preset
 _MOST_MAP_BYTES = 64 * 2**20
 
 Rename = Callable[[str], str | None]  # None drops a folder that is only searched
@@ -132,17 +132,19 @@ class Storing:
             for version in filter(None, (role["version"], role.get("previous"))):
                 files += [version["file"], *version["helpers"]]
         preset = thaw(origin["preset"])
-        named = [preset.get("map"), *(each["preset"] for each in preset["worlds"].values())]
+        read = [preset.get("map"), *(each.get("file") for each in preset.get("links", {}).values())]
+        named = [*read, *(each["preset"] for each in preset["worlds"].values())]
         for file in filter(None, (*files, origin["path"], origin["pattern"], *named)):
             if is_on_disk(file) and self.path(file) is None:
                 folder = f"{_WORKSPACE}/behaviours/outside-{len(self._outside) + 1}"
                 self._outside[Path(os.path.normpath(file)).parent] = folder
-        # A reset reads the map again, and nothing else would lead back to this one.
-        stored = self.path(preset.get("map") or "") or ""
-        if stored.startswith(tuple(self._outside.values())) and stored not in self._maps:
-            with suppress(OSError):
-                packed = zlib.compress(Path(preset["map"]).read_bytes())
-                self._maps[stored] = base64.b64encode(packed).decode()
+        # A reset reads maps and networks again, and nothing else would lead back to these.
+        for file in filter(None, read):
+            stored = self.path(file) or ""
+            if stored.startswith(tuple(self._outside.values())) and stored not in self._maps:
+                with suppress(OSError):
+                    packed = zlib.compress(Path(file).read_bytes())
+                    self._maps[stored] = base64.b64encode(packed).decode()
 
 
 def _workspace_of(own: list[Path], here: Path) -> Path:

@@ -20,7 +20,7 @@ from sandbox.experiments.run.driving import load_watched
 from sandbox.formats.presets.merging import differences
 from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.presets.schema import Preset
-from sandbox.formats.workspace import find_map, find_world, sniff
+from sandbox.formats.workspace import find_map, find_network, find_world, sniff
 from sandbox.process.calls import Caller
 
 _BEGAN = "run began as"
@@ -113,6 +113,8 @@ def _other_settings(engine: Engine, now: Origin, settings: dict[str, Any]) -> li
         keys = json.loads(msgspec.json.encode(preset), parse_float=_whole_if_it_is)
         for key in ("map", "rules"):  # the folder may have moved
             keys[key] = keys[key] and Path(keys[key]).name
+        for links in keys["links"].values():
+            links["file"] = links["file"] and Path(links["file"]).name
         return {key: value for key, value in keys.items() if key not in ignored}
 
     return [".".join(keys) for keys in differences(table(then.file.preset), table(now.file.preset))]
@@ -127,10 +129,12 @@ def _of_snapshot(engine: Engine) -> str:
 
 
 def _of_drawing(origin: Origin) -> str:
-    """The map or pattern. The code is not counted: a checkpoint runs its own."""
+    """The map or pattern, and networks. The code is not counted: a checkpoint runs its own."""
     drawn = origin.file.preset.map
     file = origin.pattern or (drawn and find_map(drawn, origin.file.path))
-    return _hash(file.read_bytes()) if file else ""
+    names = origin.file.preset.link_files.values()
+    files = [file, *(find_network(name, origin.file.path) for name in names)]
+    return "".join(_hash(each.read_bytes()) for each in files if each)
 
 
 def _hash(content: bytes) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from array import array
 from collections.abc import Callable
 from itertools import islice
@@ -19,7 +20,7 @@ from sandbox.formats.text import quoted
 
 
 def read_edge_list(text: str, path: Path, header: bool | None) -> Network:
-    rows, remarks = EdgeRows(text, path), []
+    rows, remarks = EdgeRows(unicodedata.normalize("NFC", text), path), []
 
     def remark(line: int, message: str) -> None:
         remarks.append(located(message, path.name, line))
@@ -60,6 +61,10 @@ def read_edge_list(text: str, path: Path, header: bool | None) -> Network:
                 refuse(line, f"links may have {MOST_FIELDS} attributes at most")
         lines.append(line)
 
+    if not lines:
+        remark(first_line - 1, "there are no links below this header")
+    if slip := _likely_slip(list(positions)):
+        remark(lines[ends.index(slip[0]) // 2], slip[1])
     network = _joined(list(positions), np.array(ends, np.int64).reshape(-1, 2))
     for at, column in others.items():
         if not any(column) or (headed and not headings[at] and at < source):  # rows' numbers
@@ -97,6 +102,19 @@ def _fitted(
         way = f"; a value that holds {mark} needs quotes" * (len(row.cells) > width)
         refuse(row.line, f"this row has {len(row.cells)} cells, and not {width}: {shown}{way}")
     return cells
+
+
+def _likely_slip(names: list[str]) -> tuple[int, str] | None:
+    """The position of a name that was probably not meant as a node of its own, and why."""
+    words = [at for at, name in enumerate(names) if not is_number(name)]
+    if words and 4 * len(words) < len(names):
+        return words[0], f"{quoted(names[words[0]])} is taken for a node, though most are numbers"
+    first: dict[str, int] = {}
+    for at in words:
+        alike = unicodedata.normalize("NFKC", names[at]).casefold().strip(".")
+        if (other := first.setdefault(alike, at)) != at:
+            return at, f"{quoted(names[other])} and {quoted(names[at])} are taken for two nodes"
+    return None
 
 
 def _joined(names: list[str], pairs: np.ndarray) -> Network:

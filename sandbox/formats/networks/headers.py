@@ -61,9 +61,9 @@ def columns_of(
     for _ in range(min(_MOST_TITLE_ROWS, len(sample) - 1)):
         given = list(filter(None, sample[0].cells))
         odd = len(sample[0].cells) != width and not all(map(is_value, given[:2]))
-        if not (len(given) < 2 or odd) or (not is_value(given[0]) and recurs(sample[0])):
+        if not (len(given) < 2 or odd) or (recurs(sample[0]) and not _is_count(sample[0])):
             break
-        if len(given) > 1 and rows.separator != " ":
+        if is_value(given[0]) or (len(given) > 1 and rows.separator != " "):
             remark(sample[0].line, "this line is taken for a title")
         del sample[0]
     first, *rest = sample
@@ -71,7 +71,7 @@ def columns_of(
         header = _heads_values(first, rest)
         if not header and not any(map(is_value, first.cells)) and not recurs(first):
             names = first.cells[left : left + 2]
-            header = all(_LIKELY.fullmatch(_letters(name)) for name in names) and bool(rest)
+            header = all(_LIKELY.fullmatch(_letters(name)) for name in names)
             if not header and rest:
                 said = " and ".join(map(quoted, names))
                 way = "header = true or false under [links.NAME] settles it"
@@ -101,6 +101,10 @@ def _named_ends(cells: list[str]) -> tuple[int, int] | None:
     return None
 
 
+def _is_count(row: EdgeRow) -> bool:
+    return len(row.cells) == 1 and row.cells[0].isdecimal()
+
+
 def _is_prose(row: EdgeRow, sample: list[EdgeRow], rows: EdgeRows) -> bool:
     """Such as "Flights from Oslo to Rome", whose words are more than the columns."""
     below = [len(each.cells) for each in sample if each.line > row.line]
@@ -109,7 +113,8 @@ def _is_prose(row: EdgeRow, sample: list[EdgeRow], rows: EdgeRows) -> bool:
 
 def _heads_values(first: EdgeRow, rest: list[EdgeRow]) -> bool:
     """Whether it has only words, and one of them stands over a column of numbers."""
-    if any(map(is_value, first.cells)):
+    nodes = {cell for row in rest if row.cells != first.cells for cell in row.cells[:2]}
+    if any(map(is_value, first.cells)) or not nodes.isdisjoint(first.cells[:2]):
         return False
     for at, heading in enumerate(first.cells):
         below = [row.cells[at] for row in rest if any(row.cells[at : at + 1])]

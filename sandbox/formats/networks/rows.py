@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import csv
 import io
 import re
@@ -96,8 +95,8 @@ class EdgeRows:
         if text == "{}":
             return {}
         try:
-            tree: Any = parsing.parse(_NUMPY_NUMBER.sub(r"\1", text))
-            return {str(key): value for key, value in ast.literal_eval(tree.body[0].value).items()}
+            found = parsing.literal(_NUMPY_NUMBER.sub(r"\1", text))
+            return {str(key): value for key, value in found.items()}
         except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
             message = f"attributes are plain values, as in {{'weight': 2}}, not {quoted(text)}"
             raise InputError(message, self._path, line) from None

@@ -51,6 +51,9 @@ def typed(cells: list[str], separator: str, remark: Remark, refuse: Remark) -> l
             spelt = [each.replace(",", "") for each in spelt]
         elif separator != ",":  # both marks, each as the decimal one
             spelt = [each.replace(",", ".") for each in spelt]
+    pointed = [cell for cell in spelt if "." in cell]
+    if separator == ";" and spelt is given and pointed and all(map(_WITH_COMMA.fullmatch, pointed)):
+        remark(cells.index(pointed[0]), f"{quoted(pointed[0])} is read as a fraction")
     words = [cell for cell, each in zip(given, spelt, strict=True) if not is_number(each)]
     whole = all(map(_WHOLE.fullmatch, spelt))
     if words or not given or (whole and max(map(len, spelt)) > 18):  # or they are long ids

@@ -152,13 +152,15 @@ def _build(table: dict[str, Any], file: PresetFile, overrides: Mapping[str, Any]
     _check_names(file)
     _check_placements(file)
     _check_crowding(file)
+    _check_links(file)
     return file
 
 
 def _override(table: dict[str, Any], file: PresetFile, setting: str, value: Any) -> None:
     keys = _key_path(table, file, setting)
     file.overridden[keys] = setting
-    if keys == ("map",) and isinstance(value, str | os.PathLike) and os.path.isfile(value):
+    names_file = keys == ("map",) or keys[::2] == ("links", "file")
+    if names_file and isinstance(value, str | os.PathLike) and os.path.isfile(value):
         value = Path(value).absolute()
     for key in keys[:-1]:
         inner = table.get(key, {})
@@ -183,7 +185,8 @@ def _key_path(table: dict[str, Any], file: PresetFile, setting: str) -> tuple[st
 
     head, *rest = setting.split(".")
     rules = Path(str(table["rules"])).stem if table.get("rules") else None
-    if head in SECTIONS and rest:
+    called_links = head == "links" and head in (rules, *names("kinds"))  # the user's name wins
+    if head in SECTIONS and rest and not (called_links and rest[0] not in names(head)):
         if rest[0] not in names(head) and (hint := did_you_mean(rest[0], names(head))):
             raise refuse(f"there is no {head}.{rest[0]}{hint}")
         return (head, *rest)
@@ -229,6 +232,19 @@ def _check_names(file: PresetFile) -> None:
         if not name.isidentifier() or keyword.iskeyword(name):
             message = f"a layer is read as world.NAME, so {quoted(name)} cannot name one"
             raise file.refuse(message, "layers", name)
+
+
+def _check_links(file: PresetFile) -> None:
+    kinds = file.preset.kinds
+    for name, spec in file.preset.links.items():
+        if spec.nodes is not None and spec.nodes not in kinds:
+            hint = did_you_mean(spec.nodes, kinds) or f"; add [kinds.{spec.nodes}]"
+            message = f"nodes names a kind, and there is no {quoted(spec.nodes)}{hint}"
+            raise file.refuse(message, "links", name, "nodes")
+        if spec.file and spec.nodes is None and len(kinds) != 1:
+            example = f'nodes = "{next(iter(kinds), "person")}"'
+            message = f"say which kind's agents are this file's nodes, as in {example}"
+            raise file.refuse(message, "links", name, "file")
 
 
 def _check_placements(file: PresetFile) -> None:

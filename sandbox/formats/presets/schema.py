@@ -62,6 +62,13 @@ class LayerSpec(Struct):
     decay: Share = 0.0
 
 
+class LinkSpec(Struct):
+    directed: Flag = False
+    file: Annotated[Name | None, _says("a file's name in quotes")] = None
+    nodes: Annotated[Name | None, _says("a kind's name in quotes")] = None
+    header: Annotated[bool | None, _says("true or false")] = None  # None tells it from the rows
+
+
 class NestSpec(Struct):
     preset: Annotated[Name, _says("a preset's name in quotes")]
     at: Annotated[list[int], _says("a place in whole numbers, such as [4, 5]")]
@@ -86,11 +93,20 @@ class Preset(Struct):
     params: Values = {}
     kinds: dict[str, KindSpec] = {}
     layers: dict[str, LayerSpec] = {}
+    links: dict[str, LinkSpec] = {}
     worlds: dict[str, NestSpec] = {}
 
     @property
     def dims(self) -> int:
         return len(self.size) if self.size else 2
+
+    @property
+    def link_files(self) -> dict[str, str]:
+        return {name: spec.file for name, spec in self.links.items() if spec.file}
+
+    def nodes_of(self, links: str) -> str:
+        """The kind whose agents are the nodes of that file."""
+        return self.links[links].nodes or next(iter(self.kinds))
 
     @property
     def wrapping(self) -> list[bool]:
@@ -101,7 +117,12 @@ class Preset(Struct):
         ]
 
 
-SECTIONS: dict[str, type[Struct]] = {"kinds": KindSpec, "layers": LayerSpec, "worlds": NestSpec}
+SECTIONS: dict[str, type[Struct]] = {
+    "kinds": KindSpec,
+    "layers": LayerSpec,
+    "links": LinkSpec,
+    "worlds": NestSpec,
+}
 _fields = functools.cache(msgspec.structs.fields)
 
 

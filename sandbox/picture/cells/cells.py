@@ -10,6 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from sandbox.picture import palette
+from sandbox.picture.lines import Lines, points
 from sandbox.picture.palette import pack, unpack
 
 INK = 1 << 24
@@ -90,6 +91,14 @@ class Cells:
         across, down = (x[on] * 2).astype(np.intp), (y[on] * 2).astype(np.intp)
         self.dots[down, across] = True
         self.dot_colours[down >> 2, across >> 1] = np.broadcast_to(colours, on.shape)[on]
+
+    def underlay(self, lines: Lines) -> None:
+        """Lines in pixels, as dots. A character has one colour, so those with dots are left be."""
+        taken = self.dots.reshape(self.rows, 4, self.columns, 2).max(axis=(1, 3))
+        fine = lines._replace(start=lines.start * 2, step=lines.step * 2)
+        down, across, whose = points(fine, self.dots.shape)
+        free = ~taken[down >> 2, across >> 1]
+        self.dot(across[free] / 2, down[free] / 2, lines.colour[whose[free]])
 
     def stamp(
         self,

@@ -11,6 +11,7 @@ from sandbox.picture.camera import Camera
 from sandbox.picture.cells import styles
 from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, Cells, mix
 from sandbox.picture.cells.projection import Projection
+from sandbox.picture.lines import Lines, clipped
 from sandbox.picture.scene import Scene, VisibleAgents
 
 _EYE = 3.2  # its distance, in radii of the world
@@ -53,6 +54,16 @@ class Perspective(Projection):
     def _fogged(colours: np.ndarray | int, depth: np.ndarray) -> np.ndarray:
         fog = np.round((depth * 0.7 + 0.4).clip(0, 1) * _SHADES) / _SHADES
         return mix(colours, BACKGROUND, fog * 0.75)
+
+    def links(self) -> Lines | None:
+        if (lines := self.scene.links(self.corners[0], self.corners[-1])) is None:
+            return None
+        near, far = (np.array(self._project(at)) for at in (lines.start, lines.start + lines.step))
+        colour = self._fogged(lines.colour, (near[2] + far[2]) / 2)
+        lines = Lines(near[:2].T, (far - near)[:2].T, colour, lines.rank)
+        for axis, pixels in enumerate(self.camera.pixels):
+            lines = clipped(lines, axis, 0, pixels)
+        return lines
 
     def draw(self, trail: VisibleAgents | None, before: str) -> None:
         cells, agents = self.cells, self.agents

@@ -11,6 +11,7 @@ from sandbox.picture.camera import Camera, fitting_scale
 from sandbox.picture.cells import styles
 from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, WHITE, mix
 from sandbox.picture.cells.projection import Projection
+from sandbox.picture.lines import Lines
 from sandbox.picture.scene import Scene, VisibleAgents
 
 
@@ -58,6 +59,16 @@ class Plane(Projection):
             z, depth = np.floor(pos[:, 2] + (0.5 - space.to_middle.z)), space.size.z
             x[(z % depth if space.wrapping[2] else np.minimum(z, depth - 1)) != self.slice] = -1e9
         return x, y
+
+    def links(self) -> Lines | None:
+        spans = [self.x.span(self.cells.columns), self.y.span(self.cells.rows * 2)]
+        if self.slice is not None:
+            middle = self.slice + self.space.to_middle.z
+            spans.append((middle - 0.5, middle + 0.5))
+        if (lines := self.scene.links(*zip(*spans, strict=True))) is None:
+            return None
+        start = (lines.start[:, :2] - [axis.coordinate(0) for axis in self.axes]) * self.scale
+        return lines._replace(start=start, step=lines.step[:, :2] * self.scale)
 
     def draw(self, trail: VisibleAgents | None, before: str) -> None:
         cells, agents = self.cells, self.agents

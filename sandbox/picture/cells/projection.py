@@ -9,6 +9,7 @@ import numpy as np
 from sandbox.picture.camera import Axis, Camera
 from sandbox.picture.cells.cells import Cells
 from sandbox.picture.cells.layers import ShownLayers
+from sandbox.picture.lines import Lines
 from sandbox.picture.scene import Scene, VisibleAgents
 
 
@@ -35,6 +36,10 @@ class Projection:
     def locate(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixel positions."""
         raise NotImplementedError
+
+    def links(self) -> Lines | None:
+        """Those in sight, in pixels."""
+        return None
 
     def draw(self, trail: VisibleAgents | None, before: str) -> None:
         """`before` is the style of the last picture."""

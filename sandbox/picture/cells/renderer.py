@@ -69,6 +69,8 @@ class CellRenderer:
         trail = recent.trail(scene.tick, projection.agents, camera.trails and space.dims > 1)
         projection.draw(trail, recent.style)
         recent.style = projection.style
+        if camera.links and (links := projection.links()):
+            cells.underlay(links)
 
         overlay = Overlay(projection)
         if camera.flashes and projection.style != "density":

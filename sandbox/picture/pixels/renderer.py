@@ -12,6 +12,7 @@ import numpy as np
 from sandbox.api.opening.life_patterns import with_border
 from sandbox.picture import palette
 from sandbox.picture.cells.styles import footprint
+from sandbox.picture.lines import Lines, points
 from sandbox.picture.scene import Scene
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ class PixelRenderer:
             self._tick_rows.append(self._draw()[0])
 
     def pixels(self) -> np.ndarray:
-        """(rows, columns, 3) uint8, before enlargement."""
+        """(rows, columns, 3) uint8, before enlargement unless links need the finer pixels."""
         if not self._tick_rows:
             self._keep_pattern_in_sight()
             return self._draw()
@@ -104,7 +105,8 @@ class PixelRenderer:
         if indexed:
             few = image.getcolors(256) is not None  # then the slower median cut is exact
             image = image.quantize(method=Image.Quantize(0 if few else 2))
-        width, height = (side * self.enlargement for side in image.size)
+        width = self._columns * self.enlargement
+        height = image.height * width // image.width
         image = image.resize((width, max(height, LARGEST_CELL // 2)), Image.Resampling.NEAREST)
         return image.crop((0, 0, *self._room)) if self._framed else image
 
@@ -116,8 +118,23 @@ class PixelRenderer:
             np.maximum(canvas, heat, out=canvas)
         if walls is not None:
             canvas[self._seen(walls).astype(bool)] = palette.WALL
+        if links := self._links():
+            canvas = canvas.repeat(self.enlargement, axis=0).repeat(self.enlargement, axis=1)
+            down, across, whose = points(links, canvas.shape)
+            canvas[down, across] = palette.unpack(links.colour).take(whose, axis=0)
         self._draw_agents(canvas)
         return canvas
+
+    def _links(self) -> Lines | None:
+        """In pixels, after enlargement."""
+        space = self._space
+        low = np.pad(self._corner, (0, 1))[: space.dims] - (0.5 if space.grid else 0.0)
+        high = low + [*np.minimum(self._size, space.size[:2]), *space.size[2:]][: space.dims]
+        if (lines := self._scene.links(low, high)) is None:
+            return None
+        scale = np.array([self._columns, self._rows]) * self.enlargement / self._size
+        start = (lines.start - low)[:, :2] * scale
+        return lines._replace(start=start, step=lines.step[:, :2] * scale)
 
     def _seen(self, layer: np.ndarray) -> np.ndarray:
         """A layer [x, y, z] as (rows, columns): its value under the middle of each pixel."""
@@ -144,7 +161,8 @@ class PixelRenderer:
         dot = np.argwhere(footprint(self._dot, True)) - self._dot // 2
         spots = centres[:, None, :] + (dot[dot[:, 1] == 0] if self._space.dims == 1 else dot)
         spots = np.where((*space.wrapping, False)[:2], spots % limits, spots.clip(0, limits - 1))
-        canvas[spots[..., 1], spots[..., 0]] = colours[:, None, :]
+        cells = canvas.reshape(self._rows, -1, self._columns, len(canvas) // self._rows, 3)
+        cells[spots[..., 1], :, spots[..., 0]] = colours[:, None, None, None, :]
 
     def _visible_agents(self) -> tuple[np.ndarray, np.ndarray]:
         """(n, 2) places and (n, 3) colours, back to front: by depth, then kind, then id."""

@@ -1,4 +1,4 @@
-"""The selected agent: its fields, and what it asked for, won and ran again in the last tick."""
+"""The selected agent: its fields and links, and what it asked for, won and ran again."""
 
 from __future__ import annotations
 
@@ -33,6 +33,14 @@ class Inspector(Panel):
             self.items.append(len(rows))
             label = (fitted(name, names), self.highlight(item, MUTED))
             rows.append(cut([label, (" ", ""), (brief, TEXT)], width))
+        for links in agent.links:
+            kind = fitted(f"{'←' if links.incoming else ''}{links.kind}", names)
+            ends = " ".join(f"#{each}" for each in links.ids) + " …" * (
+                links.count > len(links.ids)
+            )
+            rows.append(
+                cut([(f"{kind} ", ACCENT), (f"{links.count:,}: ", TEXT), (ends, MUTED)], width)
+            )
         if agent.intended is not None:
             asked = [(fitted("intends", names + 1), ACCENT), (agent.intended, TEXT)]
             rows.append(spread(asked, self._outcome(agent.granted, "granted", "refused"), width))

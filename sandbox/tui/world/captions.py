@@ -45,6 +45,8 @@ def title(control: CameraControl, brush: Brush | None, value: float, width: int)
         doing.append([(f"zoom {number(round(camera.scale / picture.fit, 1))}×", ACCENT)])
     if camera.style != "auto":
         doing.append([(camera.style, ACCENT)])
+    if not camera.links:
+        doing.append([("links hidden", ACCENT)])
     if camera.trails:
         doing.append([("trails", ACCENT)])
     if camera.layer == "" and picture.layers:

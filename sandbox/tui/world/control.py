@@ -127,6 +127,9 @@ class CameraControl:
     def next_style(self) -> None:
         self.camera.style = _after(list(STYLES), self.camera.style)
 
+    def toggle_links(self) -> None:
+        self.camera.links = not self.camera.links
+
     def toggle_trails(self) -> None:
         self.camera.trails = not self.camera.trails
 

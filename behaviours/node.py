@@ -1,0 +1,56 @@
+"""Preferential attachment: a newcomer links to a node with a chance in proportion to its links.
+
+A few early nodes become hubs (red). Links pull and nodes push, so the network lays itself out.
+While it runs, set PREFER to False, and newcomers choose evenly.
+"""
+
+import math
+
+NODES = 300
+EVERY = 2  # ticks between newcomers
+PREFER = True
+LENGTH = 2.0  # of a link at rest
+PULL = 0.25
+PUSH = 1.0
+RANGE = 20.0  # of the push
+
+
+def init(me, world):
+    me.degree = 1
+    me.colour = 0.0
+
+
+def setup(world):
+    nodes = world.agents("node")
+    nodes[0].link(nodes[1])
+    measure(world)
+
+
+def act(me, world):
+    linked = me.linked()
+    force = world.zero
+    for other in linked:
+        towards = me.offset(other)
+        force += towards.unit() * (towards.length - LENGTH) * PULL
+    for other in me.within(RANGE, "node"):
+        towards = me.offset(other)
+        force -= towards * PUSH / (towards.length**2 + 1) * (1 - towards.length / RANGE)
+    me.degree = len(linked)
+    me.pos += force / max(me.degree, 1)
+    me.colour = math.log(max(me.degree, 1)) / 3
+
+
+def update(world):
+    if world.tick % EVERY == 0 and world.count("node") < NODES:
+        partner = world.rng.choice(world.agents("node"))
+        if PREFER and len(world.links()) > 0:
+            link = world.rng.choice(world.links())  # a node is at the end of as many as it has
+            partner = link.a if world.rng.random() < 0.5 else link.b
+        place = world.wrap(partner.pos + partner.random_direction() * LENGTH)
+        newcomer = world.add("node", at=[place])[0]
+        newcomer.link(partner)
+    measure(world)
+
+
+def measure(world):
+    world.measure("most links", world.agents("node").degree.max())

@@ -1,0 +1,89 @@
+"""Lines between places: the parts of them in sight, and the points that draw those."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sandbox.space.geometry import Space
+
+COVERINGS = 2  # lines are thinned out once their points would cover the picture this many times
+
+
+class Lines(NamedTuple):
+    start: np.ndarray  # (n, dims)
+    step: np.ndarray  # from there to the other end
+    colour: np.ndarray  # packed
+    rank: np.ndarray  # 0 to 1, the same from tick to tick; in a crowd the lowest are drawn
+
+    def only(self, chosen: np.ndarray) -> Lines:
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Lines(*(column.take(rows, axis=0) for column in self))
+
+
+def rank_of(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """For lines between agents with these ids."""
+    mixed = (a.astype(np.uint32) * np.uint32(0x9E3779B1) ^ b.astype(np.uint32)) * np.uint32(
+        0x85EBCA6B
+    )
+    return mixed.astype(np.float32) / 2**32
+
+
+def inside(
+    places: np.ndarray, space: Space, low: Sequence[float], high: Sequence[float]
+) -> np.ndarray:
+    found = np.ones(len(places), bool)
+    for axis, size in enumerate(space.size):
+        if (width := high[axis] - low[axis]) < size:
+            along = places[:, axis] - low[axis] % size
+            found &= ((along >= 0) & (along < width)) | (along < width - size)
+    return found
+
+
+def short_way(space: Space, step: np.ndarray) -> np.ndarray:
+    size = np.array(space.size, float)
+    return step - np.round(step / size) * size * space.wrapping
+
+
+def within(lines: Lines, space: Space, low: Sequence[float], high: Sequence[float]) -> Lines:
+    """The parts in a box no larger than the world, which may lie across a seam, as lines may."""
+    for axis, (size, wraps) in enumerate(zip(space.size, space.wrapping, strict=True)):
+        if wraps:
+            start = low[axis] + (lines.start[:, axis] - low[axis]) % size
+            beyond = np.floor((start + lines.step[:, axis] - low[axis]) / size)
+            again = np.flatnonzero(beyond)  # these come in at the other side
+            lines = lines.only(np.concatenate([np.arange(len(start)), again]))
+            lines.start[:, axis] = np.concatenate([start, start[again] - beyond[again] * size])
+        lines = clipped(lines, axis, low[axis], high[axis])
+    return lines
+
+
+def clipped(lines: Lines, axis: int, low: float, high: float) -> Lines:
+    start, step = lines.start[:, axis], lines.step[:, axis]
+    with np.errstate(all="ignore"):
+        ends = (np.array([[low], [high]]) - start) / step
+    level, between = step == 0, (start >= low) & (start <= high)
+    enter = np.where(level, 0, np.maximum(ends.min(axis=0), 0))
+    leave = np.where(level, between, np.minimum(ends.max(axis=0), 1))
+    kept = enter < leave
+    lines, enter, leave = lines.only(kept), enter[kept, None], leave[kept, None]
+    return lines._replace(start=lines.start + lines.step * enter, step=lines.step * (leave - enter))
+
+
+def points(lines: Lines, shape: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of flat lines, on a raster of (rows, columns): each point's row, column and line."""
+    counts = np.ceil(np.abs(lines.step).max(axis=1, initial=0)).astype(np.intp) + 1
+    order = np.argsort(lines.rank, kind="stable")
+    order = order[np.cumsum(counts[order]) <= COVERINGS * shape[0] * shape[1]][::-1]
+    counts = counts[order]
+    whose = np.repeat(order, counts)
+    along = np.arange(len(whose)) - np.repeat(np.cumsum(counts) - counts, counts)
+    along = along / np.repeat(np.maximum(counts - 1, 1), counts)
+    across, down = (
+        np.floor(lines.start[whose, axis] + lines.step[whose, axis] * along).astype(np.intp)
+        for axis in (0, 1)
+    )
+    on = (across >= 0) & (across < shape[1]) & (down >= 0) & (down < shape[0])
+    return down[on], across[on], whose[on]
