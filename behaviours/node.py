@@ -22,7 +22,8 @@ def init(me, world):
 
 def setup(world):
     nodes = world.agents("node")
-    nodes[0].link(nodes[1])
+    for first, second in zip(nodes, nodes[1:]):
+        first.link(second)
     measure(world)
 
 

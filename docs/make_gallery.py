@@ -9,6 +9,7 @@ from PIL import Image
 FOLDER = Path(__file__).resolve().parent / "gallery"
 TICKS = {
     "ants": 200,
+    "attachment": 800,
     "automaton": 31,
     "boids": 150,
     "bounce": 100,
@@ -34,6 +35,7 @@ TICKS = {
     "schelling": 30,
     "sugarscape": 150,
     "termites": 2000,
+    "virus": 200,
     "wolf-sheep": 150,
 }
 PLOTTED = {"predators"}

@@ -10,6 +10,7 @@ import sandbox
 # Ticks enough for births, deaths and collisions, and few enough to interpret.
 TICKS = {
     "ants": 70,
+    "attachment": 40,
     "automaton": 20,
     "boids": 4,
     "bounce": 30,
@@ -35,6 +36,7 @@ TICKS = {
     "schelling": 2,
     "sugarscape": 6,
     "termites": 40,
+    "virus": 40,
     "wolf-sheep": 6,
 }
 SETTINGS = {"dungeon": {"tile.SMALLEST": 5, "tile.LARGEST": 9}}  # so that the moles have a turn
