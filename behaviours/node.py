@@ -6,13 +6,14 @@ While it runs, set PREFER to False, and newcomers choose evenly.
 
 import math
 
-NODES = 300
+NODES = 250
 EVERY = 2  # ticks between newcomers
 PREFER = True
-LENGTH = 2.0  # of a link at rest
+LENGTH = 1.5  # of a link at rest
 PULL = 0.25
-PUSH = 1.0
-RANGE = 20.0  # of the push
+PUSH = 0.5
+RANGE = 15.0  # of the push
+GRAVITY = 0.001  # towards the middle
 
 
 def init(me, world):
@@ -29,7 +30,7 @@ def setup(world):
 
 def act(me, world):
     linked = me.linked()
-    force = world.zero
+    force = me.offset(world.size / 2) * GRAVITY
     for other in linked:
         towards = me.offset(other)
         force += towards.unit() * (towards.length - LENGTH) * PULL

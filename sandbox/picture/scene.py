@@ -67,6 +67,10 @@ class Scene:
     def readings(self) -> Sequence[Reading]:
         return self._engine.logs.readings
 
+    @property
+    def has_links(self) -> bool:
+        return any(table.living for table in self._engine.links.tables.values())
+
     def listen(self, after_tick: Callable[[np.ndarray], None]) -> Callable[[], None]:
         """Call this with the places that bleeped in each tick, until the result is called."""
 

@@ -34,10 +34,10 @@ def test_the_virus_takes_a_network_from_a_file():
 
 def test_attachment_grows_a_tree_with_hubs_and_lays_it_out():
     world = load("attachment")
-    world.step(700)
+    world.step(520)
     graph, places = world.graph(), world.agents("node").pos
     degrees = np.array([degree for _, degree in graph.degree])
-    assert len(graph) == 300 and nx.is_tree(graph)
+    assert len(graph) == 250 and nx.is_tree(graph)
     # Two in three are leaves under Barabási and Albert's rule, and one in two by even choice.
     assert 0.6 < (degrees == 1).mean() < 0.73
     assert world.measures["most links"] == degrees.max() > 15

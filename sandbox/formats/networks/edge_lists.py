@@ -134,8 +134,8 @@ def _is_matrix(top: list[EdgeRow]) -> bool:
     if len(rows) < 3 or len(rows[-1]) < 3:
         return False
     begin = [cells[0] for cells in rows[1:]]
-    if begin == rows[0][1 - len(rows[1]) :][: SAMPLE - 1]:
-        return len(rows) > 3 or not rows[0][0]
+    if begin == rows[0][1 - len(rows[1]) :][: SAMPLE - 1] and (len(rows) > 3 or not rows[0][0]):
+        return True
     square = all(min(len(cells), SAMPLE) == len(rows) for cells in rows)
     if not square or not all(is_number(cell) for cells in rows for cell in cells):
         return False

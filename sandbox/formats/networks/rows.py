@@ -115,6 +115,7 @@ def _separator_of(lines: list[str]) -> str:
     def most(answers: list[bool]) -> bool:
         return 2 * sum(answers) > len(answers) or answers == [False, True]
 
+    lines = [re.sub(r'"[^"]*"', "word", line) for line in lines]
     spaced = [_split(line, " ") for line in lines]
     if most([len(cells) > 1 and all(map(is_number, cells)) for cells in spaced]):
         return " "

@@ -73,7 +73,7 @@ class Perspective(Projection):
         pixels = min(cells.blocks.size, 2 * (self.radius * self.scale) ** 2)
         self.style = self.camera.style
         if self.style == "auto":
-            self.style = styles.style_for(len(x) // 2, pixels, 1, False, before)
+            self.style = styles.style_for(len(x) // 2, pixels, 1, False, before, False)
         if self.style == "density":
             styles.draw_density(cells, agents, x, y)
             return

@@ -81,7 +81,8 @@ class Plane(Projection):
         self.style = self.camera.style
         if self.style == "auto":
             spots = styles.spots_taken(x, y, pixels)
-            self.style = styles.style_for(spots, pixels, self.scale, self.space.grid, before)
+            grid, linked = self.space.grid, self.camera.links and self.scene.has_links
+            self.style = styles.style_for(spots, pixels, self.scale, grid, before, linked)
         self._draw_layers()
         if self.style == "density":
             styles.draw_density(cells, agents, x, y)

@@ -98,14 +98,17 @@ def spots_taken(x: np.ndarray, y: np.ndarray, pixels: float) -> int:
     return len(np.unique(np.floor(y * 2) * 65536 + np.floor(x * 2)))
 
 
-def style_for(agents: int, pixels: float, scale: float, grid: bool, before: str) -> str:
+def style_for(
+    agents: int, pixels: float, scale: float, grid: bool, before: str, linked: bool
+) -> str:
     """Blocks while agents can be told apart, then braille, then density."""
     # The style in use holds on a little, or a population near a threshold would flicker.
     if scale >= 1 and grid:
         return "blocks"
     room = pixels / max(scale, 1) ** 2
     if agents <= room * (0.3 if scale >= 2 else 0.1) * (1.3 if before == "blocks" else 1):
-        return "blocks" if scale >= 0.75 else "braille"
+        # A single dot would be lost among those of links.
+        return "blocks" if scale >= 0.75 or linked else "braille"
     if grid and scale >= 0.5:
         return "braille"  # a dot to a cell loses nothing
     return "braille" if agents <= pixels * (1.6 if before == "braille" else 1.25) else "density"
