@@ -43,11 +43,11 @@ def act(me, world):
 
 
 def update(world):
-    if world.tick % EVERY == 0 and world.count("node") < NODES:
-        partner = world.rng.choice(world.agents("node"))
-        if PREFER and len(world.links()) > 0:
-            link = world.rng.choice(world.links())  # a node is at the end of as many as it has
-            partner = link.a if world.rng.random() < 0.5 else link.b
+    if world.tick % max(EVERY, 1) == 0 and 0 < world.count("node") < NODES:
+        links, candidates = world.links(), world.agents("node").id
+        if PREFER and len(links) > 0:
+            candidates = [*links.a, *links.b]  # each node once for every link that it has
+        partner = world.agent(world.rng.choice(candidates))
         place = world.wrap(partner.pos + partner.random_direction() * LENGTH)
         newcomer = world.add("node", at=[place])[0]
         newcomer.link(partner)
@@ -55,4 +55,4 @@ def update(world):
 
 
 def measure(world):
-    world.measure("most links", world.agents("node").degree.max())
+    world.measure("most links", world.agents("node").degree.max(initial=0))

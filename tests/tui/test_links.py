@@ -18,7 +18,6 @@ async def test_the_inspector_lists_links_and_a_key_hides_them():
     write({"worlds/chain.toml": CHAIN, "worlds/debts.txt": "1 2\n1 3\n3 1\n"})
     async with viewing("chain") as view:
         await view.keys("i", "i", "i")
-        print(view.text)
         assert "owes    2: #1 #2" in view.text and "←owes   1: #2" in view.text
         assert (view.frame.picture.chars > 0x2800).any()
         await view.keys("L")
