@@ -5,7 +5,7 @@ stays for ever.
 """
 
 DEGREE = 6  # links to a host, on average
-OUTBREAK = 3
+OUTBREAK = 6
 SPREAD = 0.025  # chances in each tick; this one is for each link to an infected host
 RECOVER = 0.05
 RESIST = 0.05  # on recovering

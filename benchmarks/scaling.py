@@ -76,6 +76,7 @@ def links():
     """What the process grows by, through linking and ticks that follow the links."""
     world = world_of({"host": {"count": 100_000}}, size=[1000, 1000], space="continuous")
     world.history_budget = 0
+    world.link_from(workloads.random_pairs(100_000, 100), world.agents())  # to compile it all
     world.step(3)
     pairs = workloads.random_pairs(100_000, 1_000_200)
     before = psutil.Process().memory_info().rss

@@ -14,6 +14,7 @@ from sandbox.engine.store import field_types as types
 from sandbox.engine.store.calls.notes import file_and_line
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.effects import TARGET, WRITER
+from sandbox.engine.store.links.table import MOST_LINKS
 from sandbox.engine.store.roster import ASKED, GRANTED, Kind
 from sandbox.errors import Problem
 
@@ -54,7 +55,7 @@ class Looks(NamedTuple):
 
 
 class LinkLooks(NamedTuple):
-    """The links of one kind, in the order of their ends' ids. Colours are as in `Looks`."""
+    """The links of one kind. Colours are as in `Looks`."""
 
     kind: str
     directed: bool
@@ -120,18 +121,32 @@ class Inspection:
             for name, k in self._state.kinds.items()
         ]
 
-    def link_looks(self) -> list[LinkLooks]:
-        """Of the kinds that have any."""
+    def link_looks(
+        self, most: int = MOST_LINKS, wanted: Callable[[], np.ndarray | None] = lambda: None
+    ) -> list[LinkLooks]:
+        """Of the kinds that have any. Of one with over `most`, an even sample of those that have an
+        end among the ids that `wanted` gives, or of them all if it gives None."""
         state, found = self._state, []
         for name, table in state.links.tables.items():
-            if table.living:
-                a, b = table.ends(table.order).T
-                places = state.roster.pos_array
-                a_pos, b_pos = (places.take(state.directory.rows_of(ids), axis=0) for ids in (a, b))
-                colour = np.broadcast_to(UNSET_COLOUR, len(a))
-                if "colour" in table.columns:
-                    colour = table.by_id(table.columns["colour"].array)
-                found.append(LinkLooks(name, table.directed, a, b, a_pos, b_pos, colour))
+            if not table.living:
+                continue
+            if table.living <= most:
+                rows = table.order
+            else:
+                # By row, so that a link which comes or goes does not change the whole sample.
+                alive, ends = table.adjacency.alive_array, table.adjacency.end_array[: table.count]
+                if (ids := wanted()) is None:
+                    rows = np.arange(0, table.count, -(-table.living // most))
+                else:
+                    at_end = np.isin(ends, ids)
+                    rows = np.flatnonzero(at_end[:, 0] | at_end[:, 1])
+                    rows = rows[:: len(rows) // most + 1]
+                rows = rows[alive[rows]]
+            (a, b), places = table.ends(rows).T, state.roster.pos_array
+            a_pos, b_pos = (places.take(state.directory.rows_of(ids), axis=0) for ids in (a, b))
+            column = table.columns.get("colour")
+            colour = column.array[rows] if column else np.broadcast_to(UNSET_COLOUR, len(a))
+            found.append(LinkLooks(name, table.directed, a, b, a_pos, b_pos, colour))
         return found
 
     def layer_names(self) -> list[str]:

@@ -80,10 +80,10 @@ def points(lines: Lines, shape: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray
     counts = counts[order]
     whose = np.repeat(order, counts)
     along = np.arange(len(whose)) - np.repeat(np.cumsum(counts) - counts, counts)
-    along = along / np.repeat(np.maximum(counts - 1, 1), counts)
+    strides = lines.step[order].T / np.maximum(counts - 1, 1)
     across, down = (
-        np.floor(lines.start[whose, axis] + lines.step[whose, axis] * along).astype(np.intp)
-        for axis in (0, 1)
+        np.floor(start.repeat(counts) + stride.repeat(counts) * along).astype(np.intp)
+        for start, stride in zip(lines.start[order].T, strides, strict=True)
     )
     on = (across >= 0) & (across < shape[1]) & (down >= 0) & (down < shape[0])
     return down[on], across[on], whose[on]

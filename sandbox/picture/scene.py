@@ -111,18 +111,19 @@ class Scene:
 
     def links(self, low: Sequence[float], high: Sequence[float]) -> Lines | None:
         """Their parts within a box. Of very many, some of those that have an end in it."""
-        parts, space = [], self.space
-        for looks in self._engine.inspection.link_looks() if space.dims > 1 else ():
+        parts, space, inspection = [], self.space, self._engine.inspection
+
+        def in_box() -> np.ndarray | None:
+            if (np.subtract(high, low) >= space.size).all():
+                return None
+            kinds = inspection.looks()
+            return np.concatenate([each.ids[inside(each.pos, space, low, high)] for each in kinds])
+
+        for looks in inspection.link_looks(MOST_LINKS, in_box) if space.dims > 1 else ():
             shown = looks.colour != INVISIBLE
-            if len(shown) > MOST_LINKS and (np.subtract(high, low) < space.size).any():
-                shown &= inside(looks.a_pos, space, low, high) | inside(
-                    looks.b_pos, space, low, high
-                )
-            ranks = rank_of(looks.a, looks.b)
-            rows = np.flatnonzero(shown & (ranks * np.count_nonzero(shown) < MOST_LINKS))
-            start = looks.a_pos[rows].astype(float)
-            colour = palette.field_colours(looks.colour[rows], self.strings, palette.LINK)
-            parts.append((start, short_way(space, looks.b_pos[rows] - start), colour, ranks[rows]))
+            start, rank = looks.a_pos[shown].astype(float), rank_of(looks.a, looks.b)[shown]
+            colour = palette.field_colours(looks.colour[shown], self.strings, palette.LINK)
+            parts.append((start, short_way(space, looks.b_pos[shown] - start), colour, rank))
         if not parts:
             return None
         return within(Lines(*map(np.concatenate, zip(*parts, strict=True))), space, low, high)

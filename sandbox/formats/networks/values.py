@@ -8,7 +8,7 @@ from typing import Any
 
 from sandbox.formats.text import quoted
 
-_NUMBER = re.compile(r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?|inf)", re.I)
+_NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|inf)", re.I)
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _TRUTHS = {"true": True, "false": False}
