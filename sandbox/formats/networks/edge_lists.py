@@ -31,14 +31,15 @@ def read_edge_list(text: str, path: Path, header: bool | None) -> Network:
     top = list(islice(rows, SAMPLE))
     if _is_matrix(top):
         refuse(top[0].line, "this is a matrix; an edge list has a row for each link")
+    for row in top:
+        if len(row.cells) > MOST_FIELDS:
+            refuse(row.line, f"an edge list may have {MOST_FIELDS} columns at most")
     if (columns := columns_of(rows, header, remark)) is None:
         raise InputError("there are no links in this file", path)
     if _begins_with_counts(text, top, rows):
         remark(top[0].line, "this line is taken for the numbers of nodes and links")
         columns = columns._replace(first_line=top[0].line + 1)
     first_line, headings, source, target, headed = columns
-    if len(headings) > MOST_FIELDS:
-        refuse(top[0].line, f"an edge list may have {MOST_FIELDS} columns at most")
 
     positions: dict[str, int] = {}
     ends, lines, width = array("q"), array("q"), len(headings)

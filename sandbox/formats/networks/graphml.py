@@ -48,7 +48,7 @@ def read_graphml(text: str, path: Path) -> Network:
 
 def _check_xml(text: str, path: Path, lines_above: int) -> None:
     """Refuses entities before any is expanded, and gives the lines that networkx would not."""
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate(namespace_separator="}")
 
     def refuse(message: str) -> InputError:
         return InputError(message, path, lines_above + parser.CurrentLineNumber)
@@ -57,6 +57,7 @@ def _check_xml(text: str, path: Path, lines_above: int) -> None:
         raise refuse("GraphML may not declare entities or attributes, which can grow without end")
 
     def element(name: str, attributes: dict[str, str]) -> None:
+        name = name.removeprefix("http://graphml.graphdrawing.org/xmlns}")
         for key in _NEEDED.get(name, ()):
             if key not in attributes:
                 raise refuse(f"this <{name}> has no {key}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import keyword
 import re
+import unicodedata
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -35,7 +36,12 @@ def field_names(headings: Iterable[str], taken: Container[str]) -> list[str]:
     """Names that code can use: "Start Date" is `start_date`, and one that is taken ends in _."""
     names: list[str] = []
     for heading in headings:
-        name = "_".join(re.findall(r"[^\W_]+", heading.lower()))
+        # Python reads the names in code in this form.
+        letters = unicodedata.normalize("NFKC", heading).lower()
+        spaced = "".join(
+            each if each != "_" and f"_{each}".isidentifier() else " " for each in letters
+        )
+        name = "_".join(spaced.split())
         name = "colour" if name == "color" else name if name.isidentifier() else f"column_{name}"
         while name in taken or name in names or keyword.iskeyword(name):
             name += "_"

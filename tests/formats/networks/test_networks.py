@@ -98,12 +98,12 @@ def test_names(text, links):
 
 def test_columns_take_their_types_and_usable_names():
     network = read(
-        "from;to;Start Year;Sum (€);close;Color;class;2nd\n"
+        "from;to;Start Year;Sum (€/m²);close;Color;class;2nd\n"
         "x;y;1999;1.200,5;TRUE;red;a;1\ny;z;n/a;3;false;;b;two\n"
     )
     assert fields(network) == {
         "start_year": [1999, None],
-        "sum": [1200.5, 3.0],
+        "sum_m2": [1200.5, 3.0],
         "close": [True, False],
         "colour": ["red", None],
         "class_": ["a", "b"],
@@ -163,6 +163,7 @@ BOMB = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12))
         (GRAPHML % "<node id='x'>", 5, "mismatched tag"),
         (GRAPHML % "<edge source='x'/>", 4, "has no target"),
         (GRAPHML % "<edge source='x' target='y'><data key='w'>lots</data></edge>", 4, "'lots'"),
+        (GRAPHML % "<y:node/>", 4, "unbound prefix"),
         (GRAPHML % "<hyperedge/>", None, "hyperedges"),
         (f'<!DOCTYPE g [<!ENTITY e0 "x">{BOMB}]>' + GRAPHML % "&e12;", 1, "entities"),
     ],
