@@ -466,7 +466,7 @@ class Critter(Agent):
         if self.energy > 20:
             self.energy /= 2
             w1, w2 = (w + 0.1 * model.rng.standard_normal(w.shape) for w in (self.w1, self.w2))
-            Critter(model, x, y, self.random.uniform(0, 2 * pi), w1, w2)
+            Critter(model, x, y, angle, w1, w2).energy = self.energy
         elif self.energy <= 0:
             self.remove()
 
