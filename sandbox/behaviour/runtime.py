@@ -11,6 +11,7 @@ from enum import Enum
 from typing import Any, NoReturn
 
 from sandbox.behaviour.draws.stand_ins import only_looped_over
+from sandbox.behaviour.lending import foreign
 from sandbox.behaviour.numerics.hooks import hooks_for
 from sandbox.behaviour.seeding import never_unseeded
 from sandbox.compiler.library import hashes, prelude
@@ -231,6 +232,7 @@ def make_builtins(importer: Callable[..., Any], semantics: int) -> dict[str, Any
     return vars(builtins) | {
         **hooks_for(semantics),
         "__field_or__": field_or,
+        "__foreign__": foreign,
         "__has_field__": has_field,
         "__import__": importer,
         "__isinstance__": isinstance,

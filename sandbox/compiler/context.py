@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -73,7 +72,7 @@ class Lessons:
     lists_changed: set[ListOf] = field(default_factory=set)
     lists_read: set[ListOf] = field(default_factory=set)  # from memory
     lists_given: set[ListOf] = field(default_factory=set)  # away
-    facts: dict[Any, None] = field(default_factory=dict)  # from `declare`, in order
+    facts: set[Hashable] = field(default_factory=set)  # from `declare`
 
 
 @dataclass
@@ -84,7 +83,7 @@ class Needs:
     preparations: dict[Hashable, partial[None]] = field(default_factory=dict)
     tables: dict[int, Any] = field(default_factory=dict)  # mutable constants that are built in
     globals: dict[Hashable, tuple[Mapping[str, Any], str, Any]] = field(default_factory=dict)
-    facts: dict[Any, None] = field(default_factory=dict)
+    facts: set[Any] = field(default_factory=set)
 
 
 class Context:
@@ -96,8 +95,8 @@ class Context:
         self.intern = intern
         self.needs = Needs([scratch], facts=lessons.facts)
         self.denied: set[Hashable] = set()  # facts that this walk has taken to be undeclared
-        self.listed: dict[Any, int] = {}  # how many facts it has taken a subject to have
         self.lists_trusted: set[ListOf] = set()  # that it has taken never to be given away
+        self.given_away: set[str] = set()  # registers
         self.visits = Visits()  # only counts the places; each program makes its own
         self.in_kernel = scratch is None
         self.variables: Variables = {}
@@ -123,13 +122,6 @@ class Context:
     def scratch(self, name: str, llvm: str = "ptr", word: int = 0) -> str:
         record = self.link(self.needs.links[0])
         return self.code.slot(llvm, record, Scratch.OFFSETS[name] + 8 * word)
-
-    def missed_a_fact(self) -> bool:
-        facts = self.lessons.facts
-        counts = Counter(subject for subject, _ in facts)
-        return bool(self.denied & facts.keys()) or any(
-            counts[s] > n for s, n in self.listed.items()
-        )
 
     def here(self, value: Value = NONE) -> Edge:
         return Edge(self.code.block, dict(self.variables), value)

@@ -11,6 +11,8 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from sandbox.compiler import (
     arithmetic,
     array_code,
@@ -22,6 +24,7 @@ from sandbox.compiler import (
     lane_code,
     lists,
     operators,
+    scopes,
     sequences,
 )
 from sandbox.compiler.context import Context, Unreachable
@@ -245,7 +248,7 @@ def _first_time(cx: Context, condition: Value = TRUE) -> Value:
 
 
 def _declare(cx: Context, subject: Value, fact: Value = NONE) -> Value:
-    cx.lessons.facts[subject.constant, fact.constant] = None
+    cx.lessons.facts.add((subject.constant, fact.constant))
     return NONE
 
 
@@ -256,17 +259,15 @@ def _declared(cx: Context, subject: Value, fact: Value = NONE) -> Value:
     return FALSE
 
 
-def _declarations(cx: Context, subject: Value) -> Value:
-    found = tuple(fact for about, fact in cx.lessons.facts if about is subject.constant)
-    cx.listed.setdefault(subject.constant, len(found))
-    return const(found)
-
-
 def _give_away(cx: Context, value: Value) -> Value:
     if isinstance(value.type, ListOf):
         lists.give_away(cx, value)
     elif value.known and isinstance(value.constant, (list, dict, set)):
         sequences.refuse_change(cx, value)
+    elif getattr(value.tag, "stands_for", None) is np.ndarray:
+        if "outside" in getattr(unpack(value)[0].type, "name", ""):
+            cx.fault()
+        scopes.give_away(cx, value)
     elif is_hashed(value) or is_compound(value):
         for part in unpack(value):
             _give_away(cx, part)
@@ -316,6 +317,7 @@ _PRIMITIVES: dict[Any, Primitive] = {
     operator.attrgetter: _attrgetter,
     operator.itemgetter: lambda cx, key: attributes.method(prelude.item_of, key),
     hashed.assembled: lambda cx, cls, lists: pack(cls.constant, unpack(lists)),
+    hashed.is_local: lambda cx, table: const(is_hashed(table)),
     hashed.lists_of: lambda cx, table: pack(tuple, unpack(table)),
     math.copysign: lambda cx, x, y: arithmetic.intrinsic(cx, "copysign", *_floats(cx, x, y)),
     math.fabs: lambda cx, x: arithmetic.intrinsic(cx, "fabs", *_floats(cx, x)),
@@ -332,7 +334,6 @@ _PRIMITIVES: dict[Any, Primitive] = {
     lanes.sort_few: lane_code.sort_few,
     markers.declare: _declare,
     markers.declared: _declared,
-    markers.declarations: _declarations,
     markers.give_away: _give_away,
     markers.first_time: _first_time,
     markers.fixed_list: lists.fixed,

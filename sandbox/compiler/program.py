@@ -140,7 +140,7 @@ def _translate(
         if any(holds_iterator(each.element) for each in lessons.lists.values()):
             raise Unsupported("a list of iterators does not compile; make each of them a list")
         settled = not any(each.outgrown for each in lessons.lists.values())
-        if settled and not lists.misjudged(cx) and not cx.missed_a_fact():
+        if settled and not lists.misjudged(cx) and not cx.denied & lessons.facts:
             code.finish(f"i64 @entry({head})")
             code.module.definitions += lists.width_definitions(cx)
             return code.module.text(), cx.needs

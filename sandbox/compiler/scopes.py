@@ -108,7 +108,19 @@ def bind(cx: Context, name: str, value: Value) -> None:
         raise Unsupported(f"{name!r} outlasts the call; keep it in a field or world.vars")
     if not _is_active(cx, frame):
         raise Unsupported(_OUTLIVED)
-    cx.variables[frame, name] = value
+    cx.variables[frame, name] = UNBOUND if frame.user and _is_given(cx, value) else value
+
+
+def give_away(cx: Context, value: Value) -> None:
+    """Users' variables lose whatever shares its first register, so that reading one faults."""
+    cx.given_away.add(value.register)
+    for key, held in cx.variables.items():
+        if key[0].user and _is_given(cx, held):
+            cx.variables[key] = UNBOUND
+
+
+def _is_given(cx: Context, value: Value) -> bool:
+    return not cx.given_away.isdisjoint(value.parts)
 
 
 def read(cx: Context, name: str) -> Value:

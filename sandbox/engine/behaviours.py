@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from sandbox.behaviour.lending import is_behaviours
 from sandbox.behaviour.seeding import SEMANTICS, Seeded
 from sandbox.behaviour.source import Source, find_behaviour, read_python
 from sandbox.behaviour.version import Version
@@ -139,6 +140,9 @@ class Behaviours:
         version, watchdog = role.version, self._watchdog
         assert version
         self._runner.interpreter.keep_top_level(version, name)
+        self._edits.borrowed.viewing = self._state.semantics > 1 and is_behaviours(
+            version.functions[name]
+        )
         outer = watchdog.enter(version.source.file, role.name, name, per_agent=False)
         try:
             try:

@@ -1,6 +1,6 @@
 """What is handed to `setup`, `update`, the REPL and programs, which may change it in place.
 
-A field stores its container frozen, so what is borrowed is a copy that has to be looked at again.
+A behaviour's own code has a view of a container. Other code has a copy, which is looked at again.
 A layer is borrowed itself, and compared with a copy.
 """
 
@@ -15,6 +15,7 @@ from weakref import ref
 
 import numpy as np
 
+from sandbox.engine.agent.views.direct import EditAccess
 from sandbox.engine.store.columns import Column, Table, bits
 from sandbox.engine.store.containers import freeze
 from sandbox.engine.store.field_types import Meanings
@@ -27,36 +28,48 @@ Owner = int | tuple[str, int, int] | None
 @dataclass
 class _Copy:
     value: Any
-    frozen: Any  # the value when it was last looked at
-    stored: Any  # what the field held then; if it holds another object now, this is void
-    census: tuple[int, int]  # differs once anybody has died
+    frozen: str  # the value when it was last looked at
+    stored: int  # the address that the field held then; if it holds another now, this is void
+    census: tuple[int, ...]  # differs once anybody has died, or a container has changed
 
 
 class Borrowed:
     def __init__(self, state: State) -> None:
-        self._state = state
+        self._state, self.viewing = state, False
+        self._access: EditAccess | None = None
         self._copies: dict[Owner, dict[str, _Copy]] = {}
         # By kind and name: the copy, its text when it was borrowed, and how to set it.
         self.parameters: dict[tuple[str, str], tuple[Any, str, Callable[[Any], None]]] = {}
 
     def field(self, column: Column, row: int, owner: Owner, meanings: Meanings) -> Any:
+        if self.viewing:
+            self._access = self._access or EditAccess(meanings)
+            return self._access.field(column, row)
         copies, census = self._copies.setdefault(owner, {}), self._census()
         read = partial(column.type.read, column.data, row, meanings)
-        held = copies.get(column.name)
-        if held and held.stored is column.data[row] and held.census != census:
+        held, strings = copies.get(column.name), self._state.strings
+        if held and held.stored == column.data[row] and held.census != census:
             self._collect(owner)
-            held.census = census if freeze(read()) == held.frozen else held.census
-        if not (held and held.stored is column.data[row] and held.census == census):
+            held.census = census if repr(freeze(read(), strings)) == held.frozen else held.census
+        if not (held and held.stored == column.data[row] and held.census == census):
             value = read()
-            held = copies[column.name] = _Copy(value, freeze(value), column.data[row], census)
+            held = _Copy(value, repr(freeze(value, strings)), column.data[row], census)
+            copies[column.name] = held
             self._state.undo_log.tidy_on_undo(partial(copies.pop, column.name, None))
         return held.value
 
-    def _census(self) -> tuple[int, int]:
-        return self._state.next_id, self._state.roster.total
+    def _census(self) -> tuple[int, ...]:
+        return self._state.next_id, self._state.roster.total, self._state.heap.commits
+
+    def forget_outdated(self) -> None:
+        """After agents' code has run."""
+        if self._access:
+            self._access.forget_outdated()
 
     def collect(self, *owners: Owner) -> None:
         """Store what has been changed, of these owners or of all. It all stays borrowed."""
+        if self._access:
+            self._access.store_again()
         for owner in owners or list(self._copies):
             if owner in self._copies:
                 self._collect(owner)
@@ -84,20 +97,23 @@ class Borrowed:
         (table, row), undo_log = found, self._state.undo_log
         for name, held in list(self._copies[owner].items()):
             column = table.columns.get(name)
-            if column and column.array[row] is held.stored:
-                stored, held.stored = held.stored, None  # void, if it holds what no field can
-                frozen, held.stored = freeze(held.value, self._state.strings), stored
+            if column and column.data[row] == held.stored:
+                stored, held.stored = held.stored, 0  # void, if it holds what no field can
+                frozen, held.stored = repr(freeze(held.value, self._state.strings)), stored
                 if frozen != held.frozen:
                     column = table.write(slice(row, row + 1), name, held.value)
                     undo_log.set(held, "frozen", frozen)
-                    undo_log.set(held, "stored", column.array[row])
+                    undo_log.set(held, "stored", column.data[row])
 
     def end(self) -> None:
-        if self._copies or self.parameters:
+        if self._copies or self.parameters or self._access:
             self.collect()
             self.forget()
 
     def forget(self) -> None:
+        if access := self._access:
+            self._access = None
+            access.end(keep=False)
         self._copies.clear()
         self.parameters.clear()
 

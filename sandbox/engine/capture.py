@@ -17,6 +17,7 @@ from sandbox.behaviour.version import Version
 from sandbox.engine.code.swaps import of_role
 from sandbox.engine.parts import Parts
 from sandbox.engine.store.columns import Table
+from sandbox.engine.store.heap.columns import as_json
 from sandbox.engine.store.layers import Layers
 from sandbox.engine.store.links.kinds import PLAIN
 from sandbox.engine.store.links.table import LinkTable
@@ -176,12 +177,10 @@ def digest(taken: Capture) -> str:
 
     def add_table(fields: list[Meta]) -> None:
         for field in sorted(fields, key=lambda each: each["name"]):
-            add(
-                field["name"],
-                field["type"],
-                field.get("strings"),
-                array=taken.arrays[field["array"]],
-            )
+            array, strings = taken.arrays[field["array"]], field.get("strings")
+            if "forms" in field:
+                array, strings = as_json(field, array), None
+            add(field["name"], field["type"], strings, array=array)
 
     def add_world(meta: Meta, prefix: str) -> None:
         add(meta["space"], meta["seed"], meta["tick"], meta["next_id"], meta["stopped"])

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from sandbox.engine.parts import Parts
-from sandbox.engine.store.columns import Table
+from sandbox.engine.store.columns import Column, Table
+from sandbox.engine.store.heap.columns import fingerprints
 
 
 def checksum(parts: Parts) -> int:
@@ -31,14 +32,18 @@ def checksum(parts: Parts) -> int:
         for name, column in sorted(state.layers.columns.items()):
             if name != "wall" or column.array.any():  # merely looking at `world.wall` makes one
                 facts.append(zlib.crc32(column.array.data))
-        facts += [column.values.tolist() for _, column in sorted(state.vars.columns.items())]
+        facts += [_values(column).tolist() for _, column in sorted(state.vars.columns.items())]
     return zlib.crc32(repr(facts).encode(errors="surrogatepass")) or 1
 
 
 def _fields(table: Table, rows: Any, weights: np.ndarray) -> Iterator[Any]:
     for _, column in sorted(table.columns.items()):
-        values, objects = column.values, column.array.dtype == object
-        yield table.by_id(values).tolist() if objects else _summed(values[rows], weights)
+        yield _summed(_values(column)[rows], weights)
+
+
+def _values(column: Column) -> np.ndarray:
+    heap = column.table.schema.heap
+    return fingerprints(heap, column.values) if column.type.mutable else column.values
 
 
 def _summed(values: np.ndarray, weights: np.ndarray) -> list[int]:

@@ -54,6 +54,7 @@ class Edits:
             yield
         finally:
             outermost.hooks -= 1
+            self.borrowed.forget()
             self._occasion, self._rng, self._draws, self._kept, self.borrowed = before
 
     @property
@@ -124,7 +125,10 @@ class Edits:
             admitted = {i: table.admit(name, listed[i])[1] for i in np.sort(firsts).tolist()}
             if admitted:
                 column, values = table.columns[name], [admitted[i] for i in firsts.tolist()]
-                column.put(rows, column.type.encoded(values, self._state.strings)[each])
+                strings = self._state.strings
+                column.put(
+                    rows, column.type.separate(column.type.encoded(values, strings)[each], strings)
+                )
 
     def drop(self, table: Table, name: str) -> None:
         if name not in table.columns:
@@ -198,6 +202,7 @@ class Edits:
 
     def _settle(self, batches: list[np.ndarray], runs: settling.Runs, newborn: bool) -> None:
         settling.settle(self._runner, batches, runs, newborn)
+        self.borrowed.forget_outdated()
         if self._state.becoming:
             becoming.carry_out(self._runner)
 

@@ -15,6 +15,7 @@ from sandbox.engine.capture import Capture, PendingCapture, digest
 from sandbox.engine.interrupts import deferring, deliver
 from sandbox.engine.parts import Parts
 from sandbox.engine.restore import restore
+from sandbox.engine.store.heap import columns as heap_columns
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.tick import settling, ticking
 from sandbox.engine.tick.ticking import TickReport
@@ -141,6 +142,8 @@ class Engine(Parts):
         if self.ticking:
             raise InputError("a tick is under way, and the world cannot step inside it")
         self._return_borrowed()
+        if not self.in_transaction:
+            self._collect_garbage()
         self._interrupted = self.runner.watchdog.cancelled = False
         if self.parent:  # to the outer world, a tick that it did not ask for is an edit
             self.parent[0].state.undo_log.edited(arrays=False)
@@ -155,6 +158,11 @@ class Engine(Parts):
         for listener in list(self.listeners):
             listener(report)
         yield "update"
+
+    def _collect_garbage(self) -> None:
+        for each in self.family() if self.inner else (self,):
+            if heap_columns.is_due(each.state.heap):
+                heap_columns.collect(each.state.heap, each.state.container_columns())
 
     def _update(self) -> None:
         state = self.state
@@ -189,6 +197,7 @@ class Engine(Parts):
         if self.in_transaction:
             raise InputError("the world cannot go back in time from inside setup or update")
         restore(self, taken.meta, taken.arrays, code)
+        self._collect_garbage()
 
     @classmethod
     def from_capture(cls, taken: Capture, tier: str = "auto", threads: int | None = None) -> Engine:

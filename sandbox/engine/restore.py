@@ -144,7 +144,7 @@ def _check_links(parts: Parts, ends: np.ndarray, table: LinkTable) -> None:
 
 
 def _displaced(field: Meta, arrays: Arrays) -> Displaced:
-    about: Meta = {key: field[key] for key in ("type", "strings") if key in field}
+    about: Meta = {key: field[key] for key in ("type", "strings", "forms", "count") if key in field}
     return Displaced(field["name"], about, arrays[f"{field['array']}.id"], arrays[field["array"]])
 
 
@@ -169,6 +169,7 @@ def _restore_table(table: Table, fields: list[Meta], arrays: Arrays) -> None:
         if values.shape != column.values.shape:
             raise ValueError(f"{table.title(column.name)} has the wrong number of values")
         column.values[...] = values
+        column.sample(slice(0, table.count))
 
 
 def _restore_code(parts: Parts, meta: Meta, arrays: Arrays) -> None:

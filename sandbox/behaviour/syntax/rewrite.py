@@ -10,13 +10,15 @@ from sandbox.behaviour.name_hints import CALLS_OR_FIELDS
 from sandbox.behaviour.seeding import TAKING_A_SEED
 from sandbox.behaviour.syntax.analysis import name_called
 from sandbox.behaviour.syntax.array_hooks import with_array_hooks
+from sandbox.behaviour.syntax.foreign_calls import with_foreign_calls
 from sandbox.compiler.runtime.markers import ITEMS
 from sandbox.errors import BehaviourError
 
 
 def rewritten(tree: ast.Module, file: str) -> ast.Module:
     """Changes `tree` itself."""
-    return ast.fix_missing_locations(_Rewriter(file).visit(with_array_hooks(tree)))
+    tree = _Rewriter(file).visit(with_array_hooks(tree))
+    return ast.fix_missing_locations(with_foreign_calls(tree))
 
 
 def _name(name: str) -> ast.Name:

@@ -43,7 +43,7 @@ def contents(value: Any) -> Any:
         return set(value)
     if isinstance(value, SEQUENCES):
         return list(value)
-    if type(value) is np.ndarray:
+    if value.__class__ is np.ndarray:
         return value.copy()
     if type(value) is random.Random:
         return value.getstate()

@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.behaviour.lending import Lent
 from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, rank
 from sandbox.behaviour.top_level import contents
 from sandbox.behaviour.top_level.iterators import STORABLE
@@ -44,8 +45,8 @@ class Unstorable(Exception):
 
 
 def _class_of(value: Any) -> Any:
-    """A container that was another agent's is of a subclass."""
-    return getattr(type(value), "stands_for", type(value))
+    """A container that came from a field stands for an ordinary one."""
+    return value.__class__ if isinstance(value, Lent) else type(value)
 
 
 class Encoder:
@@ -83,7 +84,7 @@ class Encoder:
             return ["scalar", self._array(np.asarray(value))]
         if cls is np.ndarray:
             self._numbers[id(value)] = len(self._numbers)
-            return ["array", self._array(value)]
+            return ["array", self._array(np.asarray(value))]
         if cls is bytes:
             return ["bytes", value.hex()]
         if cls in _DATES.values() and getattr(value, "tzinfo", None) is None:

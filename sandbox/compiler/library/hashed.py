@@ -26,6 +26,9 @@ def assembled(cls: type, lists: Any) -> Any: ...
 def lists_of(table: Any) -> Any: ...
 
 
+def is_local(table: Any) -> Any: ...
+
+
 def new(cls: type, given: Any = (), /, **named: Any) -> Any:
     table = assembled(cls, ([], [], [_EMPTY for _ in range(16)], [0]))
     update(table, given)

@@ -90,11 +90,6 @@ def declared(subject: object, fact: object = None) -> bool:
     return True
 
 
-def declarations(subject: object) -> tuple[Any, ...]:
-    """While compiling, all that the program declares of this."""
-    return ()
-
-
 def give_away(container: object) -> None:
     """Machine code faults at any later use of this local one, which Python would have shared."""
 

@@ -165,25 +165,17 @@ def _own_access(context: AgentContext, kind: Kind, column: Column) -> tuple[Any,
         context.mistakes.colour(value)
         set_(me, value)
 
-    def borrow(me: Me) -> Any:
-        if compiling():
-            return get(me)
-        key = column, me._row - kind.base
-        if key not in context.borrowed:
-            column.open()
-            context.borrowed[key] = get(me)
-        return context.borrowed[key]
+    @unchecked
+    def get_container(me: Me) -> Any:
+        return context.container(column, me._row - kind.base)
 
-    def set_borrowed(me: Me, value: Any) -> None:
-        key = column, me._row - kind.base
-        if compiling() or not fits(value):
+    @unchecked
+    def set_container(me: Me, value: Any) -> None:
+        if not context.holds(column, me._row - kind.base, value):
             set_(me, value)
-        elif context.borrowed.get(key) is not value:
-            set_(me, value)
-            context.borrowed.pop(key, None)
 
     if type_.mutable:
-        return borrow, set_borrowed
+        return get_container, set_container
     return get, set_colour if type_ is types.COLOUR else set_
 
 

@@ -6,13 +6,15 @@ import itertools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from sandbox.compiler.runtime.markers import compiling, constant, unchecked
+from sandbox.compiler.runtime.markers import compiling, constant, hand_over, refuse, unchecked
 from sandbox.engine.agent.lookups import Group
 from sandbox.engine.agent.mistakes import Mistakes
-from sandbox.engine.agent.outbox import Outbox, leave_to_python
+from sandbox.engine.agent.outbox import Outbox
 from sandbox.engine.agent.stream import Stream
+from sandbox.engine.agent.views.direct import DirectAccess
 from sandbox.engine.store.columns import Column
-from sandbox.engine.store.field_types import Meanings, is_mixed, unmixed
+from sandbox.engine.store.field_types import IN_FORMAT_1, Meanings, is_mixed, unmixed
+from sandbox.engine.store.heap.storing import is_stored_at
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.vec import Vec
@@ -40,28 +42,61 @@ class AgentContext:
         self.notes, self.stream = self.worker.notes, Stream(state)
         offsets = itertools.product((-1, 0, 1), repeat=self.space.dims)
         self.steps = tuple(Vec(*step[::-1]) for step in offsets if any(step))
-        self.borrowed: dict[tuple[Column, int], Any] = {}  # values that `me` may be changing
+        self.direct = DirectAccess(self.meanings, self._give)
+        # Format 1, and code that is not a behaviour's, have whole copies in place of views.
+        self.copying = False
+        self.borrowed: dict[tuple[Column, int], Any] = {}
 
     def end_call(self, keep: bool = True) -> None:
         """Take in the containers that it has had."""
         try:
             for (column, i), value in self.borrowed.items() if keep else ():
                 column.type.write(column.data, i * column.type.width, value, self.strings)
-            self.outbox.containers.end_call(keep)
+            self.direct.end(keep)
         finally:
             self.borrowed.clear()
+            self.outbox.shared.end(keep)
         self.notes.end_call()
+
+    def _give(self, column: Column, row: int, address: int) -> None:
+        self._before_write(column)
+        column.data[row] = address
+
+    def _before_write(self, column: Column) -> None:
+        column.open()
 
     def note_whole_read(self, column: Column) -> None:
         self.notes.whole_layers.add(column)
 
     # The rest runs in both tiers.
 
+    def container(self, column: Column, row: int) -> Any:
+        """One that the call may change at once."""
+        if self.state.semantics == 1:
+            refuse(IN_FORMAT_1)
+        elif compiling() or not self.copying:
+            return self.direct.field(column, row)
+        if (column, row) not in self.borrowed:
+            self._before_write(column)
+            self.borrowed[column, row] = column.type.read(column.data, row, self.meanings)
+        return self.borrowed[column, row]
+
+    @unchecked
+    def holds(self, column: Column, row: int, value: Any) -> bool:
+        """Whether that is the very container, as after `+=`. If not, a copy of it is forgotten."""
+        if not compiling() and (column, row) in self.borrowed:
+            if self.borrowed[column, row] is value:
+                return True
+            del self.borrowed[column, row]
+        return is_stored_at(value, self.state.heap, column.data[row])
+
     @unchecked
     def read(self, column: Column, row: int) -> Any:
         """A shared value."""
-        if not compiling() and column.type.mutable:
-            return self.outbox.containers.get(column, row)
+        if column.type.mutable and self.state.semantics > 1:
+            return self.outbox.shared.field(column, row)
+        if column.type.mutable:
+            refuse(IN_FORMAT_1)
         self.notes.read(column.key + row, column)
         return column.type.read(column.seen, row, self.meanings)
 
@@ -111,4 +146,4 @@ class AgentContext:
         elif is_mixed(value):
             setattr(agent, name, unmixed(value))
         else:
-            leave_to_python(agent._kind, name, value)
+            hand_over()

@@ -159,6 +159,8 @@ class AgentLinks:
                     row = find(self.adjacency, me.id, self.roster.ids[far])
                     if row >= 0:
                         self.worker.notes.change_if_read(column.key + row, column)
+                        if column.type.mutable:
+                            self.context.outbox.shared.kill(column, row)
 
     @unchecked
     def _note_read(self, row: int) -> None:

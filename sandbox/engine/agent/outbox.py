@@ -6,12 +6,20 @@ import operator
 from enum import Enum
 from typing import Any
 
-from sandbox.compiler.runtime.markers import compiling, constant, hand_over, interpreted, refuse
+from sandbox.compiler.runtime.markers import (
+    compiling,
+    constant,
+    declared,
+    hand_over,
+    interpreted,
+    refuse,
+)
 from sandbox.engine.agent.mistakes import Mistakes
-from sandbox.engine.agent.shared.changes import SharedContainers
+from sandbox.engine.agent.views.shared import SharedAccess
 from sandbox.engine.store import field_types as types
+from sandbox.engine.store.calls.notes import READ
 from sandbox.engine.store.columns import Column, Table
-from sandbox.engine.store.containers import AgentSequence, flatten
+from sandbox.engine.store.containers import flatten, freeze
 from sandbox.engine.store.effects import DIE, SPAWN
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
@@ -25,7 +33,7 @@ class Outbox:
         self.meanings = meanings
         self.state, self.space, self.worker = state, state.space, state.workers[0]
         self.strings, self.channels, self.mistakes = state.strings, state.channels, mistakes
-        self.notes, self.containers = self.worker.notes, SharedContainers(state, meanings)
+        self.notes, self.shared = self.worker.notes, SharedAccess(state, meanings)
 
     def _send(self, verb: str, table: Table, name: str, target: int, value: Any) -> None:
         column = table.columns.get(name)
@@ -34,7 +42,7 @@ class Outbox:
                 if types.is_mixed(value):
                     self._send(verb, table, name, target, types.unmixed(value))
                 else:
-                    leave_to_python(table, name, value)
+                    hand_over()
                 return
             column, value = table.admit(name, value)
         if column.type is types.COLOUR and verb != "inherit":
@@ -42,14 +50,12 @@ class Outbox:
         self._deliver(verb, column, target, value)
 
     def _deliver(self, verb: str, column: Column, target: int, value: Any) -> None:
-        whole = not compiling() and verb == "set" and column.type.mutable
-        if whole and self.containers.is_handed(column, target, value):
+        if verb == "set" and column.type.mutable and self.state.semantics > 1:
+            self.shared.set_field(column, target, value)
             return
         channel = self.channels.number(verb, column.table, column.name)
         column.type.send(self.worker, channel, target, value, self.strings)
-        if whole:
-            self.containers.change((column, target), replaces=True)
-        elif verb in ("set", "add"):
+        if verb in ("set", "add"):
             self._note_change(column, target)
 
     def _note_change(self, column: Column, target: int) -> None:
@@ -68,7 +74,9 @@ class Outbox:
         if column is None and table is not self.state.vars:
             raise table.missing(name)
         type_ = types.INT if column is None else column.type
-        if type_.adds(value):
+        if column is not None and type_.mutable and self.state.semantics > 1:
+            self.shared.add_to_field(column, target, value, negated)
+        elif type_.adds(value):
             amount = type_.amount(
                 None if column is None else column.seen, target, value, self.meanings
             )
@@ -88,18 +96,23 @@ class Outbox:
             self.add(table, name, target, value, negated)
             return
         column = column or table.admit(name, value)[0]
-        old = column.type.read(column.seen, target, self.meanings)
-        if column.type.mutable:
-            self.containers.add((column, target), old, value, negated)
+        if column.type.mutable and self.state.semantics > 1:
+            self.shared.add_to_field(column, target, value, negated)
             return
+        old = column.type.read(column.seen, target, self.meanings)
+        value = list(value) if isinstance(old, list) and not negated else value
         (operator.isub if negated else operator.iadd)(old, value)  # a mistake shows at its line
-        self.containers.send("-=" if negated else "+=", (column, target), value)
+        channel = self.channels.number("combine", table, name)
+        self.worker.note_object(channel, target, (negated, freeze(value, self.strings)))
         self._note_change(column, target)
 
     def kill(self, agent: Any) -> None:
         self.worker.note(DIE, agent._row)
         if not agent._is_me and self.state.semantics > 1:
             self.notes.kill(agent._kind, agent._row)
+            for column in agent._kind.columns.values():
+                if column.type.mutable and declared(column, READ):
+                    self.shared.kill(column, agent._row - agent._kind.base)
 
     def move_self(self, me: Any, place: Vec) -> None:
         me._kind.may_move()
@@ -161,10 +174,3 @@ class Outbox:
 @constant
 def _logged(member: Enum, lenient: bool) -> Any:
     return flatten(member, lenient)
-
-
-def leave_to_python(table: Table, name: str, value: Any) -> None:
-    is_mistake = isinstance(table, Kind) and name in types.FIXED  # which Python puts in words
-    if not is_mistake and (isinstance(value, (list, dict, AgentSequence)) or type(value) is tuple):
-        refuse("a list, tuple or dict in a field does not compile; use numbers, a Vec or a layer")
-    hand_over()

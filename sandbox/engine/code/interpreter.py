@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from sandbox.behaviour.lending import is_behaviours
 from sandbox.behaviour.runtime import Interruption
 from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.version import Version
@@ -68,7 +69,8 @@ class Interpreter:
         running, counters = state.workers[0].running, state.workers[0].counters
         references, notes = sys.getrefcount, context.notes
         alone = references(me) if state.semantics > 1 else sys.maxsize
-        borrowed, handed = context.borrowed, context.outbox.containers.handed
+        borrowed, views, shared = context.borrowed, context.direct.views, context.outbox.shared
+        context.copying = not is_behaviours(role.version.functions[name])
         looked, marks, layers = notes.looked, notes.marks, notes.whole_layers
         context.end_call(keep=False)
         for row in rows:
@@ -76,7 +78,7 @@ class Interpreter:
             set_key(me, row)
             try:
                 function(me, world)
-                if borrowed or handed or marks or layers or notes.items.used:
+                if borrowed or views or marks or layers or shared.in_use:
                     context.end_call()
                 elif looked:
                     looked.clear()

@@ -35,7 +35,7 @@ def rehearse_init(runner: Runner, role: Role) -> Fields:
         name
         for name, column in role.kind.columns.items()
         if found[name][0] is column.type
-        and column.type.differ_in_sort(column.values, found[name][1])
+        and column.type.differ_in_sort(column.values, found[name][1], runner.state.strings)
     ]
     if changed and role.kind.count:
         found = _rehearse(runner, role, without=changed)
@@ -71,7 +71,10 @@ def _rehearse(runner: Runner, role: Role, without: list[str]) -> Fields:
         for attempt in Attempts(state):
             with attempt:
                 runner.phase(Occasion.INIT, [(role, slice(0, kind.count))], earlier=None)
-        found = {name: (each.type, each.values.copy()) for name, each in kind.columns.items()}
+        found = {
+            name: (each.type, each.type.separate(each.values, state.strings))
+            for name, each in kind.columns.items()
+        }
         raise _Rehearsed
     return found
 
@@ -93,6 +96,9 @@ def migrate(runner: Runner, role: Role, init_changed: bool, before: Version | No
     kind, version, state = role.kind, role.version, runner.state
     if kind is None or version is None:
         return
+    for column in state.container_columns():
+        if column.contents.refuses():
+            column.contents.forget()
     in_init = analysis.attributes_stored(analysis.statements_behind(version.tree, "init"))
     state.undo_log.set(kind, "resettable", set(kind.columns) - in_init)
     if not init_changed or not role.function("init"):

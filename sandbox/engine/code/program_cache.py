@@ -104,6 +104,7 @@ def _records(state: State, version: Version) -> list[Any]:
         *(worker, worker.scratch, worker.found, worker.search, worker.search.no_costs),
         *(state.space, state.roster, state.clock, state.cells, state.claims, state.directory),
         *(worker.notes, worker.notes.guards, state.roster.listing),
+        *(state.heap, worker.arena),
         *(state.turns, state.turns.log, state.turns.cell_log),
         *state.tables(),
         *(table.adjacency for table in state.links.tables.values()),
@@ -131,6 +132,7 @@ def _world(state: State, places: dict[int, int]) -> Any:
         kinds,
         tuple((name, t.directed, t.pairs.key) for name, t in state.links.tables.items()),
         columns,
+        tuple(column.contents.described() for column in state.container_columns()),
         tuple(state.strings),
         tuple(_channels(state, places)),
     )

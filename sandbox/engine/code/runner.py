@@ -18,6 +18,7 @@ from sandbox.compiler.runtime.records import OUT_OF_SCRATCH, STOPPED
 from sandbox.engine.agent import lookups
 from sandbox.engine.agent.classes import AgentClasses, Mode, Modes
 from sandbox.engine.code import tiers
+from sandbox.engine.code.attempts import Retyped
 from sandbox.engine.code.clashes.judge import NO_GUARDS, NO_RUNS, FirstRuns, joined_guards
 from sandbox.engine.code.clashes.taking_back import TakingBack
 from sandbox.engine.code.interpreter import Interpreter
@@ -84,6 +85,7 @@ class Runner:
         clock.phase, clock.key = int(occasion), state.key(occasion)
         back, succeeded = TakingBack(state, self.roles, name), False
         self.interpreter.begin_phase()
+        state.heap.show_new()
         try:
             for role, rows in runs:
                 began = time.perf_counter()
@@ -95,6 +97,7 @@ class Runner:
             if earlier is not None and (done.guards.size or done.items):
                 done = back.judged(done, earlier, self.modes.mistakes)
             if back.to_repeat:
+                state.workers[0].notes.end_phase()
                 for repeat in back.to_repeat:
                     repeat()
                 done = done._replace(batches=done.batches + _copied(self._gathered().batches))
@@ -111,18 +114,18 @@ class Runner:
         return FirstRuns(
             [worker.take() for worker in workers if worker.counters[WRITTEN]],
             joined_guards(logs) if logs else NO_GUARDS,
-            workers[0].notes.items.take(),
+            self.state.heap.take_sent(),
         )
 
     def tidy(self, keep: bool) -> list[np.ndarray]:
         """Returns the effects that are left."""
         state = self.state
-        while state.schema.opened:
-            state.schema.opened.pop().close(keep)
         if not keep:
             (self.interpreter.classes or self.classes).context.end_call(keep=False)
             self.context.borrowed.clear()
-            self.context.notes.items.take()
+        state.heap.commit(keep)
+        while state.schema.opened:
+            state.schema.opened.pop().close(keep)
         for worker in state.workers:
             worker.running[0] = -1
             worker.notes.end_phase()
@@ -241,6 +244,7 @@ class Runner:
             self.interpreter.guarded(role, name, first)
             self.interpreter.waiting = waiting
             back.one_call(self.state.workers[0], kind)
+            code = self.compiled(self.classes, kind, version, name)
         return self.loaded(code, role, count)
 
     # Machine code
@@ -299,7 +303,10 @@ class Runner:
             if watchdog.cancelled:
                 raise KeyboardInterrupt
             watchdog.fuse = 0.05  # Python runs it too, only to learn the line
+        learnt = self.state.heap.learnt
         call()
+        if self.state.heap.learnt != learnt:  # machine code would hand the rest over too
+            raise Retyped
         if fault == STOPPED:
             watchdog.fuse = None
             watchdog.lower_flags()
@@ -311,6 +318,7 @@ def _copied(batches: list[np.ndarray]) -> list[np.ndarray]:
 
 
 def may_make_fields(kind: Kind, version: Version, name: str) -> bool:
-    """New code usually makes its fields at once; seeing that in Python saves compiling twice."""
+    """New code usually makes and fills its fields at once. Seeing that saves compiling twice."""
     wanted = analysis.attributes_stored(analysis.statements_behind(version.tree, name))
-    return name == "init" or bool(wanted - {"pos"} - set(kind.columns))
+    containers = any(column.type.mutable for column in kind.columns.values())
+    return name == "init" or containers or bool(wanted - {"pos"} - set(kind.columns))

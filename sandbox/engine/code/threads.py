@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 from sandbox.engine.store.effects import Worker
+from sandbox.engine.store.heap.memory import Arena
 from sandbox.engine.store.state import State
 
 WORTH_A_THREAD = 0.0002  # seconds of work; waking one takes about a quarter of that
@@ -36,7 +37,7 @@ class Threads:
         if size <= 1:
             return [Share(workers[0], start, stop)]
         while len(workers) < size:
-            workers.append(Worker(self.state.roster, self.state.strings))
+            workers.append(Worker(self.state.roster, self.state.strings, Arena(self.state.heap)))
             workers[-1].found.make_room(len(self.state.roster.ids))
             workers[0].search.join(workers[-1].search)
             self._pool = None

@@ -161,7 +161,7 @@ class Compiled:
         assert self.program is not None
         first = self._state.workers[0]
         own: dict[Record, Record] = {first: worker, first.scratch: worker.scratch}
-        own |= {first.found: worker.found, first.search: worker.search}
+        own |= {first.found: worker.found, first.search: worker.search, first.arena: worker.arena}
         own |= {first.notes: worker.notes, first.notes.guards: worker.notes.guards}
         linked = self._linked  # `load` may replace it meanwhile
         return linked.setdefault(worker, self.program.linked(own))
@@ -170,7 +170,8 @@ class Compiled:
 def _stamp(classes: AgentClasses, kind: Kind, version: Version) -> tuple[Any, ...]:
     """All that the machine code assumes."""
     state, lattice = classes.state, kind.lattice and not classes.context.in_turn
-    return state.schema.number, state.semantics, version.parameters.stamp, kind, lattice
+    number = state.schema.number, state.heap.learnt
+    return number, state.semantics, version.parameters.stamp, kind, lattice
 
 
 def _code_stamp(roles: Roles, name: str) -> Any:

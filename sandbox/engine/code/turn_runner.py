@@ -69,6 +69,7 @@ class TurnRunner:
         new = code.program and not code.program.loaded and self._classes.mode is Mode.ROUND
         if new and may_make_fields(kind, version, name):
             self._interpreter.guarded(role, name, partial(self._in_python, role, 1))
+            code = runner.compiled(self._classes, kind, version, name)
         return runner.loaded(code, role, count)
 
     def _run(self, codes: dict[Role, tiers.Compiled | None]) -> None:

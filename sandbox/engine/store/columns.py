@@ -13,6 +13,9 @@ from sandbox.compiler.runtime.markers import beforehand
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.field_types import FieldType
+from sandbox.engine.store.heap.memory import Heap
+from sandbox.engine.store.heap.shapes import Shape
+from sandbox.engine.store.heap.storing import is_stored_at
 from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.undo import UndoLog
@@ -32,7 +35,8 @@ class Schema:
     """What the tables of one world share."""
 
     def __init__(self, undo_log: UndoLog, notices: Notices) -> None:
-        self.undo_log, self.notices, self.strings = undo_log, notices, Vocabulary(notices.add)
+        self.undo_log, self.notices, self.heap = undo_log, notices, Heap(undo_log)
+        self.strings = Vocabulary(self.heap, notices.add)
         self.number = 0  # rises whenever machine code would have to change
         self.keys: dict[tuple[type, str, str], int] = {}  # see `Column.key`
         self.opened: list[Column] = []  # by the phase under way
@@ -60,18 +64,12 @@ class Column(Record):
         keys, known_as = table.schema.keys, (type(table), table.title(name), type_.name)
         self.key = keys.setdefault(known_as, len(keys) + 1 << ROW_BITS)
         self.draft: np.ndarray | None = None
+        if type_.mutable:
+            self.contents = Shape(self, table.schema.heap)
         self.hold(type_.blank(table.capacity) if array is None else array)
 
     def hold(self, array: np.ndarray) -> None:
-        self.array = array
-        self._show("seen", array)
-        self._show("data", array)
-
-    def _show(self, name: str, array: np.ndarray) -> None:
-        if array.dtype == object:  # only Python ever looks at these
-            vars(self)[name] = array
-        else:
-            setattr(self, name, array)
+        self.array = self.seen = self.data = array
 
     @property
     def values(self) -> np.ndarray:
@@ -84,7 +82,7 @@ class Column(Record):
         if self.draft is None:
             rows, self.draft = self.table.running, np.empty_like(self.array)
             self.draft[rows] = self.array[rows]
-            self._show("data", self.draft)
+            self.data = self.draft
             self.table.schema.opened.append(self)
 
     def close(self, keep: bool) -> None:
@@ -93,20 +91,31 @@ class Column(Record):
         self.draft = None
         if keep and rows.stop - rows.start == self.table.count:
             self.table.schema.undo_log.on_undo(lambda: self.array.__setitem__(rows, old[rows]))
-            self.array = draft
-            self._show("seen", draft)
+            self.array = self.seen = draft
+            self.sample(rows)
             return
-        self._show("data", old)
+        self.data = old
         if keep:
             self.put(rows, draft[rows])
 
     def put(self, rows: Any, values: Any) -> None:
         self.table.schema.undo_log.keep(self, "array", rows)
         self.array[rows] = values
+        self.sample(rows)
+
+    def sample(self, rows: Any) -> None:
+        if self.type.mutable and self.contents.wants_a_sample:
+            self.contents.sample(self.array[rows])
 
     def store(self, rows: Any, value: Any) -> None:
         """Put one value, which fits, in these rows."""
-        self.put(rows, self.type.encoded([value], self.table.schema.strings))
+        strings, type_ = self.table.schema.strings, self.type
+        if type_.mutable and len(held := self.array[rows]) != 1:
+            self.put(
+                rows, type_.separate(type_.encoded([value], strings).repeat(len(held)), strings)
+            )
+        elif not (type_.mutable and is_stored_at(value, strings.heap, int(held[0]))):
+            self.put(rows, type_.encoded([value], strings))
 
     def adopted(self, values: np.ndarray, type_: FieldType) -> np.ndarray:
         """Values of a type that this one has taken in, as this one holds them."""

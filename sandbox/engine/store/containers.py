@@ -1,4 +1,4 @@
-"""Containers in fields. They are stored frozen, so nothing can share one.
+"""Containers in their *frozen* form, which nothing can share and JSON can hold.
 
 | Frozen | For |
 |---|---|
@@ -17,22 +17,19 @@ from __future__ import annotations
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sandbox.behaviour.own_classes import class_name, is_named
 from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, rank
 from sandbox.behaviour.seeding import semantics_in_force
+from sandbox.engine.store.heap.memory import MOST_DEPTH
 from sandbox.engine.store.named.factories import FACTORIES, StoredFactory, factory_name
 from sandbox.engine.store.named.members import MEMBERS, lost_member, names_of
 from sandbox.engine.store.named.vocabulary import Vocabulary, stored_namedtuple
 from sandbox.space.vec import Vec
 
-if TYPE_CHECKING:
-    from sandbox.engine.store.field_types import Meanings
-
-MOST_DEPTH = 64
 _SCALARS = (int, float, str, bool)
 _LETTERS: dict[type, str] = {list: "L", tuple: "T", set: "S", frozenset: "F", dict: "D"}
 _LETTERS |= {Counter: "C", OrderedDict: "O", defaultdict: "G", deque: "Q", np.ndarray: "R"}
@@ -204,7 +201,7 @@ _BUILDERS: dict[str, Callable[[list[Any]], Any]] = {
 }
 
 
-def thaw(frozen: Any, agent: Callable[[int], Any] = int, meanings: Meanings | None = None) -> Any:
+def thaw(frozen: Any, agent: Callable[[int], Any] = int, meanings: Any = None) -> Any:
     """Without `meanings`, members and namedtuples are stand-ins, which freeze as they were."""
     if not isinstance(frozen, (tuple, list)):
         return frozen

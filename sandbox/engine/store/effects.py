@@ -11,6 +11,7 @@ import numpy as np
 from sandbox.compiler.runtime.markers import constant, interpreted, unchecked
 from sandbox.compiler.runtime.records import Floats, Record, Scratch, Strings
 from sandbox.engine.store.calls.notes import Notes
+from sandbox.engine.store.heap.memory import Arena
 from sandbox.engine.store.roster import Roster
 from sandbox.errors import BehaviourError
 from sandbox.space.answers import Found
@@ -22,7 +23,8 @@ CHANNEL, WRITER, TARGET, VALUE, WIDTH = 0, 1, 2, 3, 6
 WAVES = ("sine", "triangle", "square", "saw", "noise")
 DIE, STOP, CLAIM, SPAWN, BECOME, LOG, BLEEP = range(7)  # a bleep's channel is BLEEP plus its wave
 FIRST_NAMED = BLEEP + len(WAVES)
-WRITES = ("set", "add", "item")  # the verbs of the channels that change a field, cell or variable
+# The verbs of the channels that write to a field, cell or variable. The last is within a container.
+WRITES = ("set", "add", "combine", "change")
 # A link made or removed, whose target is the other end; and a field of the last that was made.
 LINKING = ("link", "attach")
 MADE, NEAR_ROW, LINK_LINE = range(VALUE, WIDTH)  # the first one's value
@@ -73,11 +75,10 @@ class Worker(Record):
     words: memoryview
     reals: Floats  # the same memory
 
-    def __init__(self, roster: Roster, strings: Strings) -> None:
+    def __init__(self, roster: Roster, strings: Strings, arena: Arena) -> None:
         super().__init__()
-        self.roster = roster
+        self.roster, self.arena, self.running = roster, arena, arena.running
         # Padded, so that two threads never share a line of the processor's cache.
-        self.running = np.full(24, -1, np.int64)[8:9].data
         self.counters = np.zeros(24, np.int64)[8:16].data
         self.scratch, self.found, self.search = Scratch(), Found(roster), Search(roster.space)
         self.notes = Notes(self.running, strings)
@@ -134,7 +135,7 @@ class Worker(Record):
         full = self.counters[WRITTEN] == len(self.array) and self.may_grow
         if full:
             self.grow()
-        return self.notes.make_room() or full
+        return self.notes.make_room() | self.arena.make_room() | full
 
     def forget_last_agent(self) -> None:
         """Take back the effects of the row that was running."""
@@ -144,6 +145,7 @@ class Worker(Record):
         )
         self.counters[WRITTEN] = bisect_left(writers, True, key=lambda writer: writer == agent)
         self.notes.forget_last_call()
+        self.arena.forget_last_call()
 
     def take(self) -> np.ndarray:
         """A view, which holds until the next effect."""

@@ -6,7 +6,6 @@ and `amount`.
 
 from __future__ import annotations
 
-import json
 from collections import deque
 from collections.abc import Callable
 from enum import Enum
@@ -18,11 +17,17 @@ import numpy as np
 from sandbox.colours import INVISIBLE, UNSET_COLOUR
 from sandbox.compiler.runtime.markers import compiling, constant, interpreted, refuse, unchecked
 from sandbox.engine.store.containers import AgentSequence, AnyAgent, freeze, plain, refusal, thaw
+from sandbox.engine.store.heap import columns as heap_columns
+from sandbox.engine.store.heap import storing
+from sandbox.engine.store.heap.forms import BY_TAG
+from sandbox.engine.store.heap.memory import EMPTY
 from sandbox.engine.store.named.members import MEMBERS, MOST_MEMBERS, members_of, names_of
 from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.space.vec import Vec, new
 
 About = dict[str, Any]  # of packed values: their "type", and whatever else that needs
+
+IN_FORMAT_1 = "a world of format 1 keeps containers interpreted; reset it for them to compile"
 
 
 class Meanings:
@@ -57,9 +62,9 @@ class FieldType:
     zero: Any = 0  # as stored
     reals = False  # whether the elements are floats
     numeric = False  # whether the column's array is the values themselves
-    mutable = False  # whether a value can change in place, so that one which is read is borrowed
+    mutable = False  # whether a value can change in place
     forms = ""  # what it takes, for a message, if its name does not say
-    no_adding = "+= on a shared string or container does not compile; count with a number"
+    no_adding = "+= on a shared string does not compile; count with a number"
 
     def __str__(self) -> str:
         return f"{'an' if self.name[0] in 'aeiou' else 'a'} {self.name}"
@@ -85,7 +90,7 @@ class FieldType:
         """Whether code written for the one can work with the other's values."""
         return self.widened(other) is not None
 
-    def differ_in_sort(self, old: np.ndarray, new: np.ndarray) -> bool:
+    def differ_in_sort(self, old: np.ndarray, new: np.ndarray, strings: Vocabulary) -> bool:
         """Whether two sets of values that both fit are still for different code."""
         return False
 
@@ -106,10 +111,14 @@ class FieldType:
 
     def encoded(self, values: list[Any], strings: Vocabulary) -> np.ndarray:
         array = self.blank(len(values))
-        flat = array if array.dtype == object else array.reshape(-1).data
+        flat = array.reshape(-1).data
         for i, value in enumerate(values):
             self.write(flat, i * self.width, value, strings)
         return array
+
+    def separate(self, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
+        """Equal values that nothing else shares, and that an undo leaves as they are."""
+        return values.copy()
 
     # In an effect, which has three words for it
 
@@ -399,18 +408,19 @@ class AgentId(FieldType):
 
 
 class Container(FieldType):
-    """Held frozen, in an array of objects. Its name only settles what an empty one is."""
+    """Stored as an address in the heap. Its name only settles what an empty one is."""
 
-    dtype, mutable = object, True
+    mutable = True
 
-    def __init__(self, *classes: type, name: str = "", empty: Any = None) -> None:
+    def __init__(self, *classes: type, name: str = "") -> None:
         self.classes, self.name = classes, name or classes[0].__name__
-        self.zero = empty or freeze(classes[0]())
-        self.refusal = f"{self} in a field does not compile; use numbers, a Vec or a layer"
+        self.zero = EMPTY[self.name]
 
     def fits(self, value: Any) -> bool:
-        refuse(self.refusal)
-        return isinstance(value, (list, tuple, set, frozenset, dict, deque, np.ndarray))
+        if isinstance(value, np.ndarray):  # a smaller one is first made a Vec
+            is_small = value.ndim <= 1 and 1 <= value.size <= 3
+            return not (is_small and (compiling() or value.dtype.kind in "biuf"))
+        return isinstance(value, (list, tuple, set, frozenset, dict, deque, AgentSequence))
 
     def suits(self, value: Any) -> bool:
         return isinstance(value, self.classes)
@@ -421,35 +431,38 @@ class Container(FieldType):
     def alike(self, other: FieldType) -> bool:
         return other is self
 
-    def differ_in_sort(self, old: np.ndarray, new: np.ndarray) -> bool:
-        return not {each[0] for each in new} & {each[0] for each in (*old, self.zero)}
+    def differ_in_sort(self, old: np.ndarray, new: np.ndarray, strings: Vocabulary) -> bool:
+        def sorts(roots: Any) -> set[str]:
+            return {BY_TAG[tag].family for tag in np.unique(strings.heap.array[roots]).tolist()}
+
+        return not sorts(new) & sorts(np.append(old, self.zero))
 
     @interpreted
-    def _thawed(self, data: Any, i: int, meanings: Meanings) -> Any:
-        return thaw(data[i], meanings.agent, meanings)
-
     def read(self, data: Any, i: int, meanings: Meanings) -> Any:
-        refuse(self.refusal)
-        return self._thawed(data, i, meanings)
+        """A copy."""
+        frozen = storing.frozen_at(meanings.strings.arena, 0, data[i], meanings.strings)
+        return thaw(frozen, meanings.agent, meanings)
 
     def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
-        data[at] = freeze(value, strings)
+        if strings.semantics == 1:
+            refuse(IN_FORMAT_1)
+        data[at] = storing.stored(strings.arena, value, strings)
 
-    @interpreted
     def send(self, worker: Any, channel: int, target: int, value: Any, strings: Vocabulary) -> None:
-        worker.note_object(channel, target, freeze(value, strings))
+        if strings.semantics == 1:
+            refuse(IN_FORMAT_1)
+        address = storing.stored(strings.arena, value, strings)
+        INT.send(worker, channel, target, address, strings)
 
-    def received(self, words: np.ndarray, positions: Any, objects: list[Any]) -> np.ndarray:
-        return np.fromiter((objects[i] for i in words[positions, 0]), object)
+    def separate(self, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
+        return heap_columns.copies(strings.heap, values)
 
     def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
-        return {"type": self.name}, np.frombuffer(json.dumps(values.tolist()).encode(), np.uint8)
+        about, stream = heap_columns.pack(values, strings)
+        return {"type": self.name} | about, stream
 
     def unpack(self, about: About, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
-        def tuples(value: Any) -> Any:
-            return tuple(map(tuples, value)) if isinstance(value, list) else value
-
-        return np.fromiter(map(tuples, json.loads(values.tobytes())), object)
+        return heap_columns.unpack(about, values, strings)
 
 
 BOOL, INT, FLOAT, TEXT, COLOUR, AGENT = Bool(), Int(), Float(), Text(), Colour(), AgentId()
@@ -457,7 +470,7 @@ NUMBERS: tuple[FieldType, ...] = (BOOL, INT, FLOAT)
 VECTORS = {(width, reals): Vector(width, reals) for width in (1, 2, 3) for reals in (False, True)}
 _CONTAINERS = (
     *(Container(list), Container(tuple), Container(set, frozenset), Container(dict)),
-    *(Container(deque), Container(np.ndarray, name="array", empty=("R", "float64", "0"))),
+    *(Container(deque), Container(np.ndarray, name="array")),
 )
 
 

@@ -10,7 +10,7 @@ from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.claims import Claims
-from sandbox.engine.store.columns import Schema, Table
+from sandbox.engine.store.columns import Column, Schema, Table
 from sandbox.engine.store.effects import Channels, Worker
 from sandbox.engine.store.events import EventLog
 from sandbox.engine.store.field_types import VECTORS
@@ -55,6 +55,7 @@ class State:
         self.schema = schema = Schema(undo_log, self.notices)
         self.strings, self.place_type = schema.strings, VECTORS[space.dims, not space.grid]
         self.semantics = SEMANTICS
+        self.heap = schema.heap
         self.bleeps: list[Any] = []  # of the tick under way
         self.kinds: dict[str, Kind] = {}
         self.roster = Roster(space)
@@ -63,7 +64,7 @@ class State:
         self.links = LinkKinds(schema, lambda: self.on_kinds())
         self.cells, self.directory = Occupancy(self.roster), Directory(self.roster)
         self.claims, self.channels = Claims(), Channels()
-        self.workers = [Worker(self.roster, self.strings)]
+        self.workers = [Worker(self.roster, self.strings, self.strings.arena)]
         self.turns = Turns(self.workers[0], self.cells, self.directory, undo_log)
         self.shuffler = Shuffler()
         self.becoming: dict[int, Kind] = {}  # by id, once the tick's rounds are over
@@ -80,6 +81,9 @@ class State:
     def semantics(self, semantics: int) -> None:
         self._semantics = self.strings.semantics = semantics
         self.space.follow_rules(of_format_1=semantics == 1)
+
+    def container_columns(self) -> list[Column]:
+        return [c for table in self.tables() for c in table.columns.values() if c.type.mutable]
 
     def key(self, occasion: Occasion) -> int:
         if self._tick_key[:2] != (self.seed, self.clock.tick):

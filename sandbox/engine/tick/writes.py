@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import zlib
 from collections import defaultdict
 from typing import Any
 
@@ -12,14 +11,12 @@ import numpy as np
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column
-from sandbox.engine.store.containers import freeze, thaw
+from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.effects import DIE, TARGET, VALUE, WRITER, Effects
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
-from sandbox.engine.tick import linking
-from sandbox.space.chance import Occasion, draw, draws
-
-_OPERATORS = {"+=": operator.iadd, "-=": operator.isub, "|=": operator.ior}
+from sandbox.engine.tick import item_writes, linking
+from sandbox.space.chance import Occasion, draws
 
 
 def land(context: AgentContext, effects: Effects) -> None:
@@ -35,8 +32,10 @@ def land(context: AgentContext, effects: Effects) -> None:
         _add(column, words[positions, TARGET], effects.values(positions, column.type))
         if isinstance(table, Kind) and (deaths := effects.on(DIE)) is not None:
             context.mistakes.gifts(column, words[positions], words[deaths])
-    for (_, table, name), positions in effects.named(channels, "item"):
-        _land_items(context, table.columns[name], words[positions], effects.objects)
+    for (_, table, name), positions in effects.named(channels, "combine"):
+        _combine(context, table.columns[name], words[positions], effects.objects)
+    for (_, table, name), positions in effects.named(channels, "change"):
+        item_writes.land(context, table.columns[name], words[positions])
     linking.land(state, effects)
 
 
@@ -68,57 +67,20 @@ def _add(column: Column, targets: np.ndarray, amounts: np.ndarray) -> None:
         np.add.at(column.array, targets, amounts)  # one at a time, in the order given
 
 
-def _land_items(
-    context: AgentContext, column: Column, words: np.ndarray, objects: list[Any]
-) -> None:
-    """Changes to strings and inside containers, by the same rule for each item."""
-    state, table, meanings = context.state, column.table, context.meanings
-    by_row = defaultdict(list)
-    for writer, row, number in words[:, [WRITER, TARGET, VALUE]].tolist():
-        by_row[row].append((writer, *objects[number]))
+def _combine(context: AgentContext, column: Column, words: np.ndarray, objects: list[Any]) -> None:
+    """`+=` and `-=` that are no sums, as on strings."""
+    meanings, by_row = context.meanings, defaultdict(list)
+    for row, number in words[:, [TARGET, VALUE]].tolist():
+        by_row[row].append(objects[number])
     for row, changes in by_row.items():
-        lasting = int(table.ids[row]) if hasattr(table, "ids") else row
-        stores = [each for each in changes if each[1] not in _OPERATORS]
-        rivals = defaultdict(set)
-        for writer, _, keys, _ in stores:
-            rivals[keys].add(writer)
-        winners = {keys: _winner(state, each, lasting, keys) for keys, each in rivals.items()}
-        stores = sorted((e for e in stores if e[0] == winners[e[2]]), key=lambda each: len(each[2]))
         value = column.type.read(column.seen, row, meanings)
-        for _, verb, keys, frozen in stores + [each for each in changes if each[1] in _OPERATORS]:
-            try:
-                keys = thaw(freeze(keys), meanings.agent, meanings)  # each kind has its own classes
-                value = _changed(value, keys, verb, thaw(frozen, meanings.agent, meanings))
-            except LookupError:
-                path = table.title(column.name) + "".join(f"[{key!r}]" for key in keys)
-                raise ValueError(
-                    f"sense() changed {path}, which act() then removed; move that line to act()"
-                ) from None
+        for negated, frozen in changes:
+            change = operator.isub if negated else operator.iadd
+            value = change(value, thaw(frozen, meanings.agent, meanings))
             if column.type is types.COLOUR:  # which is clamped at each store
                 column.store(slice(row, row + 1), value)
                 value = column.type.read(column.seen, row, meanings)
         column.store(slice(row, row + 1), value)
-
-
-def _winner(state: State, writers: set[int], lasting: int, keys: tuple[Any, ...]) -> int:
-    if len(writers) == 1:
-        return min(writers)
-    key, item = state.key(Occasion.WRITES), zlib.crc32(ascii(freeze(keys)).encode())
-    return max(sorted(writers), key=lambda writer: draw(key, writer, lasting << 32 | item))
-
-
-def _changed(value: Any, keys: tuple[Any, ...], verb: str, operand: Any) -> Any:
-    if not keys:
-        return _OPERATORS[verb](value, operand) if verb in _OPERATORS else operand
-    if keys[1:] or verb in _OPERATORS:
-        item = _changed(value[keys[0]], keys[1:], verb, operand)
-        if item is not value[keys[0]]:  # or a tuple's list could not change
-            value[keys[0]] = item
-    elif verb == "del":
-        del value[keys[0]]
-    else:
-        value[keys[0]] = operand
-    return value
 
 
 def land_places(context: AgentContext, effects: Effects) -> None:

@@ -21,7 +21,7 @@ from sandbox.compiler.library.arrays.cells import (
 )
 from sandbox.compiler.library.arrays.ufuncs import FOR_A_DTYPE, dtype_for, kind_for, signature
 from sandbox.compiler.library.prelude import FixedView, clipped
-from sandbox.compiler.runtime.markers import constant, refuse, unchecked
+from sandbox.compiler.runtime.markers import constant, declare, refuse, unchecked
 from sandbox.compiler.runtime.records import Compound
 
 
@@ -137,6 +137,7 @@ class NdArray(Compound):
         return part if part.shape else cell(part, part.start)
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        declare(NdArray)  # that the program changes one in place
         # A copy, since it may be a view of the same cells.
         source = value if isinstance(value, (int, float)) else array(value, self.kind)
         if isinstance(key, (NdArray, list)):
@@ -156,6 +157,7 @@ class NdArray(Compound):
         return array(self, dtype)
 
     def fill(self, value: Any) -> None:
+        declare(NdArray)
         fill(self, cast(self.kind, value))
 
     def tolist(self) -> list[Any]:
@@ -264,6 +266,7 @@ def fill(target: Any, source: Any) -> Any:
 
 
 def _overwritten(target: Any, result: Any) -> Any:
+    declare(NdArray)
     if result.kind is not target.kind:
         raise TypeError
     return fill(target, result)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from sandbox.compiler.runtime.markers import compiling, constant, declare, unchecked
+from sandbox.compiler.runtime.markers import constant, declare, unchecked
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.agent.mistakes import Mistakes
 from sandbox.engine.agent.turns.lookups import RerunGroup, RoundGroup
 from sandbox.engine.agent.turns.outboxes import RerunOutbox, RoundOutbox
+from sandbox.engine.agent.views.direct import DirectAccess
 from sandbox.engine.store.calls.turns import TURN, USED
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.field_types import Meanings
@@ -25,17 +26,17 @@ class RerunContext(AgentContext):
     def __init__(self, state: State, mistakes: Mistakes) -> None:
         super().__init__(state, mistakes)
         self.turns, self.meanings = state.turns, Meanings(state.strings, self._held)
-        self.outbox = self.outbox_class(self)
+        self.outbox, self.direct = self.outbox_class(self), DirectAccess(self.meanings, self._give)
 
     @unchecked
     def read(self, column: Column, row: int) -> Any:
-        if compiling() or not column.type.mutable:
-            declare(column, USED)
-            return column.type.read(column.data, row, self.meanings)
-        if (column, row) not in self.borrowed:
-            self.turns.may_write(column)
-            self.borrowed[column, row] = column.type.read(column.data, row, self.meanings)
-        return self.borrowed[column, row]
+        declare(column, USED)
+        if column.type.mutable:
+            return self.container(column, row)
+        return column.type.read(column.data, row, self.meanings)
+
+    def _before_write(self, column: Column) -> None:
+        self.turns.may_write(column)
 
     def note_read(self, thing: int, column: Column) -> None:
         """Nothing can clash."""

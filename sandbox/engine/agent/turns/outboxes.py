@@ -33,14 +33,11 @@ class RerunOutbox(Outbox):
 
     @unchecked
     def _write(self, column: Column, target: int, value: Any) -> None:
-        borrowed = self.context.borrowed
-        if not compiling() and column.type.mutable and borrowed.get((column, target)) is value:
+        if column.type.mutable and self.context.holds(column, target, value):
             return
         self.turns.before_write(column, target)
         data, type_ = self.turns.data_of(column), column.type
         type_.write(data, target * type_.width, value, self.strings)
-        if not compiling() and type_.mutable:
-            borrowed.pop((column, target), None)
 
     def add(self, table: Table, name: str, target: int, value: Any, negated: bool) -> None:
         column = table.columns.get(name)

@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.engine.store.calls.item_notes import SIZE, ItemPath, ItemUse, ItemUses, along
 from sandbox.engine.store.calls.notes import AGAIN, NO_CALLS, THING, Calls
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column, bits
-from sandbox.engine.store.containers import AnyAgent, freeze, thaw
-from sandbox.engine.store.effects import CHANNEL, DIE, NEAR_ROW, TARGET, WRITER, WRITES, are_own
+from sandbox.engine.store.effects import (
+    CHANNEL,
+    DIE,
+    NEAR_ROW,
+    TARGET,
+    VALUE,
+    WIDTH,
+    WRITER,
+    WRITES,
+    are_own,
+)
+from sandbox.engine.store.heap.changes import CALLER, FLAGS, GUARDED, LENGTH_GUARDED, LINE
+from sandbox.engine.store.heap.judging import ItemJudge
 from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.sorting import among, stable_order
 
 _EARLIER, _SEVERAL = -1, -2  # in place of a caller
-_GONE = object()
 NO_GUARDS = np.zeros((3, 0), np.int64)
 
 
@@ -28,7 +37,7 @@ class FirstRuns(NamedTuple):
 
     batches: list[np.ndarray]  # of effects
     guards: np.ndarray = NO_GUARDS  # the things, the callers' rows and the lines
-    items: ItemUses | None = None
+    items: bool = False  # whether any has changed a shared container
     taken_back: Calls = NO_CALLS
     wrote_fields: bool = False  # of other agents; known only for an `init` that has clashed
 
@@ -54,7 +63,6 @@ class Judge:
         """`own_reads` are the fields that an agent's own death changes."""
         self._state, self._runs, self._earlier, self._own_reads = state, runs, earlier, own_reads
         self._ids = state.roster.id_array
-        self._thawed: dict[ItemPath, tuple[Any, Any]] = {}
 
     def clashing(self) -> Calls:
         things, rows, lines = self._runs.guards
@@ -72,10 +80,12 @@ class Judge:
                 clashes[these] = self._contested(columns.get(key), targets, rows[these])
         if not clashes.all():
             rows, lines = rows[clashes], lines[clashes]
-        if self._runs.items and (more := list(self._clashing_items(self._runs.items))):
-            rows = np.concatenate([rows, [use.caller for use in more]])
-            rows, firsts = np.unique(rows, return_index=True)
-            lines = np.concatenate([lines, [use.line for use in more]])[firsts]
+        if self._runs.items and len(more := np.concatenate([rows[:0], *self._clashing_items()])):
+            words = self._state.heap.array
+            rows, firsts = np.unique(
+                np.concatenate([rows, words[more + CALLER]]), return_index=True
+            )
+            lines = np.concatenate([lines, words[more + LINE]])[firsts]
         elif (repeats := rows[1:] == rows[:-1]).any():  # a call's guards are together
             firsts = np.concatenate([[True], ~repeats])
             rows, lines = rows[firsts], lines[firsts]
@@ -166,86 +176,29 @@ class Judge:
 
     # Items of containers
 
-    def _clashing_items(self, uses: ItemUses) -> Iterator[ItemUse]:
-        before = self._earlier.items or ItemUses([], [], [], [])
-        exact = _callers(uses.changed, before.changed, lambda path: [path])
-        beneath = _callers(uses.changed, before.changed, lambda path: along(path[:-1]))
-        replaced = _callers(uses.replaced, before.replaced, lambda path: [path])
-
-        def another(callers: dict[ItemPath, int], paths: Iterable[ItemPath], use: ItemUse) -> bool:
-            return any(callers.get(path, use.caller) != use.caller for path in paths)
-
-        died = set(self._died.tolist())
-        for use in uses.guarded:
-            (column, row), path = use.path[:2], use.path
-            old, new = (_item(each, path[2:]) for each in self._old_and_new(column, row))
-            if (
-                another(exact, along(path), use)
-                or another(beneath, [path], use)
-                or (old is not new and _spelt(old) != _spelt(new))
-                or (column.table.base + row in died and self._goes_with_owner(column))
-            ):
-                yield use
-        for use in uses.needed:
-            old, new = (_item(each, use.path[2:]) for each in self._old_and_new(*use.path[:2]))
-            lost = old is not new and (new is _GONE or _sort_of(old) is not _sort_of(new))
-            if lost or another(replaced, along(use.path), use):
-                yield use
-
-    def _old_and_new(self, column: Column, row: int) -> tuple[Any, Any]:
-        """The owner's container before its call and after; None for both if it has not had it."""
-        running = column.table.running
-        if column.draft is None or not running.start <= row < running.stop:
-            return None, None
-        if (column, row) not in self._thawed:
-            old, new = column.array[row], column.draft[row]
-            pair = (None, None) if old is new else (thaw(old, _ById), thaw(new, _ById))
-            self._thawed[column, row] = pair
-        return self._thawed[column, row]
+    def _clashing_items(self) -> Iterator[np.ndarray]:
+        """The addresses of the changes that clash."""
+        state, heap = self._state, self._state.heap
+        changers = heap.changers()
+        for column in state.container_columns():
+            channel = state.channels.find("change", column.table, column.name)
+            now, earlier = (_on(channel, runs) for runs in (self._runs, self._earlier))
+            if not len(now):
+                continue
+            table, rows, changes = column.table, now[:, TARGET], now[:, VALUE].copy()
+            old = new = column.array[rows]
+            if column.draft is not None:
+                running = (rows >= table.running.start) & (rows < table.running.stop)
+                new = np.where(running, column.draft[rows], old)
+            in_place = isinstance(table, Kind) and among(rows + table.base, changers)
+            new = np.where((new != old) | in_place, new, 0)
+            clashing = ItemJudge(heap.arenas[0], changes, earlier[:, VALUE], old, new).clashing
+            if self._goes_with_owner(column):
+                guarded = heap.array[changes + FLAGS] & (GUARDED | LENGTH_GUARDED) != 0
+                clashing |= guarded & among(rows + table.base, self._died)
+            yield changes[clashing]
 
 
-class _ById(AnyAgent):
-    """Stands for an agent as a key, whether or not it is alive."""
-
-    __slots__ = ("id",)
-
-    def __init__(self, id_: int) -> None:
-        self.id = id_
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, AnyAgent) and other.id == self.id
-
-    def __hash__(self) -> int:
-        return self.id
-
-
-def _callers(
-    now: list[ItemUse], earlier: list[ItemUse], paths: Callable[[ItemPath], Iterable[ItemPath]]
-) -> dict[ItemPath, int]:
-    """For each path, the one caller that has to do with it."""
-    found = {path: _EARLIER for use in earlier for path in paths(use.path)}
-    for use in now:
-        for path in paths(use.path):
-            if found.setdefault(path, use.caller) != use.caller:
-                found[path] = _SEVERAL
-    return found
-
-
-def _item(value: Any, keys: ItemPath) -> Any:
-    for key in keys:
-        if key is SIZE:
-            return len(value) if isinstance(value, (list, dict, set)) else _GONE
-        try:
-            value = key in value if isinstance(value, set) else value[key]
-        except (LookupError, TypeError):
-            return _GONE
-    return value
-
-
-def _spelt(value: Any) -> str:
-    """Tells 1 from True, and takes a nan to be itself."""
-    return "" if value is _GONE else repr(freeze(value))
-
-
-def _sort_of(value: Any) -> type:
-    return float if isinstance(value, (int, float)) else type(value)
+def _on(channel: int | None, runs: FirstRuns) -> np.ndarray:
+    found = [batch[batch[:, CHANNEL] == channel] for batch in runs.batches if channel]
+    return np.concatenate([np.zeros((0, WIDTH), np.int64), *found])

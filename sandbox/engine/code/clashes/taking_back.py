@@ -86,6 +86,7 @@ class TakingBack:
         return any(verb in WRITES and isinstance(table, Kind) for verb, table, _ in channels)
 
     def _without(self, rows: np.ndarray, batches: list[np.ndarray]) -> list[np.ndarray]:
+        self._state.heap.take_back(rows)
         if len(rows) == sum(kind.running.stop - kind.running.start for kind in self._places):
             for kind in self._places:
                 self._restore(kind, kind.running)

@@ -24,7 +24,6 @@ from sandbox.compiler.runtime.markers import (
     users_line,
 )
 from sandbox.compiler.runtime.records import Record, Strings
-from sandbox.engine.store.calls.item_notes import ItemNotes
 from sandbox.engine.store.calls.log import WordLog
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.roster import Kind
@@ -34,7 +33,7 @@ READ, CHANGED, GUARDED = 1, 2, 4  # what one call has done to a thing
 THING, ROW = range(2)  # a guard: a thing that was read and then changed, the caller, and a line
 AGAIN, FOLLOWS = -1, -2  # in place of a thing: the call needs its own change, or merely read it
 MOST_REREADS = 32  # a call that waits to see its own change would never end
-_KILLS, _MOST_PROBES, _MOST_SLOTS = "kills", 32, 1 << 24
+KILLS, _MOST_PROBES, _MOST_SLOTS = "kills", 32, 1 << 24
 
 
 class Calls(NamedTuple):
@@ -70,7 +69,6 @@ class Notes(Record):
         super().__init__()
         self.running, self.strings, self.guards = running, strings, WordLog(3)
         self.table, self.status = np.zeros(3 * 256, np.int64).data, np.array([1, 0]).data
-        self.items = ItemNotes(running, strings)
         self.looked: dict[int, Column] = {}  # in Python, the reads before the call's first change
         self.marks: dict[int, int] = {}
         self.whole_layers: set[Column] = set()
@@ -80,7 +78,7 @@ class Notes(Record):
 
     def read(self, thing: int, column: Column) -> None:
         declare(column, READ)
-        killable = declared(_KILLS) and isinstance(column.table, Kind)
+        killable = declared(KILLS) and isinstance(column.table, Kind)
         if killable or declared(column, CHANGED):
             before = self._mark(thing, READ)
             if killable and not before & READ and self.has_killed(column, thing - column.key):
@@ -129,18 +127,12 @@ class Notes(Record):
             self.change(thing, column)
 
     def kill(self, kind: Kind, row: int) -> None:
-        declare(_KILLS)
+        declare(KILLS)
         if not self._mark(row, CHANGED):
             if row != self.running[0]:
                 self._guard(row)
             for column in kind.columns.values():
                 self.change_if_read(column.key + row - kind.base, column)
-                if not compiling() and column.type.mutable:
-                    self.kill_items(column, row - kind.base)
-
-    def kill_items(self, column: Column, row: int) -> None:
-        if self.items.kill(column, row):
-            self.run_again()
 
     def has_killed(self, column: Column, row: int) -> bool:
         return self._mark(column.table.base + row, 0) != 0
@@ -215,7 +207,6 @@ class Notes(Record):
         self.looked.clear()
         self.marks.clear()
         self.whole_layers.clear()
-        self.items.end_call()
         vars(self)["read"] = self.looked.setdefault
 
     def make_room(self) -> bool:
@@ -226,7 +217,6 @@ class Notes(Record):
         return self.guards.make_room() or bool(full)
 
     def forget_last_call(self) -> None:
-        """Of code that compiles, and so has no container."""
         row, rows = self.running[0], self.guards.entries[:, ROW]
         self.guards.used[0] = bisect_left(rows, True, key=lambda each: each == row)
         self.status[0] += 1

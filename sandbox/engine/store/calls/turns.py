@@ -24,6 +24,7 @@ from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.calls.log import WordLog
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column
 from sandbox.engine.store.effects import WRITTEN, Worker
+from sandbox.engine.store.heap.memory import JOURNALLED
 from sandbox.engine.store.indexes.directory import Directory
 from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.layers import Layers
@@ -32,7 +33,7 @@ from sandbox.engine.store.undo import UndoLog
 from sandbox.space.chance import draw
 from sandbox.space.vec import Vec
 
-TURN, CALL, BIRTHS, DEATHS, _EFFECTS, _CELLS = range(6)  # the counters
+TURN, CALL, BIRTHS, DEATHS, _EFFECTS, _CELLS, _JOURNAL = range(7)  # the counters
 _MOVE, _WAITING_MOVE, _DEATH, _BIRTH = range(4)  # in the log, for a thing: ~(4 * row + this)
 _AHEAD, _RECENT = 8, 64
 USED, OF_OTHERS = "used", "of others"  # declared of a column; the first, of the cells too
@@ -63,7 +64,7 @@ class Turns(Record):
         self.cells, self.directory, self._undo_log = cells, directory, undo_log
         self.log, self.cell_log = WordLog(4), WordLog(4)
         self.order = self.killed_in = self.parents = np.zeros(0, np.int64).data
-        self.counters = np.zeros(6, np.int64).data
+        self.counters = np.zeros(7, np.int64).data
         self.recent = np.zeros(2 * _RECENT, np.int64).data
         self.first_id = self.room = self.max_agents = 0
         self._ready: set[Any] = set()
@@ -117,7 +118,7 @@ class Turns(Record):
             return -1
         counters[TURN], counters[CALL] = turn, counters[CALL] + 1
         counters[_EFFECTS], counters[_CELLS] = self.worker.counters[WRITTEN], self.cell_log.used[0]
-        self.log.used[0] = 0
+        self.log.used[0], counters[_JOURNAL] = 0, self.worker.arena.status[JOURNALLED]
         return row
 
     @unchecked
@@ -128,7 +129,7 @@ class Turns(Record):
         prefetch(roster.ids, row)
         prefetch(roster.next, row * space.dims)
         for column in kind.columns.values():
-            if declared(column, USED) and not column.type.mutable:
+            if declared(column, USED):
                 at, width = (row - kind.base) * column.type.width, column.type.width
                 prefetch(column.data, at)
                 if declared(column, OF_OTHERS) and kind.tally[LATTICE]:
@@ -306,6 +307,7 @@ class Turns(Record):
     def take_back(self) -> None:
         """What machine code did in this turn."""
         entries, first_cell = self.log.entries, self.counters[_CELLS]
+        self.worker.arena.take_back(self.counters[_JOURNAL])
         _put_back(self._columns, entries)
         _put_back(self._columns, self.cell_log.entries[first_cell:])
         for entry in entries[entries[:, 0] < 0][::-1]:

@@ -17,14 +17,16 @@ from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.behaviour.version import Version, running_version
 from sandbox.compiler.runtime.markers import built_in
 from sandbox.compiler.runtime.records import Strings
+from sandbox.engine.store.heap.memory import Heap
 from sandbox.engine.store.named.members import LostMember, lost_member, member_in, names_of
 
 
 class Vocabulary(Strings):
-    """A world's strings, and the classes that some of them name."""
+    """A world's strings, the classes that some of them name, and its heap of containers."""
 
-    def __init__(self, tell: Callable[[str], None] = lambda text: None) -> None:
+    def __init__(self, heap: Heap, tell: Callable[[str], None]) -> None:
         super().__init__()
+        self.heap, self.arena = heap, heap.arenas[0]
         self.semantics = SEMANTICS
         self.versions: Callable[[], dict[str, Version]] = dict  # those running, by role
         self._given: dict[str, type] = {}  # by a program or a library, as last stored

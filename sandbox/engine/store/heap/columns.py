@@ -1,0 +1,131 @@
+"""Many containers at once, given by their addresses: copied, captured, or moved to a new heap."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from sandbox.engine.store.heap import forms, streams
+from sandbox.engine.store.heap.frozen import StreamReader, unspelt, written
+from sandbox.engine.store.heap.memory import FIRST_FREE, MOST_WORDS, STREAMED, Arena, Heap
+from sandbox.engine.store.named.vocabulary import Vocabulary
+
+About = dict[str, Any]
+_SMALL = 1 << 16  # words that are not worth collecting
+
+
+@contextmanager
+def _working_on(arena: Arena, roots: np.ndarray, stream: np.ndarray | None) -> Iterator[None]:
+    before = arena.roots, arena.stream
+    arena.roots, arena.status[STREAMED] = roots.data, 0
+    if stream is not None:
+        arena.stream, arena.status[STREAMED] = stream.data, len(stream)
+    try:
+        yield
+    finally:
+        arena.roots, arena.stream = before
+
+
+def _written_out(heap: Heap, roots: np.ndarray) -> np.ndarray:
+    arena = heap.arenas[0]
+    with _working_on(arena, np.array(roots, np.int64), None):
+        arena.stream = np.empty(max(256, 16 * len(roots)), np.int64).data
+        arena.run(streams.write_out, 0, 0)
+        return np.asarray(arena.stream)[: arena.status[STREAMED]]
+
+
+def _read_in(heap: Heap, stream: np.ndarray, count: int) -> np.ndarray:
+    arena, roots = heap.arenas[0], np.zeros(count, np.int64)
+    if len(stream) > 4096:
+        arena.reserve(min(2 * len(stream) + 8 * count, MOST_WORDS - heap.top))
+    with _working_on(arena, roots, stream):
+        arena.run(streams.read_in, 0, 1)
+    heap.show_new()
+    return roots
+
+
+def copies(heap: Heap, roots: np.ndarray) -> np.ndarray:
+    return _read_in(heap, _written_out(heap, roots), len(roots))
+
+
+def fingerprints(heap: Heap, roots: np.ndarray) -> np.ndarray:
+    with _working_on(heap.arenas[0], prints := np.array(roots, np.int64), None):
+        streams.fingerprint(heap.arenas[0], 0, 0)
+    return prints
+
+
+def _classified(stream: np.ndarray) -> streams.Classified:
+    return streams.Classified(stream, forms.facts[: len(forms.BY_TAG) * forms.FACTS])
+
+
+def string_codes(heap: Heap, roots: np.ndarray) -> np.ndarray:
+    stream = _written_out(heap, roots)
+    return stream[_classified(stream).texts]
+
+
+# In a capture, a tag is a place among its "forms", and a code is one among its "strings"
+
+
+def pack(roots: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
+    stream = _written_out(strings.heap, roots).copy()
+    found = _classified(stream)
+    patterns = _renumbered(stream, found.tags, lambda tag: json.dumps(forms.BY_TAG[tag].pattern))
+    texts = _renumbered(stream, found.texts, strings.__getitem__)
+    return {"count": len(roots), "forms": patterns, "strings": texts}, stream
+
+
+def _renumbered(stream: np.ndarray, places: np.ndarray, spell: Any) -> list[str]:
+    numbers = stream[places]
+    used = sorted(np.flatnonzero(np.bincount(numbers)).tolist(), key=spell)
+    renumbered = np.zeros(max(used, default=0) + 1, np.int64)
+    renumbered[used] = np.arange(len(used))
+    stream[places] = renumbered[numbers]
+    return [*map(spell, used)]
+
+
+def _forms_in(about: About) -> list[forms.Form]:
+    return [forms.form_for(unspelt(pattern)) for pattern in about["forms"]]
+
+
+def unpack(about: About, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
+    if "forms" not in about:  # format 1 has the frozen values, as JSON
+        words: list[int] = []
+        for frozen in (listed := json.loads(values.tobytes())):
+            written(frozen, strings.code, words)
+        return _read_in(strings.heap, np.array(words, np.int64), len(listed))
+    stream, tags = values.astype(np.int64), np.array([f.tag for f in _forms_in(about)], np.int64)
+    found = streams.Classified(stream, forms.facts.reshape(-1, forms.FACTS)[tags])
+    codes = np.array([*map(strings.code, about["strings"])], np.int64)
+    stream[found.tags], stream[found.texts] = tags[stream[found.tags]], codes[stream[found.texts]]
+    return _read_in(strings.heap, stream, about["count"])
+
+
+def as_json(about: About, values: np.ndarray) -> np.ndarray:
+    """Packed values in one spelling, whatever their history."""
+    frozen = list(StreamReader(values.tolist(), _forms_in(about), about["strings"]))
+    return np.frombuffer(json.dumps(frozen).encode(), np.uint8)
+
+
+# Between ticks
+
+
+def is_due(heap: Heap) -> bool:
+    return heap.top > min(4 * heap.live + _SMALL, (heap.live + MOST_WORDS) // 2)
+
+
+def collect(heap: Heap, columns: list[Any]) -> None:
+    """Move what these hold to a new heap. Nothing else may have an address, nor a way back."""
+    roots = np.concatenate([np.zeros(0, np.int64), *(column.values for column in columns)])
+    made = roots >= FIRST_FREE
+    stream = _written_out(heap, roots[made])
+    heap.clear()
+    roots[made] = _read_in(heap, stream, int(made.sum()))
+    heap.count_live()
+    for column in columns:
+        count = column.table.count
+        column.array[:count], column.array[count:] = roots[:count], column.type.zero
+        roots = roots[count:]

@@ -1,0 +1,157 @@
+"""From a frozen value to a stream, and back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from sandbox.behaviour.runtime import AnyAgent, rank
+from sandbox.compiler.runtime.markers import as_real, as_word
+from sandbox.engine.store.containers import thaw
+from sandbox.engine.store.heap import forms
+from sandbox.engine.store.heap.forms import DEFAULTS, FLAT, HEADS, RAW, Form, form_for
+
+Code = Callable[[str], int]
+_CHANGEABLE = frozenset("LQDCOGSR")
+_ONE_LEAF = {float: forms.FLOAT.tag, bool: forms.BOOL.tag, int: forms.INT.tag}
+
+
+def _pattern(frozen: Any, leaves: list[int], code: Code) -> Any:
+    """Adds its leaves. Returns None if it is not flat."""
+    cls = type(frozen)
+    if cls is float:
+        leaves.append(as_word(frozen))
+        return "f"
+    if cls is int or cls is bool:
+        leaves.append(+frozen)
+        return "b" if cls is bool else "i" if -(1 << 63) <= frozen < 1 << 63 else None
+    if cls is str:
+        leaves.append(code(frozen))
+        return "s"
+    if frozen is None:
+        return "n"
+    letter = frozen[0]
+    if letter == "A":
+        leaves.append(frozen[1])
+        return "a"
+    if letter == "E":
+        leaves.append(code(f".{frozen[2]}"))  # as a field of members has it
+        return "E", frozen[1]
+    if letter not in HEADS or len(frozen) > forms.MOST_LEAVES + HEADS[letter]:
+        return None
+    parts = [_pattern(each, leaves, code) for each in frozen[HEADS[letter] :]]
+    return None if None in parts else (*frozen[: HEADS[letter]], *parts)
+
+
+def can_change(frozen: Any) -> bool:
+    if not isinstance(frozen, (tuple, list)):
+        return False
+    return frozen[0] in _CHANGEABLE or any(map(can_change, frozen[1:]))
+
+
+def written(frozen: Any, code: Code, out: list[int] | None = None) -> list[int]:
+    """Its stream, added to `out`."""
+    out = [] if out is None else out
+    if (tag := _ONE_LEAF.get(type(frozen))) and (tag != forms.INT.tag or abs(frozen) < 1 << 62):
+        out += tag, as_word(frozen) if tag == forms.FLOAT.tag else +frozen
+        return out
+    leaves: list[int] = []
+    pattern = _pattern(frozen, leaves, code)
+    roomy = len(forms.BY_TAG) < forms.MOST_FLAT_FORMS or forms.is_known(pattern)
+    if pattern and len(leaves) <= forms.MOST_LEAVES and roomy:
+        out += form_for(pattern).tag, *leaves
+    elif not can_change(frozen):
+        out += forms.SPELT.tag, code(json.dumps(frozen))
+    elif frozen[0] == "R":
+        shape = [int(size) for size in frozen[2].split(",") if size]
+        form = form_for(("*", "R", frozen[1], len(shape)))
+        cells = as_words(np.array(frozen[3:], form.dtype)).tolist()
+        out += form.tag, len(shape) + len(cells), -1, *shape, *cells
+    else:
+        _write_container(frozen, code, out)
+    return out
+
+
+def _write_container(frozen: Any, code: Code, out: list[int]) -> None:
+    letter = frozen[0]
+    head = {"G": 2, "N": 3}.get(letter, 1)
+    form, items = form_for(("*", *frozen[:head])), frozen[head + (letter in "GQ") :]
+    maxlen = frozen[1] if letter == "Q" and frozen[1] is not None else -1
+    out += form.tag, len(items) // (2 if letter in "DCOG" else 1), maxlen
+    if form.traits & DEFAULTS:
+        written(frozen[2], code, out)
+    for item in items:
+        written(item, code, out)
+        if letter == "S":
+            out.append(forms.NONE.tag)
+
+
+def as_words(numbers: np.ndarray) -> np.ndarray:
+    wide = numbers.astype(np.float64 if numbers.dtype.kind == "f" else np.int64)
+    return wide.view(np.int64)
+
+
+def as_numbers(words: np.ndarray, dtype: np.dtype[Any]) -> np.ndarray:
+    return (words.view(np.float64) if dtype.kind == "f" else words).astype(dtype)
+
+
+class StreamReader:
+    """Gives the frozen value of each item in turn."""
+
+    def __init__(self, words: list[int], by_tag: Sequence[Form], strings: Sequence[str]) -> None:
+        self._words, self._forms, self._strings = iter(words), by_tag, strings
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._item, self._words)
+
+    def _item(self, tag: int) -> Any:
+        form, words = self._forms[tag], self._words
+        if form.sort == FLAT:
+            return self._flat(form)
+        count, maxlen, letter = next(words), next(words), form.letter
+        if form.sort == RAW:
+            raw = np.fromiter(words, np.int64, count)
+            shape = ",".join(map(str, raw[: form.axes].tolist()))
+            return "R", form.head[1], shape, *as_numbers(raw[form.axes :], form.dtype).tolist()
+        head = form.head
+        if letter == "G":
+            head += (self._item(next(words)) if form.traits & DEFAULTS else None,)
+        elif letter == "Q":
+            head += (maxlen if maxlen >= 0 else None,)
+        items = [self._item(next(words)) for _ in range(count * (1 + (letter in "DCOGS")))]
+        if letter == "S":
+            items = sorted(items[::2], key=lambda each: rank(thaw(each, _ById)))
+        return *head, *items
+
+    def _flat(self, form: Form) -> Any:
+        letter = form.letter
+        if letter in HEADS:
+            return *form.head, *[self._flat(part) for part, _ in form.parts]
+        if letter == "n":
+            return None
+        word = next(self._words)
+        if letter in "ifb":
+            return word if letter == "i" else as_real(word) if letter == "f" else bool(word)
+        if letter == "a":
+            return "A", word
+        text = self._strings[word]
+        return text if letter == "s" else (*form.head, text[1:]) if letter == "E" else unspelt(text)
+
+
+def unspelt(text: str) -> Any:
+    def tuples(value: Any) -> Any:
+        return tuple(map(tuples, value)) if isinstance(value, list) else value
+
+    return tuples(json.loads(text))
+
+
+class _ById(AnyAgent):
+    """Stands for an agent, whether or not it is alive."""
+
+    __slots__ = ("id",)
+
+    def __init__(self, id_: int) -> None:
+        self.id = id_
