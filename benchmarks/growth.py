@@ -156,7 +156,8 @@ def choice(n):
 
 
 def kinds(n):
-    world_with("def init(me, world):\n    me.energy = 1\ndef act(me, world):\n    me.energy += 1")
+    code = "def init(me, world):\n    me.energy = 1\ndef act(me, world):\n    me.energy += 1"
+    world_with(code, size=[100, 100])
     each = {f"kind{i}": {"behaviour": "bug", "count": 2} for i in range(n)}
     return partial(sandbox.World, size=[100, 100], seed=1, kinds=each)
 

@@ -11,6 +11,7 @@ from sandbox.compiler.runtime.records import Record, untouched
 from sandbox.space.geometry import Space
 
 RUN = 32  # the most tags that are sorted without a branch
+LOOKED, WASTED = range(2)  # by the query under way; by this tick's searches for the nearest
 
 
 class Points(Record):
@@ -28,10 +29,11 @@ class Found(Record):
     points: Points
     tags: memoryview
     spare: memoryview
+    effort: memoryview  # in steps of about one agent found
 
     def __init__(self, points: Points) -> None:
         super().__init__()
-        self.points = points
+        self.points, self.effort = points, np.zeros(24, np.int64)[8:10].data  # padded, for threads
         self.make_room(0)
 
     def make_room(self, agents: int) -> None:
@@ -42,6 +44,7 @@ class Found(Record):
 def sort_into_rows(found: Found, n: int) -> int:
     """Leave in `found.spare` the rows of the tags found, in id order."""
     tags, rows, mask = found.tags, found.spare, (1 << found.points.row_bits) - 1
+    found.effort[LOOKED] = 0
     if n <= 16:
         sort_few(tags, 0, n, 16, mask, rows)
     elif n <= RUN:

@@ -14,7 +14,7 @@ from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import NEVER, bit_length, equal, keep, near
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Floats, Record
-from sandbox.space.answers import Found, Points
+from sandbox.space.answers import LOOKED, WASTED, Found, Points
 from sandbox.space.chance import slot_for, table_length
 from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec, new
@@ -23,6 +23,10 @@ from sandbox.space.vec import Vec, new
 FINEST, LEVELS = 2.0**-8, 50
 _WIDEST = FINEST * 2.0 ** (LEVELS - 1)
 _CUTS = ((0.25, 3), (0.5, 3), (1, 3), (2, 3), (4, 3), (8, 12))  # a stretch, and bins for each agent
+NOBODY, COSTLY = -1, -2  # from `closest`
+# The efforts that are worth as much as a search of a tree, its building for each agent, and the
+# call in Python that starts that.
+_A_SEARCH, _A_LEAF, _A_START = 96, 24, 50_000
 
 
 class Bins(Record):
@@ -205,6 +209,7 @@ def _gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
                     n, at = _sift(found, bins, n, at, end, query), at + 8
                 while at < end:
                     n, at = _sift(found, bins, n, at, end, query), at + 8
+                    found.effort[LOOKED] += 1
         return n
     for z in range(front, back + 1):
         plane = (z + nz if z < 0 else z - nz if z >= nz else z) * ny if space.dims > 2 else 0
@@ -228,6 +233,7 @@ def _sift_bins(found: Found, bins: Bins, n: int, key: int, run: int, query: Any)
         n, at = _sift(found, bins, n, at, end, query, ours), at + 8
         if at >= end:
             return n
+        found.effort[LOOKED] += 1
 
 
 @kernel
@@ -250,9 +256,17 @@ def gather_cube(
 
 
 @kernel
-def closest(found: Found, n: int, x: float, y: float, z: float) -> int:
-    """The row of the nearest of the tags found; of equals, the lowest id."""
-    points, mask = found.points, (1 << found.points.row_bits) - 1
+def closest(found: Found, n: int, x: float, y: float, z: float, among: int) -> int:
+    """The row of the nearest of the tags found; of equals, the lowest id.
+
+    It is COSTLY once a tree of the `among` agents would have been cheaper than this tick's looking.
+    """
+    points, mask, effort = found.points, (1 << found.points.row_bits) - 1, found.effort
+    wasted, effort[LOOKED] = effort[LOOKED] + n - _A_SEARCH, 0
+    if wasted > 0:
+        effort[WASTED] += wasted
+        if effort[WASTED] > _A_LEAF * among + _A_START:
+            return COSTLY
     best, shortest = NEVER, math.inf
     for i in range(n):
         tag = found.tags[i]
@@ -260,4 +274,4 @@ def closest(found: Found, n: int, x: float, y: float, z: float) -> int:
         distance = math.sqrt(_squared_distance(points.space, (x, y, z), there))
         if distance < shortest or (distance == shortest and tag < best):
             best, shortest = tag, distance
-    return best & mask
+    return best & mask if n else NOBODY

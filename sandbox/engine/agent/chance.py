@@ -16,7 +16,6 @@ from sandbox.behaviour.runtime import AnyAgent
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.engine.agent.agents import RowAgent
 from sandbox.engine.store.effects import DRAWS
-from sandbox.engine.store.indexes.occupancy import pick_free
 from sandbox.engine.store.state import Moment
 from sandbox.space.chance import draw
 from sandbox.space.vec import Vec, new
@@ -113,7 +112,7 @@ class Chance(RowAgent):
             place = new(Vec, (int(x) for x in place)) if space.grid else place
             if not free or cells.is_free(space.number_of(place)):
                 return place
-        cell = pick_free(cells, int(self.random() * 2.0**53))
+        cell = cells.random_free(int(self.random() * 2.0**53))
         return space.cell_numbered(cell) + space.to_middle if cell >= 0 else None
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,10 +11,11 @@ from sandbox.compiler.runtime.markers import compiling, fixed_list, interpreted,
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.others import OtherAgents
 from sandbox.engine.store.indexes.occupancy import Occupancy
-from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.indexes.tree import gather_nearest
+from sandbox.engine.store.roster import BORN, Kind
 from sandbox.engine.store.state import Moment, State
 from sandbox.space import bins
-from sandbox.space.answers import Found, sort_into_rows
+from sandbox.space.answers import WASTED, Found, sort_into_rows
 from sandbox.space.geometry import folded
 from sandbox.space.vec import Vec
 
@@ -33,22 +33,38 @@ class Group:
         self.one_to_a_cell = bool(kinds) and all(kind.takes_room for kind in kinds)
         self.others = OtherAgents(self)
 
+    @unchecked
     def count(self) -> int:
-        return sum(kind.count for kind in self.kinds)
+        total = 0
+        for kind in self.kinds:
+            total += self._count_of(kind)
+        return total
+
+    def _count_of(self, kind: Kind) -> int:
+        return kind.count
 
     @unchecked
     def holds(self, row: int) -> bool:
         return self.kinds[0].base <= row < self.kinds[-1].base + self.kinds[-1].capacity
 
     @unchecked
-    def _gather(self, centre: Vec, reach: float, cube: bool) -> int:
+    def _gather(self, centre: Vec, reach: float, cube: bool, nearest: bool = False) -> int:
+        """With `nearest`, any but the nearest may be left out."""
         row = self.worker.running[0]
         me = self.roster.ids[row] << self.roster.row_bits | row if row >= 0 else -1
         level, n = bins.level_for(max(reach, 1.0) if cube or self.space.grid else reach), 0
         limit = reach if cube else bins.square_within(reach)
+        x, y, z = (float(each) for each in (*centre, 0, 0)[:3])
         for kind in self.kinds:
-            n = self._gather_kind(kind, n, (me, (*centre, 0, 0)[:3], limit, cube, level))
+            if nearest and kind.tree.fresh:
+                n = self._from_tree(kind, n, me, x, y, z, limit)
+            else:
+                n = self._gather_kind(kind, n, (me, (x, y, z), limit, cube, level))
         return n
+
+    @unchecked
+    def _from_tree(self, kind: Kind, *query: Any) -> int:
+        return gather_nearest(self.worker.found, kind.tree, *query)
 
     @unchecked
     def _gather_kind(self, kind: Kind, n: int, query: Any) -> int:
@@ -132,20 +148,34 @@ class Group:
             return None
         return self.agents[min(tags[i] for i in range(n)) & (1 << self.roster.row_bits) - 1]
 
+    @unchecked
     def nearest(self, centre: Vec, radius: float | None) -> Any:
         """Looks close by first, and four times as far each time that finds nobody."""
-        most = min(
-            math.inf if radius is None else _checked_radius(radius), 2.0 * sum(self.space.extent)
-        )
-        reach = most if self.count() <= FEW else 2.0
+        (width, height, depth), among = self.space.extent, self.count()
+        most = 2.0 * (width + height + depth)
+        if radius is not None:
+            most = min(_checked_radius(radius), most)
+        reach = most if among <= FEW else 2.0
         while True:
             reach = most if most <= 2.0 * reach else reach
-            n = self._gather(centre, reach, False)
-            if n:
-                return self.agents[bins.closest(self.worker.found, n, centre.x, centre.y, centre.z)]
+            n = self._gather(centre, reach, False, nearest=True)
+            row = bins.closest(self.worker.found, n, centre.x, centre.y, centre.z, among)
+            if row >= 0:
+                return self.agents[row]
+            if row == bins.COSTLY:
+                return self._nearest_by_trees(centre, radius)
             if reach == most:
                 return None
             reach *= 4.0
+
+    @interpreted
+    def _nearest_by_trees(self, centre: Vec, radius: float | None) -> Any:
+        """They last until the agents' places next change, other than within a round."""
+        self.worker.found.effort[WASTED] = 0
+        for kind in self.kinds:
+            if not kind.tree.fresh:
+                kind.tree.build(kind.base, kind.count + kind.tally[BORN], kind.capacity)
+        return self.nearest(centre, radius)
 
 
 @kernel

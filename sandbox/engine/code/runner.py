@@ -120,6 +120,7 @@ class Runner:
     def tidy(self, keep: bool) -> list[np.ndarray]:
         """Returns the effects that are left."""
         state = self.state
+        state.cells.free.forget()
         if not keep:
             (self.interpreter.classes or self.classes).context.end_call(keep=False)
             self.context.borrowed.clear()

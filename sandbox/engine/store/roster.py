@@ -19,6 +19,7 @@ from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column, Schema, Table
 from sandbox.engine.store.indexes.chains import Chains
 from sandbox.engine.store.indexes.listing import Listed, Listing
+from sandbox.engine.store.indexes.tree import Tree
 from sandbox.errors import did_you_mean
 from sandbox.space.answers import Points
 from sandbox.space.bins import LEVELS, Bins
@@ -52,6 +53,7 @@ class Kind(Table):
         self.wanted_bins: dict[int, int] = {}  # the tick until which each is kept up
         self.tally = np.zeros(4, np.int64).data
         self.chains, self.listing = Chains(roster), Listing(roster.listed_of(lambda: [self]))
+        self.tree = Tree(roster)
         self.spare_rows = 0  # to have ready for births in a round
         self.moved = self.asked = self.pushed = False  # in this tick, perhaps; pushed is by others
         self.sorted_by_place = False
@@ -131,6 +133,7 @@ class Kind(Table):
 
     def places_changed(self) -> None:
         self.sorted_by_place = self.lattice = self._lattice_known = False
+        self.tree.forget()
         for level in self.wanted_bins:
             self.bins[level].fresh = False
 

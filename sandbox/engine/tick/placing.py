@@ -21,6 +21,12 @@ def _have_room(state: State, kind: Kind, cells: np.ndarray) -> np.ndarray:
     return ~np.asarray(state.space.wall)[cells] if state.space.walled else np.ones(len(cells), bool)
 
 
+def _all_with_room(state: State, kind: Kind) -> np.ndarray:
+    if kind.takes_room:
+        return state.cells.all_free()
+    return np.flatnonzero(_have_room(state, kind, np.arange(state.space.cells)))
+
+
 def _firsts(cells: np.ndarray) -> np.ndarray:
     """A mask of each cell's first appearance."""
     mask = np.zeros(len(cells), bool)
@@ -61,8 +67,7 @@ def everywhere(state: State, kind: Kind) -> np.ndarray:
     space = state.space
     if not (space.walled or state.roster.total) or space.cells > 4 * state.max_agents + (1 << 28):
         population.check_room(state, space.cells)
-    cells = np.arange(space.cells)
-    return space.cells_numbered(cells[_have_room(state, kind, cells)]).astype(space.dtype)
+    return space.cells_numbered(_all_with_room(state, kind)).astype(space.dtype)
 
 
 def at_random(state: State, kind: Kind, count: int) -> np.ndarray:
@@ -91,11 +96,13 @@ def _random_cells(state: State, kind: Kind, count: int, key: int) -> np.ndarray:
         cells = cells[_firsts(cells)] if kind.takes_room else cells
         if len(cells) >= count:
             return cells[:count]
-    free = np.flatnonzero(_have_room(state, kind, np.arange(space.cells)))
+    free = _all_with_room(state, kind)
     if len(free) < (count if kind.takes_room else min(count, 1)):
         raise InputError(
             f"{count:,} agents of kind {kind.name!r} do not fit in the {len(free):,} free cells"
         )
     if kind.takes_room:
-        return free[np.argsort(draws(key, free, _ROUNDS), kind="stable")[:count]]
+        luck = draws(key, free, _ROUNDS)
+        best = luck <= np.partition(luck, count - 1)[count - 1] if count else slice(0)
+        return free[best][np.argsort(luck[best], kind="stable")[:count]]
     return free[draws(key, np.arange(count), _ROUNDS) % max(1, len(free))]

@@ -19,6 +19,7 @@ from sandbox.engine.store.events import Events
 from sandbox.engine.store.state import State
 from sandbox.engine.tick import becoming, claims, moves, population, reruns, rounds, settling
 from sandbox.errors import BehaviourError, Problem
+from sandbox.space.answers import WASTED
 from sandbox.space.chance import Occasion
 
 SORT_EVERY, SORT_ABOVE = 32, 20_000  # ticks, and the agents that outgrow a processor's cache
@@ -124,6 +125,8 @@ def _begin(runner: Runner) -> None:
         table.tidy()
     if state.reruns is not NO_CALLS:
         state.undo_log.set(state, "reruns", NO_CALLS)
+    for worker in state.workers:
+        worker.found.effort[WASTED] = 0
     for role in runner.roles.values():
         role.seconds = 0.0
     for kind in state.kinds.values():

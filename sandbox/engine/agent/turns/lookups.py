@@ -6,13 +6,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.lanes import NEVER
 from sandbox.compiler.runtime.markers import declare, interpreted, unchecked
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.lookups import KEPT_FOR, Group
-from sandbox.engine.store.calls.turns import DEATHS, USED
+from sandbox.engine.store.calls.turns import DEATHS, TURN, USED, Turns
+from sandbox.engine.store.claims import Claims
 from sandbox.engine.store.indexes.chains import gather_chained
+from sandbox.engine.store.indexes.tree import Tree, catch_up
 from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, LATTICE, Kind
 from sandbox.engine.store.state import State
+from sandbox.space.answers import Found
 from sandbox.space.vec import Vec
 
 
@@ -23,8 +28,9 @@ class RerunGroup(Group):
         super().__init__(state, kinds, agents)
         self.turns, self.claims = state.turns, state.claims
 
-    def count(self) -> int:
-        return sum(kind.count + kind.tally[BORN] - kind.tally[DEAD] for kind in self.kinds)
+    @unchecked
+    def _count_of(self, kind: Kind) -> int:
+        return kind.count + kind.tally[BORN] - kind.tally[DEAD]
 
     @unchecked
     def hides(self, row: int) -> bool:
@@ -35,9 +41,15 @@ class RerunGroup(Group):
         return self.claims.winner(2 * roster.ids[row] + 1) != roster.ids[self.worker.running[0]]
 
     @unchecked
-    def _gather(self, centre: Vec, reach: float, cube: bool) -> int:
-        n = Group._gather(self, centre, reach, cube)
+    def _gather(self, centre: Vec, reach: float, cube: bool, nearest: bool = False) -> int:
+        n = Group._gather(self, centre, reach, cube, nearest)
         return self._shown(self.worker.found.tags, n, (1 << self.roster.row_bits) - 1)
+
+    @unchecked
+    def _from_tree(self, kind: Kind, *query: Any) -> int:
+        claims, in_round = self.claims, isinstance(self, RoundGroup)
+        catch_up(kind.tree, kind.count + kind.tally[BORN])
+        return _gather_living(self.worker.found, kind.tree, self.turns, claims, in_round, *query)
 
     @unchecked
     def _listed(self, n: int) -> list[Any]:
@@ -86,6 +98,41 @@ class RoundGroup(RerunGroup):
             _first_needed(kind, limit if cube else math.sqrt(limit), self.clock.tick)
         count = kind.count + kind.tally[BORN]
         return gather_chained(self.worker.found, kind.chains, count, n, me, x, y, z, limit, cube)
+
+
+@kernel
+def _gather_living(
+    found: Found,
+    tree: Tree,
+    turns: Turns,
+    claims: Claims,
+    in_round: int,
+    n: int,
+    me: int,
+    x: float,
+    y: float,
+    z: float,
+    square: float,
+) -> int:
+    """As `tree.gather_nearest`. The dead that it meets leave the tree, once none can find them."""
+    roster: Any = found.points
+    gone = n
+
+    def wanted(tag: int) -> bool:
+        nonlocal gone
+        row = tag & (1 << roster.row_bits) - 1
+        if tag == me or not roster.standing[row] & DYING:
+            return tag != me
+        winner = -1 if in_round else claims.winner(2 * roster.ids[row] + 1)
+        if winner < 0 and turns.killed_in[row] != turns.counters[TURN]:  # or it may be taken back
+            found.tags[gone], gone = row, gone + 1
+        return winner == me >> roster.row_bits
+
+    best = tree.search(found, (x, y, z), square, wanted)
+    for i in range(n, gone):
+        tree.leave(found.tags[i] - tree.base)
+    found.tags[n] = best
+    return n + (best != NEVER)
 
 
 @interpreted

@@ -25,6 +25,7 @@ from sandbox.engine.store.calls.log import WordLog
 from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column
 from sandbox.engine.store.effects import WRITTEN, Worker
 from sandbox.engine.store.heap.memory import JOURNALLED
+from sandbox.engine.store.indexes.chains import follow_move
 from sandbox.engine.store.indexes.directory import Directory
 from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.layers import Layers
@@ -154,6 +155,8 @@ class Turns(Record):
         self.may_write(column)
         declare(column, USED)
         is_cell = isinstance(column.table, Layers)
+        if is_cell and column.name == "wall":
+            self.cells.free.note(row)
         if not (is_cell or compiling()):
             return
         recent, last = self.recent, 2 * ((column.key >> ROW_BITS) % _RECENT)
@@ -207,13 +210,13 @@ class Turns(Record):
             source, target = self.cells.cell_at(roster.pos, row), space.number_of(place)
             self.cells.put(target, row + 1)
             if source != target:
-                self.cells.holders[self.cells.slot(source, False)] = 0
+                self.cells.vacate(source)
         space.write(roster.pos, row, place)
         space.write(roster.next, row, place)
         kind.tally[DRIFTED], kind.tally[LATTICE] = 1, 0
+        kind.tree.note(row)
         if kind.chains.fresh:
-            kind.chains.leave(row)
-            kind.chains.enter(row)
+            follow_move(kind.chains, row)
 
     @unchecked
     def kill(self, kind: Kind, row: int, in_round: bool) -> None:
@@ -240,7 +243,7 @@ class Turns(Record):
         if step > 0:
             cells.put(cells.cell_at(self.roster.pos, row), row + 1)
         else:
-            cells.holders[cells.slot(cells.cell_at(self.roster.pos, row), False)] = 0
+            cells.vacate(cells.cell_at(self.roster.pos, row))
 
     @beforehand
     def may_bear(self, kind: Kind) -> None:
@@ -295,6 +298,7 @@ class Turns(Record):
         kind.tally[BORN] += step
         kind.tally[DRIFTED], kind.tally[LATTICE] = 1, 0
         self.counters[BIRTHS] += step
+        kind.tree.note(row)
         kind.listing.born(row, step)
         self.roster.listing.born(row, step)
 
@@ -310,6 +314,8 @@ class Turns(Record):
         self.worker.arena.take_back(self.counters[_JOURNAL])
         _put_back(self._columns, entries)
         _put_back(self._columns, self.cell_log.entries[first_cell:])
+        for thing in self.cell_log.entries[first_cell:, 0].tolist() * self.cells.free.fresh:
+            self.cells.free.note(thing & ROW_MASK)  # it may be a wall
         for entry in entries[entries[:, 0] < 0][::-1]:
             row, what = divmod(~int(entry[0]), 4)
             self._reverse(self.roster.kinds[self.roster.kind_of[row]], row, what, entry[1:])

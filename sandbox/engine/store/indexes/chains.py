@@ -9,7 +9,7 @@ import numpy as np
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record
-from sandbox.space.answers import Found, Points
+from sandbox.space.answers import LOOKED, Found, Points
 from sandbox.space.chance import slot_for, table_length
 from sandbox.space.vec import Vec, new
 
@@ -30,6 +30,7 @@ class Chains(Record):
     points: Points
     fresh: bool
     base: int
+    hashed: bool
     counts: tuple[int, int, int]  # bins along each axis
     scales: tuple[float, float, float]  # bins per unit of length
     heads: memoryview
@@ -39,7 +40,7 @@ class Chains(Record):
 
     def __init__(self, points: Points) -> None:
         super().__init__()
-        self.points, self.fresh, self.base = points, False, 0
+        self.points, self.fresh, self.hashed, self.base = points, False, False, 0
         self.counts, self.scales = (1, 1, 1), (1.0, 1.0, 1.0)
         self.heads = self.after = self.before = np.zeros(0, np.int32).data
         self.bins = np.zeros(0, np.int64).data
@@ -55,6 +56,7 @@ class Chains(Record):
         self.counts = (*counts, 1, 1)[:3]  # type: ignore[assignment]
         self.scales = tuple(n / size for n, size in zip(self.counts, space.extent, strict=True))  # type: ignore[assignment]
         self.heads = np.zeros(table_length(room), np.int32).data
+        self.hashed = math.prod(counts) >= len(self.heads)
         self.after, self.before = (np.empty(room, np.int32).data for _ in range(2))
         self.bins, self.base, self.fresh = np.empty(room, np.int64).data, base, True
         _enter_rows(self, len(places))
@@ -86,8 +88,7 @@ class Chains(Record):
 
     @unchecked
     def slot(self, key: int) -> int:
-        counts, mask = self.counts, len(self.heads) - 1
-        return key if counts[0] * counts[1] * counts[2] <= mask else slot_for(key, mask)
+        return slot_for(key, len(self.heads) - 1) if self.hashed else key
 
     @unchecked
     def span(self, axis: int, centre: float, reach: float) -> tuple[int, int]:
@@ -105,6 +106,13 @@ class Chains(Record):
 def _enter_rows(chains: Chains, count: int) -> int:
     for own in range(count):
         chains.enter(chains.base + own)
+    return 0
+
+
+@kernel
+def follow_move(chains: Chains, row: int) -> int:
+    chains.leave(row)
+    chains.enter(row)
     return 0
 
 
@@ -129,8 +137,9 @@ def gather_chained(
     if wide * high * deep > count:
         for own in range(count):
             n = _try(found, n, chains.base + own, query)
+        found.effort[LOOKED] += count
         return n
-    nx, ny, nz = chains.counts
+    (nx, ny, nz), looked = chains.counts, 0
     for k in range(front, front + deep):
         for j in range(top, top + high):
             line = ((k - nz * (k >= nz)) * ny + j - ny * (j >= ny)) * nx
@@ -140,7 +149,8 @@ def gather_chained(
                 while link:
                     if chains.bins[link - 1] == key:
                         n = _try(found, n, chains.base + link - 1, query)
-                    link = chains.after[link - 1]
+                    link, looked = chains.after[link - 1], looked + 1
+    found.effort[LOOKED] += looked + wide * high * deep
     return n
 
 

@@ -7,11 +7,14 @@ import numpy as np
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import beforehand, interpreted, unchecked
 from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.indexes.free_cells import FreeCells
 from sandbox.engine.store.roster import Kind, Roster
 from sandbox.space.chance import draw, slot_for, table_length
 from sandbox.space.geometry import Space
 
 RESERVED = (1 << 31) - 1  # for an agent that is about to be born
+_UNCOUNTED = -2
+_GUESSES = 1024  # before it is worth counting the free cells
 
 
 class Occupancy(Record):
@@ -28,11 +31,13 @@ class Occupancy(Record):
     filled: memoryview  # and the number of slots in use
     batch: memoryview
     gained: memoryview  # solid agents born in the round under way, less those that have died
+    free: FreeCells
 
     def __init__(self, roster: Roster) -> None:
         super().__init__()
         self.space, self.roster = roster.space, roster
         self.hashed = self.fresh = False
+        self.free = FreeCells(self.space.cells)
         self._spare: memoryview | None = None
         self.holders = np.zeros(0, np.int32).data
         self.keys, self.batch, self.filled, self.gained = (
@@ -73,6 +78,12 @@ class Occupancy(Record):
         if self.hashed and 2 * self.filled[0] >= len(self.keys):
             self._widen()
         self.holders[self.slot(cell, True)] = holder
+        self.free.note(cell)
+
+    @unchecked
+    def vacate(self, cell: int) -> None:
+        self.holders[self.slot(cell, False)] = 0
+        self.free.note(cell)
 
     @interpreted
     def _widen(self) -> None:
@@ -142,6 +153,25 @@ class Occupancy(Record):
         _test_batch(self)
         return answers.astype(bool)
 
+    def all_free(self) -> np.ndarray:
+        """In order, in a world of single occupancy."""
+        self.refresh()
+        if self.hashed:
+            return np.flatnonzero(self.are_free(np.arange(self.space.cells)))
+        free = np.asarray(self.holders) <= 0
+        return np.flatnonzero(free & ~np.asarray(self.space.wall) if self.space.walled else free)
+
+    @unchecked
+    def random_free(self, luck: int) -> int:
+        """A free cell, all as likely, or -1."""
+        cell = _pick_free(self, luck)
+        return self._count_and_pick(luck) if cell == _UNCOUNTED else cell
+
+    @interpreted
+    def _count_and_pick(self, luck: int) -> int:
+        self.free.start()
+        return _pick_free(self, luck)
+
     def note(self, kind: Kind, rows: np.ndarray, present: bool) -> None:
         """These rows of a kind have come to their cells, or are leaving them."""
         if kind.takes_room and self.fresh and len(rows):
@@ -182,22 +212,19 @@ def _test_batch(cells: Occupancy) -> int:
 
 
 @kernel
-def pick_free(cells: Occupancy, luck: int) -> int:
-    """A free cell, all as likely, or -1. It guesses for as long as that costs less than a count."""
-    runs, total, solid = cells.roster.runs, cells.space.cells, cells.gained[0]
+def _pick_free(cells: Occupancy, luck: int) -> int:
+    runs, total, solid, free = cells.roster.runs, cells.space.cells, cells.gained[0], cells.free
     for kind in range(len(runs) // 3):
         solid += runs[3 * kind + 1] * runs[3 * kind + 2]
-    if solid >= total:
+    if free.fresh:
+        free.catch_up(cells.is_free)
+    if solid >= total or (free.fresh and not free.count()):
         return -1
     for guess in range(total // 4):
         if cells.is_free(cell := draw(luck, 0, guess) % total):
             return cell
-    free = 0
-    for cell in range(total):
-        free += cells.is_free(cell)
-    wanted = draw(luck, 1, 0) % max(free, 1)
-    for cell in range(total):
-        wanted -= cells.is_free(cell)
-        if wanted < 0:
-            return cell
-    return -1
+        if guess == _GUESSES and not free.fresh:
+            break
+    if not free.fresh:
+        return _UNCOUNTED
+    return free.cell_at(draw(luck, 1, 0) % free.count(), cells.is_free)
