@@ -105,16 +105,14 @@ def _copied(table: Any) -> Any:
     return copy.copy(table) if isinstance(table, set) else table
 
 
-def compile_kernel(
-    function: Any, parameters: list[str], records: Sequence[Record]
-) -> native.Native:
+def translate_kernel(function: Any, parameters: list[str], records: Sequence[Record]) -> str:
     examples = iter(records)
     arguments = [
         Value({"i64": INT, "double": FLOAT}.get(llvm) or Pointer(next(examples)), (f"%a{i}",))
         for i, llvm in enumerate(parameters)
     ]
     head = ", ".join(f"{llvm} %a{i}" for i, llvm in enumerate(parameters))
-    return native.load(_translate(function, arguments, head, Strings(), None)[0], parameters)
+    return _translate(function, arguments, head, Strings(), None)[0]
 
 
 def _translate(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import sys
 from functools import cache
 from itertools import takewhile
 from pathlib import Path
@@ -11,7 +10,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from sandbox import parsing
-from sandbox.compiler.runtime import markers
+from sandbox.compiler.runtime import markers, package
 
 # A host offers a module of users' code by putting these in its globals.
 FUNCTIONS = markers.FUNCTIONS  # from `index`
@@ -19,7 +18,6 @@ CELLS = "__cells__"  # name -> Cell, for globals that may change without new mac
 
 Function = ast.FunctionDef | ast.Lambda
 Index = dict[tuple[str, int], list[Function]]
-_PACKAGE = __name__.partition(".")[0]
 
 
 def index(tree: ast.AST) -> Index:
@@ -37,7 +35,7 @@ def is_library(thing: Any) -> bool:
     """Whether a function or class is part of this package, and so written to be compiled."""
     if isinstance(thing, FunctionType) and FUNCTIONS in thing.__globals__:
         return False
-    return str(getattr(thing, "__module__", "")).partition(".")[0] == _PACKAGE
+    return str(getattr(thing, "__module__", "")).partition(".")[0] == package.NAME
 
 
 def tree_of(function: Any) -> Function | None:
@@ -56,16 +54,8 @@ def _span(body: Any) -> tuple[int, int, int] | None:
 
 
 @cache
-def _library_files() -> dict[str, bytes]:
-    """Read all at once, so that upgrading the package cannot change a running world's code."""
-    modules = [each for name, each in list(sys.modules.items()) if name.startswith(f"{_PACKAGE}.")]
-    files = [file for each in modules if (file := getattr(each, "__file__", None))]
-    return {file: Path(file).read_bytes() for file in files}
-
-
-@cache
 def _library_lines(file: str) -> list[str]:
-    text = _library_files().get(file) or Path(file).read_bytes()
+    text = package.FILES.get(file) or Path(file).read_bytes()
     return [line.decode() for line in text.splitlines(keepends=True)]
 
 

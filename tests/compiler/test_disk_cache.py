@@ -1,11 +1,16 @@
 """Optimised machine code is kept on disk, and is trusted only while it is whole."""
 
 import gc
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
 from llvmlite.binding import TargetMachine
 
+import sandbox
 from sandbox.compiler.runtime import native
 
 
@@ -54,3 +59,65 @@ def test_a_damaged_file_is_made_again(load, cache, damage):
 def test_a_cache_that_cannot_be_written_is_done_without(load, cache):
     cache.write_text("a file, where the folder should be")
     assert [load(), load()] == ["compiled", "compiled"]
+
+
+KERNEL = """
+from __future__ import annotations
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.records import Record
+from sandbox.numbers import EXTRA
+
+class Scale(Record):
+    CONSTANT = ("factor",)
+    start: int
+
+@kernel
+def scaled(scale: Scale, n: int) -> int:
+    return int(scale.start + scale.factor * n + EXTRA)
+"""
+PROGRAM = """
+import sys
+from sandbox.scaling import Scale, scaled
+{before}
+def answer(start, factor):
+    scale = Scale()
+    scale.start, scale.factor = start, factor
+    return scaled(scale, 2)
+print({answers}, "translated" if "sandbox.compiler.program" in sys.modules else "found")
+"""
+
+
+@pytest.fixture
+def run(cache):
+    """In a new process, on a copy of the package that has one more kernel."""
+    package = Path(sandbox.__file__).parent
+    shutil.copytree(package / "compiler", "sandbox/compiler")
+    for file in package.glob("*.py"):
+        shutil.copy(file, "sandbox")
+    Path("sandbox/scaling.py").write_text(KERNEL)
+    Path("sandbox/numbers.py").write_text("EXTRA = 100")
+
+    def run(answers, before=""):
+        program = PROGRAM.format(answers=answers, before=before)
+        done = subprocess.run([sys.executable, "-c", program], capture_output=True)
+        assert done.stderr == b""
+        return done.stdout.decode().strip()
+
+    return run
+
+
+def test_a_kernel_is_translated_once_for_each_shape_and_each_state_of_the_sources(run):
+    assert run("answer(1, 3)") == "107 translated"
+    assert run("answer(2, 3)") == "108 found"
+    assert run("answer(1, 4), answer(2.5, 3)") == "109 108 translated"
+    Path("sandbox/numbers.py").write_text("EXTRA = 2000")
+    assert run("answer(1, 3)") == "2007 translated"
+
+
+def test_code_that_the_sources_do_not_decide_is_not_found_by_others(run):
+    upgrade = "open('sandbox/numbers.py', 'w').write('EXTRA = 2000')"
+    assert run("answer(1, 3)", before=upgrade) == "107 translated"
+    Path("sandbox/numbers.py").write_text("EXTRA = 100")
+    assert run("answer(1, 3)") == "107 translated"
+    own_class = "class Scale(Scale): __module__ = 'sandbox.scaling'; start: int"
+    assert [run("answer(1, 3)", before=own_class) for _ in range(2)] == ["107 translated"] * 2

@@ -44,11 +44,14 @@ class Native:
         weakref.finalize(self.call, _unload, tracker, linker).atexit = False
 
 
-def load(ir: str, parameters: list[str], hurry: bool = False) -> Native:
-    """In a `hurry`, code that is not in the cache is left unoptimised: ready sooner, but slower."""
-    llvm, machines, host = _toolchain()
-    key = hashlib.sha256((host + ir).encode()).hexdigest()[:40]
-    if native := _loaded.get(key):
+def load(ir: str, parameters: list[str], hurry: bool = False, name: str | None = None) -> Native:
+    """In a `hurry`, code that is not in the cache is left unoptimised: ready sooner, but slower.
+
+    With a `name` that no other code could have, any process can `find` it without its IR.
+    """
+    llvm, machines, _ = _toolchain()
+    key = _key(ir)
+    if not name and (native := _loaded.get(key)):
         return native
     image = _read_cached(key)
     rough = hurry and image is None
@@ -57,8 +60,19 @@ def load(ir: str, parameters: list[str], hurry: bool = False) -> Native:
             image = _compile(llvm, machines[rough], ir, optimise=not rough)
         if not rough:
             _write_cached(key, image)
+    if name and not rough:
+        _write_cached(_key(name), image)
     native = Native(image, parameters, rough)
     return native if rough else _loaded.setdefault(key, native)
+
+
+def find(name: str, parameters: list[str]) -> Native | None:
+    image = _read_cached(_key(name))
+    return None if image is None else Native(image, parameters, rough=False)
+
+
+def _key(text: str) -> str:
+    return hashlib.sha256((_toolchain()[2] + text).encode()).hexdigest()[:40]
 
 
 @lru_cache(maxsize=1)

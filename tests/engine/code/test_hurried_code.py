@@ -26,10 +26,10 @@ def may_optimise(tmp_path, monkeypatch):
     """No machine code has been made before, and other threads make none until this is set."""
     allowed, load, before = threading.Event(), native.load, set(threading.enumerate())
 
-    def load_as_new(ir, *arguments):
+    def load_as_new(ir, *arguments, **options):
         if off_the_main_thread():
             allowed.wait(PATIENCE)
-        return load(f"{ir}\n; {tmp_path}\n", *arguments)
+        return load(f"{ir}\n; {tmp_path}\n", *arguments, **options)
 
     monkeypatch.setenv("SANDBOX_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr(native, "load", load_as_new)
