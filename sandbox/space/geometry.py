@@ -16,7 +16,7 @@ from sandbox.compiler.runtime.markers import (
     unchecked,
 )
 from sandbox.compiler.runtime.records import Record
-from sandbox.space.vec import Vec, new
+from sandbox.space.vec import Vec, is_flat, new
 
 _JUST_UNDER = 1 - 2.0**-53
 _AXIAL_STEPS = tuple((axis, by) for axis in range(3) for by in (-1, 1))
@@ -80,7 +80,7 @@ class Space(Record):
         if not isinstance(p, tuple) or len(p) != self.dims:
             if compiling() and self.dims == 1 and isinstance(p, (int, float)):
                 return self.place((p,))
-            if compiling() and isinstance(p, list) and len(p) == self.dims:
+            if compiling() and is_flat(p) and len(p) == self.dims:
                 return self.place(tuple(p[axis] for axis in range(self.dims)))
             return self.place(self._components(p))
         if self.dims == 2:

@@ -183,7 +183,7 @@ def _like(vec: Vec, other: Any) -> Any:
     if isinstance(other, (int, float)):
         each = number(other)
         return tuple(each for _ in vec)
-    if not isinstance(other, tuple) and _is_flat(other) and len(other) == len(vec):
+    if not isinstance(other, tuple) and is_flat(other) and len(other) == len(vec):
         return tuple(number(other[axis]) for axis in range(len(vec)))
     components = other if isinstance(other, tuple) else _listed(vec, other)
     if len(components) != len(vec):
@@ -196,7 +196,7 @@ def _listed(vec: Vec, other: Any) -> Any:
     return Vec(other) if isinstance(other, Iterable) else (number(other),) * len(vec)
 
 
-def _is_flat(other: Any) -> bool:
+def is_flat(other: Any) -> bool:
     return isinstance(other, list) or (isinstance(other, np.ndarray) and other.ndim == 1)
 
 
