@@ -8,7 +8,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from compiler.tiering import HANDED_OVER, RAISED, answers, python_answers, world_with
+from compiler.tiering import HANDED_OVER, RAISED, answers, python_answers, world_with, write
 
 import sandbox
 from sandbox.behaviour.draws import stand_ins
@@ -215,7 +215,7 @@ def test_large_arrays_and_an_agents_own_calls_agree():
         def act(me, world):
             w = np.random.uniform(-1, 1, (WIDTH, WIDTH))
             out = np.tanh(w[:4] @ w) @ w[:, 0]
-            me.total, me.native = np.exp(w).mean() + out.sum(), compiling()
+            me.total, me.native = (np.exp(w) ** 1.5).mean() + out.sum(), compiling()
             me.pick = me.choice(np.arange(4), weights=abs(out)) + sum(me.sample(out > 0, 2))
             me.pos += out[:2] / 10
             me.pos = me.pos + me.offset(np.array([1, 2])) * world.heat[np.array(me.pos)]
@@ -263,6 +263,20 @@ def test_outside_agents_code_numpy_is_its_own():
     names = {}
     exec(textwrap.dedent(source), names)
     assert world_with(source, "auto").vars.found == repr(names["describe"](np.arange(100) / 7))
+
+
+def test_format_1_keeps_numpys_own_results_and_stays_interpreted():
+    source = """
+        import numpy as np
+        TERMS = np.array([1e16, 1, -1e16] + [1.0] * 13)
+        def act(me, world):
+            me.total = TERMS.sum()
+    """
+    world = sandbox.World(size=[4])
+    world._engine.semantics = 1
+    world.add(write("bug", source))
+    world.step(3)
+    assert world.agents().total[0] == np.array([1e16, 1, -1e16] + [1.0] * 13).sum() != 13
 
 
 def test_numpys_functions_can_be_copied_and_pickled():

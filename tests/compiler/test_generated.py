@@ -6,7 +6,7 @@ Set FUZZ_SEEDS to a range, such as 100-900, for a longer search.
 import os
 
 import pytest
-from compiler import inventing
+from compiler import inventing, inventing_arrays
 from compiler.test_language import EXTREME, ORDINARY
 from compiler.tiering import HANDED_OVER, RAISED, answers, history, python_answers
 from compiler.watching import Watch
@@ -26,6 +26,18 @@ def test_functions_give_pythons_answer(seed):
     cases = [inventing.function_body(seed * FUNCTIONS_EACH + n) for n in range(FUNCTIONS_EACH)]
     expected = python_answers(cases, ORDINARY + EXTREME, inventing.HELPERS)
     compiled = answers(cases, ORDINARY + EXTREME, "compiled", inventing.HELPERS)
+    for (case, values), answer in compiled.items():
+        assert answer in (expected[case, values], HANDED_OVER), f"{values}\n{case}"
+        if values in ORDINARY and expected[case, values] != RAISED:
+            assert answer != HANDED_OVER, f"{values}\n{case}"
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_functions_on_arrays_give_one_answer(seed):
+    cases, inputs = [inventing_arrays.function_body(seed)], ORDINARY + EXTREME
+    expected = answers(cases, inputs, "interpreted", inventing_arrays.HELPERS)
+    compiled = answers(cases, inputs, "compiled", inventing_arrays.HELPERS)
     for (case, values), answer in compiled.items():
         assert answer in (expected[case, values], HANDED_OVER), f"{values}\n{case}"
         if values in ORDINARY and expected[case, values] != RAISED:

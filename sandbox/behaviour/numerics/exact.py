@@ -12,38 +12,72 @@ from typing import Any
 import numpy as np
 
 from sandbox.compiler.library.arrays.ufuncs import FROM_LIBM
+from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import NUMPYS_NUMBERS
+from sandbox.compiler.runtime.records import Floats, Record
 
 _PLAIN = (int, float, *NUMPYS_NUMBERS, list, tuple, Sequence)
 _DTYPES = frozenset(map(np.dtype, (bool, int, float)))
+_MANY = 1000  # numbers, for which a kernel is worth its call
 _MOST_PRODUCTS = 1 << 16  # to hold at once
 
 
 def _arrays(*given: Any) -> list[np.ndarray]:
     """None of them, unless all are of the kinds that compile."""
-    if not all(each.__class__ is np.ndarray or isinstance(each, _PLAIN) for each in given):
-        return []
-    arrays = [np.asarray(each) for each in given]
-    return arrays if all(each.dtype in _DTYPES for each in arrays) else []
+    arrays = []
+    for each in given:
+        if not (each.__class__ is np.ndarray or isinstance(each, _PLAIN)):
+            return []
+        arrays.append(np.asarray(each))
+        if arrays[-1].dtype not in _DTYPES:
+            return []
+    return arrays
+
+
+class _LibmJob(Record):
+    CONSTANT = ("function", "binary")
+    function: Any
+    binary: bool
+    first: Floats
+    second: Floats
+    results: Floats
+
+
+@kernel
+def _run(job: _LibmJob) -> int:
+    for i in range(len(job.results)):
+        if job.binary:
+            job.results[i] = job.function(job.first[i], job.second[i])
+        else:
+            job.results[i] = job.function(job.first[i])
+    return 0
+
+
+def _each_of(function: Any, columns: list[np.ndarray]) -> np.ndarray:
+    if len(columns[0]) > _MANY:
+        job, results = _LibmJob(), np.empty(len(columns[0]))
+        job.function, job.binary, job.results = function, len(columns) > 1, results
+        job.first, job.second = columns[0], columns[-1]
+        if _run(job) == 0:
+            return results
+    return np.fromiter(map(function, *[each.data for each in columns]), float, len(columns[0]))
 
 
 def from_libm(ufunc: np.ufunc, /, *given: Any, **others: Any) -> Any:
-    function = FROM_LIBM[ufunc]
     if others or len(given) != ufunc.nin or not (arrays := _arrays(*given)):
         return NotImplemented
-    kinds = {each.dtype.kind for each in arrays}
-    if kinds == {"b"} or (ufunc is np.power and "f" not in kinds):
+    kinds = arrays[0].dtype.kind + arrays[-1].dtype.kind
+    if kinds == "bb" or (ufunc is np.power and "f" not in kinds):
         return NotImplemented
     if len(arrays) > 1:
         arrays = list(np.broadcast_arrays(*arrays))
-    columns = [each.astype(float, copy=False).ravel().data for each in arrays]
+    columns = [each.astype(float, order="C").ravel() for each in arrays]
     try:
-        numbers = np.fromiter(map(function, *columns), float, arrays[0].size)
+        numbers = _each_of(FROM_LIBM[ufunc], columns)
     except (ValueError, OverflowError):
         numbers = ufunc(*columns)  # for its inf and nan, and its warning
         finite = np.isfinite(numbers)
-        usual = [np.asarray(column)[finite].data for column in columns]
-        numbers[finite] = np.fromiter(map(function, *usual), float)
+        numbers[finite] = _each_of(FROM_LIBM[ufunc], [each[finite] for each in columns])
     return numbers.reshape(arrays[0].shape)
 
 
