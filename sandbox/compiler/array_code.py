@@ -125,7 +125,15 @@ def _broadcast(cx: Context, a: Value, b: Value, c: Value = _ZERO) -> Value:
 
 def each_place(cx: Context, loop: Value, visit: Callable[[Value], None]) -> None:
     """The loops that `cells.offsets` stands for."""
-    shape, operands = map(unpack, unpack(loop))
+    shape, operands = unpack(loop)
+    flow.split_all(cx, unpack(operands), partial(_loops, cx, visit, unpack(shape)))
+
+
+def _loops(
+    cx: Context, visit: Callable[[Value], None], shape: list[Value], *operands: Value
+) -> Value:
+    if any(len(_sizes(each)) > len(shape) for each in operands):
+        cx.fault()  # it is of several types, and the shape is that of another
 
     def steps_of(operand: Value) -> list[Value]:
         sizes = _sizes(operand)
@@ -149,6 +157,7 @@ def each_place(cx: Context, loop: Value, visit: Callable[[Value], None]) -> None
 
     steps = [steps_of(each) for each in operands]
     run(0, [_part(each, "start") if is_array(each) else _ZERO for each in operands])
+    return NONE
 
 
 def _cell(cx: Context, operand: Value, offset: Value) -> Value:

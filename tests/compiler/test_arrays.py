@@ -49,6 +49,7 @@ GROUPS = {
         np.array([x, i]) ; np.array([i, j]) ; np.array((i > 0, True)) ; np.array(Vec(x, y))
         np.array([Vec(i, j), Vec(1, 2)]) ; np.array([v, v[::-1]]) ; np.array([x, y], int)
         np.array([x * k for k in (-1, 0, 2)] + [1]) ; np.array([[[i, j]], [[3, 4]]]) ; np.array([])
+        np.array([v if i else COUNTS[:3], v]) ; np.concatenate([v if i else TABLE[0], v])
         np.zeros(SIZE) ; np.ones((2, abs(j)), bool) ; np.full((i, 2), j) ; np.zeros_like(COUNTS)
         np.full_like(m, 7) ; np.ones_like([i, j]) ; np.eye(2) ; np.arange(j, 6, 2)
         np.concatenate((v, [1], Vec(i, j))) ; np.concatenate([TABLE, TABLE], axis=1)

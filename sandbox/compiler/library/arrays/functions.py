@@ -70,7 +70,7 @@ def ones_like(a: Any, dtype: Any = None) -> Any:
 
 def eye(N: Any, *, dtype: Any = None) -> Any:
     result = zeros((N, N), dtype)
-    fill(NdArray(result.cells, result.kind, (N,), (N + 1,), 0), 1)
+    fill(_with(result, result.shape[:1], (result.strides[0] + 1,), 0), 1)
     return result
 
 
