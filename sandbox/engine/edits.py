@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.behaviour.draws.picking_generator import PickingGenerator
 from sandbox.engine.borrowed import Borrowed, BorrowedLayers, Owner
 from sandbox.engine.code.attempts import Attempts, Retyped
 from sandbox.engine.code.runner import Runner
@@ -60,8 +61,8 @@ class Edits:
     @property
     def rng(self) -> np.random.Generator:
         if self._rng is None:
-            self._rng = np.random.default_rng(
-                [self._state.key(self._occasion), self._state.next_id]
+            self._rng = PickingGenerator(
+                np.random.PCG64([self._state.key(self._occasion), self._state.next_id])
             )
         return self._rng
 
@@ -150,6 +151,11 @@ class Edits:
 
     def check_room(self, more: int) -> None:
         population.check_room(self._state, more)
+
+    def reserve(self, counts: dict[Kind, int]) -> None:
+        """Room for them all at once, if they may be added."""
+        if self._state.roster.total + sum(counts.values()) <= self._state.max_agents:
+            population.reserve(self._state, counts)
 
     def add(self, kind: Kind, places: np.ndarray, symbols: list[str] | None = None) -> slice:
         """Rows at these places, which have room. Their `init` is yet to run."""

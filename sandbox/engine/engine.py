@@ -163,6 +163,8 @@ class Engine(Parts):
         for each in self.family() if self.inner else (self,):
             if heap_columns.is_due(each.state.heap):
                 heap_columns.collect(each.state.heap, each.state.container_columns())
+            if each.state.strings.is_heavy:
+                each.state.free_strings()
 
     def _update(self) -> None:
         state = self.state

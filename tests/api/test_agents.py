@@ -248,3 +248,45 @@ def test_positions_places_and_fields_follow_deaths_changes_of_kind_and_rewinds()
         check()
         change()
     check()
+
+
+def test_the_worlds_generator_picks_agents_as_numpys_picks_their_ids(world):
+    plain = np.random.default_rng()
+    plain.bit_generator.state = world.rng.bit_generator.state
+    for agents in (world.agents(), world.agents()[1:], list(world.agents())):
+        ids = [agent.id for agent in agents]
+        assert world.rng.choice(agents).id == plain.choice(ids)
+        weights = np.arange(len(ids)) / sum(range(len(ids)))
+        for how in ({"size": 3, "replace": False}, {"size": (2, 4), "p": weights}):
+            picked, wanted = world.rng.choice(agents, **how), plain.choice(ids, **how)
+            assert picked.shape == wanted.shape and [a.id for a in picked.flat] == [*wanted.flat]
+
+
+def test_a_behaviour_that_keeps_the_worlds_generator_is_saved_with_it():
+    code = """
+        KEPT = []
+        def update(world):
+            KEPT[:] = KEPT or [world.rng]
+            world.vars.drawn = KEPT[0].random()
+    """
+    world = world_with(code)
+    world.step()
+    world.save("saved.npz")
+    twin = sandbox.load("saved.npz")
+    assert twin.digest() == world.digest()
+    world.step(), twin.step()
+    assert twin.vars.drawn == world.vars.drawn
+
+
+@pytest.mark.parametrize("line", ["pass", "me.seen = getattr(world.agent(0), 'late', None)"])
+def test_many_kinds_get_the_fields_that_they_would_one_by_one(line, monkeypatch):
+    write("bug", "def init(me, world):\n    me.a = 1\n    if me.id % 2:\n        me.late = 0.5")
+    write("last", f"def init(me, world):\n    me.b = 'x'\n    {line}")
+    kinds = {f"k{i}": {"behaviour": "bug", "count": 2} for i in range(12)} | {"last": {"count": 1}}
+    digests = set()
+    for few in (0, 1000):
+        monkeypatch.setattr("sandbox.engine.code.runner.FEW_KINDS", few)
+        world = sandbox.World(size=[9, 9], seed=1, kinds=kinds)
+        assert values(world, "late", "k11") == [0, 0.5]
+        digests.add(world.digest())
+    assert len(digests) == 1

@@ -169,6 +169,8 @@ def place_kinds(
 ) -> None:
     """Kinds with their own places go first, then those placed at random, then those that fill."""
     runs = []
+    counts = {engine.kinds[name]: spec.count or len(spec.at or ()) for name, spec in kinds.items()}
+    engine.edits.reserve(counts)
     for name, spec in sorted(
         kinds.items(), key=lambda each: 2 * each[1].fill + bool(each[1].count)
     ):

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.behaviour.draws.picking_generator import PickingGenerator
 from sandbox.behaviour.top_level.iterators import STORABLE
 
 SCALARS = frozenset({bool, int, float, str, type(None)})
@@ -47,7 +48,7 @@ def contents(value: Any) -> Any:
         return value.copy()
     if type(value) is random.Random:
         return value.getstate()
-    if type(value) is np.random.Generator:
+    if type(value) in (np.random.Generator, PickingGenerator):
         return value.bit_generator.state
     if type(value) is np.random.RandomState:
         return value.get_state(legacy=False)

@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.behaviour.draws.picking_generator import PickingGenerator
 from sandbox.behaviour.lending import Lent
 from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, rank
 from sandbox.behaviour.top_level import contents
@@ -36,6 +37,7 @@ _CLASSES: dict[str, type] = {
     )
 }
 _NAMES = {cls: name for name, cls in _CLASSES.items()} | {set: "set", frozenset: "frozenset"}
+_NAMES[PickingGenerator] = _NAMES[np.random.Generator]
 _DATES: dict[str, Any] = {"date": datetime.date, "datetime": datetime.datetime}
 _BIT_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
@@ -189,7 +191,10 @@ class Decoder:
         return items if contents.are_scalars(items) else [*map(self._value, items)]
 
     def _new(self, cls: Any, extra: Any, into: Any) -> Any:
-        if type(into) is cls or (type(into), cls) == (set, SortedSet):
+        if type(into) is cls or (type(into), cls) in (
+            (set, SortedSet),
+            (PickingGenerator, np.random.Generator),
+        ):
             made = into
         elif cls is np.random.Generator or cls is np.random.RandomState:
             name = _BIT_GENERATORS[_BIT_GENERATORS.index(extra["bit_generator"])]

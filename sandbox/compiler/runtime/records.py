@@ -7,7 +7,8 @@ import mmap
 import struct
 import sys
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 FAULT, OUT_OF_SCRATCH, STOPPED = -1, -2, -3  # what machine code returns instead of a result
 Floats = Any  # a memoryview of them; numpy's types say that every memoryview holds ints
 SLOT_BYTES = 24  # room for three numbers, or an array's address and length
+_BYTES_A_STRING = 150  # beside its text
 _WORD = (1 << 64) - 1
 _INT, _FLOAT, _PAIR = struct.Struct("Q"), struct.Struct("d"), struct.Struct("QQ")
 
@@ -213,19 +215,57 @@ class Handles(dict[int, Any]):
 
 
 class Strings(list[str]):
-    """Every string in use, by code. Machine code holds a string as its code, and "" as 0."""
+    """Every string in use, by code. Machine code holds a string as its code, and "" as 0.
+
+    A code that `keep_only` has freed stands for "" until it is given to another string.
+    """
 
     def __init__(self) -> None:
         super().__init__([""])
         self._codes = {"": 0}
         self._lock = threading.Lock()  # the compiler may run beside a tick
+        self._pinned, self._pinning = {0}, list[int]()  # codes, and threads
+        self.freed: list[int] = []  # a new list each time
+        self.reused = 0  # how many of those, from the first
+        self.weight = 0  # roughly, in bytes
 
     def code(self, text: str) -> int:
         code = self._codes.get(text)
-        if code is None:
+        if code is None or self._pinning:
             with self._lock:
                 code = self._codes.get(text)
                 if code is None:
-                    self.append(str(text))
-                    code = self._codes[self[-1]] = len(self) - 1
+                    code = self._add(str(text))
+                if threading.get_ident() in self._pinning:
+                    self._pinned.add(code)
         return code
+
+    def _add(self, text: str) -> int:
+        if self.reused < len(self.freed):
+            code = self.freed[self.reused]
+            self[code], self.reused = text, self.reused + 1
+        else:
+            self.append(text)
+            code = len(self) - 1
+        self._codes[text], self.weight = code, self.weight + len(text) + _BYTES_A_STRING
+        return code
+
+    @contextmanager
+    def pinning(self) -> Iterator[None]:
+        """The codes that this thread asks for meanwhile are for machine code, and never freed."""
+        self._pinning.append(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._pinning.remove(threading.get_ident())
+
+    def keep_only(self, codes: Iterable[np.ndarray]) -> None:
+        with self._lock:
+            used = np.zeros(len(self), bool)
+            for some in (np.fromiter(self._pinned, int), *codes):
+                used[some] = True
+            kept = {self[code]: code for code in np.flatnonzero(used).tolist()}
+            self._codes, self.freed, self.reused = kept, np.flatnonzero(~used).tolist(), 0
+            for code in self.freed:
+                self[code] = ""
+            self.weight = sum(map(len, kept)) + _BYTES_A_STRING * len(kept)

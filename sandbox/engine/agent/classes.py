@@ -69,6 +69,7 @@ class AgentClasses:
         self.state, self.context, self.mode = context.state, context, mode
         self.me_classes: dict[Kind, type[Me]] = {}
         self._other_classes: dict[Kind, type[Other]] = {}
+        self._groups: dict[Kind, Any] = {}
         vars_ = self._subclass(AgentVars)()
         self.world = self._subclass(AgentWorld, vars=vars_, wall=Layer(context, "wall"))()
         context.world, context.me_classes = self.world, self.me_classes
@@ -92,9 +93,10 @@ class AgentClasses:
                 self.me_classes[kind] = self._subclass(
                     Me, _kind=kind, _setters={"pos": Me._move}, **_UNSET
                 )
-                self._other_classes[kind] = self._subclass(
+                self._other_classes[kind] = cls = self._subclass(
                     Other, _kind=kind, _setters={"pos": _put_at}, **_UNSET
                 )
+                self._groups[kind] = context.group_class(self.state, [kind], Handles(cls))
         classes = context.other_classes = tuple(self._other_classes[kind] for kind in kinds)
         roster = self.state.roster
         anyone = classes[0] if len(kinds) == 1 else self._subclass(Anyone)
@@ -102,17 +104,13 @@ class AgentClasses:
             self.state, kinds, Handles(anyone, lambda row: classes[roster.kind_of[row]](row))
         )
         context.groups = {None: context.everyone}
-        for kind, cls in zip(kinds, classes, strict=True):
-            context.groups[kind.name] = (
-                context.group_class(self.state, [kind], Handles(cls))
-                if kinds[1:]
-                else context.everyone
-            )
+        for kind in kinds:
+            context.groups[kind.name] = self._groups[kind] if len(kinds) > 1 else context.everyone
         tables = self.state.links.tables
         context.link_calls = {name: AgentLinks(context, each) for name, each in tables.items()}
 
     def forget_rows(self) -> None:
-        for group in self.context.groups.values():
+        for group in (self.context.everyone, *self._groups.values()):
             group.agents.clear()
 
     def expose(self, table: Table, name: str) -> None:

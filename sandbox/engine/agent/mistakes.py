@@ -50,6 +50,7 @@ class Mistakes(Record):
         super().__init__()
         self.state, self.space, self.strings = state, state.space, state.strings
         self.unknown = np.zeros(0, bool).data
+        self._freed, self._reused = self.strings.freed, 0  # as they were when it was last judged
         self._settled: set[Hashable] = set()  # what has had its notice, or needs none
         self._by_chance: dict[
             SourceLine, tuple[int, Vec]
@@ -86,7 +87,13 @@ class Mistakes(Record):
 
     @beforehand
     def _judge_new_strings(self) -> None:
-        if new := [colours.is_unknown(text) for text in self.strings[len(self.unknown) :]]:
+        strings = self.strings
+        if strings.freed is not self._freed:  # any code may now stand for another string
+            self._freed, self._reused, self.unknown = strings.freed, 0, np.zeros(0, bool).data
+        reused, self._reused = self._freed[self._reused : strings.reused], strings.reused
+        for code in reused if len(self.unknown) else ():
+            self.unknown[code] = colours.is_unknown(strings[code])
+        if new := [colours.is_unknown(text) for text in strings[len(self.unknown) :]]:
             self.unknown = np.concatenate([self.unknown, new]).data
 
     @interpreted

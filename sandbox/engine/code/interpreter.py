@@ -117,11 +117,10 @@ class Interpreter:
         return run
 
     def release_kept(self, classes: AgentClasses, version: Version) -> None:
-        groups = dict.fromkeys(classes.context.groups.values())  # a lone kind's is there twice
-        in_use = [group.agents for group in groups if group.agents]
         changing = version.top_level.may_change or any(v.top_level.may_change for v in self._kept)
-        if self._state.semantics > 1 and in_use and changing:
-            for handles in in_use:
+        if self._state.semantics > 1 and changing:
+            groups = dict.fromkeys(classes.context.groups.values())  # a lone kind's is there twice
+            for handles in [group.agents for group in groups if group.agents]:
                 for agent in handles.release_kept():
                     self._know_by_id(agent)
 

@@ -122,7 +122,7 @@ def _channels(state: State, places: dict[int, int]) -> list[tuple[Any, ...]]:
 
 
 def _world(state: State, places: dict[int, int]) -> Any:
-    if len(state.strings) > MOST_STRINGS:
+    if len(state.strings) > MOST_STRINGS or state.strings.reused < len(state.strings.freed):
         raise _Changeable
     kinds = tuple((kind.name, kind.solid, kind.lattice) for kind in state.kinds.values())
     columns = tuple(tuple((n, c.type, c.key) for n, c in t.columns.items()) for t in state.tables())

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -29,13 +30,17 @@ from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.effects import WRITTEN, Worker
 from sandbox.engine.store.roster import MOST_KINDS, Kind
 from sandbox.engine.store.state import State
-from sandbox.errors import Problem
+from sandbox.errors import BehaviourError, Problem
 from sandbox.space.chance import Occasion
 
 Run = tuple[Role, slice]
 FEW_BIRTHS = 4000  # calls of `init` that Python gets through in less time than the compiler needs
 MOST_SCRATCH_WORDS = 1 << 25
 NAMES = {Occasion.INIT: "init", Occasion.SENSE: "sense", Occasion.ACT: "act"}
+FEW_KINDS = 8  # whose `init` may as well start again for each
+_PROBING = re.compile(
+    r"\b(?:hasattr|getattr|except|dir|suppress)\b"
+)  # for a field that may be missing
 
 
 class DoesNotCompile(Failure):
@@ -87,9 +92,14 @@ class Runner:
         self.interpreter.begin_phase()
         state.heap.show_new()
         try:
-            for role, rows in runs:
+            for done_runs, (role, rows) in enumerate(runs):
                 began = time.perf_counter()
-                self._run(role, name, rows, back)
+                try:
+                    self._run(role, name, rows, back)
+                except Retyped:
+                    if name == "init" and len(runs) > FEW_KINDS:
+                        self._learn_fields(runs[done_runs + 1 :], back)
+                    raise
                 role.seconds += time.perf_counter() - began
             if self.interpreter.waiting:
                 raise self.interpreter.waiting
@@ -107,6 +117,33 @@ class Runner:
         finally:
             self.tidy(succeeded)
         return done
+
+    def _learn_fields(self, runs: list[Run], back: TakingBack) -> None:
+        """Before `init` starts again for one kind's new fields, let each later kind make its own.
+
+        It stops at one whose first call might go otherwise once the others' fields are complete.
+        """
+        retyped = self.state.schema.retyped or []
+        if not all(isinstance(table, Kind) for table, _, _ in retyped):
+            return
+        for role, rows in runs:
+            assert role.version
+            texts, known = role.version.source.texts.values(), len(retyped)
+            unrestored = self.state.semantics == 1 and role.version.top_level.may_change
+            if unrestored or any(map(_PROBING.search, texts)):
+                return
+            self.interpreter.begin_phase()
+            try:
+                with suppress(Retyped):
+                    self._run(role, "init", slice(rows.start, rows.start + 1), back)
+            except BehaviourError:
+                del retyped[known:]
+                return
+            if self.interpreter.waiting or any(
+                each[0] is not role.kind for each in retyped[known:]
+            ):
+                del retyped[known:]
+                return
 
     def _gathered(self) -> FirstRuns:
         workers = self.state.workers

@@ -104,9 +104,9 @@ class Compiled:
                 served = classes.context.stream.serving(translate)
                 afresh = partial(served, loop, constants, state.strings, worker.scratch)
                 # A live world may be ticking in another thread, and changing as the cache looks.
-                self.program = (
-                    afresh() if live else cache.program_for(classes, kind, version, name, afresh)
-                )
+                cached = partial(cache.program_for, classes, kind, version, name, afresh)
+                with state.strings.pinning():
+                    self.program = afresh() if live else cached()
                 if checks != kind.lattice_checks:  # a tick in another thread changed it midway
                     self.stamp = ()
                 used = {each.name for each, fact in self.program.needs.facts if fact == INIT_OF}

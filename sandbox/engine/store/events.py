@@ -237,6 +237,15 @@ class EventLog:
                 found[-1][1][name] = value
             return (_with_values(*each) for each in found)
 
+        def codes() -> np.ndarray:
+            found = [words[words[:, CHANNEL] == LOG, VALUE]]
+            for number in set(words[:, CHANNEL].tolist()) - {LOG}:
+                if type_ := channels.by_number[number][1]:
+                    values = type_.received(words[:, VALUE:], words[:, CHANNEL] == number, objects)
+                    found.append(type_.string_codes(values, strings))
+            return np.unique(np.concatenate(found))
+
+        strings.holders[read] = codes
         self._add(len(heads), words.nbytes + 100 * len(objects), read)
 
 

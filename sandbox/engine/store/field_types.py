@@ -120,6 +120,10 @@ class FieldType:
         """Equal values that nothing else shares, and that an undo leaves as they are."""
         return values.copy()
 
+    def string_codes(self, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
+        """Those that these values hold. A string that nothing holds is freed."""
+        return np.zeros(0, np.int64)
+
     # In an effect, which has three words for it
 
     def send(self, worker: Any, channel: int, target: int, value: Any, strings: Vocabulary) -> None:
@@ -262,6 +266,9 @@ class Text(FieldType):
     def write(self, data: Any, at: int, value: Any, strings: Vocabulary) -> None:
         data[at] = strings.code(value)
 
+    def string_codes(self, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
+        return values
+
     def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
         used = sorted(np.flatnonzero(np.bincount(values)).tolist(), key=strings.__getitem__)
         renumbered = np.zeros(max(used, default=0) + 1, np.int64)
@@ -379,6 +386,9 @@ class Colour(FieldType):
         else:
             data[at] = min(value * 1.0, 1.0) if value > 0 else 0.0
 
+    def string_codes(self, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
+        return (UNSET_COLOUR - values[values <= UNSET_COLOUR]).astype(np.int64)
+
     def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
         named, values = values <= UNSET_COLOUR, values.copy()
         about, codes = TEXT.pack((UNSET_COLOUR - values[named]).astype(np.int64), strings)
@@ -456,6 +466,9 @@ class Container(FieldType):
 
     def separate(self, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
         return heap_columns.copies(strings.heap, values)
+
+    def string_codes(self, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
+        return heap_columns.string_codes(strings.heap, values)
 
     def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
         about, stream = heap_columns.pack(values, strings)

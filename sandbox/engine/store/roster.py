@@ -188,6 +188,15 @@ class Roster(Points):
         self.runs = np.array(runs, np.int64).data
         self.total = sum(kind.count for kind in kinds)
 
+    def recount(self, kind: Kind) -> None:
+        """As `count`, when only that kind has changed or been added."""
+        runs, at = np.array(self.runs), 3 * kind.number
+        if at == len(runs):
+            self.kinds, runs = [*self.kinds, kind], np.append(runs, [kind.base, 0, kind.takes_room])
+        self.total += kind.count - int(runs[at + 1])
+        runs[at + 1] = kind.count
+        self.runs = runs.data
+
     def listed_of(self, kinds: Callable[[], list[Kind]]) -> Callable[[], Listed]:
         """What a listing of those kinds is made from."""
 

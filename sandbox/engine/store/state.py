@@ -93,6 +93,10 @@ class State:
     def tables(self) -> list[Table]:
         return [self.layers, self.vars, *self.kinds.values(), *self.links.tables.values()]
 
+    def free_strings(self) -> None:
+        columns = [column for table in self.tables() for column in table.columns.values()]
+        self.strings.free_unused(columns, self.reruns.lines)
+
     def kind(self, name: Any) -> Kind:
         if not isinstance(name, str):
             example = next(iter(self.kinds), "bug")
@@ -124,12 +128,18 @@ class State:
         kind = Kind(self.schema, self.roster, name, len(self.kinds), solid)
         before = dict(self.kinds)
         self.undo_log.on_undo(lambda: self.set_kinds(before))
-        self.set_kinds(before | {name: kind})
+        kind.base = len(self.roster.ids)  # it has no rows yet, so no other's need move
+        self.roster.recount(kind)
+        self._hold_kinds(before | {name: kind})
         return kind
 
     def set_kinds(self, kinds: dict[str, Kind]) -> None:
-        self.kinds, self._numbered = kinds, list(kinds.values())
+        self.kinds = kinds
         self.lay_out([kind.capacity for kind in kinds.values()])
+        self._hold_kinds(kinds)
+
+    def _hold_kinds(self, kinds: dict[str, Kind]) -> None:
+        self.kinds, self._numbered = kinds, list(kinds.values())
         self.on_kinds()
         self.schema.number += 1
 
@@ -143,7 +153,7 @@ class State:
     def recount(self, kind: Kind, count: int) -> None:
         kind.count = count
         kind.rows_changed()
-        self.roster.count(list(self.kinds.values()))
+        self.roster.recount(kind)
 
     def after_undo(self) -> None:
         self.roster.next_array[:] = self.roster.pos_array

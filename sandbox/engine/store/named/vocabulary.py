@@ -11,6 +11,9 @@ from collections.abc import Callable, Iterator
 from enum import Enum
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from sandbox.behaviour.own_classes import class_name, is_from_behaviour, is_named
 from sandbox.behaviour.seeding import SEMANTICS
@@ -19,6 +22,8 @@ from sandbox.compiler.runtime.markers import built_in
 from sandbox.compiler.runtime.records import Strings
 from sandbox.engine.store.heap.memory import Heap
 from sandbox.engine.store.named.members import LostMember, lost_member, member_in, names_of
+
+SLACK = 2 << 20  # bytes of strings that are not worth freeing
 
 
 class Vocabulary(Strings):
@@ -32,6 +37,24 @@ class Vocabulary(Strings):
         self._given: dict[str, type] = {}  # by a program or a library, as last stored
         self._tell, self._told = tell, set[str]()
         self._lent = _Lent(self)
+        # What holds codes outside any column, for as long as it lives: them, or how to find them.
+        self.holders: WeakKeyDictionary[object, Any] = WeakKeyDictionary()
+        self._weight_allowed = 0
+
+    @property
+    def is_heavy(self) -> bool:
+        return self.weight > self._weight_allowed + SLACK
+
+    def free_unused(self, columns: list[Any], others: np.ndarray) -> None:
+        """Between ticks, when no undo could bring a code back."""
+        codes = [others, *(column.type.string_codes(column.values, self) for column in columns)]
+        for holder, held in list(self.holders.items()):
+            self.holders[holder] = held = held() if callable(held) else held
+            codes.append(held)
+        self.keep_only(codes)
+        # As much again as this cost, so that it takes a fixed share of the time.
+        words = len(self) + self.heap.live + sum(len(each) + 32 for each in codes)
+        self._weight_allowed = 2 * self.weight + 8 * words
 
     def _say(self, text: str) -> None:
         if text not in self._told:
