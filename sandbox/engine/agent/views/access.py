@@ -58,6 +58,8 @@ class Access:
             form = forms.BY_TAG[tag]
             if form not in shape.forms:
                 shape.learn(form)
+            if form.sort == FLAT and not (noting and self.shared):
+                return self._flat(form, side * self.heap.seen + at + 1)
             return self._as(form, shape, side, at, owner, path, noting)
         if shape.refusal:
             refuse(shape.refusal)

@@ -41,7 +41,8 @@ class View(InHeap):
 
     @unchecked
     def _word(self, which: int) -> int:
-        return self._access.heap.words[self._base + self._at + which]
+        heap = self._access.heap
+        return heap.words[self._side * heap.seen + self._at + which]
 
     def _note(self, part: int) -> None:
         self._access.note(self._shape, self._owner, self._path, part)
@@ -56,8 +57,9 @@ class View(InHeap):
         self._access.note(self._shape, self._owner, self._beneath(key), ITSELF)
 
     def _item(self, at: int, key: Any, noting: bool) -> Any:
-        shape = self._shape.inner(False)
-        return self._access.item(shape, self._side, at, self._owner, self._beneath(key), noting)
+        access, shape = self._access, self._shape.inner(False)
+        path = (*self._path, key) if access.shared else ()
+        return access.item(shape, self._side, at, self._owner, path, noting)
 
     def __len__(self) -> int:
         self._read_all()

@@ -27,7 +27,9 @@ class SequenceView(View):
 
     @unchecked
     def _address(self, index: int) -> int:
-        return self._word(ELEMENTS) + index * self._word(STRIDE)
+        heap = self._access.heap
+        at = self._side * heap.seen + self._at
+        return heap.words[at + ELEMENTS] + index * heap.words[at + STRIDE]
 
     def _position(self, index: Any) -> int:
         """Where it is counted from the end, or is not there, the length has been read."""
@@ -54,9 +56,10 @@ class SequenceView(View):
 
     def __iter__(self) -> Iterator[Any]:
         self._read_all()
-        index = 0
-        while index < self._word(LENGTH):
-            yield self._item(self._address(index), index, False)
+        heap, index = self._access.heap, 0
+        while index < heap.words[(at := self._side * heap.seen + self._at) + LENGTH]:
+            place = heap.words[at + ELEMENTS] + index * heap.words[at + STRIDE]
+            yield self._item(place, index, False)
             index += 1
 
     def __reversed__(self) -> Iterator[Any]:

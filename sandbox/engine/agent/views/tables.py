@@ -44,7 +44,11 @@ class TableView(View):
     def _find(self, key: Any) -> int:
         """Its entry's address, or one below 0. The key is left for a kernel to use."""
         access = self._access
-        put_key(access.arena, key, access.strings)
+        form = put_key(access.arena, key, access.strings)
+        if form is not None:
+            entry = tables.find_quickly(access.arena, form, self._base, self._at)
+            if entry >= 0:
+                return entry
         entry = tables.find(access.arena, self._base, self._at)
         if entry != tables.UNSURE:
             return entry

@@ -113,18 +113,30 @@ def as_json(about: About, values: np.ndarray) -> np.ndarray:
 # Between ticks
 
 
-def is_due(heap: Heap) -> bool:
-    return heap.top > min(4 * heap.live + _SMALL, (heap.live + MOST_WORDS) // 2)
-
-
 def collect(heap: Heap, columns: list[Any]) -> None:
-    """Move what these hold to a new heap. Nothing else may have an address, nor a way back."""
+    """Move what these hold to a new heap, if most of this one is garbage.
+
+    Nothing else may have an address, nor a way back.
+    """
     roots = np.concatenate([np.zeros(0, np.int64), *(column.values for column in columns)])
+    with _working_on(heap.arenas[0], roots, None):
+        live = streams.measure(heap.arenas[0])
+    if heap.used > min(3 * live, (live + MOST_WORDS) // 2):
+        _move(heap, columns, roots)
+    heap.due = min(2 * max(heap.used, 2 * live), (heap.used + MOST_WORDS) // 2)
+    for arena in heap.arenas:
+        arena.helping = max(256, live // 8)
+
+
+def is_due(heap: Heap) -> bool:
+    return heap.top > _SMALL and heap.used > heap.due
+
+
+def _move(heap: Heap, columns: list[Any], roots: np.ndarray) -> None:
     made = roots >= FIRST_FREE
     stream = _written_out(heap, roots[made])
     heap.clear()
     roots[made] = _read_in(heap, stream, int(made.sum()))
-    heap.count_live()
     for column in columns:
         count = column.table.count
         column.array[:count], column.array[count:] = roots[:count], column.type.zero

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.compiler.runtime.markers import beforehand, compiling, interpreted, unchecked
-from sandbox.compiler.runtime.records import FAULT, Record, untouched
+from sandbox.compiler.runtime.records import FAULT, Record
 from sandbox.engine.store.heap import forms
 from sandbox.engine.store.undo import UndoLog
 from sandbox.space.chance import slot_for
@@ -73,7 +73,8 @@ class Heap(Record):
         Arena(self)  # the first is also Python's
 
     def clear(self) -> None:
-        self.top, self.live, self.sharing = FIRST_FREE, 0, False
+        self.top, self.sharing = FIRST_FREE, False
+        self.due = 0  # how much may be used before it is time to look for garbage
         self._hold(FIRST_FREE)
         for name, at in EMPTY.items():
             self.array[at : at + 2] = _EMPTY[name].tag, at
@@ -81,14 +82,12 @@ class Heap(Record):
         for arena in self.arenas:
             arena.clear()
 
-    def count_live(self) -> None:
-        """When all that has been allocated is in use."""
-        self.live = self.top - sum(each.status[END] - each.status[NEXT] for each in self.arenas)
-        for arena in self.arenas:
-            arena.helping = max(256, self.live // 16)
+    @property
+    def used(self) -> int:
+        return self.top - sum(each.status[END] - each.status[NEXT] for each in self.arenas)
 
     def _hold(self, capacity: int) -> None:
-        self.array = untouched(2 * capacity, np.int64)
+        self.array = np.zeros(2 * capacity, np.int64)
         self.words, self.seen = self.array.data, capacity
 
     def give(self, least: int, most: int) -> tuple[int, int] | None:
@@ -98,7 +97,7 @@ class Heap(Record):
             return None
         if end > self.seen:
             old, seen = self.array, self.seen
-            self._hold(min(2 * end, MOST_WORDS))
+            self._hold(min(8 * end, MOST_WORDS))  # which takes no memory until it is used
             self.array[:start] = old[:start]
             if self.sharing:
                 self.array[self.seen : self.seen + start] = old[seen : seen + start]

@@ -39,6 +39,7 @@ from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.space.vec import Vec
 
 _MOST_WITHIN = 24  # leaves of a tuple of any length, inside another
+_TAGS: dict[Any, int] = {}  # by the classes of a value and its parts
 CHANGEABLE = (list, dict, set, deque, np.ndarray, AgentSequence)
 
 
@@ -99,6 +100,8 @@ def stored(arena: Arena, value: Any, strings: Vocabulary) -> int:
 def put_value(arena: Arena, value: Any, strings: Vocabulary, depth: int, own: bool) -> None:
     """With `own`, Python would go on sharing a container with the code that made it."""
     if not compiling():
+        if _put_plain(arena.item, VALUE, value, strings):
+            return
         words = written(freeze(value, strings), strings.code)
         if forms.BY_TAG[words[0]].sort == forms.FLAT:
             _copy_in(arena.item, VALUE, words)
@@ -113,14 +116,21 @@ def put_value(arena: Arena, value: Any, strings: Vocabulary, depth: int, own: bo
     arena.run(streams.read_in, depth, 0)
 
 
-def put_key(arena: Arena, key: Any, strings: Vocabulary) -> None:
-    if compiling():
-        if isinstance(key, CHANGEABLE):
-            raise TypeError
+def put_key(arena: Arena, key: Any, strings: Vocabulary) -> Form | None:
+    """Returns its form, where machine code knows that."""
+    if not compiling():
+        if not _put_plain(arena.item, KEY, key, strings):
+            hash(key)
+            _copy_in(arena.item, KEY, written(freeze(key, strings), strings.code))
+    elif isinstance(key, CHANGEABLE):
+        raise TypeError
+    elif isinstance(key, ListedTuple):
         _put_flat(arena.item, KEY, key, strings)
     else:
-        hash(key)
-        _copy_in(arena.item, KEY, written(freeze(key, strings), strings.code))
+        form, _ = _put_leaves(arena.item, KEY + 1, key, strings)
+        arena.item[KEY] = form.tag
+        return form
+    return None
 
 
 @unchecked
@@ -137,6 +147,42 @@ def put_path(arena: Arena, keys: Any, strings: Vocabulary) -> None:
 
 
 # In Python
+
+
+def _put_plain(words: memoryview, at: int, value: Any, strings: Vocabulary) -> bool:
+    """A quicker way for numbers, strings and small tuples of them. Returns whether it is one."""
+    try:
+        types, _ = _plain_leaves(words, at + 1, value, strings)
+    except (TypeError, ValueError):  # the second, for an int beyond 64 bits
+        return False
+    words[at] = _TAGS.get(types) or _TAGS.setdefault(types, _form_of_types(types).tag)
+    return True
+
+
+def _plain_leaves(
+    words: memoryview, at: int, value: Any, strings: Vocabulary, depth: int = 0
+) -> tuple[Any, int]:
+    cls = type(value)
+    if cls is int or cls is float or cls is str:
+        words[at] = value if cls is int else as_word(value) if cls is float else strings.code(value)
+        return cls, at + 1
+    if (cls is not tuple and cls is not Vec) or len(value) > 4 or depth > 1:
+        raise TypeError
+    types = [cls]
+    for part in value:
+        if type(part) is int:
+            words[at], at, own = part, at + 1, int
+        else:
+            own, at = _plain_leaves(words, at, part, strings, depth + 1)
+        types.append(own)
+    return tuple(types), at
+
+
+def _form_of_types(types: Any) -> Form:
+    if not isinstance(types, tuple):
+        return {int: forms.INT, float: forms.FLOAT, str: forms.TEXT}[types]
+    parts = [_form_of_types(each).pattern for each in types[1:]]
+    return form_for(("V" if types[0] is Vec else "T", *parts))
 
 
 def _copy_in(target: memoryview, at: int, words: list[int]) -> None:

@@ -36,9 +36,11 @@ from sandbox.engine.store.heap.memory import (
     KEY,
     KEY_WIDTH,
     LENGTH,
+    MASK,
     MOST_DEPTH,
     MOST_ITEMS,
     OWN,
+    ROOM,
     SEQUENCE_HEADER,
     SETTING,
     SPARE_KEY,
@@ -110,6 +112,22 @@ def write_out(arena: Arena, base: int, root: int) -> int:
             for i in range(count):
                 stream[to + i] = words[at + i]
     return 0
+
+
+@kernel
+def measure(arena: Arena) -> int:
+    """About how many words the roots take."""
+    words, total = arena.heap.words, 0
+    for number in range(len(arena.roots)):
+        total += 4
+        for at, _ in _walk(arena, 0, arena.roots[number]):
+            sort = arena.fact(words[at], SORT)
+            if sort == RAW:
+                total += words[at + LENGTH]
+            elif sort != FLAT:
+                slots = words[at + MASK] if sort == TABLE else 0
+                total += TABLE_HEADER + words[at + ROOM] * words[at + STRIDE] + slots
+    return total
 
 
 @kernel

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import as_real, unchecked
-from sandbox.engine.store.heap.forms import LOOSE, REALS, SKELETON, TRAITS, WIDTH
+from sandbox.engine.store.heap.forms import LOOSE, REALS, SKELETON, TRAITS, WIDTH, Form
 from sandbox.engine.store.heap.memory import (
     ELEMENTS,
     KEY,
@@ -31,7 +31,8 @@ from sandbox.space.chance import draw
 MISSING, UNSURE = -4, -5  # the second, if a key of another skeleton may yet be equal
 _FEW = 4  # entries that are quicker to go through than to hash
 _VARIED = 2  # `KEYS` is this, or 4 times the skeleton of them all; plus `LOOSE` if any is
-_LOW = (1 << 31) - 1
+_LOW, _WORD = (1 << 31) - 1, (1 << 64) - 1
+_ODD = 0xD1342543DE82EF95
 
 
 @unchecked
@@ -46,13 +47,44 @@ def _leaf(words: memoryview, at: int, reals: int, i: int) -> int:
 
 
 @unchecked
-def hash_of(arena: Arena, words: memoryview, at: int) -> int:
+def _mixed(total: int, last: int) -> int:
     """Keys that differ a little in the last leaf have slots side by side."""
-    tag = words[at]
-    mixed, last, reals = arena.fact(tag, SKELETON), 0, arena.fact(tag, REALS)
-    for i in range(arena.fact(tag, WIDTH) - 1):
-        mixed, last = draw(mixed, last, 0), _leaf(words, at, reals, i)
-    return draw(mixed, last & ~3, 0) & ~3 | last & 3
+    return draw(total, last & ~3, 0) & ~3 | last & 3
+
+
+@unchecked
+def hash_of(arena: Arena, words: memoryview, at: int) -> int:
+    total, last, reals = 0, arena.fact(words[at], SKELETON), arena.fact(words[at], REALS)
+    for i in range(arena.fact(words[at], WIDTH) - 1):
+        total, last = (total + last) * _ODD & _WORD, _leaf(words, at, reals, i)
+        if reals >> i & 1 and last == words[at + 1 + i] != 0:  # a float's low bits are often zeros
+            last = draw(last, 0, 0)
+    return _mixed(total, last)
+
+
+@unchecked
+def find_quickly(arena: Arena, form: Form, base: int, header: int) -> int:
+    """`find`, for machine code that knows the key's form. It gives `UNSURE` if it finds nothing."""
+    words, item, at = arena.heap.words, arena.item, base + header
+    if form.reals or form.leaves > 3 or not (mask := words[at + MASK]):
+        return UNSURE
+    total, last = 0, arena.fact(form.tag, SKELETON)
+    for i in range(form.leaves):
+        total, last = (total + last) * _ODD, item[KEY + 1 + i]
+    hashed = _mixed(total, last)
+    place = hashed & mask
+    while slot := words[base + words[at + SLOTS] + place]:
+        if (slot ^ hashed) & ~_LOW == 0:
+            entry = words[at + ELEMENTS] + ((slot & _LOW) - 1) * words[at + STRIDE]
+            if words[base + entry] != form.tag:
+                return UNSURE
+            differences = 0
+            for i in range(form.leaves):
+                differences |= words[base + entry + 1 + i] ^ item[KEY + 1 + i]
+            if not differences:
+                return entry
+        place = (place + 1) & mask
+    return UNSURE
 
 
 @unchecked
