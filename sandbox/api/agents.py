@@ -169,6 +169,8 @@ class Agents:
         if column.type.mutable:
             self._engine.edits.borrowed.collect()
         if column.type.mutable and borrowing and self._engine.semantics > 1:
+            if (arrays := self._engine.inspection.arrays(column, rows)) is not None:
+                return arrays
             borrow, agent = self._engine.edits.borrow, finder(self._engine)
             pairs = zip(rows.tolist(), kind.ids[rows].tolist(), strict=True)
             return np.fromiter((borrow(column, *each, agent) for each in pairs), object)

@@ -51,7 +51,10 @@ def patched(read: Callable[[], Any], rows: np.ndarray, axes: Any, values: np.nda
     """Whole values for rows numbered from 0. `read` gives them as they are, for the other axes."""
     now = values[: rows.max() + 1] if axes is None else read()
     whole = np.array(now, np.result_type(now, values))
-    whole[rows if axes is None else (rows, axes)] = values
+    if axes is None:
+        whole[rows] = values
+    else:
+        whole[(rows, *np.unravel_index(axes, whole.shape[1:]))] = values
     return whole
 
 

@@ -7,6 +7,7 @@ A layer is borrowed itself, and compared with a copy.
 from __future__ import annotations
 
 import copy
+import marshal
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,7 @@ from sandbox.engine.agent.views.direct import EditAccess
 from sandbox.engine.store.columns import Column, Table, bits
 from sandbox.engine.store.containers import freeze
 from sandbox.engine.store.field_types import Meanings
+from sandbox.engine.store.heap.storing import is_plain_array
 from sandbox.engine.store.state import State
 
 # An agent's id; a link's kind and ends; or None for `world.vars`.
@@ -28,7 +30,7 @@ Owner = int | tuple[str, int, int] | None
 @dataclass
 class _Copy:
     value: Any
-    frozen: str  # the value when it was last looked at
+    frozen: Any  # the value when it was last looked at
     stored: int  # the address that the field held then; if it holds another now, this is void
     census: tuple[int, ...]  # differs once anybody has died, or a container has changed
 
@@ -47,16 +49,22 @@ class Borrowed:
             return self._access.field(column, row)
         copies, census = self._copies.setdefault(owner, {}), self._census()
         read = partial(column.type.read, column.data, row, meanings)
-        held, strings = copies.get(column.name), self._state.strings
+        held = copies.get(column.name)
         if held and held.stored == column.data[row] and held.census != census:
             self._collect(owner)
-            held.census = census if repr(freeze(read(), strings)) == held.frozen else held.census
+            held.census = census if self._spelt(read()) == held.frozen else held.census
         if not (held and held.stored == column.data[row] and held.census == census):
             value = read()
-            held = _Copy(value, repr(freeze(value, strings)), column.data[row], census)
+            held = _Copy(value, self._spelt(value), column.data[row], census)
             copies[column.name] = held
             self._state.undo_log.tidy_on_undo(partial(copies.pop, column.name, None))
         return held.value
+
+    def _spelt(self, value: Any) -> Any:
+        """Tells 1 from 1.0, and takes a nan to be itself."""
+        if is_plain_array(value):
+            return value.dtype, value.shape, value.tobytes()
+        return marshal.dumps(freeze(value, self._state.strings), 2)
 
     def _census(self) -> tuple[int, ...]:
         return self._state.next_id, self._state.roster.total, self._state.heap.commits
@@ -99,7 +107,7 @@ class Borrowed:
             column = table.columns.get(name)
             if column and column.data[row] == held.stored:
                 stored, held.stored = held.stored, 0  # void, if it holds what no field can
-                frozen, held.stored = repr(freeze(held.value, self._state.strings)), stored
+                frozen, held.stored = self._spelt(held.value), stored
                 if frozen != held.frozen:
                     column = table.write(slice(row, row + 1), name, held.value)
                     undo_log.set(held, "frozen", frozen)

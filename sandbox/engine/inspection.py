@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sandbox.colours import UNSET_COLOUR
+from sandbox.engine.agent.views.abridging import abridged
+from sandbox.engine.agent.views.direct import EditAccess
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.problems import Problems
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.calls.notes import file_and_line
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.effects import TARGET, WRITER
+from sandbox.engine.store.heap.columns import stacked
 from sandbox.engine.store.links.table import MOST_LINKS
 from sandbox.engine.store.roster import ASKED, GRANTED, Kind
 from sandbox.errors import Problem
@@ -187,6 +190,10 @@ class Inspection:
             each
         ]
 
+    def arrays(self, column: Column, rows: np.ndarray) -> np.ndarray | None:
+        """One on top of another, if these hold arrays of one shape."""
+        return stacked(self._state.heap, column.array[rows])
+
     def agent(self, agent: int) -> dict[str, Any] | None:
         if (found := self.locate(agent)) is None:
             return None
@@ -194,6 +201,12 @@ class Inspection:
         meanings = types.Meanings(
             self.strings, lambda id_: self.locate(id_) and _Named(id_), kind.name
         )
+
+        def shown(column: Column) -> Any:
+            if not column.type.mutable:
+                return column.type.read(column.data, row, meanings)
+            access = EditAccess(meanings)
+            return abridged(access.item(column.contents, 0, column.data[row], row, (), False))
 
         def claim(thing: int) -> tuple[Any, bool]:
             named = _Named if thing % 2 else state.space.cell_numbered
@@ -205,9 +218,7 @@ class Inspection:
             "id": agent,
             "kind": kind.name,
             "pos": state.space.read(roster.pos, kind.base + row),
-            "fields": {
-                name: c.type.read(c.data, row, meanings) for name, c in kind.columns.items()
-            },
+            "fields": {name: shown(column) for name, column in kind.columns.items()},
             "intended": state.space.read(roster.wish, kind.base + row)
             if standing & ASKED
             else None,

@@ -91,6 +91,8 @@ class Links:
         if column.type.mutable:
             engine.edits.borrowed.collect()
         if column.type.mutable and borrowing:
+            if (arrays := engine.inspection.arrays(column, rows)) is not None:
+                return arrays
             owners = ((self._kind, a, b) for a, b in table.ends(rows).tolist())
             pairs = zip(rows.tolist(), owners, strict=True)
             return np.fromiter(

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from sandbox.compiler.runtime.markers import compiling, constant, hand_over, refuse, unchecked
 from sandbox.engine.agent.lookups import Group
 from sandbox.engine.agent.mistakes import Mistakes
-from sandbox.engine.agent.outbox import Outbox
+from sandbox.engine.agent.outbox import Outbox, is_for_a_vec
 from sandbox.engine.agent.stream import Stream
 from sandbox.engine.agent.views.direct import DirectAccess
 from sandbox.engine.store.columns import Column
@@ -145,5 +145,7 @@ class AgentContext:
             setattr(agent, name, agent._kind.admit(name, value)[1])
         elif is_mixed(value):
             setattr(agent, name, unmixed(value))
+        elif is_for_a_vec(agent._kind, name, value):
+            setattr(agent, name, Vec(value))
         else:
             hand_over()

@@ -6,6 +6,8 @@ import operator
 from enum import Enum
 from typing import Any
 
+import numpy as np
+
 from sandbox.compiler.runtime.markers import (
     compiling,
     constant,
@@ -41,6 +43,8 @@ class Outbox:
             if compiling():
                 if types.is_mixed(value):
                     self._send(verb, table, name, target, types.unmixed(value))
+                elif is_for_a_vec(table, name, value):
+                    self._send(verb, table, name, target, Vec(value))
                 else:
                     hand_over()
                 return
@@ -169,6 +173,13 @@ class Outbox:
 
     def _log_as(self, type_: types.FieldType, name: str, value: Any) -> None:
         type_.send(self.worker, self.channels.number("log", type_, name), 0, value, self.strings)
+
+
+def is_for_a_vec(table: Table, name: str, value: Any) -> bool:
+    """Whether it is an array for a field that holds Vecs, which a small one becomes."""
+    column = table.columns.get(name)
+    holds_vecs = column is not None and isinstance(column.type, types.Vector)
+    return holds_vecs and isinstance(value, np.ndarray) and value.ndim == 1
 
 
 @constant

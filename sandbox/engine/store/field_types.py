@@ -19,7 +19,7 @@ from sandbox.compiler.runtime.markers import compiling, constant, interpreted, r
 from sandbox.engine.store.containers import AgentSequence, AnyAgent, freeze, plain, refusal, thaw
 from sandbox.engine.store.heap import columns as heap_columns
 from sandbox.engine.store.heap import storing
-from sandbox.engine.store.heap.forms import BY_TAG
+from sandbox.engine.store.heap.forms import BY_TAG, RAW
 from sandbox.engine.store.heap.memory import EMPTY
 from sandbox.engine.store.named.members import MEMBERS, MOST_MEMBERS, members_of, names_of
 from sandbox.engine.store.named.vocabulary import Vocabulary
@@ -450,6 +450,8 @@ class Container(FieldType):
     @interpreted
     def read(self, data: Any, i: int, meanings: Meanings) -> Any:
         """A copy."""
+        if BY_TAG[meanings.strings.heap.words[data[i]]].sort == RAW:
+            return heap_columns.array_at(meanings.strings.heap, data[i])
         frozen = storing.frozen_at(meanings.strings.arena, 0, data[i], meanings.strings)
         return thaw(frozen, meanings.agent, meanings)
 

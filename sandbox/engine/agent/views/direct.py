@@ -132,7 +132,7 @@ class DirectAccess(Access):
     # Only Python comes below here.
 
     def put_cells(self, cells: View, indices: np.ndarray, words: np.ndarray) -> None:
-        fill_stream(self.arena, indices.tolist() + words.tolist())
+        fill_stream(self.arena, np.concatenate([indices, words]))
         self.run(landing.put_cells, cells._at, len(indices))
 
     def overwrite(self, view: View, value: Any) -> None:

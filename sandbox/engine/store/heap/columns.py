@@ -10,8 +10,16 @@ from typing import Any
 import numpy as np
 
 from sandbox.engine.store.heap import forms, streams
-from sandbox.engine.store.heap.frozen import StreamReader, unspelt, written
-from sandbox.engine.store.heap.memory import FIRST_FREE, MOST_WORDS, STREAMED, Arena, Heap
+from sandbox.engine.store.heap.frozen import StreamReader, as_numbers, unspelt, written
+from sandbox.engine.store.heap.memory import (
+    CELLS,
+    FIRST_FREE,
+    LENGTH,
+    MOST_WORDS,
+    STREAMED,
+    Arena,
+    Heap,
+)
 from sandbox.engine.store.named.vocabulary import Vocabulary
 
 About = dict[str, Any]
@@ -56,6 +64,23 @@ def fingerprints(heap: Heap, roots: np.ndarray) -> np.ndarray:
     with _working_on(heap.arenas[0], prints := np.array(roots, np.int64), None):
         streams.fingerprint(heap.arenas[0], 0, 0)
     return prints
+
+
+def array_at(heap: Heap, header: int) -> np.ndarray:
+    form, start = forms.BY_TAG[heap.words[header]], header + CELLS
+    words = heap.array[start : start + heap.words[header + LENGTH]]
+    return as_numbers(words[form.axes :], form.dtype).reshape(words[: form.axes])
+
+
+def stacked(heap: Heap, roots: np.ndarray) -> np.ndarray | None:
+    form = forms.BY_TAG[heap.array[roots[0]]] if len(roots) else None
+    if form is None or form.sort != forms.RAW or (heap.array[roots] != form.tag).any():
+        return None
+    shapes = heap.array[roots[:, None] + CELLS + np.arange(form.axes)]
+    if (shapes != shapes[0]).any():
+        return None
+    cells = heap.array[roots[:, None] + CELLS + form.axes + np.arange(shapes[0].prod())]
+    return as_numbers(cells, form.dtype).reshape(len(roots), *shapes[0])
 
 
 def _classified(stream: np.ndarray) -> streams.Classified:

@@ -67,9 +67,7 @@ def written(frozen: Any, code: Code, out: list[int] | None = None) -> list[int]:
         out += forms.SPELT.tag, code(json.dumps(frozen))
     elif frozen[0] == "R":
         shape = [int(size) for size in frozen[2].split(",") if size]
-        form = form_for(("*", "R", frozen[1], len(shape)))
-        cells = as_words(np.array(frozen[3:], form.dtype)).tolist()
-        out += form.tag, len(shape) + len(cells), -1, *shape, *cells
+        out += array_written(np.array(frozen[3:], frozen[1]).reshape(shape)).tolist()
     else:
         _write_container(frozen, code, out)
     return out
@@ -87,6 +85,13 @@ def _write_container(frozen: Any, code: Code, out: list[int]) -> None:
         written(item, code, out)
         if letter == "S":
             out.append(forms.NONE.tag)
+
+
+def array_written(array: np.ndarray) -> np.ndarray:
+    tag = form_for(("*", "R", array.dtype.name, array.ndim)).tag
+    return np.concatenate(
+        [[tag, array.ndim + array.size, -1, *array.shape], as_words(array.ravel())]
+    )
 
 
 def as_words(numbers: np.ndarray) -> np.ndarray:

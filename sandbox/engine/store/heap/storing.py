@@ -31,7 +31,7 @@ from sandbox.compiler.runtime.records import Compound
 from sandbox.engine.store.containers import AgentSequence, AnyAgent, freeze
 from sandbox.engine.store.heap import forms, streams
 from sandbox.engine.store.heap.forms import Form, form_for
-from sandbox.engine.store.heap.frozen import StreamReader, written
+from sandbox.engine.store.heap.frozen import StreamReader, array_written, written
 from sandbox.engine.store.heap.memory import KEY, OWN, PATH_END, STREAMED, VALUE, Arena, Heap
 from sandbox.engine.store.named.factories import factory_name
 from sandbox.engine.store.named.members import MEMBERS
@@ -93,7 +93,7 @@ def stored(arena: Arena, value: Any, strings: Vocabulary) -> int:
         arena.status[STREAMED] = 0
         _emit(arena, value, strings, False)
     else:
-        fill_stream(arena, written(freeze(value, strings), strings.code))
+        fill_stream(arena, _stream_of(value, strings))
     return arena.run(streams.read_in, 0, 0)
 
 
@@ -102,7 +102,7 @@ def put_value(arena: Arena, value: Any, strings: Vocabulary, depth: int, own: bo
     if not compiling():
         if _put_plain(arena.item, VALUE, value, strings):
             return
-        words = written(freeze(value, strings), strings.code)
+        words = _stream_of(value, strings)
         if forms.BY_TAG[words[0]].sort == forms.FLAT:
             _copy_in(arena.item, VALUE, words)
             return
@@ -149,6 +149,17 @@ def put_path(arena: Arena, keys: Any, strings: Vocabulary) -> None:
 # In Python
 
 
+def _stream_of(value: Any, strings: Vocabulary) -> Any:
+    if is_plain_array(value) and strings.semantics > 1:
+        return array_written(np.asarray(value))
+    return written(freeze(value, strings), strings.code)
+
+
+def is_plain_array(value: Any) -> bool:
+    """Whether it need not be frozen, which takes long for a large one."""
+    return value.__class__ is np.ndarray and value.dtype.kind in "biuf" and value.itemsize <= 8
+
+
 def _put_plain(words: memoryview, at: int, value: Any, strings: Vocabulary) -> bool:
     """A quicker way for numbers, strings and small tuples of them. Returns whether it is one."""
     try:
@@ -190,13 +201,13 @@ def _copy_in(target: memoryview, at: int, words: list[int]) -> None:
         target[at] = word
 
 
-def fill_stream(arena: Arena, words: list[int]) -> None:
+def fill_stream(arena: Arena, words: Any) -> None:
     if len(words) > len(arena.stream):
         arena.stream = np.array(words, np.int64).data
     elif len(words) > 24:
         np.asarray(arena.stream)[: len(words)] = words
     else:
-        _copy_in(arena.stream, 0, words)
+        _copy_in(arena.stream, 0, [*map(int, words)])
     arena.status[STREAMED] = len(words)
 
 

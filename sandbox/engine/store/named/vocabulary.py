@@ -53,7 +53,7 @@ class Vocabulary(Strings):
             codes.append(held)
         self.keep_only(codes)
         # As much again as this cost, so that it takes a fixed share of the time.
-        words = len(self) + self.heap.live + sum(len(each) + 32 for each in codes)
+        words = len(self) + self.heap.used + sum(len(each) + 32 for each in codes)
         self._weight_allowed = 2 * self.weight + 8 * words
 
     def _say(self, text: str) -> None:
