@@ -184,15 +184,18 @@ def cases():
     yield "opening a world of many kinds", kinds, 40, "kinds"
 
 
-def seconds(case, n):
-    """The least of three, unless that would take long."""
+def seconds(run):
+    began = time.process_time()
+    run()
+    return time.process_time() - began
+
+
+def small_and_large(case, n):
+    """Medians of three to seven runs. They go in turn, so that both meet the same load."""
     times = []
-    while len(times) < 3 and sum(times) < 3:
-        run = case(n)
-        began = time.process_time()
-        run()
-        times.append(time.process_time() - began)
-    return min(times)
+    while len(times) < 3 or (len(times) < 7 and np.sum(times) < 3):
+        times.append([seconds(case(n)), seconds(case(10 * n))])
+    return np.median(times, axis=0).tolist()
 
 
 def route():
@@ -217,7 +220,7 @@ def main(words):
 
     for name, case, n, unit in cases():
         if wanted(name):
-            small, large = seconds(case, n), seconds(case, 10 * n)
+            small, large = small_and_large(case, n)
             times = f"{small * 1e3:9.2f} ms for {n:>5,} {unit:<6}{large * 1e3:10.2f} ms"
             verdict = "  over the target" * (large > TARGET * small)
             print(f"{name:<52}{times}{large / small:7.1f}×{verdict}", flush=True)
