@@ -21,6 +21,10 @@ from sandbox.space.answers import Found, Points
 from sandbox.space.bins import square_within
 
 _LEFT, _RIGHT, _PARENT, _BIT = range(4)
+_WORDS = (
+    9  # for a node, side by side for the processor's cache: its least tag, `nodes`, and its box
+)
+_HALVES = 2 * _WORDS
 _TAG_BITS = 64  # bits above these are 4 * (a coordinate's bit, from 1) + its axis
 
 
@@ -32,6 +36,7 @@ class Tree(Follower):
 
     points: Points
     base: int
+    rows: int
     scale: float  # turns a coordinate into a whole number
     nodes: memoryview  # four numbers for each. A row has no bit, and if absent a parent of -1.
     boxes: Floats  # the lowest coordinates, then the highest
@@ -44,13 +49,13 @@ class Tree(Follower):
         self._make_room(0)
 
     def _make_room(self, rows: int) -> None:
-        self.least = np.zeros(2 * rows + 1, np.int64).data
-        self.nodes = np.zeros(4 * len(self.least), np.int32).data
-        self.boxes = np.zeros(2 * self.points.space.dims * len(self.least)).data
+        self.rows, words = rows, np.zeros(_WORDS * (2 * rows + 1), np.int64)
+        self.least, self.nodes = words.data, words[1:].view(np.int32).data
+        self.boxes = words[3:].view(float).data
 
     def build(self, base: int, count: int, room: int) -> None:
         """For `count` rows from `base`, of which there may come to be `room`."""
-        if len(self.least) != 2 * room + 1:
+        if self.rows != room:
             self._make_room(room)
         self.base = base
         self.begin(room)
@@ -58,29 +63,29 @@ class Tree(Follower):
 
     @unchecked
     def clear(self) -> None:
-        nodes, rows = self.nodes, len(self.least) // 2
-        for node in range(len(self.least)):
-            nodes[4 * node + _RIGHT], nodes[4 * node + _PARENT] = node + 1, -1
+        nodes, rows = self.nodes, self.rows
+        for node in range(2 * rows + 1):
+            nodes[_HALVES * node + _RIGHT], nodes[_HALVES * node + _PARENT] = node + 1, -1
         nodes[_LEFT], nodes[_RIGHT] = 0, rows + 1
 
     @unchecked
     def enter(self, own: int) -> None:
         points, nodes, dims = self.points, self.nodes, self.points.space.dims
         leaf, row = own + 1, self.base + own
-        if nodes[4 * leaf + _PARENT] >= 0:
+        if nodes[_HALVES * leaf + _PARENT] >= 0:
             return
-        self.least[leaf] = points.ids[row] << points.row_bits | row
+        self.least[_WORDS * leaf] = points.ids[row] << points.row_bits | row
         for axis in range(dims):
-            at = 2 * dims * leaf + axis
+            at = _WORDS * leaf + axis
             self.boxes[at] = self.boxes[at + dims] = float(points.pos[row * dims + axis])
         parent, side, node, bit = 0, _LEFT, nodes[_LEFT], 0
-        while node and (bit := self._first_difference(leaf, node)) <= nodes[4 * node + _BIT]:
+        while node and (bit := self._first_difference(leaf, node)) <= nodes[_HALVES * node + _BIT]:
             self._cover(node, node, leaf)
-            parent, side = node, self._side(leaf, nodes[4 * node + _BIT])
-            node = nodes[4 * node + side]
+            parent, side = node, self._side(leaf, nodes[_HALVES * node + _BIT])
+            node = nodes[_HALVES * node + side]
         if node:
             branch, own_side = nodes[_RIGHT], self._side(leaf, bit)
-            nodes[_RIGHT], nodes[4 * branch + _BIT] = nodes[4 * branch + _RIGHT], bit
+            nodes[_RIGHT], nodes[_HALVES * branch + _BIT] = nodes[_HALVES * branch + _RIGHT], bit
             self._join(parent, side, branch)
             self._join(branch, 1 - own_side, node)
             self._cover(branch, node, leaf)
@@ -90,41 +95,41 @@ class Tree(Follower):
     @unchecked
     def leave(self, own: int) -> None:
         nodes, leaf = self.nodes, own + 1
-        branch, nodes[4 * leaf + _PARENT] = nodes[4 * leaf + _PARENT], -1
+        branch, nodes[_HALVES * leaf + _PARENT] = nodes[_HALVES * leaf + _PARENT], -1
         if branch == 0:
             nodes[_LEFT] = 0
         if branch <= 0:
             return
         above, sibling = (
-            nodes[4 * branch + _PARENT],
-            nodes[4 * branch] ^ nodes[4 * branch + 1] ^ leaf,
+            nodes[_HALVES * branch + _PARENT],
+            nodes[_HALVES * branch] ^ nodes[_HALVES * branch + 1] ^ leaf,
         )
-        self._join(above, int(nodes[4 * above + _LEFT] != branch), sibling)
-        nodes[4 * branch + _RIGHT], nodes[_RIGHT] = nodes[_RIGHT], branch
+        self._join(above, int(nodes[_HALVES * above + _LEFT] != branch), sibling)
+        nodes[_HALVES * branch + _RIGHT], nodes[_RIGHT] = nodes[_RIGHT], branch
         while above:
-            self._cover(above, nodes[4 * above + _LEFT], nodes[4 * above + _RIGHT])
-            above = nodes[4 * above + _PARENT]
+            self._cover(above, nodes[_HALVES * above + _LEFT], nodes[_HALVES * above + _RIGHT])
+            above = nodes[_HALVES * above + _PARENT]
 
     @unchecked
     def _join(self, parent: int, side: int, child: int) -> None:
-        self.nodes[4 * parent + side], self.nodes[4 * child + _PARENT] = child, parent
+        self.nodes[_HALVES * parent + side], self.nodes[_HALVES * child + _PARENT] = child, parent
 
     @unchecked
     def _cover(self, node: int, a: int, b: int) -> None:
         boxes, dims = self.boxes, self.points.space.dims
-        self.least[node] = min(self.least[a], self.least[b])
+        self.least[_WORDS * node] = min(self.least[_WORDS * a], self.least[_WORDS * b])
         for low in range(dims):
-            high, width = low + dims, 2 * dims
-            boxes[width * node + low] = min(boxes[width * a + low], boxes[width * b + low])
-            boxes[width * node + high] = max(boxes[width * a + high], boxes[width * b + high])
+            high = low + dims
+            boxes[_WORDS * node + low] = min(boxes[_WORDS * a + low], boxes[_WORDS * b + low])
+            boxes[_WORDS * node + high] = max(boxes[_WORDS * a + high], boxes[_WORDS * b + high])
 
     @unchecked
     def _whole(self, node: int, axis: int) -> int:
-        return int(self.boxes[2 * self.points.space.dims * node + axis] * self.scale)
+        return int(self.boxes[_WORDS * node + axis] * self.scale)
 
     @unchecked
     def _first_difference(self, leaf: int, node: int) -> int:
-        bit = bit_length(self.least[leaf] ^ self.least[node])
+        bit = bit_length(self.least[_WORDS * leaf] ^ self.least[_WORDS * node])
         for axis in range(self.points.space.dims):
             length = bit_length(self._whole(leaf, axis) ^ self._whole(node, axis))
             bit = max(bit, (_TAG_BITS + 4 * length + axis) * (length > 0))
@@ -133,7 +138,7 @@ class Tree(Follower):
     @unchecked
     def _side(self, leaf: int, bit: int) -> int:
         if bit < _TAG_BITS:
-            return self.least[leaf] >> bit - 1 & 1
+            return self.least[_WORDS * leaf] >> bit - 1 & 1
         return self._whole(leaf, bit & 3) >> (bit - _TAG_BITS >> 2) - 1 & 1
 
     @unchecked
@@ -141,7 +146,7 @@ class Tree(Follower):
         """For a row, what `bins` would find, to the bit. For a box, no more than for any in it."""
         space, total = self.points.space, 0.0
         for axis in range(space.dims):
-            at = 2 * space.dims * node + axis
+            at = _WORDS * node + axis
             below, above = self.boxes[at] - centre[axis], centre[axis] - self.boxes[at + space.dims]
             d = max(max(below, above), 0.0)
             if space.wrapping[axis]:
@@ -159,13 +164,13 @@ class Tree(Follower):
             node = waiting[count]
             square = self._square_to(node, centre)
             # Squares that differ may have one root, and the limit is the largest of those.
-            while square <= limit and (square < best_square or self.least[node] < best):
-                if not nodes[4 * node + _BIT]:
-                    tag, distance = self.least[node], math.sqrt(square)
+            while square <= limit and (square < best_square or self.least[_WORDS * node] < best):
+                if not nodes[_HALVES * node + _BIT]:
+                    tag, distance = self.least[_WORDS * node], math.sqrt(square)
                     if (distance < math.sqrt(best_square) or tag < best) and wanted(tag):
                         best, best_square, limit = tag, square, max(square, square_within(distance))
                     break
-                left, right = nodes[4 * node + _LEFT], nodes[4 * node + _RIGHT]
+                left, right = nodes[_HALVES * node + _LEFT], nodes[_HALVES * node + _RIGHT]
                 to_left, to_right = self._square_to(left, centre), self._square_to(right, centre)
                 node = right if to_right < to_left else left
                 square, waiting[count] = min(to_left, to_right), left ^ right ^ node
