@@ -50,6 +50,8 @@ SORTS = {
         "X.append([n, m])",
         "row = [n]; X.append(row); row.append(m)",
         "row = X[0]; X.reverse(); row.append(m)",
+        "row = X.pop(0); X.append(row); row.append(m)",
+        "X.append(X[0]); X[0][0] += 1",
         "X.sort(key=len)",
         "if len(X) > 2: got += X.pop()[0]",
         "got += sum(len(row) * row[-1] for row in X)",
@@ -141,10 +143,18 @@ def act(me, world):
 """
 
 
+def separate(value):
+    """What was one list in two places is two once it has been stored."""
+    return [*map(separate, value)] if type(value) is list else copy.deepcopy(value)
+
+
 class Fields(SimpleNamespace):
     def __setattr__(self, name, value):
         same = vars(self).get(name) is value
-        vars(self)[name] = value if same else copy.deepcopy(value)
+        vars(self)[name] = value if same else separate(value)
+
+    def separate(self):
+        vars(self).update({name: separate(value) for name, value in vars(self).items()})
 
 
 class PlainWorld:
@@ -162,6 +172,8 @@ class PlainWorld:
     def step(self, order):
         for i in order:
             self.code["act"](self.agents[i], self)
+            for owner in (self.vars, *self.agents):
+                owner.separate()
         self.tick += 1
 
 

@@ -95,6 +95,25 @@ def test_a_list_or_an_array_that_is_put_in_one_can_still_be_changed_by_its_name(
 
 
 @both_tiers
+def test_so_can_one_that_is_moved_from_one_container_to_another(tier):
+    code = """
+        import numpy as np
+        def init(me, world):
+            me.queue, me.done, me.w = [{"at": 0}, {"at": 0}], [], {0: np.zeros(2)}
+        def act(me, world):
+            me.done.append(job := me.queue.pop(0))
+            me.w[world.tick + 1] = row = me.w.pop(world.tick)
+            if world.tick:
+                job["at"] = 7
+            else:
+                row[1] = 3
+    """
+    world = world_with(code, count=3, tier=tier)
+    world.step(2)
+    assert (world.agent(2).done, world.agent(2).w[2][1]) == ([{"at": 0}, {"at": 7}], 3)
+
+
+@both_tiers
 def test_the_dead_keep_their_values_in_a_dict_until_they_are_taken_out(tier):
     code = """
         def init(me, world):

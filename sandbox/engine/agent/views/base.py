@@ -13,7 +13,6 @@ from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.heap.changes import ITSELF
 from sandbox.engine.store.heap.forms import Form
 from sandbox.engine.store.heap.memory import LENGTH
-from sandbox.engine.store.heap.shapes import Shape
 from sandbox.engine.store.heap.storing import InHeap, frozen_at
 
 _set_class = object.__dict__["__class__"].__set__
@@ -26,7 +25,6 @@ class View(InHeap):
     __slots__ = (*PARTS, "_copy")
     _access: Any
     _form: Form
-    _shape: Shape
     _side: int  # 1 if it is in the heap's second copy
     _path: Any
     _copy: Any

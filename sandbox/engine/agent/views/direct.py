@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour.lending import Finish, Lent, without_views
+from sandbox.behaviour.lending import Finish, without_views
 from sandbox.compiler.runtime.markers import as_word, compiling, interpreted, unchecked
 from sandbox.engine.agent.views.access import Access
 from sandbox.engine.agent.views.base import View
@@ -28,7 +28,13 @@ from sandbox.engine.store.heap.memory import (
     STREAMED,
     VALUE,
 )
-from sandbox.engine.store.heap.storing import CHANGEABLE, fill_stream, is_stored_at, put_value
+from sandbox.engine.store.heap.storing import (
+    CHANGEABLE,
+    check_not_twinned,
+    fill_stream,
+    is_stored_at,
+    put_value,
+)
 
 
 class DirectAccess(Access):
@@ -59,29 +65,31 @@ class DirectAccess(Access):
         self._give(column, row, at)
         return at
 
-    def run(self, kernel: Any, *arguments: Any) -> int:
-        return self.arena.run(kernel, *arguments)
+    def run(self, kernel: Any, view: View, *arguments: Any) -> int:
+        if compiling():
+            check_not_twinned(self.arena, view._shape)
+        return self.arena.run(kernel, view._at, *arguments)
 
     def _hold(self, view: View, value: Any) -> None:
-        put_value(self.arena, value, self.strings, view._shape.depth + 1, True)
+        put_value(self.arena, value, self.strings, view._shape.depth + 1, view._shape.inner(False))
         if not compiling() and isinstance(value, CHANGEABLE):
             self._take_in(view, value)
 
     def append(self, view: View, value: Any, first: bool) -> None:
         self._hold(view, value)
-        self.run(sequences.insert, view._at, 0 if first else view._word(LENGTH))
+        self.run(sequences.insert, view, 0 if first else view._word(LENGTH))
 
     def insert(self, view: View, index: int, value: Any) -> None:
         self._hold(view, value)
-        self.run(sequences.insert, view._at, index)
+        self.run(sequences.insert, view, index)
 
     def replace(self, view: Any, index: int, value: Any) -> None:
         if not is_stored_at(value, self.heap, view._address(index)):  # as after `+=`
             self._hold(view, value)
-            self.run(sequences.replace, view._at, index)
+            self.run(sequences.replace, view, index)
 
     def remove(self, view: View, start: int, stop: int) -> None:
-        self.run(sequences.remove, view._at, start, stop)
+        self.run(sequences.remove, view, start, stop)
 
     def reorder(self, view: View, order: list[int]) -> None:
         arena = self.arena
@@ -93,11 +101,11 @@ class DirectAccess(Access):
                 arena.stream[arena.extend_stream(1)] = index
         else:
             fill_stream(arena, order)
-        self.run(sequences.reorder, view._at)
+        self.run(sequences.reorder, view)
 
     def clear(self, view: View) -> None:
         if view._form.sort == forms.TABLE:
-            self.run(tables.clear, view._at)
+            self.run(tables.clear, view)
         else:
             self.remove(view, 0, view._word(LENGTH))
 
@@ -108,24 +116,25 @@ class DirectAccess(Access):
             if entry >= 0 and is_stored_at(value, self.heap, entry + view._word(KEY_WIDTH)):
                 return entry
         self._hold(view, value)
-        return self.run(tables.put, view._at, view._find(key))
+        return self.run(tables.put, view, view._find(key))
 
     def default(self, view: View) -> int:
         """The address of the value for the key that was not found."""
-        return self.run(landing.put_default, view._at) + view._word(KEY_WIDTH)
+        return self.run(landing.put_default, view) + view._word(KEY_WIDTH)
 
     def set_default(self, view: Any, key: Any, value: Any) -> Any:
         entry = view._find(key)
         return view._value(entry if entry >= 0 else self.put(view, key, value), key, False)
 
     def drop(self, view: View, key: Any, entry: int, whole: bool) -> None:
-        self.run(tables.drop, view._at, entry)
+        self.run(tables.drop, view, entry)
 
     def touch(self, view: View) -> None:
         """It counts as changed."""
 
     @unchecked
     def put_cell(self, cells: View, index: int, number: Any) -> None:
+        check_not_twinned(self.arena, cells._shape)
         self.arena.begin()
         self.arena.put(cells._at + CELLS + index, as_word(number) if cells._form.reals else number)
 
@@ -133,10 +142,10 @@ class DirectAccess(Access):
 
     def put_cells(self, cells: View, indices: np.ndarray, words: np.ndarray) -> None:
         fill_stream(self.arena, np.concatenate([indices, words]))
-        self.run(landing.put_cells, cells._at, len(indices))
+        self.run(landing.put_cells, cells, len(indices))
 
     def overwrite(self, view: View, value: Any) -> None:
-        put_value(self.arena, value, self.strings, view._shape.depth, False)
+        put_value(self.arena, value, self.strings, view._shape.depth, None)
         header, source, words = view._at, self.arena.item[VALUE + OWN], self.heap.words
         same = words[header] == words[source]
         if not same or (
@@ -145,16 +154,23 @@ class DirectAccess(Access):
             raise TypeError(
                 "a container in a field cannot change its sort in place; store a new one"
             )
-        self.run(streams.overwrite, header, source)
+        self.run(streams.overwrite, view, source)
 
     def _take_in(self, parent: View, value: Any) -> None:
         """The value that has just been made in the heap."""
-        if not isinstance(value, (Lent, AgentSequence)):
+        if not isinstance(value, AgentSequence):
             tag, header = self.arena.item[VALUE : VALUE + 2]
             shape = parent._shape.inner(False)
             view = self._view(forms.BY_TAG[tag], shape, 0, header, parent._owner, ())
-            self._stand_in(view, without_views(value, copy.deepcopy))
+            self._stand_in(view, without_views(value, self._real))
             self.arena.item[VALUE], self.arena.item[VALUE + OWN] = tag, header
+
+    def _real(self, view: Any) -> Any:
+        """Another's, or a part of an array, is copied."""
+        whole = view if isinstance(view, View) else view._whole()
+        return (
+            whole._lend([]) if whole is not None and whole._access is self else copy.deepcopy(view)
+        )
 
     def _stand_in(self, view: View, real: Any) -> None:
         view._detach(real)
@@ -220,9 +236,9 @@ class EditAccess(DirectAccess):
     def __init__(self, meanings: Meanings) -> None:
         super().__init__(meanings, lambda column, row, at: column.put(slice(row, row + 1), at))
 
-    def run(self, kernel: Any, *arguments: Any) -> int:
+    def run(self, kernel: Any, view: View, *arguments: Any) -> int:
         self.heap.undo_log.edited()
         try:
-            return self.arena.run(kernel, *arguments)
+            return self.arena.run(kernel, view._at, *arguments)
         finally:
             self.heap.commit()

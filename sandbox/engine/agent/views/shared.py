@@ -118,7 +118,7 @@ class SharedAccess(Access):
         """`about` is its verb, flags and two depths. Returns the address of its value."""
         (verb, flags, noted, needed), column, arena = about, shape.column, self.arena
         declare(column, CHANGED)
-        put_value(arena, value, self.strings, len(path) + (verb in (APPEND, INSERT)), False)
+        put_value(arena, value, self.strings, len(path) + (verb in (APPEND, INSERT)), None)
         self.begin_changing()
         put_path(arena, path, self.strings)
         root = column.key + owner

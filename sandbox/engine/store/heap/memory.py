@@ -38,9 +38,10 @@ FIRST_FREE = 16 * (len(EMPTY) + 1)
 
 KEY, VALUE, SPARE_KEY = 0, 64, 128  # in `Arena.item`
 FRAME = 4  # words in `Arena.stack`, for each container that is being gone through
-NEXT, END, FRESH, JOURNALLED, STREAMED, LACKING, WANTED, MARKED, CALL, PATH_END, SENT = range(
-    11
-)  # its status
+# An arena's status: its free words; what has been used of the journal, the stream and the path;
+# what a kernel has lacked; and what `changes` and `storing` have noted of the call under way.
+NEXT, END, FRESH, JOURNALLED, STREAMED, PATH_END, LACKING, WANTED = range(8)
+MARKED, CALL, SENT, TWINNED = range(8, 12)
 WORDS, JOURNAL, STREAM, MARKS, TOO_LONG, TOO_DEEP, DAMAGED = range(1, 8)  # what may be lacking
 _ADDRESS = (1 << 32) - 1
 _LIMITS = {
@@ -116,6 +117,7 @@ class Heap(Record):
     def commit(self, keep: bool = True) -> None:
         """The changes in the journals are now for all to see; or else they are taken back."""
         for arena in self.arenas:
+            arena.status[TWINNED] = 0
             if arena.status[JOURNALLED] and not keep:
                 arena.take_back(0)
             elif arena.status[JOURNALLED]:

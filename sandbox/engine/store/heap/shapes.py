@@ -27,8 +27,9 @@ _SAMPLES, _SAMPLED = 4, 16  # times that a field is looked into; and items, at i
 
 
 class Shape:
-    def __init__(self, column: Any, heap: Heap, depth: int = 0) -> None:
-        self.column, self.depth, self._heap = column, depth, heap
+    def __init__(self, column: Any, heap: Heap, above: tuple[Shape, ...] = ()) -> None:
+        self.column, self._heap = column, heap
+        self.depth, self.lineage = len(above), (*above, self)
         self.forms: tuple[Form, ...] = ()
         self.refusal = ""
         self._inner: dict[bool, Shape] = {}
@@ -37,7 +38,7 @@ class Shape:
     @constant
     def inner(self, of_keys: bool) -> Shape:
         return self._inner.get(of_keys) or self._inner.setdefault(
-            of_keys, Shape(self.column, self._heap, self.depth + 1)
+            of_keys, Shape(self.column, self._heap, self.lineage)
         )
 
     def learn(self, form: Form) -> None:

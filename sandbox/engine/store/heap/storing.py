@@ -19,6 +19,7 @@ from sandbox.compiler.runtime.markers import (
     as_word,
     compiling,
     constant,
+    declare,
     declared,
     first_time,
     give_away,
@@ -32,7 +33,17 @@ from sandbox.engine.store.containers import AgentSequence, AnyAgent, freeze
 from sandbox.engine.store.heap import forms, streams
 from sandbox.engine.store.heap.forms import Form, form_for
 from sandbox.engine.store.heap.frozen import StreamReader, array_written, written
-from sandbox.engine.store.heap.memory import KEY, OWN, PATH_END, STREAMED, VALUE, Arena, Heap
+from sandbox.engine.store.heap.memory import (
+    KEY,
+    OWN,
+    PATH_END,
+    STREAMED,
+    TWINNED,
+    VALUE,
+    Arena,
+    Heap,
+)
+from sandbox.engine.store.heap.shapes import Shape
 from sandbox.engine.store.named.factories import factory_name
 from sandbox.engine.store.named.members import MEMBERS
 from sandbox.engine.store.named.vocabulary import Vocabulary
@@ -49,6 +60,7 @@ class InHeap(Compound, Lent):
     __slots__ = ()
     _access: Any
     _form: Form
+    _shape: Shape
     _at: int
     _owner: int
 
@@ -91,14 +103,16 @@ def stored(arena: Arena, value: Any, strings: Vocabulary) -> int:
     """The address of a copy of it."""
     if compiling():
         arena.status[STREAMED] = 0
-        _emit(arena, value, strings, False)
+        _emit(arena, value, strings, None)
     else:
         fill_stream(arena, _stream_of(value, strings))
     return arena.run(streams.read_in, 0, 0)
 
 
-def put_value(arena: Arena, value: Any, strings: Vocabulary, depth: int, own: bool) -> None:
-    """With `own`, Python would go on sharing a container with the code that made it."""
+def put_value(
+    arena: Arena, value: Any, strings: Vocabulary, depth: int, into: Shape | None
+) -> None:
+    """`into` is where Python would go on sharing a container with the code that gave it."""
     if not compiling():
         if _put_plain(arena.item, VALUE, value, strings):
             return
@@ -109,7 +123,7 @@ def put_value(arena: Arena, value: Any, strings: Vocabulary, depth: int, own: bo
         fill_stream(arena, words)
     elif isinstance(value, CHANGEABLE):
         arena.status[STREAMED] = 0
-        _emit(arena, value, strings, own)
+        _emit(arena, value, strings, into)
     else:
         _put_flat(arena.item, VALUE, value, strings)
         return
@@ -352,10 +366,11 @@ def _opening(arena: Arena, form: Form, count: int, setting: int) -> None:
 
 
 @unchecked
-def _emit(arena: Arena, value: Any, strings: Vocabulary, own: bool) -> None:
+def _emit(arena: Arena, value: Any, strings: Vocabulary, into: Shape | None) -> None:
     if isinstance(value, InHeap):
         value._read_all()
         arena.run(streams.write_out, value._base, value._at)
+        _note_twins(arena, value, into)
         return
     if isinstance(value, np.ndarray):
         _emit_array(arena, value)
@@ -364,14 +379,14 @@ def _emit(arena: Arena, value: Any, strings: Vocabulary, own: bool) -> None:
         if isinstance(value, defaultdict) and value.default_factory is not None:
             if not isinstance(value.default_factory, type) and first_time():
                 hand_over()  # for Python to refuse one that may vary
-            _emit(arena, value.default_factory(), strings, False)
+            _emit(arena, value.default_factory(), strings, None)
         for key, item in value.items():
-            _emit(arena, key, strings, False)
-            _emit(arena, item, strings, own)
+            _emit(arena, key, strings, None)
+            _emit(arena, item, strings, into)
     elif isinstance(value, set):
         _opening(arena, forms.SET, len(value), -1)
         for key in hashed.keys(value) if hashed.is_local(value) else value:
-            _emit(arena, key, strings, False)
+            _emit(arena, key, strings, None)
             arena.stream[arena.extend_stream(1)] = forms.NONE.tag
     elif isinstance(value, CHANGEABLE):
         if isinstance(value, deque):
@@ -379,16 +394,31 @@ def _emit(arena: Arena, value: Any, strings: Vocabulary, own: bool) -> None:
         else:
             _opening(arena, forms.LIST, len(value), -1)
         for item in value:
-            _emit(arena, item, strings, own)
+            _emit(arena, item, strings, into)
     else:
         at = arena.extend_stream(1 + forms.MOST_LEAVES)
         arena.status[STREAMED] = at + _put_flat(arena.stream, at, value, strings)
-    if own and (not isinstance(value, np.ndarray) or _may_change(value)):
+    if isinstance(value, np.ndarray) and isinstance(cells := value.cells, InHeap):  # type: ignore[attr-defined]
+        _note_twins(arena, cells, into)
+    elif into is not None and (not isinstance(value, np.ndarray) or declared(NdArray)):
         give_away(value)
 
 
-def _may_change(array: Any) -> bool:
-    return declared(NdArray) and not isinstance(array.cells, InHeap)
+@unchecked
+def _note_twins(arena: Arena, source: InHeap, into: Shape | None) -> None:
+    """To Python, a stored container and its copy in another are one until the call ends."""
+    if into is not None and not source._access.shared:
+        declare(source._shape, TWINNED)
+        declare(into, TWINNED)
+        arena.status[TWINNED] = arena.running[0] + 1
+
+
+@unchecked
+def check_not_twinned(arena: Arena, shape: Shape) -> None:
+    """Before machine code changes a container there."""
+    for each in shape.lineage:
+        if declared(each, TWINNED) and arena.status[TWINNED] == arena.running[0] + 1:
+            hand_over()
 
 
 @unchecked
