@@ -112,7 +112,7 @@ class Chance(RowAgent):
             place = new(Vec, (int(x) for x in place)) if space.grid else place
             if not free or cells.is_free(space.number_of(place)):
                 return place
-        cell = cells.random_free(int(self.random() * 2.0**53))
+        cell = cells.random_free(int(self.random() * 2.0**53), self._context.state.semantics == 1)
         return space.cell_numbered(cell) + space.to_middle if cell >= 0 else None
 
 

@@ -162,15 +162,17 @@ class Occupancy(Record):
         return np.flatnonzero(free & ~np.asarray(self.space.wall) if self.space.walled else free)
 
     @unchecked
-    def random_free(self, luck: int) -> int:
-        """A free cell, all as likely, or -1."""
-        cell = _pick_free(self, luck)
-        return self._count_and_pick(luck) if cell == _UNCOUNTED else cell
+    def random_free(self, luck: int, of_format_1: bool) -> int:
+        """A free cell, all as likely, or -1. Format 1 guessed for longer in a larger world."""
+        guesses = self.space.cells // 4
+        guesses = guesses if of_format_1 else min(guesses, _GUESSES)
+        cell = _pick_free(self, luck, guesses)
+        return self._count_and_pick(luck, guesses) if cell == _UNCOUNTED else cell
 
     @interpreted
-    def _count_and_pick(self, luck: int) -> int:
+    def _count_and_pick(self, luck: int, guesses: int) -> int:
         self.free.start()
-        return _pick_free(self, luck)
+        return _pick_free(self, luck, guesses)
 
     def note(self, kind: Kind, rows: np.ndarray, present: bool) -> None:
         """These rows of a kind have come to their cells, or are leaving them."""
@@ -212,7 +214,7 @@ def _test_batch(cells: Occupancy) -> int:
 
 
 @kernel
-def _pick_free(cells: Occupancy, luck: int) -> int:
+def _pick_free(cells: Occupancy, luck: int, guesses: int) -> int:
     runs, total, solid, free = cells.roster.runs, cells.space.cells, cells.gained[0], cells.free
     for kind in range(len(runs) // 3):
         solid += runs[3 * kind + 1] * runs[3 * kind + 2]
@@ -220,7 +222,7 @@ def _pick_free(cells: Occupancy, luck: int) -> int:
         free.catch_up(cells.is_free)
     if solid >= total or (free.fresh and not free.count()):
         return -1
-    for guess in range(total // 4):
+    for guess in range(guesses):
         if cells.is_free(cell := draw(luck, 0, guess) % total):
             return cell
         if guess == _GUESSES and not free.fresh:
