@@ -32,3 +32,11 @@ def test_a_crowd_moves_breeds_and_dies_as_it_does_in_a_small_world(tier):
         assert places(vast) == places(small)
         assert len(set(places(vast).values())) == vast.count()
     assert vast.count() > 4 * len(start)  # so the table has had to grow
+
+
+def test_a_world_of_format_1_picks_the_last_free_cells_as_it_did():
+    code = "def act(me, world):\n    if me.id < 20:\n        me.pos = me.random_place()"
+    world = world_with(code, count=9995, size=[100, 100])
+    world._engine.semantics = 1
+    world.step()
+    assert world.digest() == "f31a032c19c7f297459b252e9e76955c"  # as the release of format 1 gave
