@@ -49,6 +49,7 @@ from sandbox.compiler.values import (
     is_handle,
     is_hashed,
     is_number,
+    is_tuple,
     options_of,
     pack,
     unpack,
@@ -156,6 +157,25 @@ def _float(cx: Context, x: Value) -> Value:
 
 def _cast(cx: Context, to: Scalar, operand: str) -> Value:
     return Value(to, (cx.code.compute(f"bitcast {operand} to {to.llvm}"),))
+
+
+def _scalars_in(cx: Context, value: Value) -> Value:
+    words: list[Value] = []
+
+    def classes(part: Value) -> Any:
+        cls = class_of(part)
+        if is_tuple(part):
+            inner = [*map(classes, unpack(part))]
+            return None if None in inner else (cls, *inner)
+        if cls is float:
+            words.append(_cast(cx, INT, f"double {as_float(cx, part)}"))
+        elif cls in (bool, int, str):
+            word = in_registers(cx, part).register if cls is str else as_int(cx, part)
+            words.append(Value(INT, (word,)))
+        return cls if cls in (bool, int, float, str) else None
+
+    found = classes(value)
+    return pack(tuple, [const(found), pack(tuple, words) if found else NONE])
 
 
 def _sqrt(cx: Context, x: Value) -> Value:
@@ -324,6 +344,7 @@ _PRIMITIVES: dict[Any, Primitive] = {
     math.sqrt: _sqrt,
     markers.as_real: lambda cx, x: _cast(cx, FLOAT, f"i64 {as_int(cx, x)}"),
     markers.as_word: lambda cx, x: _cast(cx, INT, f"double {as_float(cx, x)}"),
+    markers.scalars_in: _scalars_in,
     markers.compiling: lambda cx: TRUE,
     markers.users_line: _users_line,
     lanes.bit_length: lane_code.bit_length,

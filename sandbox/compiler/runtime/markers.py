@@ -99,6 +99,14 @@ def as_word(number: float) -> int:
     return _WORD.unpack(_REAL.pack(number))[0]
 
 
+def scalars_in(value: object) -> Any:
+    """While compiling: its class, or for a tuple that and its parts' in turn; and a word for each.
+
+    It gives None, None unless the value is only numbers and strings, of types that are known.
+    """
+    return None, None
+
+
 def as_real(word: int) -> float:
     return _REAL.unpack(_WORD.pack(word))[0]
 

@@ -148,7 +148,12 @@ class Outbox:
     def _endow(self, parent: Any, kind: Kind, target: int, /, **fields: Any) -> None:
         if kind is parent._kind:
             for column in kind.columns.values():
-                self._send("inherit", kind, column.name, target, getattr(parent, column.name))
+                needless = column.type.mutable and self.state.semantics > 1
+                if not (needless and any(column.name == name for name, _ in fields.items())):
+                    value = getattr(parent, column.name)
+                    if compiling() and isinstance(value, np.ndarray):  # it is copied whole
+                        value = value.cells  # type: ignore[attr-defined]
+                    self._send("inherit", kind, column.name, target, value)
         for name, value in fields.items():
             self._send("give", kind, "colour" if name == "color" else name, target, value)
 

@@ -35,6 +35,7 @@ from sandbox.space.chance import Occasion
 
 Run = tuple[Role, slice]
 FEW_BIRTHS = 4000  # calls of `init` that Python gets through in less time than the compiler needs
+FEW_OUTDATED = 100  # calls handed over, once a container holds what machine code was not made for
 MOST_SCRATCH_WORDS = 1 << 25
 NAMES = {Occasion.INIT: "init", Occasion.SENSE: "sense", Occasion.ACT: "act"}
 FEW_KINDS = 8  # whose `init` may as well start again for each
@@ -64,6 +65,7 @@ class Runner:
         self.classes = self.modes[Mode.TOGETHER]
         self.context = self.classes.context
         self.compile_seconds = 0.0
+        self._learnt = self._outdated_calls = 0
         self._initialised: dict[Role, int] = {}
 
     @property
@@ -289,6 +291,7 @@ class Runner:
 
     def prepare(self, code: tiers.Compiled) -> None:
         assert code.program
+        self._learnt, self._outdated_calls = code.learnt, 0
         for prepare in code.program.preparations:
             prepare()
         for each in self.state.kinds.values():
@@ -341,9 +344,9 @@ class Runner:
             if watchdog.cancelled:
                 raise KeyboardInterrupt
             watchdog.fuse = 0.05  # Python runs it too, only to learn the line
-        learnt = self.state.heap.learnt
         call()
-        if self.state.heap.learnt != learnt:  # machine code would hand the rest over too
+        self._outdated_calls += self.state.heap.learnt != self._learnt
+        if self._outdated_calls > FEW_OUTDATED:
             raise Retyped
         if fault == STOPPED:
             watchdog.fuse = None

@@ -71,6 +71,7 @@ class Compiled:
     ) -> None:
         state = classes.state
         self.stamp: tuple[Any, ...] = _stamp(classes, kind, version)
+        self.learnt = state.heap.learnt
         self._roles, self._inits = roles, dict[str, Any]()  # other kinds' that are built in
         self.program: Program | None = None
         self.why: Problem | None = None

@@ -430,7 +430,9 @@ class Container(FieldType):
         if isinstance(value, np.ndarray):  # a smaller one is first made a Vec
             is_small = value.ndim <= 1 and 1 <= value.size <= 3
             return not (is_small and (compiling() or value.dtype.kind in "biuf"))
-        return isinstance(value, (list, tuple, set, frozenset, dict, deque, AgentSequence))
+        return isinstance(
+            value, (list, tuple, set, frozenset, dict, deque, AgentSequence, storing.InHeap)
+        )
 
     def suits(self, value: Any) -> bool:
         return isinstance(value, self.classes)

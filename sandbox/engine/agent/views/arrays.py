@@ -29,8 +29,10 @@ class CellsView(View):
 
     @unchecked
     def __getitem__(self, index: int) -> Any:
-        self._note_item(self._form.axes + index)
-        word = self._word(CELLS + self._form.axes + index)
+        heap, index = self._access.heap, self._form.axes + index
+        if self._access.shared:
+            self._note_item(index)
+        word = heap.words[self._side * heap.seen + self._at + CELLS + index]
         return (
             as_real(word)
             if self._form.reals

@@ -72,8 +72,10 @@ class DirectAccess(Access):
 
     def _hold(self, view: View, value: Any) -> None:
         put_value(self.arena, value, self.strings, view._shape.depth + 1, view._shape.inner(False))
-        if not compiling() and isinstance(value, CHANGEABLE):
-            self._take_in(view, value)
+        if not compiling():
+            view._shape.inner(False).learn(forms.BY_TAG[self.arena.item[VALUE]])
+            if isinstance(value, CHANGEABLE):
+                self._take_in(view, value)
 
     def append(self, view: View, value: Any, first: bool) -> None:
         self._hold(view, value)

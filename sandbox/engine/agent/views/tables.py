@@ -45,11 +45,12 @@ class TableView(View):
         """Its entry's address, or one below 0. The key is left for a kernel to use."""
         access = self._access
         form = put_key(access.arena, key, access.strings)
+        base = self._base
         if form is not None:
-            entry = tables.find_quickly(access.arena, form, self._base, self._at)
+            entry = tables.find_quickly(access.arena, form, base, self._at)
             if entry >= 0:
                 return entry
-        entry = tables.find(access.arena, self._base, self._at)
+        entry = tables.find(access.arena, base, self._at)
         if entry != tables.UNSURE:
             return entry
         return self._search(key) if key is None else self._search_in_python(key)

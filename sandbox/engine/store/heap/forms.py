@@ -44,6 +44,8 @@ _FAMILIES |= dict.fromkeys("DCOG", "dict")
 
 
 class Form:
+    skeleton_number: int
+
     def __init__(self, pattern: Any) -> None:
         self.pattern, self.sort = pattern, FLAT
         self.head: Any = (
@@ -96,8 +98,8 @@ def form_for(pattern: Any) -> Form:
 def _entered(form: Form) -> Form:
     if form.tag == _MOST_FORMS:
         raise ValueError(f"containers hold over {_MOST_FORMS:,} different sorts of value")
-    skeleton = _skeletons.setdefault(form.skeleton, len(_skeletons) + 1)
-    about = form.width, form.sort, form.reals, form.texts, skeleton, form.traits
+    form.skeleton_number = _skeletons.setdefault(form.skeleton, len(_skeletons) + 1)
+    about = form.width, form.sort, form.reals, form.texts, form.skeleton_number, form.traits
     facts[form.tag * FACTS : form.tag * FACTS + len(about)] = about
     BY_TAG.append(form)
     _by_pattern[form.pattern] = form

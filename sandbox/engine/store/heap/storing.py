@@ -26,6 +26,7 @@ from sandbox.compiler.runtime.markers import (
     hand_over,
     interpreted,
     refuse,
+    scalars_in,
     unchecked,
 )
 from sandbox.compiler.runtime.records import Compound
@@ -203,11 +204,12 @@ def _plain_leaves(
     return tuple(types), at
 
 
+@constant
 def _form_of_types(types: Any) -> Form:
     if not isinstance(types, tuple):
-        return {int: forms.INT, float: forms.FLOAT, str: forms.TEXT}[types]
+        return {bool: forms.BOOL, int: forms.INT, float: forms.FLOAT, str: forms.TEXT}[types]
     parts = [_form_of_types(each).pattern for each in types[1:]]
-    return form_for(("V" if types[0] is Vec else "T", *parts))
+    return form_for((*_empty_tuple_form(types[0]).pattern, *parts))
 
 
 def _copy_in(target: memoryview, at: int, words: list[int]) -> None:
@@ -250,6 +252,11 @@ def _put_flat(words: memoryview, at: int, value: Any, strings: Vocabulary) -> in
 
 @unchecked
 def _put_leaves(words: memoryview, at: int, value: Any, strings: Vocabulary) -> tuple[Form, int]:
+    classes, leaves = scalars_in(value)
+    if classes is not None and len(leaves) <= forms.MOST_LEAVES - _MOST_WITHIN:
+        for leaf in leaves:
+            words[at], at = leaf, at + 1
+        return _form_of_types(classes), at
     if value is None:
         return forms.NONE, at
     if isinstance(value, ListedTuple):
@@ -268,21 +275,12 @@ def _put_leaves(words: memoryview, at: int, value: Any, strings: Vocabulary) -> 
             own, at = _put_leaves(words, at, part, strings)
             form = _followed_by(form, own)
         return form, at
-    if isinstance(value, float):
-        words[at], form = as_word(value), forms.FLOAT
-    elif isinstance(value, int):
-        if not -(2**63) <= value <= 2**63 - 1:
-            raise OverflowError
-        words[at], form = value, forms.BOOL if isinstance(value, bool) else forms.INT
-    elif isinstance(value, str):
-        words[at], form = strings.code(value), forms.TEXT
-    elif isinstance(value, AnyAgent):
-        words[at], form = value.id, forms.AGENT
-    else:
-        if isinstance(value, (*CHANGEABLE, frozenset)):
-            refuse("a stored tuple compiles only with no container in it; use separate fields")
-        raise TypeError
-    return form, at + 1
+    if isinstance(value, AnyAgent):
+        words[at] = value.id
+        return forms.AGENT, at + 1
+    if isinstance(value, (*CHANGEABLE, frozenset)):
+        refuse("a stored tuple compiles only with no container in it; use separate fields")
+    raise TypeError
 
 
 @constant
@@ -424,11 +422,12 @@ def check_not_twinned(arena: Arena, shape: Shape) -> None:
 @unchecked
 def _emit_array(arena: Arena, array: Any) -> None:
     form = _array_form(array.dtype, len(array.shape))
-    _opening(arena, form, form.axes + array.size, -1)
-    for size in array.shape:
-        arena.stream[arena.extend_stream(1)] = size
+    count, stream = form.axes + array.size, arena.stream
+    at = arena.extend_stream(streams.OPENING + count)
+    for word in (form.tag, count, -1, *array.shape):
+        stream[at], at = word, at + 1
     for number in array.elements():
-        arena.stream[arena.extend_stream(1)] = as_word(number) if form.reals else number
+        stream[at], at = as_word(number) if form.reals else number, at + 1
 
 
 @constant

@@ -68,9 +68,9 @@ def find_quickly(arena: Arena, form: Form, base: int, header: int) -> int:
     words, item, at = arena.heap.words, arena.item, base + header
     if form.reals or form.leaves > 3 or not (mask := words[at + MASK]):
         return UNSURE
-    total, last = 0, arena.fact(form.tag, SKELETON)
+    total, last = 0, form.skeleton_number
     for i in range(form.leaves):
-        total, last = (total + last) * _ODD, item[KEY + 1 + i]
+        total, last = (total + last) * _ODD & _WORD, item[KEY + 1 + i]
     hashed = _mixed(total, last)
     place = hashed & mask
     while slot := words[base + words[at + SLOTS] + place]:
