@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -73,6 +73,7 @@ class Lessons:
     lists_read: set[ListOf] = field(default_factory=set)  # from memory
     lists_given: set[ListOf] = field(default_factory=set)  # away
     facts: set[Hashable] = field(default_factory=set)  # from `declare`
+    expected: Collection[Any] = ()  # facts that code much like this has declared
 
 
 @dataclass
@@ -95,6 +96,7 @@ class Context:
         self.intern = intern
         self.needs = Needs([scratch], facts=lessons.facts)
         self.denied: set[Hashable] = set()  # facts that this walk has taken to be undeclared
+        self.assumed: set[Hashable] = set()  # and those that it has only expected
         self.lists_trusted: set[ListOf] = set()  # that it has taken never to be given away
         self.given_away: set[str] = set()  # registers
         self.visits = Visits()  # only counts the places; each program makes its own

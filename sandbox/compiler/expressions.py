@@ -308,9 +308,25 @@ def _items(cx: Context, node: ast.expr) -> Value:
 
 def _rows(cx: Context, node: ast.expr) -> Value:
     """What numpy is given. Lists that are written out become tuples, whose lengths are fixed."""
-    if isinstance(node, ast.List) and 0 < len(node.elts) <= 16 and not _has_star(node.elts):
-        return pack(tuple, [_rows(cx, each) for each in node.elts])
+    match node if _is_written_out(node) else None:
+        case ast.List(nodes):
+            return pack(tuple, [_rows(cx, each) for each in nodes])
+        case ast.BinOp(left, _, right):
+            return pack(tuple, unpack(_rows(cx, left)) + unpack(_rows(cx, right)))
+        case ast.ListComp():
+            return _items(cx, node)
     return evaluate(cx, node)
+
+
+def _is_written_out(node: ast.expr) -> bool:
+    match node:
+        case ast.List(nodes):
+            return 0 < len(nodes) <= 16 and not _has_star(nodes)
+        case ast.BinOp(left, ast.Add(), right):
+            return _is_written_out(left) and _is_written_out(right)
+        case ast.ListComp(_, [ast.comprehension(_, ast.Tuple(nodes) | ast.List(nodes), [])]):
+            return 0 < len(nodes) <= iteration.MOST_UNROLLED and not _has_star(nodes)
+    return False
 
 
 def _has_star(nodes: Sequence[ast.expr]) -> bool:

@@ -275,6 +275,9 @@ def _declare(cx: Context, subject: Value, fact: Value = NONE) -> Value:
 def _declared(cx: Context, subject: Value, fact: Value = NONE) -> Value:
     if (asked := (subject.constant, fact.constant)) in cx.lessons.facts:
         return TRUE
+    if asked in cx.lessons.expected:
+        cx.assumed.add(asked)
+        return TRUE
     cx.denied.add(asked)
     return FALSE
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import ctypes
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,12 +21,19 @@ MOST_WALKS = 60
 
 
 def translate(
-    function: Callable[..., int], constants: Sequence[Any], strings: Strings, scratch: Scratch
+    function: Callable[..., int],
+    constants: Sequence[Any],
+    strings: Strings,
+    scratch: Scratch,
+    expected: Collection[Any] = (),
 ) -> Program:
-    """The program for `function(*constants, start, stop)`. This only writes its IR."""
+    """The program for `function(*constants, start, stop)`. This only writes its IR.
+
+    The `expected` facts are those of an earlier version, which save a walk if they still hold.
+    """
     arguments = [*map(const, constants), Value(INT, ("%start",)), Value(INT, ("%stop",))]
     head = "ptr %links, i64 %start, i64 %stop"
-    return Program(*_translate(function, arguments, head, strings, scratch), [])
+    return Program(*_translate(function, arguments, head, strings, scratch, expected), [])
 
 
 class Program:
@@ -116,9 +123,14 @@ def translate_kernel(function: Any, parameters: list[str], records: Sequence[Rec
 
 
 def _translate(
-    function: Any, arguments: list[Value], head: str, strings: Strings, scratch: Scratch | None
+    function: Any,
+    arguments: list[Value],
+    head: str,
+    strings: Strings,
+    scratch: Scratch | None,
+    expected: Collection[Any] = (),
 ) -> tuple[str, Needs]:
-    lessons, root = Lessons(), None
+    lessons, root = Lessons(expected=expected), None
     for _ in range(MOST_WALKS):
         code = Builder(Module(), [each.split()[1] for each in head.split(", ")])
         cx = Context(code, lessons, strings.code, scratch)
@@ -138,7 +150,9 @@ def _translate(
         if any(holds_iterator(each.element) for each in lessons.lists.values()):
             raise Unsupported("a list of iterators does not compile; make each of them a list")
         settled = not any(each.outgrown for each in lessons.lists.values())
-        if settled and not lists.misjudged(cx) and not cx.denied & lessons.facts:
+        if cx.assumed - lessons.facts:
+            lessons.expected = ()
+        elif settled and not lists.misjudged(cx) and not cx.denied & lessons.facts:
             code.finish(f"i64 @entry({head})")
             code.module.definitions += lists.width_definitions(cx)
             return code.module.text(), cx.needs

@@ -103,7 +103,8 @@ class Compiled:
             try:
                 checks = kind.lattice_checks
                 served = classes.context.stream.serving(translate)
-                afresh = partial(served, loop, constants, state.strings, worker.scratch)
+                facts = _facts_now(roles, kind, name, classes.mode)
+                afresh = partial(served, loop, constants, state.strings, worker.scratch, facts)
                 # A live world may be ticking in another thread, and changing as the cache looks.
                 cached = partial(cache.program_for, classes, kind, version, name, afresh)
                 with state.strings.pinning():
@@ -166,6 +167,13 @@ class Compiled:
         own |= {first.notes: worker.notes, first.notes.guards: worker.notes.guards}
         linked = self._linked  # `load` may replace it meanwhile
         return linked.setdefault(worker, self.program.linked(own))
+
+
+def _facts_now(roles: Roles, kind: Kind, name: str, mode: Mode) -> Any:
+    """What the code that the kind is running has declared."""
+    version = roles[kind.name].version if kind.name in roles else None
+    running = version.programs.get((name, mode)) if version else None
+    return running.program.needs.facts if running and running.program else ()
 
 
 def _stamp(classes: AgentClasses, kind: Kind, version: Version) -> tuple[Any, ...]:
