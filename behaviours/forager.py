@@ -1,8 +1,8 @@
 """Foragers steered by a small neural net. A child gets its parent's weights, slightly changed.
 
 At first they spin or drift, and half their turns lead away from plants. Those that happen to steer
-well eat and breed, so `good turns` climbs towards 100%. Colour is family.
-While it runs, set SWAP_EYES to True: most starve, and the rest must learn again.
+well eat and breed, so `good turns` climbs towards 100%. Red marks a bad last turn.
+While it runs, set SWAP_EYES to True: good turns become bad, and they must evolve again.
 """
 
 import numpy as np
@@ -20,7 +20,7 @@ def init(me, world):
     me.second_layer = np.random.randn(2, HIDDEN)
     me.heading = me.random_direction()
     me.energy = 5.0
-    me.colour = me.random()
+    me.colour = "white"
     me.aim = 0.0  # above 0 after a turn towards the side with more plants
 
 
@@ -38,6 +38,8 @@ def act(me, world):
     seen = np.array([right, ahead, left, 1] if SWAP_EYES else [left, ahead, right, 1])
     turn, speed = np.tanh(me.second_layer @ np.tanh(me.first_layer @ seen))
     me.aim = turn * (right - left)
+    if me.aim != 0:
+        me.colour = "cyan" if me.aim > 0 else "red"
     me.heading = me.heading.turned(45 * turn)
     me.pos += me.heading * (speed + 1) / 2
     me.energy -= HUNGER

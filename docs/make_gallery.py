@@ -15,6 +15,7 @@ TICKS = {
     "bounce": 100,
     "bounce-1d": 200,
     "bounce-3d": 100,
+    "brains": 200,
     "bugs": 60,
     "chladni": 150,
     "dungeon": 300,

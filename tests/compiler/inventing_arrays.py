@@ -1,5 +1,7 @@
 """Random programs on arrays. R is a row of three floats, Z one of ints, F of bools, W a table."""
 
+import textwrap
+
 from compiler.inventing import HELPERS as PLAIN_HELPERS
 from compiler.inventing import PROLOGUE, Inventor, _options, _valid
 
@@ -50,3 +52,32 @@ def function_body(seed):
     return _valid(
         lambda: f"{PROLOGUE}\n{_START}\n{inventor.block(4, 1, more=STATEMENTS)}\n{result}"
     )
+
+
+STORING = """
+    me.w = W ; me.w += R ; me.w[I % 3] = R ; w = me.w ; u = me.w[:, I % 3] ; other.w[I % 3, 0] += N
+    other.w[I % 3] -= R ; other.w[0, I % 3] = N ; w = other.w * 1 ; world.vars.w[I % 3] += R
+    r = world.vars.w @ R ; if me.chance(0.1): me.spawn(w=W * 0.5)
+"""
+
+
+def behaviour(seed):
+    """The same, with tables in a field and in `world.vars`."""
+    inventor = ArrayInventor(seed)
+    inventor.leaves["W"] = "w ; me.w ; other.w"
+    start = "i, j, x, y, s, other = me.id % 4, 2, me.random(), me.w[0, 0], 'a', me.nearest()"
+    body = _valid(lambda: inventor.block(4, 1, more=f"{STATEMENTS.rstrip()}{STORING}"))
+    text = "\n".join([start, PROLOGUE, _START, body, "me.w = np.sin(me.w + w + r + u)"])
+    return f"""
+import math
+from sandbox import Vec
+{HELPERS}
+def setup(world):
+    world.vars.w = np.eye(3)
+
+def init(me, world):
+    me.w = np.random.randn(3, 3)
+
+def act(me, world):
+{textwrap.indent(text, "    ")}
+"""

@@ -44,6 +44,19 @@ def test_functions_on_arrays_give_one_answer(seed):
             assert answer != HANDED_OVER, f"{values}\n{case}"
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_behaviours_that_store_arrays_give_equal_digests(seed):
+    def run(tier):
+        sources, kinds = {"a": inventing_arrays.behaviour(seed)}, {"a": {"count": 12}}
+        try:
+            return history(sources, tier, 4, size=[8, 8], kinds=kinds)[:2]
+        except BehaviourError as error:
+            return str(error)
+
+    assert run("compiled") == run("interpreted")
+
+
 def outcome(seed, tier, threads, **changes):
     sources = {"a": inventing.behaviour(seed), "b": PASSIVE}
     try:
