@@ -84,6 +84,7 @@ GROUPS = {
         np.maximum(0, v) ; np.minimum(i, j) ; np.clip(m, -1, 1) ; np.clip(x, 0, None)
         COUNTS.clip(max=j) ; np.where(FLAGS, x, j) ; np.round(v, 1) ; np.isnan(v)
         np.logical_and(COUNTS, x) ; np.radians(v) ; np.power(x, 3) ; np.ceil(y)
+        np.where(v == v.max())[0]
     """,
 }
 STORES = [

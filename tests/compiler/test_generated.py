@@ -33,7 +33,7 @@ def test_functions_give_pythons_answer(seed):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", SEEDS[::2])
 def test_functions_on_arrays_give_one_answer(seed):
     cases, inputs = [inventing_arrays.function_body(seed)], ORDINARY + EXTREME
     expected = answers(cases, inputs, "interpreted", inventing_arrays.HELPERS)

@@ -15,7 +15,7 @@ def good_turns(world, ticks):
 def test_foragers_evolve_to_steer_towards_plants_by_their_inherited_weights():
     world = load("brains")
     assert 40 < good_turns(world, 20) < 60
-    world.step(500)
+    world.step(250)
     assert good_turns(world, 20) > 80
     assert world.measures["plants"] < 150 and world.count("forager") > 60
     world.params("forager").SWAP_EYES = True

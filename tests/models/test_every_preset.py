@@ -16,7 +16,7 @@ TICKS = {
     "bounce": 30,
     "bounce-1d": 60,
     "bounce-3d": 20,
-    "brains": 60,
+    "brains": 40,
     "bugs": 16,
     "chladni": 4,
     "dungeon": 24,

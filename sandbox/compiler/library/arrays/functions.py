@@ -32,6 +32,7 @@ from sandbox.compiler.library.arrays.ndarray import (
 from sandbox.compiler.library.arrays.ufuncs import wider
 from sandbox.compiler.runtime.markers import constant, refuse, unchecked
 
+_NOT_GIVEN = object()
 _TENS = tuple(10.0**places for places in range(9))
 
 
@@ -123,7 +124,11 @@ def _with(a: Any, shape: Any, strides: Any, start: int) -> Any:
 
 
 @unchecked
-def where(condition: Any, x: Any, y: Any, /) -> Any:
+def where(condition: Any, x: Any = _NOT_GIVEN, y: Any = _NOT_GIVEN, /) -> Any:
+    if x is _NOT_GIVEN:
+        return nonzero(condition)
+    if y is _NOT_GIVEN:
+        raise ValueError
     test, yes, no = operand(condition), operand(x), operand(y)
     kind, shape = wider(kind_of(yes), kind_of(no)), broadcast(test, yes, no)
     if not shape:
@@ -349,6 +354,13 @@ def flatnonzero(a: Any) -> Any:
     return array([k for k, number in enumerate(asarray(a).elements()) if number], int)
 
 
+def nonzero(a: Any) -> Any:
+    given = asarray(a)
+    if len(given.shape) > 1:
+        refuse("finding places compiles in one dimension; use np.flatnonzero() and divmod()")
+    return (flatnonzero(given),)
+
+
 def _copy(a: Any) -> Any:
     return array(a)
 
@@ -372,6 +384,7 @@ _ALSO_METHODS: dict[str, Any] = {
     "argsort": argsort,
     "cumsum": cumsum,
     "dot": dot,
+    "nonzero": nonzero,
     "round": round_,
     "transpose": _transpose,
 }
