@@ -166,3 +166,8 @@ def _walk(cx: Context, function: Any, arguments: list[Value]) -> None:
     for end in ends:
         cx.resume(end)
         cx.code.do(f"ret i64 {as_int(cx, end.value)}")
+
+
+# CPython maps and unmaps 16 KB each time that calls cross the end of its stack of frames, which
+# costs a deep walk a fifth of its time. This frame has it map a megabyte, and leaves half free.
+_translate.__code__ = _translate.__code__.replace(co_stacksize=1 << 16)
