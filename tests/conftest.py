@@ -1,12 +1,27 @@
 """Every test runs in an empty workspace of its own. Some ask for a live world in it."""
 
+import gc
 import os
 
+import forking
 import pytest
 from live.living import do, furnish
 
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
+
+# In each process that the tests start, numpy's idle threads would spin for a while.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(20_000)
+if not os.environ.get("FRESH_PROCESSES"):
+    forking.install()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _survivors_are_not_collected_again():
+    """Or each full collection would walk all that earlier tests imported and cached."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

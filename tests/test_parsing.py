@@ -15,11 +15,12 @@ def test_a_parse_survives_another_thread_parsing_in_the_midst_of_it():
             other.start()
             other.join()
 
-    text = repr([[number] for number in range(5000)])
+    length = gc.get_threshold()[0] + 1000  # enough to set off a collection
+    text = repr([[number] for number in range(length)])
     gc.collect(0)
     gc.callbacks.append(let_another_parse)
     try:
-        assert parsing.literal(text)[-1] == [4999]
+        assert parsing.literal(text)[-1] == [length - 1]
     finally:
         gc.callbacks.remove(let_another_parse)
     assert collections
