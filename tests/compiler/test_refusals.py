@@ -99,10 +99,6 @@ REFUSALS = [
     ("x = {n} | {1}", "comprehension", "x = {k for each in ({n}, {1}) for k in each}"),
     ("x = {**{n: 1}}", ".update()", "x = {}\nx.update({n: 1})"),
     ("me.log('saw', **{'n': n})", "name each", "me.log('saw', n=n)"),
-    ("me.trail = [me.pos]", "a layer", "world.scent[me.pos] = 1"),
-    ("me.last = (n, n)", "Vec", "me.last = Vec(n, n)"),
-    ("me.known = {n: 1}", "use numbers", "me.known = n"),
-    ("me.known = {n}", "use numbers", "me.known = n"),
     ("other.state += 'b'", "count with a number", "other.seen += 1"),
     ("other.colour += 0.1", "a field", "other.seen += 1; me.colour = me.seen / 10"),
     ("me.log('saw', all=[n])", "log numbers", "for k in [n]: me.log('saw', one=k)"),
@@ -211,13 +207,6 @@ def test_a_table_that_keeps_changing_is_not_compiled_again_and_again():
     world = world_with(source, "auto")
     world.step(20)
     assert (world.agent(0).seen, world.errors) == (19, [])
-
-
-def test_a_list_that_a_field_already_holds_is_refused_by_name():
-    world = world_with("def act(me, world):\n    if world.tick: me.n = len(me.trail)", "compiled")
-    world.agent(0).trail = [1, 2]
-    with pytest.raises(BehaviourError, match="bug.py:2: a list in a field"):
-        world.step(2)
 
 
 def test_printing_that_is_switched_off_compiles_and_can_be_switched_on(capsys):

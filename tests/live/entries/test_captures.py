@@ -8,9 +8,11 @@ from sandbox.live.messages import Launch
 
 # Copies of arrays are counted inside the world's process. No checkpoint falls due by the clock.
 COUNTING = """
+from sandbox.api.history import rewinding
 from sandbox.engine.store.undo import UndoLog
 from sandbox.live.server import recovery
-recovery.EVERY = 1e6
+recovery.EVERY, rewinding.SHARE = 1e6, 1e-12
+world.history_budget = world.history_budget  # so the next step takes the last that is due
 copied, copy_of = [], UndoLog.copy_of
 def counted(log, owner, make):
     return copy_of(log, owner, lambda: copied.append(owner.name) or make())

@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _programs_are_kept(monkeypatch):
+    """These tests come back to more bundled functions than a process usually keeps."""
+    monkeypatch.setattr("sandbox.engine.code.program_cache.MOST_KEPT", 500)
