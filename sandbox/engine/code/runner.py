@@ -92,7 +92,7 @@ class Runner:
         clock.phase, clock.key = int(occasion), state.key(occasion)
         back, succeeded = TakingBack(state, self.roles, name), False
         self.interpreter.begin_phase()
-        state.heap.show_new()
+        state.heap.commit()
         try:
             for done_runs, (role, rows) in enumerate(runs):
                 began = time.perf_counter()

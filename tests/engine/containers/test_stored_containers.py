@@ -218,6 +218,30 @@ def test_a_failed_tick_leaves_every_container_as_it_was(tier):
     assert (values(world, "trail"), world.vars.log) == ([[8, 1, 7], [2], [2]], {0: 1, 1: 1, 2: 1})
 
 
+def test_init_sees_what_update_has_just_changed_and_a_refusal_there_loses_none_of_it():
+    code = """
+        def setup(world):
+            world.vars.log = [0]
+        def init(me, world):
+            me.saw = len(world.vars.log) if world.tick else 0
+            if world.tick:
+                world.vars.log.append(-me.id)
+        def update(world):
+            log = world.vars.log
+            log.append(1)
+            try:
+                world.add("bug", at=[world.agent(0).pos])
+            except Exception:
+                log.append(2)
+            if world.tick:
+                world.add("bug")
+            log.append(3)
+    """
+    world = world_with(code, count=1)
+    world.step(2)
+    assert (world.vars.log, values(world, "saw")) == ([0, 1, 2, 3, 1, 2, -1, 3], [0, 6])
+
+
 def test_a_list_may_come_to_hold_other_things_and_compiles_again_once_they_are_alike():
     code = """
         def init(me, world):

@@ -142,6 +142,11 @@ class DirectAccess(Access):
 
     # Only Python comes below here.
 
+    def extend(self, view: View, items: list[Any]) -> None:
+        """With many that are not containers."""
+        put_value(self.arena, items, self.strings, view._shape.depth, None)
+        self.run(sequences.extend, view, self.arena.item[VALUE + OWN])
+
     def put_cells(self, cells: View, indices: np.ndarray, words: np.ndarray) -> None:
         fill_stream(self.arena, np.concatenate([indices, words]))
         self.run(landing.put_cells, cells, len(indices))
@@ -233,14 +238,23 @@ class DirectAccess(Access):
 
 
 class EditAccess(DirectAccess):
-    """For code that runs between phases, each of whose changes is for all to see."""
+    """For code that runs between phases. Agents see its changes after `store_again`."""
 
     def __init__(self, meanings: Meanings) -> None:
         super().__init__(meanings, lambda column, row, at: column.put(slice(row, row + 1), at))
 
     def run(self, kernel: Any, view: View, *arguments: Any) -> int:
-        self.heap.undo_log.edited()
+        self.heap.begin_changes()
+        return self.arena.run(kernel, view._at, *arguments)
+
+    def store_again(self) -> None:
         try:
-            return self.arena.run(kernel, view._at, *arguments)
+            super().store_again()
+        finally:
+            self.heap.commit()
+
+    def end(self, keep: bool) -> None:
+        try:
+            super().end(keep)
         finally:
             self.heap.commit()

@@ -70,6 +70,7 @@ class Heap(Record):
         self.arenas: list[Arena] = []
         self.learnt = 0  # rises with any `Shape`
         self.commits = 0
+        self._batch: list[np.ndarray] | None = None  # each thread's entries, for the undo
         self.clear()
         Arena(self)  # the first is also Python's
 
@@ -116,6 +117,8 @@ class Heap(Record):
 
     def commit(self, keep: bool = True) -> None:
         """The changes in the journals are now for all to see; or else they are taken back."""
+        if self.top == FIRST_FREE:
+            return
         for arena in self.arenas:
             arena.status[TWINNED] = 0
             if arena.status[JOURNALLED] and not keep:
@@ -123,6 +126,7 @@ class Heap(Record):
             elif arena.status[JOURNALLED]:
                 self._commit(arena.entries.copy())
                 arena.status[JOURNALLED] = 0
+        self._batch = None
         self.show_new()
 
     def show_new(self) -> None:
@@ -132,15 +136,28 @@ class Heap(Record):
                     self.array[self.seen + start : self.seen + end] = self.array[start:end]
                 arena.shown, arena.filled = arena.status[NEXT], []
 
-    def _commit(self, entries: np.ndarray) -> None:
+    def begin_changes(self) -> None:
+        """Those up to the next commit go with the transaction that is open now."""
+        if self._batch is not None:
+            return
+        batch = self._batch = list[np.ndarray]()
+
         def undo() -> None:
             self.commits += 1
-            _put_back(self.array, entries)
-            if self.sharing:
-                _put_back(self.array[self.seen :], entries)
+            if self._batch is batch:
+                self.commit(keep=False)
+            for entries in batch:
+                _put_back(self.array, entries)
+                if self.sharing:
+                    _put_back(self.array[self.seen :], entries)
 
+        self.undo_log.on_undo(undo)
+
+    def _commit(self, entries: np.ndarray) -> None:
+        self.begin_changes()
+        assert self._batch is not None
+        self._batch.append(entries)
         self.commits += 1
-        self.undo_log.tidy_on_undo(undo)
         if self.sharing:
             places = entries[:, 0] & _ADDRESS
             self.array[self.seen :][places] = self.array.take(places)

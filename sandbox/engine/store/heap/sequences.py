@@ -94,6 +94,16 @@ def insert(arena: Arena, header: int, index: int) -> int:
 
 
 @kernel
+def extend(arena: Arena, header: int, source: int) -> int:
+    words = arena.heap.words
+    arena.need(words[header + LENGTH] + words[source + LENGTH] <= MOST_ITEMS, TOO_LONG)
+    for index in range(words[source + LENGTH]):
+        take_item(arena, words[source + ELEMENTS] + index * words[source + STRIDE], VALUE)
+        insert(arena, header, words[header + LENGTH])
+    return 0
+
+
+@kernel
 def replace(arena: Arena, header: int, index: int) -> int:
     words, width = arena.heap.words, arena.fact(arena.item[VALUE], WIDTH)
     arena.begin()
