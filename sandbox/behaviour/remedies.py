@@ -86,7 +86,12 @@ def _for_none(message: str, names: Names, source: str) -> str:
         children = _SPAWNED.findall(code)
         if any(f"{child}." in source and names.get(child, 0) is None for child in children):
             return "; spawn() gives nothing back, so pass it the child's fields by keyword"
-        return "; a query gives None when it finds nobody, so test for that first"
+        if "link_to(" in code:
+            return "; link_to() gives None when there is no link, so test for that first"
+        return (
+            "; a query gives None when it finds nobody, so test for that first. "
+            "A stored agent is None once it has died"
+        )
     if re.search(r"iterable, not NoneType|'NoneType' object is not iterable", message):
         return (
             "; world.path() gives None when there is no way, so test it" if ".path(" in code else ""

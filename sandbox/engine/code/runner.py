@@ -26,8 +26,9 @@ from sandbox.engine.code.interpreter import Interpreter
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.threads import Share, Threads
 from sandbox.engine.code.watchdog import Watchdog
-from sandbox.engine.store.calls.notes import NO_CALLS
+from sandbox.engine.store.calls.notes import NO_CALLS, file_and_line
 from sandbox.engine.store.effects import WRITTEN, Worker
+from sandbox.engine.store.heap.memory import AT_LINE
 from sandbox.engine.store.roster import MOST_KINDS, Kind
 from sandbox.engine.store.state import State
 from sandbox.errors import BehaviourError, Problem
@@ -322,6 +323,7 @@ class Runner:
             shares = []
             for (worker, row, end), fault, made_room in faults:
                 call = partial(self.interpreter.run, self.classes, role, name, [row])
+                self.check_limits(worker, role, name)
                 if self.recover(worker, fault, made_room, call):
                     row, handed_over = row + 1, handed_over + 1
                 shares += [Share(worker, row, end)] * (row < end)
@@ -329,6 +331,15 @@ class Runner:
                 worker.running[0] = -1
         if self.tier == "auto":
             code.judge(handed_over, stop - start)
+
+    def check_limits(self, worker: Worker, role: Role, name: str) -> None:
+        """After a fault. Python would take long to reach one that machine code has met."""
+        state, arena = self.state, worker.arena
+        if arena.limit_met and role.version:
+            place = file_and_line(state.strings[arena.status[AT_LINE]])
+            error = BehaviourError(f"ValueError: {arena.limit_met}", *place)
+            about = state.clock.tick, self.watchdog.timeout, state.roster.ids[worker.running[0]]
+            raise failure(error, role, role.version, name, *about)
 
     def recover(
         self, worker: Worker, fault: int, made_room: bool, call: Callable[[], None]

@@ -97,6 +97,7 @@ class TurnRunner:
                 continue
             self._turn, made_room = turns.counters[TURN], turns.make_room()
             turns.take_back()
+            runner.check_limits(self._worker, role, self._name)
             for table in runner.state.links.tables.values():
                 table.take_back(turns.counters[CALL])
             call = partial(self._in_python, role, self._turn + 1)

@@ -20,6 +20,7 @@ from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import did_you_mean
+from sandbox.space.vec import Vec
 
 MOST_FIELDS = 1000
 ROW_BITS = 32
@@ -179,7 +180,12 @@ class Table(Record):
         """The column for `value`, created or widened if need be, and the value as it fits there."""
         column = self.columns.get(name)
         so_far = column.type if column else self.fixed_type(name)
-        value = types.prepared(value, so_far, self.schema.strings)
+        given, value = value, types.prepared(value, so_far, self.schema.strings)
+        if column is None and isinstance(given, np.ndarray) and isinstance(value, Vec):
+            self.schema.notices.say(
+                f"{self.title(name)} holds a Vec, as an array of up to three numbers is stored. "
+                "To change or compare its items one by one, keep a list, and take np.array() of it"
+            )
         if column is None or not column.type.fits(value):
             fixed = self.fixed_type(name)
             if fixed and not fixed.fits(value):

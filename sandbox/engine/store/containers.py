@@ -15,14 +15,14 @@
 from __future__ import annotations
 
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, MappingView, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from sandbox.behaviour.own_classes import class_name, is_named
-from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, rank
+from sandbox.behaviour.runtime import AnyAgent, SortedFrozenset, SortedSet, SortedView, rank
 from sandbox.behaviour.seeding import semantics_in_force
 from sandbox.engine.store.heap.memory import MOST_DEPTH
 from sandbox.engine.store.named.factories import FACTORIES, StoredFactory, factory_name
@@ -42,6 +42,27 @@ _ALLOWED = (
 
 class AgentSequence(Sequence[Any]):
     """Agents as a query gives them, but found only when they are used. It is stored as a list."""
+
+
+class GoneAgent(AnyAgent):
+    """In a copy of a dict, a dead agent that would otherwise be the second None."""
+
+    __slots__ = ("id",)
+
+    def __init__(self, id_: int) -> None:
+        self.id = id_
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GoneAgent) and other.id == self.id
+
+    def __hash__(self) -> int:
+        return self.id
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return f"<agent {self.id}, dead>"
 
 
 def plain(value: Any) -> Any:
@@ -64,6 +85,10 @@ def refusal(value: Any, plainly: bool = False) -> TypeError:
         held = {"O": "objects", "U": "strings", "S": "bytes"}.get(value.dtype.kind, value.dtype)
         return TypeError(
             f"an array of {held} cannot be stored; use a list, or an array of bools, ints or floats"
+        )
+    if isinstance(value, (SortedView, MappingView, Iterator, range)):
+        return TypeError(
+            "a dict's view, a range or an iterator cannot be stored; store list() of it"
         )
     if is_named(cls):
         return TypeError(f"{what} with attributes of its own; make them fields of the namedtuple")
@@ -160,6 +185,8 @@ def _freeze(value: Any, strings: Vocabulary | None, depth: int) -> Any:
             strings.note_class(cls)
     elif letter not in ("L", "T"):
         raise refusal(value)
+    if letter in ("L", "Q") and _are_scalars(items):
+        return *head, *items
     return *head, *[_freeze(item, strings, depth + 1) for item in items]
 
 
@@ -182,6 +209,24 @@ def _factory(factory: Any, strings: Vocabulary | None, depth: int) -> tuple[str,
             "each level, as in defaultdict(lambda: defaultdict(int))"
         )
     return name, factory and _freeze(factory(), strings, depth + 1)
+
+
+def _are_scalars(items: Any) -> bool:
+    return set(map(type, items)).issubset(_SCALARS)
+
+
+def _thawed(letter: str, frozen: Any, agent: Callable[[int], Any], meanings: Any) -> list[Any]:
+    """A container's items. Keys that differ only by who has died stay apart, with their values."""
+    if _are_scalars(frozen):
+        return list(frozen)
+    items = [thaw(item, agent, meanings) for item in frozen]
+    if letter in "DCOG" and meanings and meanings.strings.semantics > 1:
+        keys = set()
+        for i in range(0, len(items), 2):
+            if items[i] in keys:
+                items[i] = thaw(frozen[i], lambda id_: agent(id_) or GoneAgent(id_), meanings)
+            keys.add(items[i])
+    return items
 
 
 def _pairs(items: list[Any]) -> dict[Any, Any]:
@@ -207,7 +252,7 @@ def thaw(frozen: Any, agent: Callable[[int], Any] = int, meanings: Any = None) -
         return frozen
     letter = frozen[0]
     if letter in _BUILDERS:
-        return _BUILDERS[letter]([thaw(item, agent, meanings) for item in frozen[1:]])
+        return _BUILDERS[letter](_thawed(letter, frozen[1:], agent, meanings))
     if letter == "A":
         return agent(frozen[1])
     name, more = frozen[1:3]
@@ -216,7 +261,7 @@ def thaw(frozen: Any, agent: Callable[[int], Any] = int, meanings: Any = None) -
     if letter == "R":
         return np.array(frozen[3:], name).reshape([int(n) for n in more.split(",") if n])
     inner = partial(thaw, agent=agent, meanings=meanings)
-    items = [*map(inner, frozen[3:])]
+    items = _thawed(letter, frozen[3:], agent, meanings)
     if letter == "N":
         cls = (meanings.namedtuple if meanings else stored_namedtuple)(name, more)
         return tuple.__new__(cls, items)

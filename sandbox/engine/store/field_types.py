@@ -427,15 +427,19 @@ class Container(FieldType):
         self.zero = EMPTY[self.name]
 
     def fits(self, value: Any) -> bool:
-        if isinstance(value, np.ndarray):  # a smaller one is first made a Vec
+        if isinstance(value, np.ndarray):  # a small one is first made a Vec
             is_small = value.ndim <= 1 and 1 <= value.size <= 3
-            return not (is_small and (compiling() or value.dtype.kind in "biuf"))
+            is_vec = is_small and (compiling() or value.dtype.kind in "biuf")
+            return self.name == "array" or not is_vec
         return isinstance(
             value, (list, tuple, set, frozenset, dict, deque, AgentSequence, storing.InHeap)
         )
 
     def suits(self, value: Any) -> bool:
         return isinstance(value, self.classes)
+
+    def tidied(self, value: Any) -> Any:
+        return value if self.name == "array" and isinstance(value, np.ndarray) else tidied(value)
 
     def widened(self, other: FieldType) -> FieldType | None:
         return self if isinstance(other, Container) else None

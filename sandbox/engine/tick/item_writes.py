@@ -106,6 +106,8 @@ def _change(parent: Any, keys: list[Any], verb: int, index: int, operand: Any) -
         parent.remove(key) if isinstance(parent, set) else parent.__delitem__(key)
     elif verb in (changes.REMOVE, changes.INSERT):
         raise IndexError
+    elif verb == changes.EXTEND:
+        parent[key].extend(operand)
     elif verb == changes.APPEND:
         parent[key].append(operand) if index < 0 else parent[key].appendleft(operand)
     else:

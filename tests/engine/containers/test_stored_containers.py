@@ -26,6 +26,8 @@ IDIOMS = [
     ("defaultdict(list)", "x[1].append(2); got = type(x) is defaultdict, x.default_factory()"),
     ("[1, 2]", "a = b = [0]; a += x; got = b, [9] + x, x + x, x * 2, x < [2], x != [1, 2]"),
     ("[1, 2, 3, 4]", "x[1:3] = [7]; del x[::2]; x *= 2; got = x[::-1], list(reversed(x)), f'{x}'"),
+    ("[1]", "x.extend(range(40)); x += x; got = len(x)"),
+    ("[0.5] * 40", "got = copy.deepcopy(x)"),
     ("['a', 'b']", "got = ', '.join(x), '%s' % x, dict(zip(x, x)), sorted(x, reverse=True)"),
     ("{'a': 1, 'b': 2}", "got = {**x}, dict(x), x | {'c': 3}, x.keys() & {'a'}, str(x.items())"),
     ("{'a': 1}", "got = (lambda a: a)(**x), 1 in x.values(), ('a', 1) in x.items(), x == {'a': 1}"),
@@ -284,10 +286,36 @@ def test_a_runaway_container_is_stopped_at_its_line(line, message, tier, monkeyp
     assert failure(world).line == 4
 
 
-def test_an_array_too_large_for_a_field_is_refused_at_its_line():
-    code = "import numpy as np\ndef act(me, world):\n    me.x = np.zeros(10_001_000, bool)"
-    error = failure(world_with(code, count=1, timeout=60))
-    assert (error.line, "may have 10,000,000 items" in error.message) == (3, True)
+@pytest.mark.parametrize("line", ["me.x = np.zeros(10_001_000)", "while True: me.x.append(None)"])
+def test_one_that_has_too_many_items_is_refused_at_its_line(line):
+    head = "import numpy as np\ndef init(me, world): me.x = []\n"
+    code = f"{head}def act(me, world):\n    if me.id:\n        {line}"
+    error = failure(world_with(code, count=2, tier="auto", timeout=60))
+    assert (error.line, "may have 10,000,000 items" in error.message) == (5, True)
+
+
+def test_a_program_that_changes_a_dict_loses_no_dead_agents_value():
+    world = world_with("", count=4)
+    owner, *others = world.agents()
+    owner.owed = dict(zip(others, [10, 20, 30], strict=True))
+    world.step()
+    world.remove(others[:2])
+    owner.owed[others[2]] += 1
+    world.step()
+    assert list(owner.owed.values()) == [10, 20, 31]
+
+
+def test_an_array_that_grows_from_nothing_stays_one():
+    code = """
+        import numpy as np
+        def init(me, world):
+            me.h = np.zeros(0)
+        def act(me, world):
+            me.h = np.append(me.h, world.tick)
+    """
+    world = world_with(code, count=1)
+    world.step(2)
+    assert repr(world.agent(0).h) == "array([0., 1.])"
 
 
 def test_arrays_of_one_shape_are_one_array_from_python():

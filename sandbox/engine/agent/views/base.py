@@ -128,6 +128,7 @@ def by_copy(reading: str, changing: str) -> Callable[[Any], Any]:
 
     def method_for(name: str, changes: bool, sort: str) -> Any:
         what = "this operator" if name.startswith("_") else f".{name}()"
+        what = "ordering, as sorting does," if name[2:4] in ("lt", "le", "gt", "ge") else what
         refusal = f"{what} does not compile on a {sort} in a field; write it out with a loop"
 
         def method(self: View, *arguments: Any, **keywords: Any) -> Any:

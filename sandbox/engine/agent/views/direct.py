@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour.lending import Finish, without_views
+from sandbox.behaviour.lending import Finish, Lent, without_views
 from sandbox.compiler.runtime.markers import as_word, compiling, interpreted, unchecked
 from sandbox.engine.agent.views.access import Access
 from sandbox.engine.agent.views.base import View
@@ -81,6 +81,14 @@ class DirectAccess(Access):
         self._hold(view, value)
         self.run(sequences.insert, view, 0 if first else view._word(LENGTH))
 
+    def extend(self, view: View, items: list[Any]) -> None:
+        if compiling() or not _are_many_and_flat(items):
+            for item in items:
+                self.append(view, item, False)
+        else:
+            put_value(self.arena, items, self.strings, view._shape.depth, None)
+            self.run(sequences.extend, view, self.arena.item[VALUE + OWN])
+
     def insert(self, view: View, index: int, value: Any) -> None:
         self._hold(view, value)
         self.run(sequences.insert, view, index)
@@ -141,11 +149,6 @@ class DirectAccess(Access):
         self.arena.put(cells._at + CELLS + index, as_word(number) if cells._form.reals else number)
 
     # Only Python comes below here.
-
-    def extend(self, view: View, items: list[Any]) -> None:
-        """With many that are not containers."""
-        put_value(self.arena, items, self.strings, view._shape.depth, None)
-        self.run(sequences.extend, view, self.arena.item[VALUE + OWN])
 
     def put_cells(self, cells: View, indices: np.ndarray, words: np.ndarray) -> None:
         fill_stream(self.arena, np.concatenate([indices, words]))
@@ -235,6 +238,11 @@ class DirectAccess(Access):
         finally:
             self.standing_in.clear()
             super().end(keep)
+
+
+def _are_many_and_flat(items: list[Any]) -> bool:
+    classes = set(map(type, items)) if len(items) > 16 else {list}
+    return not any(issubclass(cls, (*CHANGEABLE, Lent)) for cls in classes)
 
 
 class EditAccess(DirectAccess):

@@ -97,10 +97,7 @@ class SequenceView(View):
         self._access.append(self, item, False)
 
     def extend(self, items: Any, /) -> None:
-        for item in (
-            list(items) if isinstance(items, self.stands_for) else items
-        ):  # it may be this one
-            self.append(item)
+        self._access.extend(self, list(items))  # a copy, since it may be this one
 
     def clear(self) -> None:
         self._read_all()
@@ -139,6 +136,8 @@ class SequenceView(View):
 
 @interpreted
 def _whole(index: Any) -> int:
+    if isinstance(index, slice):
+        raise TypeError("a deque cannot be sliced; slice list() of it")
     if not hasattr(index, "__index__"):
         raise TypeError(f"list indices must be integers or slices, not {type(index).__name__}")
     return operator.index(index)

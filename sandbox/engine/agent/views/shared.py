@@ -31,6 +31,7 @@ from sandbox.engine.store.heap.changes import (
     ADD,
     APPEND,
     DELETE,
+    EXTEND,
     INSERT,
     ITSELF,
     MINUS,
@@ -145,6 +146,10 @@ class SharedAccess(Access):
     def append(self, view: View, value: Any, first: bool) -> None:
         about = APPEND, ONLY_RESIZES, len(view._path), len(view._path)
         self._send(view._shape, view._owner, view._path, value, about, 0 if first else -1)
+
+    def extend(self, view: View, items: list[Any]) -> None:
+        about = EXTEND, ONLY_RESIZES, len(view._path), len(view._path)
+        self._send(view._shape, view._owner, view._path, items, about)
 
     def insert(self, view: View, index: int, value: Any) -> None:
         self._rewrite(view, INSERT, value, index)

@@ -19,7 +19,7 @@ from sandbox.space.chance import draw, slot_for
 # land only if the item at depth `NEEDED` is still there.
 VERB, FLAGS, LINE, CALLER, ROOT, THING, DEPTH, NOTED, NEEDED, INDEX, FIRST_KEY = range(11)
 # The stores, of which one caller's land; then those that all land, in id order.
-SET, DELETE, REMOVE, INSERT, ADD, APPEND, PLUS, MINUS, NOTHING = range(9)
+SET, DELETE, REMOVE, INSERT, ADD, APPEND, EXTEND, PLUS, MINUS, NOTHING = range(10)
 REPLACES, RESIZES, ONLY_RESIZES, GUARDED, LENGTH_GUARDED = 1, 2, 4, 8, 16  # the flags
 ITSELF, EACH_ITEM, ITS_LENGTH = range(3)  # what is read of the end of a path
 FOLLOWS, HAD_READ = 1, 2  # of a read, that the call has changed it; and had read it before that

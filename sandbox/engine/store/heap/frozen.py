@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.behaviour.runtime import AnyAgent, rank
+from sandbox.behaviour.runtime import rank
 from sandbox.compiler.runtime.markers import as_real, as_word
-from sandbox.engine.store.containers import thaw
+from sandbox.engine.store.containers import GoneAgent, thaw
 from sandbox.engine.store.heap import forms
-from sandbox.engine.store.heap.forms import DEFAULTS, FLAT, HEADS, RAW, Form, form_for
+from sandbox.engine.store.heap.forms import DEFAULTS, FLAT, HEADS, RAW, SEQUENCE, Form, form_for
 
 Code = Callable[[str], int]
 _CHANGEABLE = frozenset("LQDCOGSR")
+_MANY = 32
 _ONE_LEAF = {float: forms.FLOAT.tag, bool: forms.BOOL.tag, int: forms.INT.tag}
 
 
@@ -81,10 +82,23 @@ def _write_container(frozen: Any, code: Code, out: list[int]) -> None:
     out += form.tag, len(items) // (2 if letter in "DCOG" else 1), maxlen
     if form.traits & DEFAULTS:
         written(frozen[2], code, out)
+    if form.sort == SEQUENCE and len(items) > _MANY and _write_numbers(items, out):
+        return
     for item in items:
         written(item, code, out)
         if letter == "S":
             out.append(forms.NONE.tag)
+
+
+def _write_numbers(items: Sequence[Any], out: list[int]) -> bool:
+    """All at once, if they are all ints or all floats."""
+    classes = set(map(type, items))
+    if classes != {float} and not (classes == {int} and max(map(abs, items)) < 1 << 63):
+        return False
+    words = [_ONE_LEAF[classes.pop()]] * (2 * len(items))
+    words[1::2] = as_words(np.array(items)).tolist()
+    out += words
+    return True
 
 
 def array_written(array: np.ndarray) -> np.ndarray:
@@ -107,29 +121,44 @@ class StreamReader:
     """Gives the frozen value of each item in turn."""
 
     def __init__(self, words: list[int], by_tag: Sequence[Form], strings: Sequence[str]) -> None:
-        self._words, self._forms, self._strings = iter(words), by_tag, strings
+        self._words, self._at, self._forms, self._strings = words, 0, by_tag, strings
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._item, self._words)
+        while self._at < len(self._words):
+            yield self._item()
 
-    def _item(self, tag: int) -> Any:
-        form, words = self._forms[tag], self._words
+    def _take(self, count: int) -> list[int]:
+        self._at += count
+        return self._words[self._at - count : self._at]
+
+    def _item(self) -> Any:
+        form = self._forms[self._words[self._at]]
+        self._at += 1
         if form.sort == FLAT:
             return self._flat(form)
-        count, maxlen, letter = next(words), next(words), form.letter
+        (count, maxlen), letter, head = self._take(2), form.letter, form.head
         if form.sort == RAW:
-            raw = np.fromiter(words, np.int64, count)
+            raw = np.array(self._take(count), np.int64)
             shape = ",".join(map(str, raw[: form.axes].tolist()))
-            return "R", form.head[1], shape, *as_numbers(raw[form.axes :], form.dtype).tolist()
-        head = form.head
+            return "R", head[1], shape, *as_numbers(raw[form.axes :], form.dtype).tolist()
         if letter == "G":
-            head += (self._item(next(words)) if form.traits & DEFAULTS else None,)
+            head += (self._item() if form.traits & DEFAULTS else None,)
         elif letter == "Q":
             head += (maxlen if maxlen >= 0 else None,)
-        items = [self._item(next(words)) for _ in range(count * (1 + (letter in "DCOGS")))]
+        count *= 1 if form.sort == SEQUENCE else 2
+        items = self._numbers(count) or [self._item() for _ in range(count)]
         if letter == "S":
-            items = sorted(items[::2], key=lambda each: rank(thaw(each, _ById)))
+            items = sorted(items[::2], key=lambda each: rank(thaw(each, GoneAgent)))
         return *head, *items
+
+    def _numbers(self, count: int) -> list[Any]:
+        """The next items all at once, if they are all ints or all floats."""
+        at, words = self._at, self._words
+        form = self._forms[words[at]] if count else forms.NONE
+        if form.letter not in "if" or len(set(words[at : at + 2 * count : 2])) > 1:
+            return []
+        leaves = self._take(2 * count)[1::2]
+        return leaves if form is forms.INT else np.array(leaves, np.int64).view(float).tolist()
 
     def _flat(self, form: Form) -> Any:
         letter = form.letter
@@ -137,7 +166,8 @@ class StreamReader:
             return *form.head, *[self._flat(part) for part, _ in form.parts]
         if letter == "n":
             return None
-        word = next(self._words)
+        word = self._words[self._at]
+        self._at += 1
         if letter in "ifb":
             return word if letter == "i" else as_real(word) if letter == "f" else bool(word)
         if letter == "a":
@@ -151,12 +181,3 @@ def unspelt(text: str) -> Any:
         return tuple(map(tuples, value)) if isinstance(value, list) else value
 
     return tuples(json.loads(text))
-
-
-class _ById(AnyAgent):
-    """Stands for an agent, whether or not it is alive."""
-
-    __slots__ = ("id",)
-
-    def __init__(self, id_: int) -> None:
-        self.id = id_

@@ -13,6 +13,7 @@ from sandbox.engine.store.heap.changes import (
     APPEND,
     DELETE,
     DEPTH,
+    EXTEND,
     FIRST_KEY,
     INDEX,
     INSERT,
@@ -133,6 +134,8 @@ def _resize(arena: Arena, at: int, verb: int, index: int) -> bool:
         return False
     if verb == REMOVE:
         sequences.remove(arena, header, max(index, 0), length if index < 0 else index + 1)
+    elif verb == EXTEND:
+        sequences.extend(arena, header, arena.item[VALUE + OWN])
     else:
         sequences.insert(arena, header, length if index < 0 else index)
     return True
@@ -156,7 +159,7 @@ def _land(arena: Arena, change: int, roots: memoryview, row: int) -> bool:
     if verb == SET and not parent:
         roots[row] = key if arena.fact(words[key], SORT) == FLAT else words[key + OWN]
         return True
-    if verb in (REMOVE, INSERT, APPEND):
+    if verb in (REMOVE, INSERT, APPEND, EXTEND):
         return sort != RAW and _resize(arena, at, verb, words[change + INDEX])
     if verb > ADD or sort == FLAT or (verb == DELETE and sort != TABLE):
         return False

@@ -13,8 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.runtime.markers import beforehand, compiling, interpreted, unchecked
-from sandbox.compiler.runtime.records import FAULT, Record
+from sandbox.compiler.runtime.markers import (
+    beforehand,
+    compiling,
+    interpreted,
+    unchecked,
+    users_line,
+)
+from sandbox.compiler.runtime.records import FAULT, Record, Strings
 from sandbox.engine.store.heap import forms
 from sandbox.engine.store.undo import UndoLog
 from sandbox.space.chance import slot_for
@@ -41,7 +47,7 @@ FRAME = 4  # words in `Arena.stack`, for each container that is being gone throu
 # An arena's status: its free words; what has been used of the journal, the stream and the path;
 # what a kernel has lacked; and what `changes` and `storing` have noted of the call under way.
 NEXT, END, FRESH, JOURNALLED, STREAMED, PATH_END, LACKING, WANTED = range(8)
-MARKED, CALL, SENT, TWINNED = range(8, 12)
+MARKED, CALL, SENT, TWINNED, AT_LINE = range(8, 13)
 WORDS, JOURNAL, STREAM, MARKS, TOO_LONG, TOO_DEEP, DAMAGED = range(1, 8)  # what may be lacking
 _ADDRESS = (1 << 32) - 1
 _LIMITS = {
@@ -99,7 +105,10 @@ class Heap(Record):
             return None
         if end > self.seen:
             old, seen = self.array, self.seen
-            self._hold(min(8 * end, MOST_WORDS))  # which takes no memory until it is used
+            try:
+                self._hold(min(4 * end, MOST_WORDS))  # which takes no memory until it is used
+            except MemoryError:
+                self._hold(end)
             self.array[:start] = old[:start]
             if self.sharing:
                 self.array[self.seen : self.seen + start] = old[seen : seen + start]
@@ -210,6 +219,7 @@ class Arena(Record):
         self.path = np.empty(64 * (MOST_DEPTH + 1), np.int64).data
         self.stack = np.zeros(FRAME * (MOST_DEPTH + 2), np.int64).data
         self.roots, self.marks = np.zeros(1, np.int64).data, np.zeros(3 * 64, np.int64).data
+        self.limit_met: str | None = None  # when room was last to be made
         self.clear()
         heap.arenas.append(self)
 
@@ -272,6 +282,7 @@ class Arena(Record):
             return self._run_with_room(kernel, arguments)
         result = kernel(self, *arguments)
         if result == FAULT:
+            self.status[AT_LINE] = Strings.code(None, users_line())  # type: ignore[arg-type]
             raise Lacking
         return result
 
@@ -293,15 +304,22 @@ class Arena(Record):
 
     def recover(self, journalled: int) -> None:
         """After a kernel has faulted, which it began with that many entries in the journal."""
-        lacking = self.status[LACKING]
         self.take_back(journalled)
         if not self.make_room():
-            raise ValueError(_LIMITS[lacking])
+            raise ValueError(self.limit_met)
 
     def make_room(self) -> bool:
         """Returns whether it was lacking, and no longer is."""
         status = self.status
         lacking, wanted, status[LACKING] = status[LACKING], status[WANTED], 0
+        try:
+            made = self._make_room(lacking, wanted)
+            self.limit_met = None if made else _LIMITS.get(lacking)
+        except MemoryError:
+            made, self.limit_met = False, "there is no memory left for the containers in fields"
+        return made
+
+    def _make_room(self, lacking: int, wanted: int) -> bool:
         if lacking == WORDS:
             return self.reserve(wanted)
         if lacking == JOURNAL and len(self.journal) < 2 * MOST_JOURNALLED:
