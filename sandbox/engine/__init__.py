@@ -4,7 +4,7 @@ from sandbox.engine.agent.agents import RowAgent
 from sandbox.engine.agent.links import no_agent
 from sandbox.engine.agent.me import Me
 from sandbox.engine.agent.world import AgentWorld
-from sandbox.engine.capture import Capture, PendingCapture, digest
+from sandbox.engine.capture import Capture, PendingCapture, digest, with_containers_as_json
 from sandbox.engine.checksums import checksum
 from sandbox.engine.code.reloading import Change
 from sandbox.engine.code.roles import Role
@@ -30,6 +30,7 @@ __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
     "Change", "Engine", "Events", "Kind", "Me", "Overcrowded", "PendingCapture", "Reruns",
     "Role", "RowAgent", "TickReport", "bits", "checksum", "deferring", "digest", "emptied",
-    "field_types", "flatten", "plain", "thaw", "timeout_in_force", "with_users_code",
+    "field_types", "flatten", "plain", "thaw", "timeout_in_force", "with_containers_as_json",
+    "with_users_code",
     "LinkLooks", "LinkTable", "no_agent",
 ]  # fmt: skip

@@ -164,9 +164,34 @@ def _top_level(version: Version, arrays: Arrays, prefix: str) -> Meta:
     }
 
 
+def with_containers_as_json(taken: Capture) -> Capture:
+    """As format 1 has them, in the one spelling that equal values have."""
+    arrays = dict(taken.arrays)
+
+    def spelt(field: Meta) -> Meta:
+        if "forms" not in field:
+            return field
+        arrays[field["array"]] = as_json(field, arrays[field["array"]])
+        return {key: field[key] for key in ("name", "array", "type")}
+
+    def with_fields(meta: Meta, *keys: str) -> Meta:
+        return meta | {key: [*map(spelt, meta[key])] for key in keys if key in meta}
+
+    def world(meta: Meta) -> Meta:
+        tables = {
+            key: [with_fields(each, "fields", "displaced") for each in meta[key]]
+            for key in ("kinds", "links")
+            if key in meta
+        }
+        inner = [each | {"world": world(each["world"])} for each in meta["inner"]]
+        return with_fields(meta, "vars") | tables | {"inner": inner}
+
+    return Capture(world(taken.meta), arrays)
+
+
 def digest(taken: Capture) -> str:
     """A hash of the state: not of the code, nor of kinds that have no agents or links."""
-    hasher = hashlib.sha256()
+    hasher, taken = hashlib.sha256(), with_containers_as_json(taken)
 
     def add(*facts: Any, array: np.ndarray | None = None) -> None:
         hasher.update(json.dumps(facts).encode())
@@ -177,10 +202,8 @@ def digest(taken: Capture) -> str:
 
     def add_table(fields: list[Meta]) -> None:
         for field in sorted(fields, key=lambda each: each["name"]):
-            array, strings = taken.arrays[field["array"]], field.get("strings")
-            if "forms" in field:
-                array, strings = as_json(field, array), None
-            add(field["name"], field["type"], strings, array=array)
+            array = taken.arrays[field["array"]]
+            add(field["name"], field["type"], field.get("strings"), array=array)
 
     def add_world(meta: Meta, prefix: str) -> None:
         add(meta["space"], meta["seed"], meta["tick"], meta["next_id"], meta["stopped"])

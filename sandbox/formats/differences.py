@@ -18,6 +18,13 @@ def difference(before: State, after: State) -> State | None:
     """What turns `before` into `after`, or None if they are the same."""
     (old_meta, old_arrays), (meta, arrays) = _by_name(before), _by_name(after)
     stored: Arrays = {}
+    # A replay in another tier may have a set's items in another order, so it cannot patch those.
+    unordered = {
+        field["array"]
+        for _, fields in _tables(meta, [])
+        for field in fields
+        if any('"S"]' in form for form in field.get("forms", ()))
+    }
     for name, array in arrays.items():
         if (old := old_arrays.get(name)) is array:
             continue
@@ -25,7 +32,7 @@ def difference(before: State, after: State) -> State | None:
             stored[f"whole/{name}"] = array
             continue
         changed = np.flatnonzero(bits(old) != bits(array))
-        if 4 * len(changed) > array.size:
+        if 4 * len(changed) > array.size or (len(changed) and name in unordered):
             stored[f"whole/{name}"] = array
         elif len(changed):
             stored[f"at/{name}"], stored[f"values/{name}"] = changed, array.flat[changed]

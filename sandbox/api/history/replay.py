@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sandbox.api.saving.snapshots import engine_from, note_old_rules, sources_of
 from sandbox.api.world import World, engine_of, history_of, world_of
-from sandbox.engine import Capture, TickReport
+from sandbox.engine import Capture, TickReport, with_containers_as_json
 from sandbox.errors import InputError, SandboxError
 from sandbox.formats.differences import patched
 from sandbox.formats.reels import ReelLine, read_lines
@@ -188,6 +188,7 @@ class Replay:
         return [Cue(entry.tick, entry.what, entry.text, code, sources)]
 
     def _as_recorded(self, taken: Capture) -> Capture:
+        taken = with_containers_as_json(taken) if self._of_format_1 else taken
         meta = self._paths.as_stored(taken.meta)
         return Capture(as_format_1(meta) if self._of_format_1 else meta, taken.arrays)
 

@@ -449,7 +449,8 @@ class Container(FieldType):
 
     def differ_in_sort(self, old: np.ndarray, new: np.ndarray, strings: Vocabulary) -> bool:
         def sorts(roots: Any) -> set[str]:
-            return {BY_TAG[tag].family for tag in np.unique(strings.heap.array[roots]).tolist()}
+            found = (BY_TAG[tag] for tag in np.unique(strings.heap.array[roots]).tolist())
+            return {{"V": "Vec", "x": "tuple"}.get(form.letter, form.family) for form in found}
 
         return not sorts(new) & sorts(np.append(old, self.zero))
 
