@@ -63,7 +63,8 @@ def session(shared, file):
     do(session, "load", "walk")
     do(session, "resume")
     session.news.clear()
-    return session
+    yield session
+    do(session, "pause")  # or it would tick on through the module's other tests
 
 
 @pytest.fixture
