@@ -22,15 +22,15 @@ from sandbox.engine.store.columns import bits
 from sandbox.engine.store.containers import AnyAgent, flatten, plain, thaw
 from sandbox.engine.store.effects import Overcrowded
 from sandbox.engine.store.events import Events
+from sandbox.engine.store.heap.columns import holds_sets
 from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.store.roster import BUILT_IN, Kind
 from sandbox.engine.tick.ticking import TickReport
 
 __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
-    "Change", "Engine", "Events", "Kind", "Me", "Overcrowded", "PendingCapture", "Reruns",
-    "Role", "RowAgent", "TickReport", "bits", "checksum", "deferring", "digest", "emptied",
-    "field_types", "flatten", "plain", "thaw", "timeout_in_force", "with_containers_as_json",
-    "with_users_code",
-    "LinkLooks", "LinkTable", "no_agent",
+    "Change", "Engine", "Events", "Kind", "LinkLooks", "LinkTable", "Me", "Overcrowded",
+    "PendingCapture", "Reruns", "Role", "RowAgent", "TickReport", "bits", "checksum", "deferring",
+    "digest", "emptied", "field_types", "flatten", "holds_sets", "no_agent", "plain", "thaw",
+    "timeout_in_force", "with_containers_as_json", "with_users_code",
 ]  # fmt: skip

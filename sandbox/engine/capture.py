@@ -17,7 +17,7 @@ from sandbox.behaviour.version import Version
 from sandbox.engine.code.swaps import of_role
 from sandbox.engine.parts import Parts
 from sandbox.engine.store.columns import Table
-from sandbox.engine.store.heap.columns import as_json
+from sandbox.engine.store.heap.columns import as_json, holds_sets
 from sandbox.engine.store.layers import Layers
 from sandbox.engine.store.links.kinds import PLAIN
 from sandbox.engine.store.links.table import LinkTable
@@ -25,6 +25,7 @@ from sandbox.engine.store.roster import Kind
 
 Meta = dict[str, Any]
 Arrays = dict[str, np.ndarray]
+_OTHER_NAN = -1 << 51  # the bits of one with its sign set
 _MOST_INLINE = 200  # bytes of a value from the top of a file; a longer one gets an array
 
 
@@ -164,12 +165,12 @@ def _top_level(version: Version, arrays: Arrays, prefix: str) -> Meta:
     }
 
 
-def with_containers_as_json(taken: Capture) -> Capture:
+def with_containers_as_json(taken: Capture, only_sets: bool = False) -> Capture:
     """As format 1 has them, in the one spelling that equal values have."""
     arrays = dict(taken.arrays)
 
     def spelt(field: Meta) -> Meta:
-        if "forms" not in field:
+        if "forms" not in field or (only_sets and not holds_sets(field)):
             return field
         arrays[field["array"]] = as_json(field, arrays[field["array"]])
         return {key: field[key] for key in ("name", "array", "type")}
@@ -189,9 +190,12 @@ def with_containers_as_json(taken: Capture) -> Capture:
     return Capture(world(taken.meta), arrays)
 
 
-def digest(taken: Capture) -> str:
-    """A hash of the state: not of the code, nor of kinds that have no agents or links."""
-    hasher, taken = hashlib.sha256(), with_containers_as_json(taken)
+def digest(taken: Capture, quick: bool = False) -> str:
+    """A hash of the state: not of the code, nor of kinds that have no agents or links.
+
+    A `quick` one takes containers as they are captured, and so is another for a world that has any.
+    """
+    hasher, taken = hashlib.sha256(), with_containers_as_json(taken, only_sets=quick)
 
     def add(*facts: Any, array: np.ndarray | None = None) -> None:
         hasher.update(json.dumps(facts).encode())
@@ -203,6 +207,10 @@ def digest(taken: Capture) -> str:
     def add_table(fields: list[Meta]) -> None:
         for field in sorted(fields, key=lambda each: each["name"]):
             array = taken.arrays[field["array"]]
+            if "forms" in field:
+                add(field["forms"])
+                odd = array == _OTHER_NAN
+                array = np.where(odd, _OTHER_NAN + (1 << 63), array) if odd.any() else array
             add(field["name"], field["type"], field.get("strings"), array=array)
 
     def add_world(meta: Meta, prefix: str) -> None:

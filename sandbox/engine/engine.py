@@ -191,8 +191,8 @@ class Engine(Parts):
     def capture(self) -> Capture:
         return PendingCapture(self).finish()
 
-    def digest(self) -> str:
-        return digest(PendingCapture(self, code=False).finish())
+    def digest(self, quick: bool = False) -> str:
+        return digest(PendingCapture(self, code=False).finish(), quick)
 
     @deferring
     def restore(self, taken: Capture, code: bool = True) -> None:

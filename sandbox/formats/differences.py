@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.engine import bits
+from sandbox.engine import bits, holds_sets
 from sandbox.formats.snapshot import Arrays
 
 State = tuple[dict[str, Any], Arrays]
@@ -19,12 +19,7 @@ def difference(before: State, after: State) -> State | None:
     (old_meta, old_arrays), (meta, arrays) = _by_name(before), _by_name(after)
     stored: Arrays = {}
     # A replay in another tier may have a set's items in another order, so it cannot patch those.
-    unordered = {
-        field["array"]
-        for _, fields in _tables(meta, [])
-        for field in fields
-        if any('"S"]' in form for form in field.get("forms", ()))
-    }
+    unordered = {f["array"] for _, fields in _tables(meta, []) for f in fields if holds_sets(f)}
     for name, array in arrays.items():
         if (old := old_arrays.get(name)) is array:
             continue

@@ -104,7 +104,7 @@ class Recorder:
     def close(self) -> None:
         if self.recording:
             self._catch_up()
-            self._write(Entry(self._tick, digest=self._engine.digest()))
+            self._write(Entry(self._tick, digest=self._engine.digest(quick=True)))
         self._stop()
 
     def _stored(self, taken: Capture) -> Capture:
@@ -140,7 +140,7 @@ class Recorder:
     def _mark(self) -> None:
         began, entry = time.monotonic(), Entry(self._tick)
         if began >= self._next_digest:
-            entry.digest = self._engine.digest()
+            entry.digest = self._engine.digest(quick=True)
             self._next_digest = began + (time.monotonic() - began) / DIGEST_SHARE
         self._write(entry)
 
@@ -153,9 +153,9 @@ class Recorder:
         entry = Entry(self._tick, *(label or self._describe()), bleeps=bleeps)
         after = self._stored(engine.capture())
         if self._before is None:
-            entry.state, entry.digest = reels.encoded(*after), digest(after)
+            entry.state, entry.digest = reels.encoded(*after), digest(after, quick=True)
         elif change := difference(self._stored(self._before.finish()), after):
-            entry.change, entry.digest = reels.encoded(*change), digest(after)
+            entry.change, entry.digest = reels.encoded(*change), digest(after, quick=True)
         if engine.tick != self._tick:
             entry.lands = engine.tick
         self._tick, self._revision = engine.tick, engine.revision
@@ -192,7 +192,9 @@ class Recorder:
     def _start_reel(self, what: str) -> None:
         """Each reel opens with a whole state, so that it plays without those before it."""
         state = self._stored(self._engine.capture())
-        entry = Entry(self._tick, what, digest=digest(state), state=reels.encoded(*state))
+        entry = Entry(
+            self._tick, what, digest=digest(state, quick=True), state=reels.encoded(*state)
+        )
         start = reels.header_line(self.path.name if self._automatic else None)
         start += reels.entry_line(entry)
         earlier = reels.reels_in(self.path)

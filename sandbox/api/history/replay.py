@@ -193,7 +193,8 @@ class Replay:
         return Capture(as_format_1(meta) if self._of_format_1 else meta, taken.arrays)
 
     def _check(self, line: ReelLine) -> None:
-        if line.entry.digest and line.entry.digest != self.world.digest():
+        engine, quick = engine_of(self.world), not self._of_format_1
+        if line.entry.digest and line.entry.digest != engine.digest(quick):
             raise self._mismatch(line)
 
     def _mismatch(self, line: ReelLine) -> SandboxError:

@@ -477,7 +477,7 @@ class Container(FieldType):
         return heap_columns.copies(strings.heap, values)
 
     def string_codes(self, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
-        return heap_columns.string_codes(strings.heap, values)
+        return heap_columns.string_codes(values, strings)
 
     def pack(self, values: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
         about, stream = heap_columns.pack(values, strings)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -41,9 +41,10 @@ def _working_on(arena: Arena, roots: np.ndarray, stream: np.ndarray | None) -> I
 def _written_out(heap: Heap, roots: np.ndarray) -> np.ndarray:
     arena = heap.arenas[0]
     with _working_on(arena, np.array(roots, np.int64), None):
-        arena.stream = np.empty(max(256, 16 * len(roots)), np.int64).data
+        arena.stream = np.empty(heap.used + 4 * len(roots), np.int64).data  # mostly never touched
         arena.run(streams.write_out, 0, 0)
-        return np.asarray(arena.stream)[: arena.status[STREAMED]]
+        stream = np.asarray(arena.stream)[: arena.status[STREAMED]]
+        return stream.copy() if len(stream) < _SMALL else stream
 
 
 def _read_in(heap: Heap, stream: np.ndarray, count: int) -> np.ndarray:
@@ -83,33 +84,32 @@ def stacked(heap: Heap, roots: np.ndarray) -> np.ndarray | None:
     return as_numbers(cells, form.dtype).reshape(len(roots), *shapes[0])
 
 
-def _classified(stream: np.ndarray) -> streams.Classified:
-    return streams.Classified(stream, forms.facts[: len(forms.BY_TAG) * forms.FACTS])
+def _numbering(stream: np.ndarray) -> streams.Numbering:
+    return streams.Numbering(stream, forms.facts[: len(forms.BY_TAG) * forms.FACTS])
 
 
-def string_codes(heap: Heap, roots: np.ndarray) -> np.ndarray:
-    stream = _written_out(heap, roots)
-    return stream[_classified(stream).texts]
+def string_codes(roots: np.ndarray, strings: Vocabulary) -> np.ndarray:
+    return _numbering(_written_out(strings.heap, roots)).used(len(strings))[1]
 
 
 # In a capture, a tag is a place among its "forms", and a code is one among its "strings"
 
 
 def pack(roots: np.ndarray, strings: Vocabulary) -> tuple[About, np.ndarray]:
-    stream = _written_out(strings.heap, roots).copy()
-    found = _classified(stream)
-    patterns = _renumbered(stream, found.tags, lambda tag: json.dumps(forms.BY_TAG[tag].pattern))
-    texts = _renumbered(stream, found.texts, strings.__getitem__)
+    numbering = _numbering(stream := _written_out(strings.heap, roots))
+    tags, codes = numbering.used(len(strings))
+    patterns, tags = _in_order(tags, lambda tag: json.dumps(forms.BY_TAG[tag].pattern))
+    texts, codes = _in_order(codes, strings.__getitem__)
+    numbering.change(tags, codes)
     return {"count": len(roots), "forms": patterns, "strings": texts}, stream
 
 
-def _renumbered(stream: np.ndarray, places: np.ndarray, spell: Any) -> list[str]:
-    numbers = stream[places]
-    used = sorted(np.flatnonzero(np.bincount(numbers)).tolist(), key=spell)
-    renumbered = np.zeros(max(used, default=0) + 1, np.int64)
-    renumbered[used] = np.arange(len(used))
-    stream[places] = renumbered[numbers]
-    return [*map(spell, used)]
+def _in_order(numbers: np.ndarray, spell: Callable[[int], str]) -> tuple[list[str], np.ndarray]:
+    """Their spellings, sorted; and by number, the place of each among those."""
+    used = sorted(numbers.tolist(), key=spell)
+    places = np.zeros(max(used, default=0) + 1, np.int64)
+    places[used] = np.arange(len(used))
+    return [*map(spell, used)], places
 
 
 def _forms_in(about: About) -> list[forms.Form]:
@@ -123,10 +123,14 @@ def unpack(about: About, values: np.ndarray, strings: Vocabulary) -> np.ndarray:
             written(frozen, strings.code, words)
         return _read_in(strings.heap, np.array(words, np.int64), len(listed))
     stream, tags = values.astype(np.int64), np.array([f.tag for f in _forms_in(about)], np.int64)
-    found = streams.Classified(stream, forms.facts.reshape(-1, forms.FACTS)[tags])
     codes = np.array([*map(strings.code, about["strings"])], np.int64)
-    stream[found.tags], stream[found.texts] = tags[stream[found.tags]], codes[stream[found.texts]]
+    streams.Numbering(stream, forms.facts.reshape(-1, forms.FACTS)[tags]).change(tags, codes)
     return _read_in(strings.heap, stream, about["count"])
+
+
+def holds_sets(about: About) -> bool:
+    """Only their items can be packed in another order, as they may be in the other tier."""
+    return json.dumps(forms.SET.pattern) in about.get("forms", ())
 
 
 def as_json(about: About, values: np.ndarray) -> np.ndarray:

@@ -56,7 +56,6 @@ from sandbox.engine.store.heap.memory import (
 from sandbox.space.chance import draw
 
 OPENING = 3  # words before a container's items
-_IS_TAG, _IS_TEXT = 1, 2
 _HEADER, _STEP, _STEPS, _PLACE = range(FRAME)
 
 
@@ -254,33 +253,52 @@ def overwrite(arena: Arena, header: int, source: int) -> int:
     return 0
 
 
-class Classified(Record):
-    """Which words of a stream are tags, and which are the codes of strings."""
+class Numbering(Record):
+    """The tags and the strings' codes in a stream: which it has, and what to change them to."""
 
-    facts: memoryview  # by the stream's own tags
     words: memoryview
-    classes: memoryview
+    facts: memoryview  # by the stream's own tags
+    tags: memoryview
+    codes: memoryview
 
     def __init__(self, words: np.ndarray, facts: np.ndarray) -> None:
         super().__init__()
-        classes = np.zeros(len(words), np.uint8)
-        self.facts, self.words, self.classes = facts.reshape(-1).data, words.data, classes.data
-        if _classify(self) != len(words):
+        self.words, self.facts = words.data, facts.reshape(-1).data
+
+    def used(self, strings: int) -> tuple[np.ndarray, np.ndarray]:
+        tags, codes = np.zeros(len(self.facts) // FACTS, np.int64), np.zeros(strings, np.int64)
+        self._go_through(tags, codes, False)
+        return np.flatnonzero(tags), np.flatnonzero(codes)
+
+    def change(self, tags: np.ndarray, codes: np.ndarray) -> None:
+        self._go_through(tags, codes, True)
+
+    def _go_through(self, tags: np.ndarray, codes: np.ndarray, changing: bool) -> None:
+        self.tags, self.codes = tags.data, codes.data
+        if _renumber(self, changing) != len(self.words):
             raise ValueError("its containers are damaged")
-        self.tags, self.texts = (np.flatnonzero(classes == each) for each in (_IS_TAG, _IS_TEXT))
 
 
 @kernel
-def _classify(stream: Classified) -> int:
-    """Returns how far it made sense."""
+def _renumber(stream: Numbering, changing: int) -> int:
+    """Or else mark those in use. Returns how far the stream made sense."""
     words, facts, at = stream.words, stream.facts, 0
-    while at < len(words) and 0 <= words[at] < len(facts) // FACTS:
-        about = words[at] * FACTS
-        width = facts[about + WIDTH] if facts[about + SORT] == FLAT else OPENING
-        if at + width > len(words) or (facts[about + SORT] != FLAT and words[at + 1] < 0):
+    while at < len(words) and 0 <= (tag := words[at]) < len(stream.tags):
+        sort, texts = facts[tag * FACTS + SORT], facts[tag * FACTS + TEXTS]
+        width = facts[tag * FACTS + WIDTH] if sort == FLAT else OPENING
+        if at + width > len(words) or (sort != FLAT and words[at + 1] < 0):
             break
-        stream.classes[at] = _IS_TAG
-        for i in range(1, width):
-            stream.classes[at + i] = _IS_TEXT * (facts[about + TEXTS] >> (i - 1) & 1)
-        at += width + (min(words[at + 1], len(words)) if facts[about + SORT] == RAW else 0)
+        if changing:
+            words[at] = stream.tags[tag]
+        else:
+            stream.tags[tag] = 1
+        for i in range(at + 1, at + width if texts else 0):
+            if texts >> (i - at - 1) & 1:
+                if not 0 <= words[i] < len(stream.codes):
+                    return at
+                if changing:
+                    words[i] = stream.codes[words[i]]
+                else:
+                    stream.codes[words[i]] = 1
+        at += width + (min(words[at + 1], len(words)) if sort == RAW else 0)
     return at
