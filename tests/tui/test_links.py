@@ -18,7 +18,8 @@ async def test_the_inspector_lists_links_and_a_key_hides_them():
     write({"worlds/chain.toml": CHAIN, "worlds/debts.txt": "1 2\n1 3\n3 1\n"})
     async with viewing("chain") as view:
         await view.keys("i", "i", "i")
-        assert "owes    2: #1 #2" in view.text and "←owes   1: #2" in view.text
+        await view.sees("owes    2: #1 #2", "←owes   1: #2")
         assert (view.frame.picture.chars > 0x2800).any()
         await view.keys("L")
-        assert "links hidden" in view.text and not (view.frame.picture.chars > 0x2800).any()
+        await view.sees("links hidden")
+        await view.until(lambda: not (view.frame.picture.chars > 0x2800).any())
