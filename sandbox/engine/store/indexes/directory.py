@@ -17,13 +17,14 @@ class Directory(Record):
     roster: Roster
     table: memoryview
     batch: memoryview
+    direct: int  # each id below this is its own row, as all are until one dies
 
     def __init__(self, roster: Roster) -> None:
         super().__init__()
         self.roster = roster
         self.table = np.zeros(1, np.int32).data
         self.batch = np.zeros(0, np.int64).data
-        self.fresh, self.entries = False, 0
+        self.fresh, self.entries, self.direct = False, 0, 0
 
     @beforehand
     def refresh(self) -> None:
@@ -38,12 +39,12 @@ class Directory(Record):
     def _build(self, spare: int) -> None:
         self.entries = self.roster.total
         self.table = np.zeros(table_length(self.entries + spare), np.int32).data
-        _enter_all(self)
+        self.direct = _enter_all(self)
         self.fresh = True
 
     def note(self, rows: np.ndarray) -> None:
         """These rows hold other agents than they did."""
-        self.entries += len(rows)
+        self.entries, self.direct = self.entries + len(rows), 0
         self.fresh = self.fresh and 2 * self.entries < len(self.table)
         if self.fresh:
             self.batch = rows.astype(np.int64).data
@@ -59,6 +60,8 @@ class Directory(Record):
 
     @unchecked
     def find(self, agent: int) -> int:
+        if 0 <= agent < self.direct:
+            return agent
         table, mask = self.table, len(self.table) - 1
         slot = agent & mask
         while agent >= 0 and table[slot]:
@@ -80,9 +83,11 @@ class Directory(Record):
 
 @kernel
 def _enter_all(directory: Directory) -> int:
+    direct = 0
     for row in directory.roster.living(False):
         directory.enter(row)
-    return 0
+        direct += directory.roster.ids[row] == row == direct
+    return direct
 
 
 @kernel
