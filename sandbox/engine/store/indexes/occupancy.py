@@ -15,6 +15,7 @@ from sandbox.space.geometry import Space
 RESERVED = (1 << 31) - 1  # for an agent that is about to be born
 _UNCOUNTED = -2
 _GUESSES = 1024  # before it is worth counting the free cells
+_SCARCE = 256  # cells for each free one, at which no guess is worth making
 
 
 class Occupancy(Record):
@@ -164,15 +165,13 @@ class Occupancy(Record):
     @unchecked
     def random_free(self, luck: int, of_format_1: bool) -> int:
         """A free cell, all as likely, or -1. Format 1 guessed for longer in a larger world."""
-        guesses = self.space.cells // 4
-        guesses = guesses if of_format_1 else min(guesses, _GUESSES)
-        cell = _pick_free(self, luck, guesses)
-        return self._count_and_pick(luck, guesses) if cell == _UNCOUNTED else cell
+        cell = _pick_free(self, luck, of_format_1)
+        return self._count_and_pick(luck, of_format_1) if cell == _UNCOUNTED else cell
 
     @interpreted
-    def _count_and_pick(self, luck: int, guesses: int) -> int:
+    def _count_and_pick(self, luck: int, of_format_1: bool) -> int:
         self.free.start()
-        return _pick_free(self, luck, guesses)
+        return _pick_free(self, luck, of_format_1)
 
     def note(self, kind: Kind, rows: np.ndarray, present: bool) -> None:
         """These rows of a kind have come to their cells, or are leaving them."""
@@ -214,7 +213,7 @@ def _test_batch(cells: Occupancy) -> int:
 
 
 @kernel
-def _pick_free(cells: Occupancy, luck: int, guesses: int) -> int:
+def _pick_free(cells: Occupancy, luck: int, of_format_1: int) -> int:
     runs, total, solid, free = cells.roster.runs, cells.space.cells, cells.gained[0], cells.free
     for kind in range(len(runs) // 3):
         solid += runs[3 * kind + 1] * runs[3 * kind + 2]
@@ -222,6 +221,9 @@ def _pick_free(cells: Occupancy, luck: int, guesses: int) -> int:
         free.catch_up(cells.is_free)
     if solid >= total or (free.fresh and not free.count()):
         return -1
+    guesses = total // 4
+    if guesses > _GUESSES and not of_format_1:
+        guesses = _GUESSES if (total - solid) * _SCARCE > total else 0
     for guess in range(guesses):
         if cells.is_free(cell := draw(luck, 0, guess) % total):
             return cell
