@@ -17,7 +17,7 @@ class Directory(Record):
     roster: Roster
     table: memoryview
     batch: memoryview
-    direct: int  # each id below this is its own row, as all are until one dies
+    direct: int  # each id below this is its own row; 0 from any `note` until the next build
 
     def __init__(self, roster: Roster) -> None:
         super().__init__()
