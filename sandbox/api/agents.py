@@ -29,7 +29,9 @@ class Agents:
     _engine: Engine
     _kind: str | None  # by name, since a rewind may make the kind anew
     _ids: np.ndarray | None
-    _known: tuple[object, np.ndarray] | None  # the roster's `runs`, and which of `_ids` lived then
+    _known: (
+        tuple[int, np.ndarray] | None
+    )  # the world's `row_changes`, and which of `_ids` lived then
 
     def __init__(self, engine: Engine, kind: str | None, ids: np.ndarray | None = None) -> None:
         for name, value in (("_engine", engine), ("_kind", kind), ("_ids", ids), ("_known", None)):
@@ -58,10 +60,10 @@ class Agents:
         return len(self._living())
 
     def _living(self) -> np.ndarray:
-        """The ids of a selection. Every birth, death and rewind gives the roster new `runs`."""
-        runs = next((kind.roster.runs for kind in self._engine.kinds.values()), None)
-        if self._known is None or self._known[0] is not runs:
-            object.__setattr__(self, "_known", (runs, self.id))
+        """The ids of a selection."""
+        changes = self._engine.inspection.row_changes
+        if self._known is None or self._known[0] != changes:
+            object.__setattr__(self, "_known", (changes, self.id))
         assert self._known
         return self._known[1]
 

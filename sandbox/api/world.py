@@ -68,12 +68,10 @@ class World(Queries, WorldLinks):
         engine = self._engine
         if not isinstance(ticks, (int, np.integer)) or ticks < 0:
             raise InputError(f"step takes a whole number of ticks, not {ticks!r}")
-        for _ in range(ticks):
-            if engine.stopped is not None:
-                break
-            if not engine.in_transaction:
-                self._history.before_tick()
-            engine.step()
+        left = int(ticks)
+        while left and engine.stopped is None:
+            each_noted = not engine.in_transaction and self._history.before_tick()
+            left -= engine.advance(1 if each_noted else min(left, 1 << 62))
 
     @cached_property
     def _history(self) -> History:

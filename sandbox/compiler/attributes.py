@@ -20,7 +20,7 @@ from sandbox.compiler import (
 )
 from sandbox.compiler.context import Context
 from sandbox.compiler.library import hashed, numeric, prelude
-from sandbox.compiler.runtime.records import Record
+from sandbox.compiler.runtime.records import InSlot, Record
 from sandbox.compiler.values import (
     NONE,
     Deferred,
@@ -120,7 +120,7 @@ def _of_class(cx: Context, owner: Value, name: str) -> Value:
 
 def _of_instance(cx: Context, owner: Value, cls: type, name: str) -> Value | None:
     found = _on_class(cls, name)
-    if isinstance(found, property):
+    if isinstance(found, property) and not isinstance(found, InSlot):
         return calls.call(cx, const(found.fget), [owner])
     if isinstance(found, FunctionType):
         return method(found, owner)
@@ -182,6 +182,8 @@ def _store(cx: Context, store: Value, owner: Value, name: str, value: Value) -> 
 def put(cx: Context, owner: Value, name: str, value: Value) -> Value:
     if isinstance(owner.type, Union):
         return flow.split(cx, owner, partial(put, cx, name=name, value=value))
+    if cx.in_kernel and issubclass(class_of(owner), Record):
+        return flow.split(cx, value, partial(memory.write_attribute, cx, owner, name))
     store = operators.special_method(owner, "setattr")
     if store and sources.is_library(class_of(owner)):
         flow.split(cx, value, lambda one: _store(cx, store, owner, name, one))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 
+from sandbox.compiler.runtime.native import VECTORISED
 from sandbox.compiler.runtime.records import FAULT, OUT_OF_SCRATCH, STOPPED
 from sandbox.compiler.values import Unsupported
 
@@ -27,6 +28,7 @@ class Module:
     def __init__(self) -> None:
         self.definitions: list[str] = []
         self.declarations: dict[str, str] = {}
+        self.vectorised = False
         self._tables: dict[str, str] = {}
         self._regions: dict[str, int] = {}
 
@@ -39,7 +41,7 @@ class Module:
         return f"!tbaa !{self._regions.setdefault(name, 2 * len(self._regions) + 2)}"
 
     def text(self) -> str:
-        lines = [*self.definitions, *self.declarations.values()]
+        lines = [*[VECTORISED] * self.vectorised, *self.definitions, *self.declarations.values()]
         lines += [f"{name} = private constant {data}" for data, name in self._tables.items()]
         lines += ['!0 = !{!"regions"}', '!1 = !{!"branch_weights", i32 2000, i32 1}']
         for n in self._regions.values():
@@ -97,6 +99,11 @@ class Builder:
     def slot(self, llvm: str, record: str, offset: int) -> str:
         place = self.compute_once(f"getelementptr i8, ptr {record}, i64 {offset}", record)
         return self.compute_once(f"load {llvm}, ptr {place}, {self.module.region('slots')}", place)
+
+    def varying(self, record: str, offset: int) -> str:
+        """The operand of a load or store of a slot that changes during a run."""
+        place = self.compute_once(f"getelementptr i8, ptr {record}, i64 {offset}", record)
+        return f"ptr {place}, {self.module.region(f'slot{offset}')}"
 
     def call(self, result: str, function: str, *arguments: tuple[str, str]) -> str:
         # `nobuiltin` keeps LLVM from swapping in its own idea of, say, pow(x, 0.5).

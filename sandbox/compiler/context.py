@@ -40,6 +40,20 @@ class LoopExits(NamedTuple):
     continues: list[Edge]
 
 
+class RowStart(NamedTuple):
+    block: Block
+    index: str  # type: ignore[assignment]
+    polls: int  # as `Context.polls` was
+
+
+class RowCopy(NamedTuple):
+    record: Value
+    width: int
+    source: str
+    target: str | None
+    word: int
+
+
 @dataclass(eq=False)
 class Activation:
     """One inlined call, or the scope of one comprehension."""
@@ -109,6 +123,9 @@ class Context:
         self.changing: tuple[Variable, ...] = ()  # what the body of the next loop assigns
         self.routines: dict[Hashable, str] = {}  # recursive functions, which cannot be inlined
         self.depth = "0"
+        self.polls = 0  # places that look whether to stop, as code must that may never end
+        self.row_start: RowStart | None = None
+        self.row_copies: dict[int, RowCopy] = {}  # by the record's id
         self.fixed_lists: dict[Value, list[Value]] = {}  # those taken never to change
         self.lists_in_registers: list[Value] = []  # and of those, the ones taken never to be read
 

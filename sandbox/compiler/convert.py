@@ -63,9 +63,9 @@ def holds(cx: Context, value: Value, index: int) -> str:
 def as_int(cx: Context, value: Value) -> str:
     if value.known:
         number = int(value.constant)
-        if not -(1 << 63) <= number < 1 << (63 if cx.frame.checked else 64):
+        if not (cx.in_kernel or -(1 << 63) <= number < 1 << (63 if cx.frame.checked else 64)):
             cx.fault()
-        return str(number - (1 << 64) if number >= 1 << 63 else number)
+        return str((number + (1 << 63)) % (1 << 64) - (1 << 63))
     if value.type is BOOL:
         return cx.code.compute(f"zext i1 {value.register} to i64")
     return value.register

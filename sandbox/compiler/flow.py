@@ -265,6 +265,7 @@ def _close(cx: Context, top: Block, edges: list[Edge], carried: Variables) -> No
 
 
 def poll(cx: Context) -> None:
+    cx.polls += 1
     flag = cx.code.compute(
         f"load volatile i8, ptr {cx.scratch('stop')}, {cx.code.module.region('stop')}"
     )

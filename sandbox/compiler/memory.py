@@ -11,6 +11,7 @@ from sandbox.compiler.values import (
     BOOL,
     FLOAT,
     INT,
+    NONE,
     STR,
     Array,
     Pointer,
@@ -40,26 +41,40 @@ def read_attribute(cx: Context, record: Value, name: str) -> Value:
     current = getattr(example, name)
     if name not in example.OFFSETS or (record.known and isinstance(current, Record)):
         return const(current)
-    address, offset = address_of(cx, record), example.OFFSETS[name]
+    code, address, offset = cx.code, address_of(cx, record), example.OFFSETS[name]
+
+    def load(llvm: str, word: int = 0) -> str:
+        if cx.in_kernel and name in example.VARYING:
+            return code.compute(f"load {llvm}, {code.varying(address, offset + 8 * word)}")
+        return code.slot(llvm, address, offset + 8 * word)
+
+    def number(like: float, word: int = 0) -> Value:
+        if isinstance(like, float):
+            return Value(FLOAT, (load("double", word),))
+        whole = load("i64", word)
+        if isinstance(like, bool):
+            return Value(BOOL, (code.compute_once(f"icmp ne i64 {whole}, 0", whole),))
+        return Value(INT, (whole,))
+
     if isinstance(current, Record):
-        return Value(Pointer(current), (cx.code.slot("ptr", address, offset),))
+        return Value(Pointer(current), (load("ptr"),))
     if isinstance(current, memoryview):
         array = Array(current.format, name, name in example.VOLATILE)
-        parts = cx.code.slot("ptr", address, offset), cx.code.slot("i64", address, offset + 8)
-        return Value(array, parts)
+        return Value(array, (load("ptr"), load("i64", 1)))
     if isinstance(current, tuple):
-        items = [_number(cx, each, address, offset + 8 * i) for i, each in enumerate(current)]
-        return pack(type(current), items)
-    return _number(cx, current, address, offset)
+        return pack(type(current), [number(each, i) for i, each in enumerate(current)])
+    return number(current)
 
 
-def _number(cx: Context, like: float, address: str, offset: int) -> Value:
-    if isinstance(like, float):
-        return Value(FLOAT, (cx.code.slot("double", address, offset),))
-    word = cx.code.slot("i64", address, offset)
-    if isinstance(like, bool):
-        return Value(BOOL, (cx.code.compute_once(f"icmp ne i64 {word}, 0", word),))
-    return Value(INT, (word,))
+def write_attribute(cx: Context, record: Value, name: str, value: Value) -> Value:
+    example, code = example_of(record), cx.code
+    assert name in example.VARYING, name
+    is_array = isinstance(value.type, Array)
+    parts = zip(value.type.layout, value.parts, strict=True) if is_array else None
+    for word, (llvm, part) in enumerate(parts or [("i64", as_int(cx, value))]):
+        place = code.varying(address_of(cx, record), example.OFFSETS[name] + 8 * word)
+        code.do(f"store {llvm} {part}, {place}")
+    return NONE
 
 
 def read_record(cx: Context, table: Value, index: Value) -> Value:

@@ -23,14 +23,16 @@ from sandbox.compiler import (
     iteration,
     lane_code,
     lists,
+    machine_code,
     operators,
+    rows,
     scopes,
     sequences,
 )
 from sandbox.compiler.context import Context, Unreachable
 from sandbox.compiler.convert import as_float, as_int, in_registers
 from sandbox.compiler.library import deques, hashed, mappings, numeric, prelude, tuples
-from sandbox.compiler.runtime import lanes, markers
+from sandbox.compiler.runtime import lanes, machine, markers
 from sandbox.compiler.runtime.records import Strings, Visits, same
 from sandbox.compiler.values import (
     FALSE,
@@ -258,6 +260,11 @@ def _release_lists(cx: Context) -> Value:
     return NONE
 
 
+def _vectorise(cx: Context) -> Value:
+    cx.code.module.vectorised = True
+    return NONE
+
+
 def _refuse(cx: Context, reason: Value) -> Value:
     raise Unsupported(reason.constant)
 
@@ -356,6 +363,15 @@ _PRIMITIVES: dict[Any, Primitive] = {
     lanes.near: lane_code.near,
     lanes.prefetch: lane_code.prefetch,
     lanes.sort_few: lane_code.sort_few,
+    machine.add_at_once: partial(machine_code.at_once, "add"),
+    machine.call_at: machine_code.call_at,
+    machine.exchange: partial(machine_code.at_once, "xchg"),
+    machine.read_at_once: machine_code.read_at_once,
+    machine.relax: machine_code.relax,
+    markers.begin_row: rows.begin_row,
+    markers.end_row: rows.end_row,
+    markers.row_copy: rows.row_copy,
+    markers.vectorise: _vectorise,
     markers.declare: _declare,
     markers.declared: _declared,
     markers.give_away: _give_away,

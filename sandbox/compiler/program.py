@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import copy
-import ctypes
+from array import array
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from sandbox.compiler import calls, flow, lists
+from sandbox.compiler import calls, flow, lists, rows
 from sandbox.compiler.builder import Builder, Module
 from sandbox.compiler.context import Context, Edge, Lessons, Needs, StartAgain
 from sandbox.compiler.convert import as_int
@@ -68,19 +68,22 @@ class Program:
             namespace.get(name) is not then for namespace, name, then in self.needs.globals.values()
         )
 
-    def linked(self, substitutes: Mapping[Record, Record]) -> Callable[[int, int], int]:
-        """The function to call, with some records swapped for others of the same shape.
-
-        It returns what `function` does, or a negative fault. Call each of `preparations` first.
-        """
+    def linked(self, substitutes: Mapping[Record, Record]) -> Linked:
+        """With some records swapped for others of the same shape."""
         things = [substitutes.get(thing, thing) for thing in self.needs.links]
-        links = (ctypes.c_void_p * len(things))(*(thing._as_parameter_ for thing in things))
-        call, kept_alive = self.native[-1].call, (self.native, things)
+        return Linked(self.native[-1], things)
 
-        def run(start: int, stop: int, _: object = kept_alive) -> int:
-            return call(links, start, stop)
 
-        return run
+class Linked:
+    """It returns what `function` does, or a negative fault. Call each of `preparations` first."""
+
+    def __init__(self, code: native.Native, things: list[Any]) -> None:
+        self.code, self._things = code, things
+        self._addresses = array("q", [thing._as_parameter_ for thing in things])
+        self.links = self._addresses.buffer_info()[0]  # the code's first argument
+
+    def __call__(self, start: int, stop: int) -> int:
+        return self.code.call(self.links, start, stop)
 
 
 def _can_change(table: Any) -> bool:
@@ -160,12 +163,13 @@ def _translate(
 
 
 def _walk(cx: Context, function: Any, arguments: list[Value]) -> None:
-    cx.code.entry.lines += ["%used = alloca i64", "store i64 0, ptr %used"]
     ends: list[Edge] = []
     flow.follow(cx, lambda: calls.call(cx, const(function), arguments), ends)
+    cx.code.entry.lines[:0] = f"%used = alloca [{rows.words(cx)} x i64]", "store i64 0, ptr %used"
     for end in ends:
         cx.resume(end)
-        cx.code.do(f"ret i64 {as_int(cx, end.value)}")
+        result = flow.split(cx, end.value, lambda one: Value(INT, (as_int(cx, one),)))
+        cx.code.do(f"ret i64 {result.register}")
 
 
 # CPython maps and unmaps 16 KB each time that calls cross the end of its stack of frames, which

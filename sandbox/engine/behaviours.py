@@ -186,10 +186,8 @@ class Behaviours:
 
     def running(self) -> tuple[str, str | None, str] | None:
         """The file, kind and function of the users' code that is running."""
-        calls = (
-            w.call for each in self._family() for w in (each._watchdog, each.reloader.watchdog)
-        )
-        return next((call[:3] for call in calls if call), None)
+        dogs = (w for each in self._family() for w in (each._watchdog, each.reloader.watchdog))
+        return next(filter(None, (each.running() for each in dogs)), None)
 
     def versions(self) -> list[Version]:
         roles = (role for each in self._family() for role in each._roles.values())

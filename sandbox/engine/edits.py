@@ -16,7 +16,7 @@ from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.effects import DRAWS
 from sandbox.engine.store.roster import Kind, Slice
-from sandbox.engine.tick import becoming, placing, population, settling
+from sandbox.engine.tick import becoming, deaths, moves, placing, population, settling
 from sandbox.errors import InputError
 from sandbox.space.chance import Occasion
 
@@ -180,7 +180,7 @@ class Edits:
 
     def remove(self, kind: Kind, rows: np.ndarray) -> None:
         if len(rows):
-            population.kill(self._state, kind, rows)
+            deaths.kill(self._state, kind, rows)
 
     def move(self, groups: Mapping[Kind, tuple[np.ndarray, Any]]) -> None:
         """Put rows at places, all at once, so agents may trade cells."""
@@ -206,7 +206,7 @@ class Edits:
         except TypeError as error:
             raise InputError(str(error)) from None
 
-    def _settle(self, batches: list[np.ndarray], runs: settling.Runs, newborn: bool) -> None:
+    def _settle(self, batches: list[np.ndarray], runs: moves.Runs, newborn: bool) -> None:
         settling.settle(self._runner, batches, runs, newborn)
         self.borrowed.forget_outdated()
         if self._state.becoming:

@@ -14,10 +14,12 @@ from sandbox.compiler.runtime import kernels
 from sandbox.engine.capture import Capture, PendingCapture, digest
 from sandbox.engine.interrupts import deferring, deliver
 from sandbox.engine.parts import Parts
+from sandbox.engine.problems import Cause
 from sandbox.engine.restore import restore
 from sandbox.engine.store.heap import columns as heap_columns
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.tick import settling, ticking
+from sandbox.engine.tick.native.running import NativeTicks
 from sandbox.engine.tick.ticking import TickReport
 from sandbox.errors import InputError
 
@@ -45,10 +47,11 @@ class Engine(Parts):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.listeners: list[Callable[[TickReport], None]] = []
+        self.tick_counters: list[Callable[[int], None]] = []  # these need not hear of each apart
         self.around_reset: Callable[[], AbstractContextManager[object]] = nullcontext  # for undo
         self.seconds = 0.0  # spent ticking, without compiling
         self.last_report = TickReport(0)
-        self._interrupted = False
+        self._interrupted, self._native = False, NativeTicks(self.runner)
 
     @property
     def tick(self) -> int:
@@ -128,17 +131,29 @@ class Engine(Parts):
         return kernels.seconds() + sum(each.runner.compile_seconds for each in self.family())
 
     def step(self) -> TickReport:
-        began, compiling = time.perf_counter(), self.compile_seconds
-        with seeding.kept(), closing(self.phases()) as phases:
-            for phase in phases:
-                if self._interrupted and phase != "update":
-                    raise KeyboardInterrupt
-                deliver()
-        self.seconds += time.perf_counter() - began - (self.compile_seconds - compiling)
+        self.advance(1)
         return self.last_report
+
+    def advance(self, most: int) -> int:
+        """Run a tick, or up to that many if nothing needs Python between them. Returns how many."""
+        began, compiling = time.perf_counter(), self.compile_seconds
+        self._before_ticks()
+        plain = not self.inner and ticking.needs_no_python(self.runner)
+        if not (ticks := self._in_machine_code(most) if plain else 0):
+            with seeding.kept(), closing(self._phases(None if plain else self._native)) as phases:
+                for phase in phases:
+                    if self._interrupted and phase != "update":
+                        raise KeyboardInterrupt
+                    deliver()
+        self.seconds += time.perf_counter() - began - (self.compile_seconds - compiling)
+        return ticks or 1
 
     def phases(self) -> Generator[str, None, None]:
         """Yields the name of each as it ends. Closing this early undoes the tick."""
+        self._before_ticks()
+        yield from self._phases(None)
+
+    def _before_ticks(self) -> None:
         if self.ticking:
             raise InputError("a tick is under way, and the world cannot step inside it")
         self._return_borrowed()
@@ -147,17 +162,45 @@ class Engine(Parts):
         self._interrupted = self.runner.watchdog.cancelled = False
         if self.parent:  # to the outer world, a tick that it did not ask for is an edit
             self.parent[0].state.undo_log.edited(arrays=False)
+
+    def _phases(self, native: NativeTicks | None) -> Generator[str, None, None]:
         try:
-            yield from ticking.phases(self.behaviours.reloader, self._update)
+            yield from ticking.phases(self.behaviours.reloader, self._update, native)
         finally:
             for each in self.family() if self.inner else (self,):
                 each.edits.layers.collect(after_tick=True)
-        self.edits.new_tick()
         self.logs.take_readings()
-        self.last_report = report = ticking.report(self.state)
+        self._after_ticks(1, ticking.report(self.state))
+        yield "update"
+
+    def _in_machine_code(self, most: int) -> int:
+        state, native, first = self.state, self._native, self.tick
+        each_heard = bool(self.listeners or state.bleeps) or not state.events.is_settled
+        try:
+            ticking.natively(self.runner, native, 1 if each_heard else most)
+        finally:
+            if ticks := self.tick - first:
+                self.edits.layers.collect(after_tick=True)
+                if self.problems.by_cause:
+                    self.problems.hold(Cause.TICK, [])
+                self.logs.take_readings(ticks, native.counts())
+                if heard := each_heard or native.reported:
+                    state.events.collect(list(state.kinds))
+                else:
+                    state.events.defer(list(state.kinds))
+                self._after_ticks(ticks, ticking.report(state, heard))
+        if self._interrupted:
+            raise KeyboardInterrupt
+        deliver()
+        return ticks
+
+    def _after_ticks(self, ticks: int, report: TickReport) -> None:
+        self.edits.new_tick()
+        self.last_report = report
+        for count in self.tick_counters:
+            count(ticks)
         for listener in list(self.listeners):
             listener(report)
-        yield "update"
 
     def _collect_garbage(self) -> None:
         for each in self.family() if self.inner else (self,):

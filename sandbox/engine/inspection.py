@@ -14,8 +14,8 @@ from sandbox.engine.code.runner import Runner
 from sandbox.engine.problems import Problems
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.calls.notes import file_and_line
+from sandbox.engine.store.claims import CLAIMANT, THING
 from sandbox.engine.store.columns import Column
-from sandbox.engine.store.effects import TARGET, WRITER
 from sandbox.engine.store.heap.columns import stacked
 from sandbox.engine.store.links.table import MOST_LINKS
 from sandbox.engine.store.roster import ASKED, GRANTED, Kind
@@ -83,6 +83,11 @@ class Inspection:
     @property
     def next_id(self) -> int:
         return self._state.next_id
+
+    @property
+    def row_changes(self) -> int:
+        """Rises with every birth, death and rewind."""
+        return self._state.roster.row_changes
 
     def status(self) -> list[KindStatus]:
         found = []
@@ -223,7 +228,7 @@ class Inspection:
             if standing & ASKED
             else None,
             "granted": bool(standing & GRANTED),
-            "claims": [claim(thing) for thing in asked[asked[:, WRITER] == agent, TARGET].tolist()],
+            "claims": [*map(claim, asked[asked[:, CLAIMANT] == agent, THING].tolist())],
             "links": [  # the kind, whether they lead in, and the other ends' ids
                 (name, incoming, ids)
                 for name, table in state.links.tables.items()

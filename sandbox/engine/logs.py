@@ -8,7 +8,8 @@ from __future__ import annotations
 import json
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -37,12 +38,18 @@ class Logs:
             self._state.undo_log.edited(arrays=False)
         self.events.one(event, values, lenient=self._state.semantics > 1)
 
-    def take_readings(self) -> None:
-        state, tick = self._state, self._state.clock.tick
-        while self.readings and self.readings[-1][0] >= tick:
+    def take_readings(self, ticks: int = 1, counts: list[list[int]] | None = None) -> None:
+        """Of that many ticks up to now, with each kind's count after each if those have changed."""
+        state, first = self._state, self._state.clock.tick - ticks + 1
+        while self.readings and self.readings[-1][0] >= first:
             self.readings.pop()
-        counts = {name: kind.count for name, kind in state.kinds.items()}
-        self.readings.append((tick, counts, state.measures))
+        named: Iterable[dict[str, int]]
+        if counts:
+            named = (dict(zip(state.kinds, each, strict=False)) for each in counts[-READINGS_KEPT:])
+        else:
+            named = repeat({name: kind.count for name, kind in state.kinds.items()})
+        numbers = range(first, first + ticks)[-READINGS_KEPT:]
+        self.readings.extend(zip(numbers, named, repeat(state.measures), strict=False))
 
     def forget_later(self) -> None:
         """Once the world has gone back."""

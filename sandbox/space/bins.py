@@ -32,7 +32,10 @@ _A_SEARCH, _A_LEAF, _A_START = 96, 24, 50_000
 class Bins(Record):
     """A run of rows by bin. Where bins would far outnumber agents, they share a hash table."""
 
+    VARYING = ("fresh", "made_after")
     fresh: bool
+    made_after: int  # how many changes to its agents
+    made_for: int  # that many agents, at most
     by_cell: bool  # it holds each agent's cell, not its exact place
     hashed: bool
     crowded: bool  # a query often meets more than eight in a line of bins
@@ -44,12 +47,14 @@ class Bins(Record):
     entries: memoryview  # tags
     coordinates: Floats  # all the entries' x, then y, then z
     keys: memoryview  # if hashed, each entry's bin
+    used: memoryview  # whether a query has come since that was last asked
 
     def __init__(self) -> None:
         super().__init__()
         self.fresh = self.by_cell = self.hashed = self.crowded = False
         self.mask, self.counts, self.scales, self.shift = 0, (1, 1, 1), (1.0, 1.0, 1.0), 0.0
-        self._made_for = -1
+        self.made_for = self.made_after = -1
+        self.used = memoryview(bytearray(1))
         self._make_room(0, 0, 1)
 
     def _make_room(self, bins: int, agents: int, dims: int) -> None:
@@ -59,13 +64,17 @@ class Bins(Record):
         self.keys = np.empty(len(self.entries) * self.hashed, np.int64).data
 
     def build(self, points: Points, start: int, count: int, level: int, by_cell: bool) -> None:
-        if not self._made_for // 4 <= count <= self._made_for:
-            self._lay_out(points.space, count + count // 4, level, by_cell)
-        _fill(points, self, start, count)
+        if not self.suits(count):
+            self._lay_out(points.space, count + count // 4 + 16, level, by_cell)
+        fill(points, self, start, count)
         self.fresh = True
 
+    @unchecked
+    def suits(self, count: int) -> bool:
+        return self.made_for // 4 - 16 <= count <= self.made_for
+
     def _lay_out(self, space: Space, agents: int, level: int, by_cell: bool) -> None:
-        self._made_for, self.by_cell = agents, by_cell and not space.grid
+        self.made_for, self.by_cell = agents, by_cell and not space.grid
         whole = by_cell or space.grid
         self.shift = 0.5 if whole else 0.0
         most = [size if whole else 1 << 20 for size in space.size]
@@ -127,7 +136,7 @@ def _slot(bins: Bins, key: int) -> int:
 
 
 @kernel
-def _fill(points: Points, bins: Bins, start: int, count: int) -> int:
+def fill(points: Points, bins: Bins, start: int, count: int) -> int:
     first = bins.first
     for i in range(len(first)):
         first[i] = 0

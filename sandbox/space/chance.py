@@ -56,14 +56,6 @@ def draws(key: int, agents: np.ndarray, numbers: np.ndarray | int) -> np.ndarray
     return ((x ^ (x >> word(31))) >> word(1)).astype(np.int64)
 
 
-def tick_key(seed: int, tick: int) -> int:
-    return draw(draw(0, seed, seed >> 64), 0, tick)
-
-
-def key_for(of_tick: int, occasion: Occasion) -> int:
-    return draw(of_tick, occasion, 0)
-
-
 @unchecked
 def slot_for(number: int, mask: int) -> int:
     """Scatters numbers over a hash table whose length is `mask + 1`."""

@@ -25,13 +25,16 @@ class Shuffler(Record):
 
     def positions(self, key: int, ids: np.ndarray) -> np.ndarray:
         """Of the agents in `ids`, the first to go first."""
-        if not len(ids) < len(self.spare) <= 4 * len(ids) + 1024:
-            self.spare = np.empty(len(ids) + len(ids) // 4 + 1, np.int64).data
-            self.counts = np.empty(2 << _digit_bits(len(self.spare)), np.int64).data
+        self.make_room(len(ids))
         order = np.empty(len(ids), np.int64)
         self.ids, self.order = np.ascontiguousarray(ids).data, order.data
-        _sort(self, key)
+        shuffle(self, key, len(ids))
         return order
+
+    def make_room(self, count: int) -> None:
+        if not count < len(self.spare) <= 4 * count + 1024:
+            self.spare = np.empty(count + count // 4 + 1, np.int64).data
+            self.counts = np.empty(2 << _digit_bits(len(self.spare)), np.int64).data
 
 
 @unchecked
@@ -40,10 +43,10 @@ def _digit_bits(count: int) -> int:
 
 
 @kernel
-def _sort(shuffler: Shuffler, key: int) -> int:
-    """Each is held as one number: the top of its draw, and then its position."""
+def shuffle(shuffler: Shuffler, key: int, n: int) -> int:
+    """The first `n`, with equal ids in order. Each is held as the top of its draw and its place."""
     ids, order, spare, counts = shuffler.ids, shuffler.order, shuffler.spare, shuffler.counts
-    n, digit = len(ids), _digit_bits(len(ids))
+    digit = _digit_bits(n)
     size, high, low, position = 1 << digit, 63 - digit, 63 - 2 * digit, (1 << bit_length(n)) - 1
     for i in range(2 * size):
         counts[i] = 0
@@ -66,7 +69,7 @@ def _sort(shuffler: Shuffler, key: int) -> int:
         held, j = order[i], i
         while j and order[j - 1] | position >= held:
             ours, theirs = ids[held & position], ids[order[j - 1] & position]
-            if (draw(key, theirs, 0), theirs) < (draw(key, ours, 0), ours):
+            if (draw(key, theirs, 0), theirs) <= (draw(key, ours, 0), ours):
                 break
             order[j], j = order[j - 1], j - 1
         order[j] = held

@@ -18,14 +18,14 @@ class Checksums:
 
     def __init__(self, engine: Engine) -> None:
         self._first = engine.tick + 1
-        self._wanted = any(version.may_read_outside for version in engine.behaviours.versions())
+        self.wanted = any(version.may_read_outside for version in engine.behaviours.versions())
         self._sums = array("I")
 
     def __len__(self) -> int:
         return len(self._sums)
 
     def note(self, engine: Engine) -> None:
-        if self._wanted and engine.tick == self._first + len(self._sums):
+        if self.wanted and engine.tick == self._first + len(self._sums):
             self._sums.append(checksum(engine))
 
     def check(self, engine: Engine, left_out: list[str]) -> None:

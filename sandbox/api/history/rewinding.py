@@ -37,7 +37,7 @@ class History:
         self._costs: deque[float] = deque(maxlen=3)
         self._future: tuple[int, int, int] | None = None  # after a seek: tick, revision, last tick
         self._too_large = False
-        engine.listeners.append(self._ticked)
+        engine.tick_counters.append(self._ticked)
 
     @property
     def budget(self) -> int:
@@ -73,14 +73,16 @@ class History:
 
         return go_back
 
-    def before_tick(self) -> None:
+    def before_tick(self) -> bool:
+        """Returns whether it must see the world after each tick."""
         engine = self._engine
         edited = engine.revision != self._revision or engine.tick != self._tick
         if self._budget and ((edited and not self._too_large) or perf_counter() >= self._due):
             self._checkpoint(spare=not edited)
+        return any(each.checksums.wanted for each in self._store.checkpoints[-1:])
 
-    def _ticked(self, report: object) -> None:
-        self._tick += 1
+    def _ticked(self, ticks: int) -> None:
+        self._tick += ticks
         if kept := self._store.checkpoints:
             kept[-1].checksums.note(self._engine)
 
@@ -160,7 +162,7 @@ class History:
             engine.restore(checkpoint.capture, code=other_code)
             with on_copies(engine, tick):
                 while engine.tick < tick:
-                    engine.step()
+                    engine.advance(tick - engine.tick)
             checkpoint.checksums.check(
                 engine, engine.behaviours.left_out() or left_out * (not other_code)
             )
@@ -182,16 +184,17 @@ def _rules(meta: dict[str, Any]) -> str:
 @contextmanager
 def _unobserved(engine: Engine) -> Iterator[None]:
     """Ticks that are run again are not heard, printed, recorded or logged again."""
-    held = [(each, list(each.listeners), list(each.notices)) for each in engine.family()]
+    held = [(e, e.listeners[:], e.tick_counters[:], list(e.notices)) for e in engine.family()]
     seconds, restore_logs = engine.seconds, engine.logs.way_back()
-    for each, _, _ in held:
+    for each, *_ in held:
         each.listeners.clear()
+        each.tick_counters.clear()
     try:
         with redirect_stdout(io.StringIO()):
             yield
     finally:
-        for each, listeners, notices in held:
-            each.listeners[:] = listeners
+        for each, listeners, counters, notices in held:
+            each.listeners[:], each.tick_counters[:] = listeners, counters
             each.notices.clear()
             each.notices.extend(notices)
         engine.seconds = seconds

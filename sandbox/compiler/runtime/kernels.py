@@ -32,14 +32,21 @@ def kernel(function: F) -> F:
     @functools.wraps(function)
     def run(*arguments: Any) -> int:
         try:
-            bound = arguments[0]._kernels[function]
+            code = arguments[0]._kernels[run]
         except KeyError:
-            records = [each for each in arguments if isinstance(each, Record)]
-            bound = native_for(run, records).call if native.available() else function
-            arguments[0]._kernels[function] = bound
-        return bound(*arguments)
+            code = code_for(run, arguments)
+        return code.call(*arguments) if code else function(*arguments)
 
     return cast(F, run)
+
+
+def code_for(function: Any, arguments: Sequence[Any]) -> native.Native | None:
+    """A kernel's, for these arguments. None without LLVM."""
+    known = arguments[0]._kernels
+    if function not in known:
+        records = [each for each in arguments if isinstance(each, Record)]
+        known[function] = native_for(function, records) if native.available() else None
+    return known[function]
 
 
 def seconds() -> float:

@@ -153,6 +153,23 @@ def release_lists() -> None:
     """In machine code, reuse the memory of every list made so far."""
 
 
+def vectorise() -> None:
+    """LLVM may run this program's loops several rounds at once, where it finds that quicker."""
+
+
+def begin_row(index: int) -> None:
+    """At the top of a program's loop over rows. `end_row` is at the bottom."""
+
+
+def row_copy(record: Any, width: int, source: str, target: str | None = None) -> Any:
+    """While compiling: an array of the row's elements of `record.source`, which is kept in
+    registers. With a `target`, they are stored in the array of that name when the row ends."""
+
+
+def end_row(shown: Any, value: int) -> None:
+    """If the row may never end, other threads can see `shown[0] = value` from its beginning."""
+
+
 def refuse(reason: str) -> None:
     """Reached while compiling, keep the caller interpreted for this reason."""
 

@@ -17,6 +17,7 @@ from sandbox.files import cache_folder, replacing
 
 MOST_CACHED = 2000  # object files, of some 5 KB each
 LIBRARIES_A_LINKER = 16
+VECTORISED = "; vectorised"  # as the first line of a module. Most loops are too short to gain.
 _loaded: weakref.WeakValueDictionary[str, Native] = weakref.WeakValueDictionary()
 _library_numbers = itertools.count()
 _lock = threading.RLock()  # a target machine serves one thread at a time
@@ -106,6 +107,10 @@ def processor_features() -> str:
         return ""
 
 
+def architecture() -> str:
+    return _toolchain()[1][0].triple.partition("-")[0].replace("arm64", "aarch64")
+
+
 def _toolchain() -> tuple[Any, Any, str]:
     with _lock:
         return _start_llvm()
@@ -137,7 +142,8 @@ def _compile(llvm: Any, machine: Any, ir: str, optimise: bool) -> bytes:
         if not optimise:
             return machine.emit_object(module)
         tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-        tuning.loop_vectorization = tuning.loop_interleaving = tuning.loop_unrolling = False
+        tuning.loop_vectorization = ir.startswith(VECTORISED)
+        tuning.loop_interleaving = tuning.loop_unrolling = False
         with llvm.create_pass_builder(machine, tuning) as builder:
             passes = builder.getModulePassManager()
             passes.run(module, builder)

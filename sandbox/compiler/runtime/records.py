@@ -7,6 +7,7 @@ import mmap
 import struct
 import sys
 import threading
+from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -17,8 +18,7 @@ FAULT, OUT_OF_SCRATCH, STOPPED = -1, -2, -3  # what machine code returns instead
 Floats = Any  # a memoryview of them; numpy's types say that every memoryview holds ints
 SLOT_BYTES = 24  # room for three numbers, or an array's address and length
 _BYTES_A_STRING = 150  # beside its text
-_WORD = (1 << 64) - 1
-_INT, _FLOAT, _PAIR = struct.Struct("Q"), struct.Struct("d"), struct.Struct("QQ")
+_FLOAT, _PAIR = struct.Struct("d"), struct.Struct("qq")
 
 
 def untouched(length: int, dtype: Any) -> np.ndarray:
@@ -30,47 +30,76 @@ def untouched(length: int, dtype: Any) -> np.ndarray:
     return np.frombuffer(mmap.mmap(-1, size, **private), dtype)
 
 
+def start_of(data: Any) -> int:
+    """The address of an array's first element."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(data)) if len(data) else 0
+
+
+class InSlot(property):
+    """Python's way to a number that kernels set."""
+
+    @classmethod
+    def at(cls, word: int, flag: bool) -> InSlot:
+        if flag:
+            return cls(lambda record: record._slots[word] != 0)
+        return cls(lambda record: record._slots[word])
+
+
 class Record:
     """Named numbers, flat arrays and other records.
 
     Every annotated attribute has a slot that machine code reads afresh on each run. It may write
-    to the elements of arrays, and to nothing else. An array reads back as a memoryview, whose
-    elements are plain Python numbers. Attributes without an annotation in the class body, and those
-    named in `CONSTANT`, are built into the machine code.
+    to the elements of arrays, and a kernel may also set those named in `VARYING`. An array reads
+    back as a memoryview, whose elements are plain Python numbers. Attributes without an annotation
+    in the class body, and those named in `CONSTANT`, are built into the machine code.
     """
 
     CONSTANT: ClassVar[tuple[str, ...]] = ()
+    # Python sees an int or a bool that a kernel has set. Of an array, it sees only `address_of`.
+    VARYING: ClassVar[tuple[str, ...]] = ()
     VOLATILE: ClassVar[tuple[str, ...]] = ()  # arrays that another thread reads or writes meanwhile
     OFFSETS: ClassVar[dict[str, int]] = {}
+    _slots: array[int]
+    _as_parameter_: int
+    _kernels: dict[object, Any]
 
     def __init_subclass__(cls) -> None:
         names = [*cls.OFFSETS, *(n for n in cls.__annotations__ if n not in cls.CONSTANT)]
         cls.OFFSETS = {name: i * SLOT_BYTES for i, name in enumerate(dict.fromkeys(names))}
+        for name in vars(cls).get("VARYING", ()):
+            if (hint := cls.__annotations__[name]) in ("int", "bool"):
+                setattr(cls, name, InSlot.at(cls.OFFSETS[name] // 8, hint == "bool"))
 
     def __init__(self) -> None:
-        self._slots = ctypes.create_string_buffer(SLOT_BYTES * max(1, len(self.OFFSETS)))
-        self._as_parameter_ = ctypes.addressof(self._slots)
-        self._kernels: dict[object, Callable[..., int]] = {}
+        slots = array("q", bytes(SLOT_BYTES * len(self.OFFSETS) + 8))
+        object.__setattr__(self, "_slots", slots)
+        object.__setattr__(self, "_as_parameter_", slots.buffer_info()[0])
+        object.__setattr__(self, "_kernels", {})
 
     def __setattr__(self, name: str, value: Any) -> None:
         offset = self.OFFSETS.get(name)
         if offset is None:
             pass
         elif isinstance(value, int):
-            _INT.pack_into(self._slots, offset, value & _WORD)
-        elif isinstance(value, float):
-            _FLOAT.pack_into(self._slots, offset, value)
-        elif isinstance(value, (np.ndarray, memoryview)):
+            self._slots[offset >> 3] = value
+            if name in self.VARYING:
+                return
+        elif isinstance(value, (memoryview, np.ndarray)):
             if isinstance(value, np.ndarray):
                 value = value.reshape(-1).data
-            start = ctypes.addressof(ctypes.c_char.from_buffer(value)) if len(value) else 0
-            _PAIR.pack_into(self._slots, offset, start, len(value))
+            _PAIR.pack_into(self._slots, offset, start_of(value), len(value))
         elif isinstance(value, Record):
-            _INT.pack_into(self._slots, offset, value._as_parameter_)
+            self._slots[offset >> 3] = value._as_parameter_
+        elif isinstance(value, float):
+            _FLOAT.pack_into(self._slots, offset, value)
         else:
             codes = "".join("d" if isinstance(number, float) else "q" for number in value)
             struct.pack_into(codes, self._slots, offset, *value)
         object.__setattr__(self, name, value)
+
+    def address_of(self, name: str) -> int:
+        """Of the array that machine code has by that name."""
+        return self._slots[self.OFFSETS[name] >> 3]
 
     def shape(self) -> Hashable:
         """All that machine code compiled for this record assumes of it."""

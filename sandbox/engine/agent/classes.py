@@ -12,7 +12,7 @@ from enum import Enum
 from functools import partial
 from typing import Any
 
-from sandbox.compiler.runtime.markers import compiling, declare, unchecked
+from sandbox.compiler.runtime.markers import compiling, declare, row_copy, unchecked
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.agents import Anyone, Other
 from sandbox.engine.agent.context import AgentContext
@@ -148,12 +148,18 @@ def _own_access(context: AgentContext, kind: Kind, column: Column) -> tuple[Any,
 
     @unchecked
     def get(me: Me) -> Any:
+        if compiling():
+            return read(row_copy(column, width, "seen"), 0, meanings)
         return read(column.data, me._row - kind.base, meanings)
 
     @unchecked
     def set_(me: Me, value: Any) -> None:
         if not fits(value):
             context.create(me, name, value)
+            return
+        if compiling() and not type_.mutable:
+            column.open_empty()
+            write(row_copy(column, width, "seen", "data"), 0, value, strings)
             return
         if compiling() or column.draft is None:
             column.open()

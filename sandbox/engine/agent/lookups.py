@@ -75,6 +75,8 @@ class Group:
         index = kind.bins[wanted]
         if not index.fresh:
             index = build_index(kind, wanted, self.clock)
+        if not index.used[0]:  # threads share it while nothing writes
+            index.used[0] = 1
         gather = bins.gather_cube if cube else bins.gather_ball
         return gather(self.worker.found, index, n, me, x, y, z, limit)
 
@@ -246,13 +248,17 @@ def build_index(kind: Kind, which: int, clock: Moment) -> bins.Bins:
         kind.bins[which] = bins.Bins()
         kind.wanted_bins[which] = clock.tick + KEPT_FOR
     kind.bins[which].build(kind.roster, kind.base, kind.count, which // 2, bool(which % 2))
+    kind.bins[which].made_after = kind.changes
     return kind.bins[which]
 
 
 def refresh_indexes(kind: Kind, clock: Moment) -> None:
     """Machine code cannot build an index, and would hand an agent to Python for each it lacks."""
     for which, until in list(kind.wanted_bins.items()):
-        if not kind.bins[which].fresh:
+        if not (index := kind.bins[which]).fresh:
+            if index.used[0]:
+                index.used[0] = 0
+                kind.wanted_bins[which] = until = clock.tick + KEPT_FOR
             if until - KEPT_FOR <= clock.tick < until:
                 build_index(kind, which, clock)
             else:

@@ -10,8 +10,8 @@ from sandbox.compiler.runtime.markers import compiling
 from sandbox.engine.agent.agents import Other, RowAgent
 from sandbox.engine.agent.chance import Chance
 from sandbox.engine.store import claims
-from sandbox.engine.store.effects import BECOME, BLEEP, CLAIM, CLAIMS, LOG, VALUE, WAVES
-from sandbox.engine.store.roster import ASKED, GRANTED
+from sandbox.engine.store.effects import BECOME, BLEEP, CLAIMS, LOG, WAVES
+from sandbox.engine.store.roster import ASKED, GRANTED, RANKED
 from sandbox.space.chance import Occasion
 from sandbox.space.geometry import whole_area
 from sandbox.space.vec import Vec
@@ -55,10 +55,11 @@ class Me(Chance):
     def intend(self, place: Any, priority: float = 0) -> None:
         """In `sense`, ask for a place. The highest priority wins, then a lottery."""
         roster, row, space = self._roster, self._row, self._space
-        roster.priority[row] = self._asking(priority)
+        if rank := self._asking(priority):
+            roster.priority[row] = rank
         self._kind.may_ask()
         space.write(roster.wish, row, self._destination(place))
-        roster.standing[row] = ASKED
+        roster.standing[row] = ASKED | RANKED if rank else ASKED
 
     @property
     def granted(self) -> bool:
@@ -97,12 +98,13 @@ class Me(Chance):
     def claim(self, *things: Any, priority: float = 0) -> None:
         """In `sense`, ask for agents or places: all of them or none."""
         worker, rank = self._worker, self._asking(priority)
+        worker.may_claim()
         worker.counters[CLAIMS] += 1
+        log, call = worker.claims, worker.counters[CLAIMS] << claims.PART_BITS | len(things)
         for thing in things:
-            at = worker.note(CLAIM, self._thing(thing)) - VALUE
-            worker.reals[at + claims.PRIORITY] = rank
-            worker.words[at + claims.CALL] = worker.counters[CLAIMS]
-            worker.words[at + claims.PARTS] = len(things)
+            at = log.add(self._thing(thing)) - 1
+            log.words[at + claims.CLAIMANT], log.words[at + claims.CALL] = self.id, call
+            log.reals[at + claims.PRIORITY] = rank
 
     def won(self, thing: Any) -> bool:
         """Whether its claim on an agent or place succeeded."""

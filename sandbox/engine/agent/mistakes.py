@@ -81,12 +81,12 @@ class Mistakes(Record):
     def _is_unknown(self, text: str) -> bool:
         if not compiling():
             return colours.is_unknown(text)
-        self._judge_new_strings()
+        self.judge_new_strings()
         code = self.strings.code(text)
         return code < len(self.unknown) and bool(self.unknown[code])
 
     @beforehand
-    def _judge_new_strings(self) -> None:
+    def judge_new_strings(self) -> None:
         strings = self.strings
         if strings.freed is not self._freed:  # any code may now stand for another string
             self._freed, self._reused, self.unknown = strings.freed, 0, np.zeros(0, bool).data
@@ -126,10 +126,13 @@ class Mistakes(Record):
                 "for agents to see changes at once, mark the function @one_at_a_time",
             )
 
+    def seeks_gifts(self, column: Column) -> bool:
+        return ("gift", column.table.title(column.name)) not in self._settled
+
     def gifts(self, column: Column, additions: np.ndarray, deaths: np.ndarray) -> None:
         """An agent that passes on what it had, and dies, cannot pass on what it is being given."""
         title, ids = column.table.title(column.name), self.state.roster.id_array
-        if ("gift", title) in self._settled:
+        if not self.seeks_gifts(column):
             return
         leaving = deaths[are_own(deaths, self.state.roster), WRITER]
         leaving = leaving[among(leaving, additions[:, WRITER])]
@@ -195,6 +198,11 @@ class Mistakes(Record):
             for line, step in self._pushes.items():
                 self.lost_step(step, line)
             self._pushes = {}
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether `settle` has yet to judge a step."""
+        return bool(self._by_chance)
 
     def settle(self) -> None:
         self._made = 0

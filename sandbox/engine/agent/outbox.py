@@ -22,7 +22,7 @@ from sandbox.engine.store import field_types as types
 from sandbox.engine.store.calls.notes import READ
 from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.containers import flatten, freeze
-from sandbox.engine.store.effects import DIE, SPAWN
+from sandbox.engine.store.effects import DIE, KIND_BITS, SPAWN
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.vec import Vec
@@ -111,6 +111,7 @@ class Outbox:
         self._note_change(column, target)
 
     def kill(self, agent: Any) -> None:
+        agent._kind.may_die()
         self.worker.note(DIE, agent._row)
         if not agent._is_me and self.state.semantics > 1:
             self.notes.kill(agent._kind, agent._row)
@@ -139,10 +140,10 @@ class Outbox:
         )
 
     def spawn(self, parent: Any, kind: Kind, at: Any, /, **fields: Any) -> None:
-        """The effect's target is the kind's number, doubled, plus one if a place was given."""
+        kind.may_be_born()
         place = self.space.zero if at is None else self.space.place(at)
-        target, type_ = 2 * kind.number + (at is not None), self.state.place_type
-        type_.send(self.worker, SPAWN, target, place, self.strings)
+        target = (parent._row << KIND_BITS | kind.number) << 1 | (at is not None)
+        self.state.place_type.send(self.worker, SPAWN, target, place, self.strings)
         self._endow(parent, kind, 0, **fields)
 
     def _endow(self, parent: Any, kind: Kind, target: int, /, **fields: Any) -> None:

@@ -103,7 +103,7 @@ def _records(state: State, version: Version) -> list[Any]:
     return [
         *(worker, worker.scratch, worker.found, worker.search, worker.search.no_costs),
         *(state.space, state.roster, state.clock, state.cells, state.claims, state.directory),
-        *(worker.notes, worker.notes.guards, state.roster.listing, state.cells.free),
+        *(worker.notes, worker.notes.guards, worker.claims, state.roster.listing, state.cells.free),
         *(state.heap, worker.arena),
         *(state.turns, state.turns.log, state.turns.cell_log),
         *state.tables(),

@@ -25,7 +25,7 @@ from sandbox.engine.code.clashes.taking_back import TakingBack
 from sandbox.engine.code.interpreter import Interpreter
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.threads import Share, Threads
-from sandbox.engine.code.watchdog import Watchdog
+from sandbox.engine.code.watchdog import SHORT_FUSE, Watchdog
 from sandbox.engine.store.calls.notes import NO_CALLS, file_and_line
 from sandbox.engine.store.effects import WRITTEN, Worker
 from sandbox.engine.store.heap.memory import AT_LINE
@@ -305,22 +305,23 @@ class Runner:
         start, stop = kind.base + kind.running.start, kind.base + kind.running.stop
         self.prepare(code)
         shares, handed_over = self.threads.share_out(start, stop, code.seconds_each), 0
+        began, size, filled = time.perf_counter(), len(shares), False
         while shares:
-            self.watchdog.native = True
-            try:
-                outcomes = self.threads.run(code.run, shares)
-            finally:
-                self.watchdog.native = False
+            outcomes = self._run_shares(code, shares)
             if not any(outcomes):
+                if not filled:
+                    code.seconds_each = (time.perf_counter() - began) * size / (stop - start)
                 break
             faults = [
                 (Share(worker, worker.running[0], end), fault, worker.make_room())
                 for (worker, _, end), fault in zip(shares, outcomes, strict=True)
                 if fault
             ]
-            for share, _, _ in faults:
-                back.one_call(share.worker, kind)
-            shares = []
+            for (worker, row, end), _, _ in faults:
+                back.one_call(worker, kind)
+                if not filled:  # Python may look at the whole of a draft
+                    back.restore(kind, slice(row - kind.base, end - kind.base))
+            shares, filled = [], True
             for (worker, row, end), fault, made_room in faults:
                 call = partial(self.interpreter.run, self.classes, role, name, [row])
                 self.check_limits(worker, role, name)
@@ -331,6 +332,17 @@ class Runner:
                 worker.running[0] = -1
         if self.tier == "auto":
             code.judge(handed_over, stop - start)
+
+    def _run_shares(self, code: tiers.Compiled, shares: list[Share]) -> list[int]:
+        """For each, 0 or a fault in the row that its worker's `running` then holds."""
+        calls = [(code.entry(worker), start, stop) for worker, start, stop in shares]
+        self.watchdog.native = True
+        try:
+            if len(calls) == 1:
+                return [calls[0][0](*calls[0][1:])]
+            return self.threads.run([(e.code._as_parameter_, e.links, *rows) for e, *rows in calls])
+        finally:
+            self.watchdog.native = False
 
     def check_limits(self, worker: Worker, role: Role, name: str) -> None:
         """After a fault. Python would take long to reach one that machine code has met."""
@@ -354,7 +366,7 @@ class Runner:
         if fault == STOPPED:
             if watchdog.cancelled:
                 raise KeyboardInterrupt
-            watchdog.fuse = 0.05  # Python runs it too, only to learn the line
+            watchdog.fuse = SHORT_FUSE  # Python runs it too, only to learn the line
         call()
         self._outdated_calls += self.state.heap.learnt != self._learnt
         if self._outdated_calls > FEW_OUTDATED:

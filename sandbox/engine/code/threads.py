@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from sandbox.engine.code import team
+from sandbox.engine.code.team import CODE, JOB_WORDS, RESULT, Team
 from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.heap.memory import Arena
 from sandbox.engine.store.state import State
 
-WORTH_A_THREAD = 0.0002  # seconds of work; waking one takes about a quarter of that
+WORTH_A_THREAD = 0.0001  # seconds of work; waking one takes about half of that
 FEWEST_ROWS = 32
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -26,32 +27,35 @@ class Threads:
     def __init__(self, state: State, wanted: int | None) -> None:
         self.state, self.wanted = state, wanted  # None is as many as pay
         self.spare_cores = 0
-        self._pool: ThreadPoolExecutor | None = None
+        self.team = Team(1, spins=False)
 
-    def share_out(self, start: int, stop: int, seconds_each: float) -> list[Share]:
-        count, workers = stop - start, self.state.workers
+    def size_for(self, count: int, seconds_each: float) -> int:
+        """How many are to share that many rows. They are ready afterwards."""
         size = self.wanted or min(
             CORES - self.spare_cores, int(count * seconds_each / WORTH_A_THREAD)
         )
-        size = min(size, count // FEWEST_ROWS)
+        size, state = min(size, count // FEWEST_ROWS), self.state
         if size <= 1:
-            return [Share(workers[0], start, stop)]
-        while len(workers) < size:
-            workers.append(Worker(self.state.roster, self.state.strings, Arena(self.state.heap)))
-            workers[-1].found.make_room(len(self.state.roster.ids))
+            return 1
+        while len(workers := state.workers) < size:
+            workers.append(Worker(state.roster, state.strings, Arena(state.heap)))
+            workers[-1].found.make_room(len(state.roster.ids))
             workers[0].search.join(workers[-1].search)
-            self._pool = None
-        edges = [start + count * i // size for i in range(size + 1)]
-        return [Share(workers[i], edges[i], edges[i + 1]) for i in range(size)]
+        if self.team.size < size:
+            self.team = Team(size, spins=size <= CORES)
+        self.team.start()
+        return size
 
-    def run(self, work: Callable[[Worker, int, int], int], shares: list[Share]) -> list[int]:
-        if len(shares) == 1:
-            return [work(*shares[0])]
-        if self._pool is None:
-            self._pool = ThreadPoolExecutor(len(self.state.workers) - 1, "agents")
-        jobs = [self._pool.submit(work, *share) for share in shares[1:]]
-        try:
-            return [work(*shares[0]), *(job.result() for job in jobs)]
-        except BaseException:
-            wait(jobs)  # nothing may be undone under a running thread
-            raise
+    def share_out(self, start: int, stop: int, seconds_each: float) -> list[Share]:
+        size = self.size_for(count := stop - start, seconds_each)
+        edges = [start + count * i // size for i in range(size + 1)]
+        return [Share(self.state.workers[i], edges[i], edges[i + 1]) for i in range(size)]
+
+    def run(self, calls: Sequence[Sequence[int]]) -> list[int]:
+        """Each is the address of some machine code, and then its arguments."""
+        jobs = self.team.jobs
+        for number, call in enumerate(calls):
+            for at, word in enumerate(call, number * JOB_WORDS + CODE):
+                jobs[at] = word
+        team.finish(self.team, len(calls))
+        return [jobs[number * JOB_WORDS + RESULT] for number in range(len(calls))]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -13,7 +12,7 @@ from weakref import ref
 from sandbox.behaviour.tracebacks import line_of
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import native
-from sandbox.compiler.runtime.markers import release_lists, unchecked
+from sandbox.compiler.runtime.markers import begin_row, end_row, release_lists, unchecked
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.agent.classes import AgentClasses, Mode
 from sandbox.engine.agent.turns.outboxes import INIT_OF
@@ -24,7 +23,7 @@ from sandbox.engine.store.roster import Kind
 from sandbox.errors import Problem
 
 if TYPE_CHECKING:
-    from sandbox.compiler.program import Program
+    from sandbox.compiler.program import Linked, Program
 
 # Machine code has globals built in, so it is made again when one changes: but not for ever.
 MOST_REBUILDS, SOON = 4, 100  # in a row, each within this many ticks of the last
@@ -37,8 +36,11 @@ TIERS = ("auto", "interpreted", "compiled")
 def _for_each_row(worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int) -> int:
     for row in range(start, stop):
         worker.begin(row)
+        begin_row(row - me._kind.base)
         release_lists()
         function(me(row), world)
+        end_row(worker.running, row)
+    worker.running[0] = -1
     return 0
 
 
@@ -52,8 +54,10 @@ def _for_each_turn(turns: Turns, function: Any, me: Any, world: Any, start: int,
         row = turns.begin(turn)
         if row >= 0:
             turns.worker.begin(row)
+            begin_row(row)
             release_lists()
             function(me(row), world)
+            end_row(turns.worker.running, row)
     return stop
 
 
@@ -77,7 +81,7 @@ class Compiled:
         self.why: Problem | None = None
         self.seconds_each = 0.0  # for an agent on one thread, when it last ran
         self._state = state
-        self._linked: dict[Worker, Callable[[int, int], int]] = {}
+        self._linked: dict[Worker, Linked] = {}
         function = version.functions[name]
         code = getattr(function, "__code__", None)
         file, line = (code.co_filename, code.co_firstlineno) if code else (version.source.file, 1)
@@ -139,15 +143,6 @@ class Compiled:
                 later.start()
         return time.perf_counter() - began
 
-    def run(self, worker: Worker, start: int, stop: int) -> int:
-        """Returns 0, or a fault in the row that `worker.running` then holds."""
-        entry, began = self.entry(worker), time.thread_time()
-        fault = entry(start, stop)
-        if not fault:
-            self.seconds_each = (time.thread_time() - began) / (stop - start)
-            worker.running[0] = -1
-        return fault
-
     def judge(self, handed_over: int, rows: int) -> None:
         """Give up on code that nearly always faults, since that is slower than interpreting."""
         mostly = rows >= 16 and 2 * handed_over > rows
@@ -156,15 +151,16 @@ class Compiled:
             reason = "most calls need Python; is an int passing 64 bits? Keep it small with %"
             self.program, self.why = None, replace(self._whole_function, message=reason)
 
-    def entry(self, worker: Worker) -> Callable[[int, int], int]:
+    def entry(self, worker: Worker) -> Linked:
         return self._linked.get(worker) or self._link(worker)
 
-    def _link(self, worker: Worker) -> Callable[[int, int], int]:
+    def _link(self, worker: Worker) -> Linked:
         assert self.program is not None
         first = self._state.workers[0]
         own: dict[Record, Record] = {first: worker, first.scratch: worker.scratch}
         own |= {first.found: worker.found, first.search: worker.search, first.arena: worker.arena}
         own |= {first.notes: worker.notes, first.notes.guards: worker.notes.guards}
+        own[first.claims] = worker.claims
         linked = self._linked  # `load` may replace it meanwhile
         return linked.setdefault(worker, self.program.linked(own))
 

@@ -7,13 +7,13 @@ import os
 import threading
 import time
 import weakref
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from sandbox.behaviour.runtime import Interruption
 from sandbox.compiler.runtime import kernels
 from sandbox.engine.store.effects import Worker
 
-_LOOK_EVERY = 0.05
+SHORT_FUSE = _LOOK_EVERY = 0.05
 _watchdogs: weakref.WeakSet[Watchdog] = weakref.WeakSet()
 _watching_in: list[int] = []  # process ids; a forked child needs a thread of its own
 
@@ -34,6 +34,14 @@ class Call(NamedTuple):
     per_agent: bool
 
 
+class TicksUnderWay(Protocol):
+    """In machine code, where they would go on for as long as they were asked to."""
+
+    def pause(self) -> None: ...
+    def position(self) -> object: ...
+    def running(self) -> tuple[str, str | None, str] | None: ...
+
+
 class Watchdog:
     """Says what users' code is running. Entering is cheap, since it is on every tick's path."""
 
@@ -44,6 +52,8 @@ class Watchdog:
         self.fuse: float | None = None  # a shorter timeout, for a call known to be endless
         self.cancelled = False
         self._workers = workers
+        self._ticks: TicksUnderWay | None = None
+        self._suspects: set[int] = set()  # rows that have had their time once, in those ticks
         self._fired = False
         self._seen: list[Any] = []
         self._waited: list[float] = []
@@ -64,6 +74,28 @@ class Watchdog:
             _withdraw_pending_error()
             self.lower_flags()
 
+    def enter_ticks(self, ticks: TicksUnderWay) -> Call | None:
+        self._ticks, self.native = ticks, True
+        return self.enter("", None, "", per_agent=True)
+
+    def leave_ticks(self, outer: Call | None) -> None:
+        self.leave(outer)
+        self._ticks, self.native = None, False
+
+    def forget_suspects(self) -> None:
+        if self._suspects:
+            self._suspects = set()
+
+    def suspect_running_rows(self) -> None:
+        """Before their tick runs again. One that was stopped need not be waited for twice."""
+        timed_out = self._fired and not self.cancelled
+        self._suspects = {worker.running[0] for worker in self._workers if timed_out}
+
+    def running(self) -> tuple[str, str | None, str] | None:
+        """The file, kind and function."""
+        ticks, call = self._ticks, self.call
+        return ticks.running() if ticks else call and call[:3]
+
     def lower_flags(self) -> None:
         for worker in self._workers:
             worker.scratch.stop[0] = 0
@@ -76,6 +108,8 @@ class Watchdog:
 
     def _fire(self, call: Call, error: type[BaseException]) -> None:
         self._fired = True
+        if ticks := self._ticks:
+            ticks.pause()
         for worker in self._workers:
             worker.scratch.stop[0] = 1
         if not self.native and self.call is call:
@@ -86,17 +120,25 @@ class Watchdog:
         if call is None or call.thread in kernels.busy:
             return
         rows = [worker.running[0] for worker in self._workers] if call.per_agent else [0]
-        if not self._seen or self._seen[0] is not call or len(self._waited) != len(rows):
+        position = None
+        if ticks := self._ticks:
+            ticks.pause()  # for Ctrl-C, and history
+            position = ticks.position()
+        same = self._seen and self._seen[0] is call and self._seen[1] == position
+        if not same or len(self._waited) != len(rows):
             self._waited = [0.0] * len(rows)
         else:
-            before = zip(rows, self._seen[1:], self._waited, strict=True)
+            before = zip(rows, self._seen[2:], self._waited, strict=True)
             self._waited = [
                 waited + elapsed if 0 <= row == was else 0.0 for row, was, waited in before
             ]
-        self._seen = [call, *rows]
+        self._seen = [call, position, *rows]
         if self.cancelled:
             self._fire(call, KeyboardInterrupt)
-        elif max(self._waited) >= (self.fuse or self.timeout):
+        elif any(
+            waited >= (self.fuse or (SHORT_FUSE if row in self._suspects else self.timeout))
+            for row, waited in zip(rows, self._waited, strict=True)
+        ):
             self._fire(call, Timeout)
 
 

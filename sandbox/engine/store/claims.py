@@ -6,59 +6,67 @@ import numpy as np
 
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Floats, Record
-from sandbox.engine.store.effects import TARGET, VALUE, WIDTH, WRITER
-from sandbox.space.chance import draw, slot_for, table_length
+from sandbox.space.chance import draw, next_slot
 
 NOTHING = -1  # a thing that nobody can have: None, a wall, a place beyond the edge
-PRIORITY, CALL, PARTS = VALUE, VALUE + 1, VALUE + 2  # the call's number, and how many it names
+# A claim's words. The last holds the number of the call, and below that how many things it names.
+THING, CLAIMANT, PRIORITY, CALL, CLAIM_WORDS = range(5)
+PART_BITS = 24
+SLOTS_EACH = 16  # at most, in `winners`
 
 
 class Claims(Record):
     """A thing is twice a cell's number, or twice an agent's id plus one."""
 
-    words: memoryview  # this tick's claims, as effects
-    reals: Floats
+    VARYING = ("count", "on_agents", "in_parts", "cell_mask", "agent_mask")
+    count: int
+    on_agents: int
+    in_parts: bool  # whether any call names several things
+    words: memoryview
+    reals: Floats  # the same memory
     order: memoryview
-    things: memoryview  # a hash table of things plus one
-    winners: memoryview  # for each, the winning effect plus one
+    winners: memoryview  # of claims plus one: a hash table for cells, then one for agents
+    cell_mask: int
+    agent_mask: int
 
     def __init__(self) -> None:
         super().__init__()
-        self.order = np.zeros(0, np.int64).data
-        self.hold(np.zeros((0, WIDTH), np.int64))
+        self.order, self._array = np.zeros(0, np.int64).data, np.zeros((0, CLAIM_WORDS), np.int64)
+        self.clear()
+        self.make_room(0)
 
-    def hold(self, asked: np.ndarray) -> None:
-        self.asked = asked
-        self.words, self.reals = asked.reshape(-1).data, asked.reshape(-1).view(float).data
-        self.things = np.zeros(table_length(len(asked)), np.int64).data
-        self.winners = np.zeros(len(self.things), np.int32).data
+    @property
+    def asked(self) -> np.ndarray:
+        return self._array[: self.count]
 
+    def make_room(self, wanted: int) -> None:
+        asked, self._array = self.asked, np.empty((wanted + wanted // 2, CLAIM_WORDS), np.int64)
+        self._array[: self.count] = asked
+        self.words, self.reals = self._array, self._array.view(float)  # type: ignore[assignment]
+        self.winners = np.zeros(SLOTS_EACH * len(self._array) + 2, np.int32).data
+
+    @unchecked
     def clear(self) -> None:
-        if len(self.asked):
-            self.hold(self.asked[:0].copy())
+        self.count = self.on_agents = self.cell_mask = self.agent_mask = 0
+        self.in_parts = False
 
     @unchecked
     def slot(self, thing: int) -> int:
-        mask = len(self.things) - 1
-        slot = slot_for(thing, mask)
-        while self.things[slot] and self.things[slot] != thing + 1:
-            slot = (slot + 1) & mask
-        return slot
+        first = (thing & 1) * (self.cell_mask + 1)
+        mask = self.agent_mask if thing & 1 else self.cell_mask
+        slot = thing >> 1 & mask
+        while (won := self.winners[first + slot]) and self.words[(won - 1) * CLAIM_WORDS] != thing:
+            slot = next_slot(slot, thing, mask)
+        return first + slot
 
     @unchecked
     def winner(self, thing: int) -> int:
         """An id, or -1."""
-        won = self.winners[self.slot(thing)] if thing != NOTHING else 0
-        return self.words[(won - 1) * WIDTH + WRITER] if won else -1
+        won = self.winners[self.slot(thing)] if self.count and thing != NOTHING else 0
+        return self.words[(won - 1) * CLAIM_WORDS + CLAIMANT] if won else -1
 
     @unchecked
-    def award(self, effect: int) -> None:
-        thing = self.words[effect * WIDTH + TARGET]
-        slot = self.slot(thing)
-        self.things[slot], self.winners[slot] = thing + 1, effect + 1
-
-    @unchecked
-    def rank(self, effect: int, key: int) -> tuple[float, int, int]:
-        at = effect * WIDTH
-        writer = self.words[at + WRITER]
-        return self.reals[at + PRIORITY], draw(key, writer, self.words[at + CALL]), -writer
+    def rank(self, claim: int, key: int) -> tuple[float, int, int]:
+        at = claim * CLAIM_WORDS
+        claimant, call = self.words[at + CLAIMANT], self.words[at + CALL] >> PART_BITS
+        return self.reals[at + PRIORITY], draw(key, claimant, call), -claimant

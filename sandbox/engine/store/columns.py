@@ -53,8 +53,11 @@ class Column(Record):
     written to. Other agents read `seen`, the array as the phase found it, which is also the undo.
     """
 
+    VARYING = ("data", "seen")
     data: Any
     seen: Any
+    width: int  # these two are its type's, for kernels
+    blank: Any
 
     def __init__(
         self, table: Table, name: str, type_: FieldType, array: np.ndarray | None = None
@@ -65,6 +68,7 @@ class Column(Record):
         keys, known_as = table.schema.keys, (type(table), table.title(name), type_.name)
         self.key = keys.setdefault(known_as, len(keys) + 1 << ROW_BITS)
         self.draft: np.ndarray | None = None
+        self.width, self.blank = type_.width, float(type_.zero) if type_.reals else type_.zero
         if type_.mutable:
             self.contents = Shape(self, table.schema.heap)
         self.hold(type_.blank(table.capacity) if array is None else array)
@@ -81,9 +85,14 @@ class Column(Record):
     def open(self) -> None:
         """Get ready for this phase's agents to write their own rows."""
         if self.draft is None:
-            rows, self.draft = self.table.running, np.empty_like(self.array)
-            self.draft[rows] = self.array[rows]
-            self.data = self.draft
+            self.open_empty()
+            self.draft[self.table.running] = self.array[self.table.running]  # type: ignore[index]
+
+    @beforehand
+    def open_empty(self) -> None:
+        """For machine code that fills each row as it goes."""
+        if self.draft is None:
+            self.data = self.draft = np.empty_like(self.array)
             self.table.schema.opened.append(self)
 
     def close(self, keep: bool) -> None:

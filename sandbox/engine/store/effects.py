@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.compiler.runtime.markers import constant, interpreted, unchecked
+from sandbox.compiler.runtime.markers import beforehand, constant, interpreted, unchecked
 from sandbox.compiler.runtime.records import Floats, Record, Scratch, Strings
+from sandbox.engine.store.calls.log import WordLog
 from sandbox.engine.store.calls.notes import Notes
+from sandbox.engine.store.claims import CLAIM_WORDS, CLAIMANT
 from sandbox.engine.store.heap.memory import Arena
 from sandbox.engine.store.roster import Roster
 from sandbox.errors import BehaviourError
 from sandbox.space.answers import Found
 from sandbox.space.paths import Search
-from sandbox.space.sorting import stable_order
 
 # An effect is six words. The last three hold a value, as ints or as floats.
 CHANNEL, WRITER, TARGET, VALUE, WIDTH = 0, 1, 2, 3, 6
 WAVES = ("sine", "triangle", "square", "saw", "noise")
-DIE, STOP, CLAIM, SPAWN, BECOME, LOG, BLEEP = range(7)  # a bleep's channel is BLEEP plus its wave
+DIE, SPAWN, BECOME, STOP, LOG, BLEEP = range(6)  # a bleep's channel is BLEEP plus its wave
+KIND_BITS = 11  # a spawn's target is the parent's row, the kind, and whether a place was given
 FIRST_NAMED = BLEEP + len(WAVES)
 # The verbs of the channels that write to a field, cell or variable. The last is within a container.
 WRITES = ("set", "add", "combine", "change")
@@ -69,7 +70,6 @@ class Channels:
 class Worker(Record):
     """All that one thread writes while it runs agents."""
 
-    VOLATILE = ("running",)
     running: memoryview  # the row, for the watchdog and for a fault
     counters: memoryview
     words: memoryview
@@ -82,6 +82,7 @@ class Worker(Record):
         self.counters = np.zeros(24, np.int64)[8:16].data
         self.scratch, self.found, self.search = Scratch(), Found(roster), Search(roster.space)
         self.notes = Notes(self.running, strings)
+        self.claims = WordLog(CLAIM_WORDS, "claims", 2 * MOST_EFFECTS)
         self.objects: list[Any] = []  # values that only Python can hold, by number
         self._hold(np.empty((256, WIDTH), np.int64))
 
@@ -97,6 +98,7 @@ class Worker(Record):
     @unchecked
     def note(self, channel: int, target: int) -> int:
         """Start an effect, and return where its value goes."""
+        self.may_note()
         at = self.counters[WRITTEN] * WIDTH
         if at == len(self.words):
             self.grow()
@@ -105,6 +107,14 @@ class Worker(Record):
         words[at], words[at + TARGET] = channel, target
         words[at + WRITER] = self.roster.ids[self.running[0]]
         return at + VALUE
+
+    @beforehand
+    def may_note(self) -> None:
+        """Only tells whoever plans a tick."""
+
+    @beforehand
+    def may_claim(self) -> None:
+        """Likewise."""
 
     @interpreted
     def note_object(self, channel: int, target: int, value: Any) -> None:
@@ -135,7 +145,7 @@ class Worker(Record):
         full = self.counters[WRITTEN] == len(self.array) and self.may_grow
         if full:
             self.grow()
-        return self.notes.make_room() | self.arena.make_room() | full
+        return self.notes.make_room() | self.arena.make_room() | self.claims.make_room() | full
 
     def forget_last_agent(self) -> None:
         """Take back the effects of the row that was running."""
@@ -144,6 +154,8 @@ class Worker(Record):
             self.array[: self.counters[WRITTEN], WRITER],
         )
         self.counters[WRITTEN] = bisect_left(writers, True, key=lambda writer: writer == agent)
+        claimants = self.claims.entries[:, CLAIMANT]
+        self.claims.used[0] = bisect_left(claimants, True, key=lambda each: each == agent)
         self.notes.forget_last_call()
         self.arena.forget_last_call()
 
@@ -156,44 +168,3 @@ class Worker(Record):
 def are_own(deaths: np.ndarray, roster: Roster) -> np.ndarray:
     """A mask of the `DIE` effects that the dying agent wrote itself."""
     return roster.id_array[deaths[:, TARGET]] == deaths[:, WRITER]
-
-
-class Effects:
-    """Effects in the order of their writers' ids, and each writer's in the order made."""
-
-    def __init__(self, batches: list[np.ndarray], objects: list[Any], by_id: bool = True) -> None:
-        words = np.concatenate(batches) if len(batches) > 1 else batches[0]
-        writers = words[:, WRITER]
-        if by_id and len(words) > 1 and (writers[1:] < writers[:-1]).any():
-            words = words.take(stable_order(writers), axis=0)
-        self.words, self.reals, self.objects = words, words.view(float), objects
-        channels = words[:, CHANNEL]
-        counts = np.bincount(channels)
-        present = np.flatnonzero(counts).tolist()
-        if len(present) == 1:
-            self._positions = {present[0]: np.arange(len(words))}
-        else:
-            order = np.argsort(channels.astype(np.min_scalar_type(len(counts))), kind="stable")
-            ends = np.cumsum(counts).tolist()
-            self._positions = {n: order[ends[n] - counts[n] : ends[n]] for n in present}
-
-    def on(self, channel: int) -> np.ndarray | None:
-        """The positions of a channel's effects."""
-        return self._positions.get(channel)
-
-    def named(self, channels: Channels, verb: str) -> Iterator[tuple[Channel, np.ndarray]]:
-        for number, positions in self._positions.items():
-            if number >= FIRST_NAMED and channels.by_number[number].verb == verb:
-                yield channels.by_number[number], positions
-
-    def without(self, channels: Channels, verbs: tuple[str, ...]) -> list[np.ndarray]:
-        """The others, as batches."""
-        left = np.ones(len(self.words), bool)
-        for verb in verbs:
-            for _, positions in self.named(channels, verb):
-                left[positions] = False
-        return [self.words.compress(left, axis=0)] if left.any() else []
-
-    def values(self, positions: np.ndarray, type_: Any) -> np.ndarray:
-        """As a column of that type stores them."""
-        return type_.received(self.words[:, VALUE:], positions, self.objects)

@@ -5,18 +5,22 @@ from __future__ import annotations
 import json
 import operator
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import accumulate
-from typing import Any, overload
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
+from sandbox.compiler.runtime.markers import unchecked
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.containers import flatten, thaw
-from sandbox.engine.store.effects import CHANNEL, LOG, TARGET, VALUE, WRITER, Channels, Effects
+from sandbox.engine.store.effects import CHANNEL, LOG, TARGET, VALUE, WRITER, Channels
 from sandbox.engine.store.named.vocabulary import Vocabulary
+from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.undo import UndoLog
 
 Event = dict[str, Any]
@@ -109,27 +113,90 @@ class Events:
         return f"<{len(self):,} events{f', the last {self[-1]}' if self else ''}>"
 
 
+class Turnover(Record):
+    """Births and deaths as kernels write them down.
+
+    Each entry is a tick, a kind's number, a count, and whether they are births; then the ids; and
+    for births, then the parents'.
+    """
+
+    HEAD = 4
+    VARYING = ("used", "weight")
+    used: int
+    weight: int  # of the batches that these will make
+    words: memoryview
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.used, self.weight, self.words = 0, 0, np.zeros(0, np.int64).data
+
+    def make_room(self, more: int) -> None:
+        if self.used + more > len(self.words):
+            words = np.empty(max(2 * (self.used + more), 1 << 13), np.int64)
+            words[: self.used] = self.words[: self.used]
+            self.words = words.data
+
+    @unchecked
+    def add(self, tick: int, kind: int, count: int, births: bool) -> int:
+        """Returns where the ids go."""
+        words, at, length = self.words, self.used, count << births
+        words[at], words[at + 1], words[at + 2], words[at + 3] = tick, kind, count, births
+        self.used, self.weight = at + self.HEAD + length, self.weight + 8 * length + _OVERHEAD
+        return at + self.HEAD
+
+    def take(self, kinds: list[str]) -> _Taken:
+        taken = _Taken(np.array(self.words[: self.used]), self.weight, kinds)
+        self.used = self.weight = 0
+        return taken
+
+
+class _Taken(NamedTuple):
+    words: np.ndarray
+    weight: int
+    kinds: list[str]
+
+    def entries(self) -> Iterator[tuple[int, str, np.ndarray, np.ndarray | None]]:
+        """The tick, the kind, the ids, and for births the parents'."""
+        words, at = self.words, 0
+        while at < len(words):
+            tick, kind, count, births = words[at : (at := at + Turnover.HEAD)].tolist()
+            ids = words[at : (at := at + count)]
+            yield tick, self.kinds[kind], ids, words[at : (at := at + count)] if births else None
+
+
 class EventLog:
     """Its lists are shared with the `Events` that it has given out, so only their ends change."""
 
     def __init__(self, undo_log: UndoLog, tick: Callable[[], int]) -> None:
-        self._undo_log, self._tick = undo_log, tick
+        self._undo_log, self._tick, self.turnover = undo_log, tick, Turnover()
         self.replace((), ())
 
     def replace(self, reported: Iterable[Batch], unreported: Iterable[Batch]) -> None:
         self._all = list(reported)
-        self.weight = sum(batch.weight for batch in self._all)
+        self._deferred, self._deferred_weight = deque[_Taken](), 0
+        self._weight = sum(batch.weight for batch in self._all)
         self._first, self._reported = 0, len(self._all)  # those before the first are forgotten
         self._all += unreported
         self._starts, self._shared, self._forgotten_weight = _starts(self._all), 0, 0
 
     @property
+    def weight(self) -> int:
+        return self._weight + self._deferred_weight
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether a tick with no events would leave it as it is."""
+        return self._reported == len(self._all) and self._weight <= MOST_BYTES
+
+    @property
     def batches(self) -> list[Batch]:
+        self._catch_up()
         return self._all[self._first : self._reported]
 
     @property
     def unreported(self) -> list[Batch]:
         """Since the last tick ended."""
+        self._catch_up()
         return self._all[self._reported :]
 
     @property
@@ -138,9 +205,15 @@ class EventLog:
         return self._tick() + self._undo_log.ticking
 
     def _add(self, length: int, weight: int, read: Reader) -> None:
-        batch = Batch(self.tick, length, weight + _OVERHEAD, read)
+        self._add_batch(Batch(self.tick, length, weight + _OVERHEAD, read))
+
+    def _add_batch(self, batch: Batch) -> None:
+        self._catch_up()
         self._undo_log.tidy_on_undo(lambda: self._drop(batch))
-        self._starts[len(self._all) + 1 :] = [self._starts[len(self._all)] + length]
+        self._append(batch)
+
+    def _append(self, batch: Batch) -> None:
+        self._starts[len(self._all) + 1 :] = [self._starts[len(self._all)] + batch.length]
         self._all.append(batch)
 
     def _drop(self, batch: Batch) -> None:
@@ -149,16 +222,16 @@ class EventLog:
                 self._all, self._starts, self._shared = self._all[:], self._starts[:], 0
             self._all.pop()
             if self._reported > len(self._all):
-                self._reported, self.weight = len(self._all), self.weight - batch.weight
+                self._reported, self._weight = len(self._all), self._weight - batch.weight
         del self._starts[len(self._all) + 1 :]
 
     def report(self) -> Events:
         """What has happened since the last report."""
         batches, older = self.unreported, self._reported
         self._reported = len(self._all)
-        self.weight += sum(batch.weight for batch in batches)
-        while self.weight > MOST_BYTES and self._first < older:
-            self.weight -= self._all[self._first].weight
+        self._weight += sum(batch.weight for batch in batches)
+        while self._weight > MOST_BYTES and self._first < older:
+            self._weight -= self._all[self._first].weight
             self._forgotten_weight += self._all[self._first].weight
             self._first += 1
         if self._forgotten_weight > MOST_BYTES // 8:
@@ -166,6 +239,7 @@ class EventLog:
         return Events(batches)
 
     def recent(self) -> Events:
+        self._catch_up()
         self._shared = len(self._all)
         return Events(self._all, self._starts, self._first)
 
@@ -176,24 +250,41 @@ class EventLog:
         )
 
     def births(self, kind: str, ids: np.ndarray, parents: np.ndarray | None) -> None:
-        head = {"tick": self.tick, "event": "birth"}
-
-        def read(start: int, stop: int) -> Iterator[Event]:
-            by = [None] * (stop - start) if parents is None else parents[start:stop].tolist()
-            pairs = zip(ids[start:stop].tolist(), by, strict=True)
-            return (head | {"id": id_, "kind": kind, "parent": parent} for id_, parent in pairs)
-
-        self._add(len(ids), 2 * ids.nbytes, read)
+        self._add_batch(_of_births(self.tick, kind, ids, parents))
 
     def deaths(self, kind: str, ids: np.ndarray) -> None:
-        head, in_order = {"tick": self.tick, "event": "death"}, None
+        self._add_batch(_of_deaths(self.tick, kind, ids))
 
-        def read(start: int, stop: int) -> Iterator[Event]:
-            nonlocal in_order
-            in_order = np.sort(ids) if in_order is None else in_order
-            return (head | {"id": id_, "kind": kind} for id_ in in_order[start:stop].tolist())
+    def collect(self, kinds: list[str]) -> None:
+        """The turnover, as of now."""
+        for _, kind, ids, parents in self.turnover.take(kinds).entries():
+            self.deaths(kind, ids) if parents is None else self.births(kind, ids, parents)
 
-        self._add(len(ids), ids.nbytes, read)
+    def defer(self, kinds: list[str]) -> None:
+        """The turnover of ticks that have ended, with no report. Batches cost more than small ticks
+        do, so they are made only if they are wanted."""
+        if self.turnover.used:
+            self._deferred.append(taken := self.turnover.take(kinds))
+            self._deferred_weight += taken.weight
+            while self._deferred_weight - self._deferred[0].weight > MOST_BYTES:
+                later, weight = self._deferred, self._deferred_weight
+                self.replace((), ())
+                self._deferred, self._deferred_weight = later, weight - later.popleft().weight
+
+    def _catch_up(self) -> None:
+        if not self._deferred:
+            return
+        deferred, self._deferred, self._deferred_weight = self._deferred, deque(), 0
+        entries = (entry for taken in deferred for entry in taken.entries())
+        for tick, of_tick in groupby(entries, key=operator.itemgetter(0)):
+            for _, kind, ids, parents in of_tick:
+                births = parents is not None
+                self._append(
+                    _of_births(tick, kind, ids, parents) if births else _of_deaths(tick, kind, ids)
+                )
+            self.report()
+        if tick < self._tick():
+            self.report()
 
     def one(
         self,
@@ -212,7 +303,7 @@ class EventLog:
     ) -> None:
         if (heads := effects.on(LOG)) is None:
             return
-        named = [positions for _, positions in effects.named(channels, "log")]
+        named = [positions for _, positions in effects.named("log")]
         words, objects = effects.words[np.sort(np.concatenate([heads, *named]))], effects.objects
         tick, meanings = self.tick, types.Meanings(strings, lambda id_: id_ if id_ >= 0 else None)
 
@@ -247,6 +338,28 @@ class EventLog:
 
         strings.holders[read] = codes
         self._add(len(heads), words.nbytes + 100 * len(objects), read)
+
+
+def _of_births(tick: int, kind: str, ids: np.ndarray, parents: np.ndarray | None) -> Batch:
+    def read(start: int, stop: int) -> Iterator[Event]:
+        head = {"tick": tick, "event": "birth"}
+        by = [None] * (stop - start) if parents is None else parents[start:stop].tolist()
+        pairs = zip(ids[start:stop].tolist(), by, strict=True)
+        return (head | {"id": id_, "kind": kind, "parent": parent} for id_, parent in pairs)
+
+    return Batch(tick, len(ids), 2 * ids.nbytes + _OVERHEAD, read)
+
+
+def _of_deaths(tick: int, kind: str, ids: np.ndarray) -> Batch:
+    in_order = None
+
+    def read(start: int, stop: int) -> Iterator[Event]:
+        nonlocal in_order
+        head = {"tick": tick, "event": "death"}
+        in_order = np.sort(ids) if in_order is None else in_order
+        return (head | {"id": id_, "kind": kind} for id_ in in_order[start:stop].tolist())
+
+    return Batch(tick, len(ids), ids.nbytes + _OVERHEAD, read)
 
 
 def _with_values(head: Event, values: Event) -> Event:

@@ -26,7 +26,10 @@ from sandbox.space.bins import LEVELS, Bins
 from sandbox.space.geometry import Space
 from sandbox.space.sorting import stable_order
 
-ASKED, GRANTED, DYING = 1, 2, 4  # bits of an agent's standing in this tick
+# The bits of an agent's standing in this tick. Unless it is RANKED, its priority is 0.
+ASKED, GRANTED, DYING, LEAVING, RANKED = 1, 2, 4, 8, 16
+# A kind's words in `Roster.runs`. The last three count rows that a step is removing or adding.
+BASE, COUNT, CAPACITY, TAKES_ROOM, LEAVERS, GAPS, ARRIVALS, RUN_WORDS = range(8)
 # A kind's tally. It has drifted once any has moved or been born, and is then no lattice.
 BORN, DEAD, DRIFTED, LATTICE = range(4)
 MOST_KINDS = 1000
@@ -39,6 +42,11 @@ BUILT_IN = frozenset(
 
 
 class Kind(Table):
+    VARYING = ("count", "changes", "row_changes")
+    count: int
+    changes: int  # of its places or rows
+    row_changes: int
+    row_changes_seen: int  # by Python
     tally: memoryview  # while agents go one at a time; `count` follows when they have finished
 
     def __init__(self, schema: Schema, roster: Roster, name: str, number: int, solid: bool) -> None:
@@ -48,6 +56,7 @@ class Kind(Table):
         self.takes_room = solid and roster.space.single
         # It has one agent on every cell, with rows and ids in the cells' order, and none moves.
         self.lattice, self._lattice_known, self.mobile = False, False, False
+        self.changes = self.row_changes = self._changes_seen = self.row_changes_seen = 0
         self.lattice_checks = 0
         self.bins = RecordTable(Bins(), 2 * LEVELS)  # odd ones hold cells, for cubes
         self.wanted_bins: dict[int, int] = {}  # the tick until which each is kept up
@@ -131,32 +140,65 @@ class Kind(Table):
         if not self.asked:
             self.asked = True
 
+    @beforehand
+    def may_die(self) -> None:
+        """Only tells whoever plans a tick."""
+
+    @beforehand
+    def may_be_born(self) -> None:
+        """Likewise."""
+
+    @unchecked
+    def recount(self, count: int) -> None:
+        """In a kernel. Python is to `follow_changes`."""
+        self.count, self.changes, self.row_changes = count, self.changes + 1, self.row_changes + 1
+
     def places_changed(self) -> None:
-        self.sorted_by_place = self.lattice = self._lattice_known = False
-        self.tree.forget()
-        for level in self.wanted_bins:
-            self.bins[level].fresh = False
+        self.changes += 1
+        self.follow_changes()
 
     def rows_changed(self) -> None:
-        self._order = None
-        self.listing.forget()
-        self.roster.listing.forget()
+        self.row_changes += 1
         self.places_changed()
+
+    def follow_changes(self) -> None:
+        """Forget what those have outdated, which kernels may have counted."""
+        if self.changes == self._changes_seen:
+            return
+        if self.row_changes != self.row_changes_seen:
+            self._order, self.row_changes_seen = None, self.row_changes
+            self.listing.forget()
+            self.roster.listing.forget()
+            self.roster.row_changes += 1
+        vars(self).update(
+            sorted_by_place=False, lattice=False, _lattice_known=False, _changes_seen=self.changes
+        )
+        self.tree.forget()
+        for level in self.wanted_bins:
+            if (bins := self.bins[level]).made_after != self.changes:
+                bins.fresh = False
 
 
 class Roster(Points):
+    VARYING = ("total", "next_id")
+    total: int
+    next_id: int
     next: memoryview  # where each agent has put itself in this tick; `pos` is where it began
     wish: memoryview
     priority: Floats
     standing: memoryview
     kind_of: memoryview
-    runs: memoryview  # for each kind: its first row, its count, and whether it takes room
+    runs: memoryview
+    # Lists of rows, each kept in the part of these that its kind or its thread's share has.
+    leavers: memoryview  # and then the gaps that they have left
+    fillers: memoryview  # for those gaps
+    waiting: memoryview  # for a cell that only one thread can give
 
     ARRAYS = ("id_array", "pos_array", "next_array", "wish_array", "standing_array")
 
     def __init__(self, space: Space) -> None:
         super().__init__()
-        self.space = space
+        self.space, self.next_id, self.row_changes = space, 0, 0
         self.listing = Listing(self.listed_of(lambda: self.kinds))
         self.lay_out([], [])
 
@@ -177,6 +219,9 @@ class Roster(Points):
             a.reshape(-1).data for a in fresh
         )
         self.priority = untouched(total, float).data
+        self.leavers, self.fillers, self.waiting = (
+            untouched(total + 1, np.int32).data for _ in range(3)
+        )
         self.kind_array = np.repeat(np.arange(len(kinds), dtype=np.uint16), capacities)
         self.kind_of = self.kind_array.data
         self.row_bits = total.bit_length()
@@ -184,18 +229,16 @@ class Roster(Points):
 
     def count(self, kinds: list[Kind]) -> None:
         self.kinds = kinds
-        runs = [number for kind in kinds for number in (kind.base, kind.count, kind.takes_room)]
-        self.runs = np.array(runs, np.int64).data
+        self.runs = np.array([word for kind in kinds for word in _run_of(kind)], np.int64).data
         self.total = sum(kind.count for kind in kinds)
 
     def recount(self, kind: Kind) -> None:
         """As `count`, when only that kind has changed or been added."""
-        runs, at = np.array(self.runs), 3 * kind.number
-        if at == len(runs):
-            self.kinds, runs = [*self.kinds, kind], np.append(runs, [kind.base, 0, kind.takes_room])
-        self.total += kind.count - int(runs[at + 1])
-        runs[at + 1] = kind.count
-        self.runs = runs.data
+        at = RUN_WORDS * kind.number
+        if at == len(self.runs):
+            self.kinds, self.runs = [*self.kinds, kind], np.append(self.runs, _run_of(kind)).data
+        self.total += kind.count - self.runs[at + COUNT]
+        self.runs[at + COUNT] = kind.count
 
     def listed_of(self, kinds: Callable[[], list[Kind]]) -> Callable[[], Listed]:
         """What a listing of those kinds is made from."""
@@ -218,9 +261,14 @@ class Roster(Points):
 
     @unchecked
     def living(self, taking_room: bool) -> Iterator[int]:
-        for kind in range(len(self.runs) // 3):
-            if self.runs[3 * kind + 2] or not taking_room:
-                yield from range(self.runs[3 * kind], self.runs[3 * kind] + self.runs[3 * kind + 1])
+        runs = self.runs
+        for at in range(0, len(runs), RUN_WORDS):
+            if runs[at + TAKES_ROOM] or not taking_room:
+                yield from range(runs[at + BASE], runs[at + BASE] + runs[at + COUNT])
+
+
+def _run_of(kind: Kind) -> list[int]:
+    return [kind.base, kind.count, kind.capacity, int(kind.takes_room), 0, 0, 0]
 
 
 class Slice:
@@ -228,6 +276,12 @@ class Slice:
 
     def __init__(self, kind: Kind) -> None:
         self._kind = kind
+
+    def arrays(self) -> list[tuple[object, str]]:
+        """Each that has something for the kind's rows, as an owner and a name."""
+        kind = self._kind
+        shared = [(self, name) for name in Roster.ARRAYS if kind.asked or name != "wish_array"]
+        return [*shared, *((column, "array") for column in kind.columns.values())]
 
     def __getattr__(self, name: str) -> Any:
         kind = self._kind

@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from sandbox.behaviour.seeding import SEMANTICS
+from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.births import Births
 from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.claims import Claims
@@ -19,10 +23,11 @@ from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.layers import Layers
 from sandbox.engine.store.links.kinds import LinkKinds
 from sandbox.engine.store.notices import Notices
-from sandbox.engine.store.roster import ASKED, GRANTED, MOST_KINDS, Kind, Roster
+from sandbox.engine.store.roster import ASKED, GRANTED, MOST_KINDS, Kind, Roster, Slice
+from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import InputError, did_you_mean
-from sandbox.space.chance import Occasion, key_for, tick_key
+from sandbox.space.chance import Occasion, draw
 from sandbox.space.geometry import Space
 from sandbox.space.shuffling import Shuffler
 
@@ -30,21 +35,26 @@ from sandbox.space.shuffling import Shuffler
 class Moment(Record):
     """What agents' code may ask about the moment."""
 
+    VARYING = ("tick", "phase", "key")
     tick: int
     phase: int
     key: int  # for this phase's random numbers
+    of_seed: int  # what every key follows from
     hearing: bool  # without a listener, bleeps are not even written down
 
     def __init__(self) -> None:
         super().__init__()
         self.tick, self.phase, self.key, self.hearing = 0, Occasion.BETWEEN, 0, False
 
+    @unchecked
+    def key_for(self, occasion: int) -> int:
+        return draw(draw(self.of_seed, 0, self.tick), occasion, 0)
+
 
 class State:
     def __init__(self, space: Space, seed: int, max_agents: int) -> None:
-        self.space, self.seed, self.max_agents = space, seed, max_agents
         self.clock = Moment()
-        self.next_id = 0
+        self.space, self.seed, self.max_agents = space, seed, max_agents
         self.stopped: Any = None
         self.measures: dict[str, Any] = {}
         self.origin: dict[str, Any] = {}  # how it was made, as JSON; the engine only carries it
@@ -64,6 +74,7 @@ class State:
         self.links = LinkKinds(schema, lambda: self.on_kinds())
         self.cells, self.directory = Occupancy(self.roster), Directory(self.roster)
         self.claims, self.channels = Claims(), Channels()
+        self.effects, self.births = Effects(self.channels), Births(np.array(space.zero))
         self.workers = [Worker(self.roster, self.strings, self.strings.arena)]
         self.turns = Turns(self.workers[0], self.cells, self.directory, undo_log)
         self.shuffler = Shuffler()
@@ -71,7 +82,22 @@ class State:
         self.reruns = NO_CALLS  # of `act`, in the tick under way or the last
         self.on_kinds: Callable[[], None] = lambda: None
         self.on_layout: Callable[[], None] = lambda: None
-        self._tick_key = (-1, -1, 0)
+
+    @property
+    def seed(self) -> int:
+        return self._seed
+
+    @seed.setter
+    def seed(self, seed: int) -> None:
+        self._seed, self.clock.of_seed = seed, draw(0, seed, seed >> 64)
+
+    @property
+    def next_id(self) -> int:
+        return self.roster.next_id
+
+    @next_id.setter
+    def next_id(self, next_id: int) -> None:
+        self.roster.next_id = next_id
 
     @property
     def semantics(self) -> int:
@@ -86,9 +112,7 @@ class State:
         return [c for table in self.tables() for c in table.columns.values() if c.type.mutable]
 
     def key(self, occasion: Occasion) -> int:
-        if self._tick_key[:2] != (self.seed, self.clock.tick):
-            self._tick_key = self.seed, self.clock.tick, tick_key(self.seed, self.clock.tick)
-        return key_for(self._tick_key[2], occasion)
+        return self.clock.key_for(occasion)
 
     def tables(self) -> list[Table]:
         return [self.layers, self.vars, *self.kinds.values(), *self.links.tables.values()]
@@ -155,13 +179,27 @@ class State:
         kind.rows_changed()
         self.roster.recount(kind)
 
-    def after_undo(self) -> None:
+    def shorten(self, kind: Kind, count: int) -> None:
+        """To undo births, and deaths too if their rows are put back."""
+        Slice(kind).id_array[count:] = -1
+        self.recount(kind, count)
+
+    def forget_asked_moves(self) -> None:
         self.roster.next_array[:] = self.roster.pos_array
+        self.cells.fresh = False
+
+    def after_undo(self) -> None:
+        self.forget_asked_moves()
         self.roster.standing_array &= ASKED | GRANTED
         for kind in self.kinds.values():
             kind.moved = kind.pushed = False
         self.turns.clear()
+        self.events.turnover.used = self.events.turnover.weight = 0
         self.forget_indexes()
+
+    def follow_changes(self) -> None:
+        for kind in self.kinds.values():
+            kind.follow_changes()
 
     def forget_indexes(self) -> None:
         self.cells.fresh = self.directory.fresh = False

@@ -6,10 +6,11 @@ import numpy as np
 
 from sandbox.engine.code.attempts import Attempts
 from sandbox.engine.code.runner import Runner
-from sandbox.engine.store.effects import BECOME, TARGET, WRITER, Effects
+from sandbox.engine.store.effects import BECOME, TARGET, WRITER
 from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import State
-from sandbox.engine.tick import placing, population
+from sandbox.engine.tick import deaths, placing, population
 from sandbox.space.chance import Occasion
 
 
@@ -51,7 +52,7 @@ def change_kind(runner: Runner, old: Kind, rows: np.ndarray, new: Kind) -> None:
     with state.undo_log:
         ids, places = old.ids[rows], old.places[rows]
         carried = {name: (each.type, each.array[rows]) for name, each in old.columns.items()}
-        population.remove(state, old, np.sort(rows))
+        deaths.remove(state, old, rows)
         added = population.append(state, new, ids, placing.checked(state, new, places))
         for attempt in Attempts(state):
             with attempt:

@@ -2,73 +2,98 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import prefetch
+from sandbox.compiler.runtime.machine import add_at_once
 from sandbox.compiler.runtime.markers import unchecked
-from sandbox.engine.code.threads import Threads
 from sandbox.engine.store.indexes.occupancy import Occupancy
-from sandbox.engine.store.roster import ASKED, DYING, GRANTED, Kind, Slice
-from sandbox.engine.store.state import State
+from sandbox.engine.store.roster import ASKED, DYING, GRANTED, RANKED, Kind, Slice
+from sandbox.engine.store.state import Moment, State
+from sandbox.engine.tick.steps import RowStep, Step, Steps
 from sandbox.space.chance import Occasion, draw
 
-_MANY, _SECONDS_A_MOVE = 20_000, 5e-9
+Runs = list[tuple[Kind, slice]]
 _AHEAD = 32  # rows; cells are met in no order that the processor could foresee
+_PLACES, _MOVES = int(Occasion.PLACES), int(Occasion.MOVES)
 
 
-def resolve(state: State) -> None:
-    askers = [kind for kind in state.kinds.values() if kind.asked]
-    if any(kind.takes_room for kind in askers):
-        state.cells.make_room(count := sum(kind.count for kind in askers))
-        state.cells.make_batch(count)
-    key = state.key(Occasion.PLACES) if askers else 0
-    for kind in askers:
-        _grant(state.cells, kind.base, kind.base + kind.count, kind.takes_room, key)
+def granting(state: State) -> Steps:
+    cells, clock = state.cells, state.clock
+    for kind in state.kinds.values():
+        if kind.asked and kind.takes_room:
+            yield making_room(cells, kind, 1)
+            yield RowStep(_grant, (cells, True, kind, clock), kind, _sharing(cells, kind))
+            yield Step(_grant_listed, (cells, clock))
+        elif kind.asked:
+            yield RowStep(_grant, (cells, False, kind, clock), kind, _sharing(cells, kind))
 
 
-def settle(state: State, threads: Threads, runs: list[tuple[Kind, slice]], newborn: bool) -> None:
-    """Make the moves of these rows. In `init` all leave their cells at once, so may trade them."""
-    cells, unasked = state.cells, 0
-    solid = sum(
-        rows.stop - rows.start
-        for kind, rows in runs
-        if kind.takes_room and (kind.moved or kind.asked)
-    )
-    if solid:
-        cells.make_room(2 * solid)
-        cells.make_batch(solid)
-    for kind, rows in runs:
+def settling(state: State, runs: Runs | None, newborn: bool) -> Steps:
+    """The moves of these rows, or of all. In `init` all leave their cells at once, so may trade."""
+    cells, kinds, solid = state.cells, state.kinds.values(), False
+    given: list[tuple[Kind, slice | None]] = [(k, None) for k in kinds] if runs is None else [*runs]
+    given = [run for run in given if not run[0].pushed] + [(k, None) for k in kinds if k.pushed]
+    for kind, rows in given:
+        if not (kind.moved or (kind.asked and kind.takes_room)):
+            continue
+        if kind.takes_room:
+            solid = True
+            yield making_room(cells, kind, 2)
         if kind.moved:
-            own = Slice(kind)
-            old = np.array(own.pos_array[rows])
-            state.undo_log.on_undo(lambda own=own, rows=rows, old=old: _put_back(own, rows, old))  # type: ignore[misc]
-            kind.places_changed()
-        if kind.moved or (kind.asked and kind.takes_room):
-            start, stop = kind.base + rows.start, kind.base + rows.stop
-            unasked = _move_together(state.cells, threads, kind, start, stop, unasked)
-    if unasked:
-        _contest(cells, unasked, newborn, state.key(Occasion.MOVES))
+            yield partial(_keep_places, state, kind, rows or slice(0, kind.count))
+            yield Step(_count_a_change, (kind,))
+        yield RowStep(_move, (cells, kind.takes_room), kind, _sharing(cells, kind), rows)
+    if solid:
+        yield Step(_contest, (cells, newborn, state.clock))
+    yield partial(forget, state)
 
 
-def _move_together(
-    cells: Occupancy, threads: Threads, kind: Kind, start: int, stop: int, unasked: int
-) -> int:
-    """No two uncontested moves touch one cell, so threads can share them, but for a hash table."""
-    if stop - start < _MANY or (kind.takes_room and cells.hashed):
-        return _move(cells, start, stop, kind.takes_room, unasked)
-    shares = threads.share_out(start, stop, _SECONDS_A_MOVE)
-    shift = unasked - start  # each share lists its contested rows in a part of the batch of its own
-    ends = threads.run(lambda _, a, b: _move(cells, a, b, kind.takes_room, a + shift), shares)
-    for share, end in zip(shares, ends, strict=True):
-        listed = cells.batch[share.start + shift : end]
-        cells.batch[unasked : unasked + len(listed)] = listed
-        unasked += len(listed)
-    return unasked
+def forget(state: State) -> None:
+    for kind in state.kinds.values():
+        if kind.moved or kind.pushed:
+            kind.moved = kind.pushed = False
 
 
-def _put_back(own: Slice, rows: slice, places: np.ndarray) -> None:
-    own.pos_array[rows] = places
+def making_room(cells: Occupancy, kind: Kind, each: int) -> Step:
+    """For that many more cells for each of the kind."""
+    return Step(_lacks_room, (cells, kind, each), cells.make_room)
+
+
+def _sharing(cells: Occupancy, kind: Kind) -> Callable[[], bool]:
+    """Threads touch different cells, but a hash table's slots are not so easily kept apart."""
+    return lambda: not (kind.takes_room and cells.hashed)
+
+
+def _keep_places(state: State, kind: Kind, rows: slice) -> None:
+    own = Slice(kind)
+    old = np.array(own.pos_array[rows])
+    state.undo_log.on_undo(lambda: own.pos_array.__setitem__(rows, old))
+
+
+@kernel
+def _count_a_change(kind: Kind) -> int:
+    kind.changes += 1
+    return 0
+
+
+@kernel
+def _lacks_room(cells: Occupancy, kind: Kind, each: int) -> int:
+    spare = each * kind.count + cells.listed[0] + 1
+    return spare * cells.lacks_room(spare)
+
+
+@unchecked
+def _list_for_one_thread(cells: Occupancy, start: int, stop: int) -> None:
+    """Those rows of `roster.waiting`."""
+    if start < stop:
+        at = add_at_once(cells.listed, 0, stop - start) + 1 - start
+        for i in range(start, stop):
+            cells.listed[at + i] = cells.roster.waiting[i]
 
 
 @unchecked
@@ -80,40 +105,75 @@ def _beats(cells: Occupancy, row: int, rival: int, key: int) -> bool:
 
 
 @kernel
-def _grant(cells: Occupancy, start: int, stop: int, takes_room: int, key: int) -> int:
-    """Whether a cell is taken cannot be foreseen, so the first loop has no branch on that."""
-    space, roster, contested = cells.space, cells.roster, 0
+def _grant(
+    cells: Occupancy, start: int, stop: int, takes_room: int, kind: Kind, clock: Moment
+) -> int:
+    """A share of the rows gives out that share of the cells, which is where large kinds' rows are.
+
+    Whether a cell is taken cannot be foreseen, so the first loop has no branch on that.
+    """
+    space, roster, low, high, end = cells.space, cells.roster, 0, cells.space.cells, start
+    if stop - start < kind.count:
+        low, high = (
+            high * (start - kind.base) // kind.count,
+            high * (stop - kind.base) // kind.count,
+        )
     for row in range(start, stop):
         if space.single and space.grid:
             prefetch(cells.holders, cells.cell_at(roster.wish, min(row + _AHEAD, stop - 1)))
-        if roster.standing[row] == ASKED and not space.refuses(
-            wish := space.read(roster.wish, row)
-        ):
+        standing = roster.standing[row]
+        if standing & ASKED and not space.refuses(wish := space.read(roster.wish, row)):
             granted = True
             if space.single and takes_room:
-                slot = cells.slot(space.number_of(wish), True)
-                holder = cells.holders[slot]
-                cells.holders[slot] = holder - (holder == 0) * (row + 1)
+                cell, holder = space.number_of(wish), -1
+                if low <= cell < high:
+                    holder = cells.holders[slot := cells.slot(cell, True)]
+                    cells.holders[slot] = holder - (holder == 0) * (row + 1)
                 granted = (holder == 0) | (holder == row + 1)
-                cells.batch[contested] = row
-                contested += holder < 0
-            roster.standing[row] = ASKED | GRANTED * granted
-    for i in range(contested):
-        row = cells.batch[i]
-        slot = cells.slot(cells.cell_at(roster.wish, row), True)
-        rival = -cells.holders[slot] - 1
-        ours, theirs = roster.priority[row], roster.priority[rival]
-        wins = (ours > theirs) | ((ours == theirs) & _beats(cells, row, rival, key))
-        cells.holders[slot] += wins * (rival - row)
-        roster.standing[row] = ASKED | GRANTED * wins
-        roster.standing[rival] = ASKED | GRANTED * (not wins)
+                roster.waiting[end] = row
+                end += holder < 0
+            roster.standing[row] = standing | GRANTED * granted
+    key, left = clock.key_for(_PLACES), start
+    for i in range(start, end):
+        roster.waiting[left] = row = roster.waiting[i]
+        if low <= cells.cell_at(roster.wish, row) < high:
+            _ask(cells, row, key)
+        else:
+            left += 1
+    _list_for_one_thread(cells, start, left)
     return 0
 
 
 @kernel
-def _move(cells: Occupancy, start: int, stop: int, takes_room: int, unasked: int) -> int:
-    """Make the moves that need no contest, and add the rest to `cells.batch`."""
-    space, roster = cells.space, cells.roster
+def _grant_listed(cells: Occupancy, clock: Moment) -> int:
+    for i in range(1, cells.listed[0] + 1):
+        _ask(cells, cells.listed[i], clock.key_for(_PLACES))
+    cells.listed[0] = 0
+    return 0
+
+
+@unchecked
+def _ask(cells: Occupancy, row: int, key: int) -> None:
+    roster = cells.roster
+    standing, slot = roster.standing, cells.slot(cells.cell_at(roster.wish, row), True)
+    holder = cells.holders[slot]
+    if holder >= 0:
+        cells.holders[slot] = holder - (holder == 0) * (row + 1)
+        standing[row] |= GRANTED * ((holder == 0) | (holder == row + 1))
+        return
+    rival = -holder - 1
+    ours = roster.priority[row] if standing[row] & RANKED else 0.0
+    theirs = roster.priority[rival] if standing[rival] & RANKED else 0.0
+    wins = (ours > theirs) | ((ours == theirs) & _beats(cells, row, rival, key))
+    cells.holders[slot] = holder + wins * (rival - row)
+    standing[row] |= GRANTED * wins
+    standing[rival] ^= GRANTED * wins
+
+
+@kernel
+def _move(cells: Occupancy, start: int, stop: int, takes_room: int) -> int:
+    """Make the moves that need no contest, and list the rest."""
+    space, roster, end = cells.space, cells.roster, start
     for row in range(start, stop):
         if space.single and space.grid:
             prefetch(cells.holders, cells.cell_at(roster.pos, min(row + _AHEAD, stop - 1)))
@@ -137,38 +197,39 @@ def _move(cells: Occupancy, start: int, stop: int, takes_room: int, unasked: int
                 if cells.holders[slot] == -row - 1:  # it won a cell, and has not used it
                     cells.holders[slot] = 0
             if target != source:
-                cells.batch[unasked] = row
-                unasked += 1
+                roster.waiting[end], end = row, end + 1
                 continue
         if allowed:
             space.write(roster.pos, row, new)
         else:
             space.write(roster.next, row, old)
-    return unasked
+    _list_for_one_thread(cells, start, end)
+    return 0
 
 
 @kernel
-def _contest(cells: Occupancy, count: int, all_leave_first: int, key: int) -> int:
-    """Settle the moves in `cells.batch`, all at once."""
+def _contest(cells: Occupancy, all_leave_first: int, clock: Moment) -> int:
+    """Settle the listed moves, all at once."""
     space, roster, holders = cells.space, cells.roster, cells.holders
+    count, cells.listed[0], key = cells.listed[0], 0, clock.key_for(_MOVES)
     for i in range(count if all_leave_first else 0):
-        holders[cells.slot(cells.cell_at(roster.pos, cells.batch[i]), True)] = 0
+        holders[cells.slot(cells.cell_at(roster.pos, cells.listed[i + 1]), True)] = 0
     for i in range(count):
-        row = cells.batch[i]
+        row = cells.listed[i + 1]
         slot = cells.slot(cells.cell_at(roster.next, row), True)
         if holders[slot] == 0 or (
             holders[slot] < 0 and _beats(cells, row, -holders[slot] - 1, key)
         ):
             holders[slot] = -row - 1
     for i in range(count):
-        row = cells.batch[i]
+        row = cells.listed[i + 1]
         if holders[cells.slot(cells.cell_at(roster.next, row), True)] != -row - 1:
             while row >= 0:  # a loser goes home, and whoever had won its cell is a loser too
                 space.write(roster.next, row, space.read(roster.pos, row))
                 slot = cells.slot(cells.cell_at(roster.pos, row), True)
                 row, holders[slot] = -holders[slot] - 1, row + 1
     for i in range(count):
-        row = cells.batch[i]
+        row = cells.listed[i + 1]
         home = cells.slot(cells.cell_at(roster.pos, row), True)
         if holders[home] == row + 1:
             holders[home] = 0

@@ -8,8 +8,9 @@ from sandbox.engine.agent.classes import Mode
 from sandbox.engine.code.runner import NAMES, Runner
 from sandbox.engine.code.turn_runner import TurnRunner
 from sandbox.engine.store.calls.notes import Calls
-from sandbox.engine.store.effects import DIE, LINKING, TARGET, WRITES, Effects, are_own
-from sandbox.engine.tick import writes
+from sandbox.engine.store.effects import DIE, LINKING, TARGET, WRITES, are_own
+from sandbox.engine.tick import steps
+from sandbox.engine.tick.writes import fields
 from sandbox.space.chance import Occasion, draw
 from sandbox.space.sorting import among
 
@@ -21,10 +22,14 @@ def run_again(
     state, roster, turns = runner.state, runner.state.roster, runner.state.turns
     deaths = np.zeros((0, 3), np.int64)
     if batches:
-        effects = Effects(batches, state.workers[0].objects)
+        effects = state.effects.hold(batches, state.workers[0].objects)
         with runner.blaming():
-            writes.land(runner.context, effects)
-        batches = effects.without(state.channels, WRITES + LINKING)
+            steps.run(
+                fields.landing(
+                    runner.context, steps.Work(effects.present(), effects.on(DIE) is not None)
+                )
+            )
+        batches = effects.without(WRITES + LINKING)
         if (positions := effects.on(DIE)) is not None:
             deaths = effects.words[positions]
     order = state.shuffler.positions(draw(state.key(Occasion.RERUNS), occasion, 0), calls.ids)

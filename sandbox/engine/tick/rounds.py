@@ -13,10 +13,9 @@ from sandbox.engine.code.roles import Role
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.code.turn_runner import TurnRunner
 from sandbox.engine.store.calls.turns import BIRTHS, Cramped
-from sandbox.engine.store.effects import Effects
 from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, Kind
 from sandbox.engine.store.state import State
-from sandbox.engine.tick import becoming, population, settling
+from sandbox.engine.tick import becoming, deaths, population, settling
 from sandbox.space.chance import Occasion, draw
 
 
@@ -45,7 +44,7 @@ def run(runner: Runner, role: Role, name: str, first_newborn: int) -> None:
         raise Retyped from None
     if batches:
         worker = state.workers[0]
-        effects, worker.objects = Effects(batches, worker.objects, by_id=False), []
+        effects, worker.objects = state.effects.hold(batches, worker.objects, by_id=False), []
         settling.report(state, effects)
         becoming.note(state, effects)
     _take_in(state)
@@ -79,7 +78,7 @@ def _take_in(state: State) -> None:
     for kind, tally in tallies.items():
         if tally[DEAD]:
             rows = np.flatnonzero(roster.standing_array[kind.rows] & DYING)
-            population.kill(state, kind, rows)
+            deaths.kill(state, kind, rows)
 
 
 def _count_newborn(state: State, kind: Kind, born: int) -> None:

@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.code.attempts import Attempts, Retyped
 from sandbox.engine.code.clashes.first_stores import FirstStores
 from sandbox.engine.code.runner import Runner
-from sandbox.engine.store.effects import (
-    BLEEP,
-    CHANNEL,
-    DIE,
-    STOP,
-    TARGET,
-    VALUE,
-    WAVES,
-    Effects,
-)
-from sandbox.engine.store.roster import DYING, Kind
+from sandbox.engine.store.effects import BLEEP, CHANNEL, DIE, SPAWN, STOP, TARGET, VALUE, WAVES
+from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import State
-from sandbox.engine.tick import becoming, births, moves, population, reruns, writes
+from sandbox.engine.tick import becoming, births, deaths, moves, reruns, steps
+from sandbox.engine.tick.moves import Runs
+from sandbox.engine.tick.steps import Steps, Work
+from sandbox.engine.tick.writes import fields, places
 from sandbox.space.chance import Occasion
 
-Runs = list[tuple[Kind, slice]]
 MOST_GENERATIONS = 100  # of `init` spawning agents whose `init` spawns, in one tick
 
 
@@ -55,72 +50,63 @@ def initialise(runner: Runner, runs: Runs) -> list[np.ndarray]:
     return batches
 
 
-def settle(runner: Runner, batches: list[np.ndarray], runs: Runs, newborn: bool = False) -> None:
-    """Carry out the effects and moves of `runs`, then those of their children's `init`."""
+def settling(context: AgentContext, work: Work, runs: Runs | None, newborn: bool) -> Steps:
+    """The sorted effects, and the moves of these rows or of all."""
+    state = context.state
+    yield from fields.landing(context, work)
+    yield partial(places.land, context)
+    if work.deaths:
+        yield deaths.listing(state)
+    dying = list(work.dying()) if work.deaths else []
+    if work.spawns:
+        yield births.listing(state)
+    for kind in dying:
+        yield from deaths.vacating(state, kind)
+    yield from moves.settling(state, runs, newborn)
+    if work.spawns:
+        yield from births.placing(state)
+    for kind in dying:
+        yield from deaths.killing(state, kind)
+    if work.spawns:
+        yield from births.delivering(state, work)
+
+
+def settle(
+    runner: Runner, batches: list[np.ndarray], runs: Runs | None = None, newborn: bool = False
+) -> None:
+    """Carry out the effects and moves of `runs` or of all, then those of the children's `init`."""
+    state, worker = runner.state, runner.state.workers[0]
     runner.context.mistakes.settle()
     with runner.blaming():
         for _ in range(MOST_GENERATIONS):
-            brood = _settle_once(runner, batches, runs, newborn)
-            if brood is None:
+            if not batches:
+                _run(runner, moves.settling(state, runs, newborn))
                 return
-            runs, newborn = brood.deliver(), True
-            given = brood.fields("give")
-            batches = initialise(runner, runs) if runs else []
+            effects, worker.objects = state.effects.hold(batches, worker.objects), []
+            report(state, effects)
+            becoming.note(state, effects)
+            kinds = partial(deaths.listed, state), partial(births.counted, state)
+            work = Work(
+                effects.present(), bool(effects.span(DIE)), bool(effects.span(SPAWN)), *kinds
+            )
+            _run(runner, settling(runner.context, work, runs, newborn))
+            if not work.spawns:
+                return
+            if not (runs := births.strangers(state)):
+                steps.run(births.giving(state, work, "give"))
+                return
+            given, newborn = births.given(state), True
+            batches = initialise(runner, runs)
             births.give(given)
         raise RecursionError(f"init has spawned {MOST_GENERATIONS} generations in one tick")
 
 
-def _settle_once(
-    runner: Runner, batches: list[np.ndarray], runs: Runs, newborn: bool
-) -> births.Births | None:
-    if not batches:
-        _move(runner, runs, newborn)
-        return None
-    state, worker = runner.state, runner.state.workers[0]
-    effects, worker.objects = Effects(batches, worker.objects), []
-    report(state, effects)
-    writes.land(runner.context, effects)
-    writes.land_places(runner.context, effects)
-    becoming.note(state, effects)
-    dying = _mark_dying(state, effects)
-    brood = births.spawned(state, effects)
-    if brood:
-        brood.hold_granted_cells()
-    for kind, rows in dying:
-        if kind.takes_room:
-            state.cells.refresh()
-            state.cells.note(kind, rows, present=False)
-    _move(runner, runs, newborn)
-    if brood:
-        brood.place()
-    for kind, rows in dying:
-        population.kill(state, kind, rows)
-    return brood
-
-
-def _move(runner: Runner, runs: Runs, newborn: bool) -> None:
+def _run(runner: Runner, some: Steps) -> None:
     state = runner.state
-    pushed = [(kind, slice(0, kind.count)) for kind in state.kinds.values() if kind.pushed]
-    moves.settle(
-        state, runner.threads, [run for run in runs if not run[0].pushed] + pushed, newborn
-    )
-    for kind in state.kinds.values():
-        kind.moved = kind.pushed = False
-
-
-def _mark_dying(state: State, effects: Effects) -> list[tuple[Kind, np.ndarray]]:
-    positions = effects.on(DIE)
-    if positions is None:
-        return []
-    rows = np.sort(effects.words[positions, TARGET])
-    rows = rows[np.diff(rows, prepend=-1) != 0]
-    state.roster.standing_array[rows] |= DYING
-    found = []
-    for kind in state.kinds.values():
-        start, stop = np.searchsorted(rows, [kind.base, kind.base + kind.count])
-        if start < stop:
-            found.append((kind, rows[start:stop] - kind.base))
-    return found
+    steps.run(some, runner.threads)
+    state.follow_changes()
+    if state.events.turnover.used:
+        state.events.collect(list(state.kinds))
 
 
 def report(state: State, effects: Effects) -> None:

@@ -17,26 +17,72 @@ from sandbox.engine.problems import Cause
 from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.events import Events
 from sandbox.engine.store.state import State
-from sandbox.engine.tick import becoming, claims, moves, population, reruns, rounds, settling
+from sandbox.engine.tick import (
+    becoming,
+    claims,
+    diffusion,
+    moves,
+    population,
+    reruns,
+    rounds,
+    settling,
+    steps,
+)
+from sandbox.engine.tick.native.running import NativeTicks
 from sandbox.errors import BehaviourError, Problem
 from sandbox.space.answers import WASTED
 from sandbox.space.chance import Occasion
 
 SORT_EVERY, SORT_ABOVE = 32, 20_000  # ticks, and the agents that outgrow a processor's cache
-_SILENCE = np.zeros((0, 5))
+_SILENCE, _NO_EVENTS = np.zeros((0, 5)), Events(())
 
 
 class TickReport(NamedTuple):
     tick: int
     bleeps: np.ndarray = _SILENCE  # (n, 5): pitch, loudness, length, pan from -1 to 1, wave
-    events: Events = Events(())
+    events: Events = _NO_EVENTS
     places: np.ndarray = _SILENCE  # (n, dims): where each bleep was
 
 
-def phases(reloader: Reloader, update: Callable[[], None]) -> Iterator[str]:
+def needs_no_python(runner: Runner) -> bool:
+    """Whether the next tick could pass whole in machine code, if its agents' code can."""
+    state = runner.state
+    if state.undo_log.recording or state.layers.owed or state.becoming:
+        return False
+    for role in runner.roles.values():
+        version = role.version
+        if role.owes_migration or (role.kind and role.kind.resettable):
+            return False
+        if version and (version.rounds or not version.proven or role.function("update")):
+            return False
+    return True
+
+
+def natively(runner: Runner, native: NativeTicks, most: int) -> None:
+    """Run whole ticks in machine code, until one needs Python."""
+    state, undo_log = runner.state, runner.state.undo_log
+    undo_log.finish_captures()
+    undo_log.copies.clear()
+    _sort_now_and_then(runner)
+    if state.roster.total > SORT_ABOVE:
+        most = min(most, SORT_EVERY - state.clock.tick % SORT_EVERY)
+    undo_log.ticking = True
+    try:
+        _begin(runner)
+        if native.ready(whole=True):
+            native.run(most)
+    finally:
+        moves.forget(state)
+        undo_log.ticking = False
+
+
+def phases(
+    reloader: Reloader, update: Callable[[], None], native: NativeTicks | None
+) -> Iterator[str]:
     """Run a tick, setting aside any code that fails. Closing this early undoes the tick.
 
-    `update` steps the nested worlds, and runs each file's function of that name.
+    `update` steps the nested worlds, and runs each file's function of that name. With `native`,
+    the phases before it may pass as one.
     """
     runner, problems = reloader.runner, reloader.problems
     state, undo_log = runner.state, runner.state.undo_log
@@ -53,7 +99,7 @@ def phases(reloader: Reloader, update: Callable[[], None]) -> Iterator[str]:
                 try:
                     with undo_log:
                         migration.catch_up(runner)  # an attempt would remake its fields empty
-                        yield from _tick(runner, update)
+                        yield from _tick(runner, update, native)
                     break
                 except Failure as error:
                     failures.append(error)
@@ -69,6 +115,7 @@ def phases(reloader: Reloader, update: Callable[[], None]) -> Iterator[str]:
     finally:
         undo_log.unwind(depth)
         undo_log.ticking = False
+        runner.watchdog.forget_suspects()
     if failures or generators.overlaps + undo_log.unrepeatable != unrepeatable:
         undo_log.edited()  # running it again might not give the same, so its outcome is kept
     for each in failures:
@@ -83,39 +130,50 @@ def phases(reloader: Reloader, update: Callable[[], None]) -> Iterator[str]:
             role.kind.resettable = set()
 
 
-def _tick(runner: Runner, update: Callable[[], None]) -> Iterator[str]:
+def _tick(runner: Runner, update: Callable[[], None], native: NativeTicks | None) -> Iterator[str]:
     state = runner.state
     for attempt in Attempts(state):
         with attempt:
-            runs = [
-                (role, slice(0, role.kind.count)) for role in runner.roles.values() if role.kind
-            ]
+            roles, first_newborn = list(runner.roles.values()), state.next_id
             _begin(runner)
-            first_newborn, sensed = state.next_id, runner.phase(Occasion.SENSE, runs)
-            yield "sense"
-            moves.resolve(state)
-            if sensed.batches:
-                sensed = sensed._replace(batches=claims.resolve(state, sensed.batches))
-            yield "resolve"
-            acted = runner.phase(Occasion.ACT, runs, sensed)
-            batches = sensed.batches + acted.batches
-            if acted.taken_back is not state.reruns:
-                state.undo_log.set(state, "reruns", acted.taken_back)
-            yield "act"
-            if len(state.reruns.rows):
-                batches, state.reruns = reruns.run_again(
-                    runner, Occasion.ACT, batches, state.reruns
-                )
-            everyone = [(kind, slice(0, kind.count)) for kind in state.kinds.values()]
-            settling.settle(runner, batches, everyone)
-            for role, _ in runs:
+            if not (native and _up_to_births_natively(runner, native)):
+                yield from _up_to_births(runner)
+            for role in roles:
                 for name in role.version.rounds if role.version else ():
                     rounds.run(runner, role, name, first_newborn)
             if state.becoming:
                 becoming.carry_out(runner)
-            state.layers.diffuse_and_decay()
+            steps.run(diffusion.spreading(state))
             update()
             state.undo_log.set(state.clock, "tick", state.clock.tick + 1)
+
+
+def _up_to_births_natively(runner: Runner, native: NativeTicks) -> bool:
+    if native.ready(whole=False) and native.keep() and native.run(1):
+        runner.state.events.collect(list(runner.state.kinds))
+        return True
+    moves.forget(runner.state)
+    _begin(runner)
+    return False
+
+
+def _up_to_births(runner: Runner) -> Iterator[str]:
+    state = runner.state
+    runs = [(role, slice(0, role.kind.count)) for role in runner.roles.values() if role.kind]
+    sensed = runner.phase(Occasion.SENSE, runs)
+    yield "sense"
+    steps.run(moves.granting(state), runner.threads)
+    if any(worker.claims.used[0] for worker in state.workers):
+        steps.run(claims.resolving(state))
+    yield "resolve"
+    acted = runner.phase(Occasion.ACT, runs, sensed)
+    batches = sensed.batches + acted.batches
+    if acted.taken_back is not state.reruns:
+        state.undo_log.set(state, "reruns", acted.taken_back)
+    yield "act"
+    if len(state.reruns.rows):
+        batches, state.reruns = reruns.run_again(runner, Occasion.ACT, batches, state.reruns)
+    settling.settle(runner, batches)
 
 
 def _begin(runner: Runner) -> None:
@@ -126,7 +184,7 @@ def _begin(runner: Runner) -> None:
     if state.reruns is not NO_CALLS:
         state.undo_log.set(state, "reruns", NO_CALLS)
     for worker in state.workers:
-        worker.found.effort[WASTED] = 0
+        worker.found.effort[WASTED] = worker.claims.used[0] = 0
     for role in runner.roles.values():
         role.seconds = 0.0
     for kind in state.kinds.values():
@@ -135,13 +193,15 @@ def _begin(runner: Runner) -> None:
             state.roster.standing_array[kind.rows] = 0
 
 
-def report(state: State) -> TickReport:
+def report(state: State, events: bool = True) -> TickReport:
     """Of the tick just ended."""
     heard, state.bleeps = state.bleeps, []
     notes, places = _SILENCE, _SILENCE[:, : state.space.dims]
     if heard:
         notes, places = map(np.concatenate, zip(*heard, strict=True))
-    return TickReport(state.clock.tick, notes, state.events.report(), places)
+    return TickReport(
+        state.clock.tick, notes, state.events.report() if events else _NO_EVENTS, places
+    )
 
 
 def _sort_now_and_then(runner: Runner) -> None:

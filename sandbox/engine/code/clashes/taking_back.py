@@ -46,11 +46,11 @@ class TakingBack:
     def one_call(self, worker: Worker, kind: Kind) -> None:
         row = worker.running[0]
         worker.forget_last_agent()
-        self._restore(kind, row - kind.base)
+        self.restore(kind, row - kind.base)
         if self._name == "sense":
             self._state.roster.standing[row] = 0
 
-    def _restore(self, kind: Kind, own: int | slice | np.ndarray) -> None:
+    def restore(self, kind: Kind, own: int | slice | np.ndarray) -> None:
         for column in self._state.schema.opened:
             if column.table is kind and column.draft is not None:
                 column.draft[own] = column.array[own]
@@ -89,10 +89,10 @@ class TakingBack:
         self._state.heap.take_back(rows)
         if len(rows) == sum(kind.running.stop - kind.running.start for kind in self._places):
             for kind in self._places:
-                self._restore(kind, kind.running)
+                self.restore(kind, kind.running)
             return []
         for kind in self._places:
-            self._restore(kind, rows[(rows >= kind.base) & (rows < kind.rows.stop)] - kind.base)
+            self.restore(kind, rows[(rows >= kind.base) & (rows < kind.rows.stop)] - kind.base)
         ids = self._state.roster.id_array.take(rows)
         kept = (batch.compress(~among(batch[:, WRITER], ids), axis=0) for batch in batches)
         return [batch for batch in kept if len(batch)]

@@ -17,8 +17,9 @@ class WordLog(Record):
     words: memoryview
     reals: Floats  # the same memory
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, of: str = "writes", most: int = MOST_ENTRIES) -> None:
         super().__init__()
+        self._of, self.most = of, most
         self.width, self.used = width, np.zeros(24, np.int64)[8:9].data  # padded, as a worker's are
         self._hold(np.empty((64, width), np.int64))
 
@@ -39,11 +40,11 @@ class WordLog(Record):
     @interpreted
     def _grow(self) -> None:
         if not self.make_room():
-            raise RuntimeError(f"over {MOST_ENTRIES:,} writes in one phase")
+            raise RuntimeError(f"over {len(self._array):,} {self._of} in one phase")
 
     def make_room(self) -> bool:
         """Returns whether it was full, and no longer is."""
-        if not len(self._array) == self.used[0] < MOST_ENTRIES:
+        if not len(self._array) == self.used[0] < self.most:
             return False
         bigger = np.empty((4 * len(self._array), self.width), np.int64)
         bigger[: len(self._array)] = self._array

@@ -60,7 +60,6 @@ class CutShort(Interruption):
 class Notes(Record):
     """One thread's."""
 
-    VOLATILE = ("running",)
     running: memoryview
     table: memoryview  # for machine code, a hash table of thing, call and marks
     status: memoryview  # a number that no earlier phase or attempt had; whether the table is full

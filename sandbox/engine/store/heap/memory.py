@@ -196,8 +196,6 @@ def _put_back(words: np.ndarray, entries: np.ndarray) -> None:
 class Arena(Record):
     """One thread's. Kernels are handed keys and values in `item`, and containers in `stream`."""
 
-    VOLATILE = ("running",)
-
     heap: Heap
     running: memoryview
     status: memoryview

@@ -14,7 +14,10 @@ from sandbox.space.chance import next_slot, table_length
 class Directory(Record):
     """A hash table of rows plus one. An entry counts only while its row still has that id."""
 
+    VARYING = ("fresh", "entries", "direct")
     roster: Roster
+    fresh: bool
+    entries: int
     table: memoryview
     batch: memoryview
     direct: int  # each id below this is its own row; 0 from any `note` until the next build
@@ -29,7 +32,7 @@ class Directory(Record):
     @beforehand
     def refresh(self) -> None:
         if not self.fresh:
-            self._build(self.roster.total // 4)
+            self.make_room(0)
 
     def make_room(self, spare: int) -> None:
         """Be ready for that many calls of `enter`."""
@@ -37,18 +40,23 @@ class Directory(Record):
             self._build(spare + self.roster.total // 4)
 
     def _build(self, spare: int) -> None:
-        self.entries = self.roster.total
-        self.table = np.zeros(table_length(self.entries + spare), np.int32).data
-        self.direct = _enter_all(self)
-        self.fresh = True
+        self.table = np.empty(table_length(self.roster.total + spare + 1), np.int32).data
+        self.fresh = False
+        refill(self)
 
-    def note(self, rows: np.ndarray) -> None:
-        """These rows hold other agents than they did."""
-        self.entries, self.direct = self.entries + len(rows), 0
-        self.fresh = self.fresh and 2 * self.entries < len(self.table)
+    def note_all(self, rows: np.ndarray) -> None:
+        self.direct = 0
         if self.fresh:
             self.batch = rows.astype(np.int64).data
-            _enter_batch(self)
+            _note_batch(self)
+
+    @unchecked
+    def note(self, row: int) -> None:
+        """That row holds another agent than it did."""
+        self.entries, self.direct = self.entries + 1, 0
+        self.fresh = self.fresh and 2 * self.entries < len(self.table)
+        if self.fresh:
+            self.enter(row)
 
     def rows_of(self, ids: np.ndarray) -> np.ndarray:
         """The row for each id, or -1."""
@@ -82,18 +90,24 @@ class Directory(Record):
 
 
 @kernel
-def _enter_all(directory: Directory) -> int:
-    direct = 0
-    for row in directory.roster.living(False):
+def refill(directory: Directory) -> int:
+    """Unless it is fresh. Returns 1 if its table is too small."""
+    roster, table, direct = directory.roster, directory.table, 0
+    if directory.fresh or 2 * (roster.total + roster.total // 8) >= len(table):
+        return not directory.fresh
+    for slot in range(len(table)):
+        table[slot] = 0
+    for row in roster.living(False):
         directory.enter(row)
-        direct += directory.roster.ids[row] == row == direct
-    return direct
+        direct += roster.ids[row] == row == direct
+    directory.fresh, directory.entries, directory.direct = True, roster.total, direct
+    return 0
 
 
 @kernel
-def _enter_batch(directory: Directory) -> int:
+def _note_batch(directory: Directory) -> int:
     for i in range(len(directory.batch)):
-        directory.enter(directory.batch[i])
+        directory.note(directory.batch[i])
     return 0
 
 

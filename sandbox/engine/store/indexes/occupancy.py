@@ -6,9 +6,9 @@ import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import beforehand, interpreted, unchecked
-from sandbox.compiler.runtime.records import Record
+from sandbox.compiler.runtime.records import Record, untouched
 from sandbox.engine.store.indexes.free_cells import FreeCells
-from sandbox.engine.store.roster import Kind, Roster
+from sandbox.engine.store.roster import COUNT, RUN_WORDS, TAKES_ROOM, Kind, Roster
 from sandbox.space.chance import draw, slot_for, table_length
 from sandbox.space.geometry import Space
 
@@ -26,11 +26,13 @@ class Occupancy(Record):
 
     space: Space
     roster: Roster
+    fresh: bool
     hashed: bool
     holders: memoryview
     keys: memoryview  # if hashed, each slot's cell + 1
     filled: memoryview  # and the number of slots in use
     batch: memoryview
+    listed: memoryview  # how many rows a step's threads have left to one, and then those rows
     gained: memoryview  # solid agents born in the round under way, less those that have died
     free: FreeCells
 
@@ -39,10 +41,9 @@ class Occupancy(Record):
         self.space, self.roster = roster.space, roster
         self.hashed = self.fresh = False
         self.free = FreeCells(self.space.cells)
-        self._spare: memoryview | None = None
         self.holders = np.zeros(0, np.int32).data
-        self.keys, self.batch, self.filled, self.gained = (
-            np.zeros(1, np.int64).data for _ in range(4)
+        self.keys, self.batch, self.listed, self.filled, self.gained = (
+            np.zeros(1, np.int64).data for _ in range(5)
         )
 
     @beforehand
@@ -54,14 +55,14 @@ class Occupancy(Record):
         length = table_length(2 * agents) if self.hashed else self.space.cells
         self.holders = np.zeros(length, np.int32).data
         self.keys = np.zeros(length * self.hashed, np.int64).data
-        self.filled[0] = 0
+        self.filled[0], self.listed = 0, untouched(len(self.roster.ids) + 1, np.int64).data
         _enter_all(self)
         self.fresh = True
 
     def make_room(self, spare: int) -> None:
         """Be ready to take in that many more cells. Slots of cells since left are dropped."""
         self.refresh()
-        if self.hashed and 2 * (self.filled[0] + spare) > len(self.keys):
+        if self.lacks_room(spare):
             holders = np.asarray(self.holders)
             held = np.stack(
                 [np.asarray(self.keys)[holders != 0] - 1, holders[holders != 0]], axis=1
@@ -90,10 +91,19 @@ class Occupancy(Record):
     def _widen(self) -> None:
         self.make_room(self.roster.total + self.gained[0] + 16)
 
-    def make_batch(self, length: int) -> None:
-        """Room for a kernel to list rows in."""
-        if self._spare is not self.batch or len(self.batch) <= length:
-            self.batch = self._spare = np.empty(length + length // 4 + 1, np.int64).data
+    @unchecked
+    def lacks_room(self, spare: int) -> bool:
+        return not self.fresh or (self.hashed and 2 * (self.filled[0] + spare) > len(self.keys))
+
+    @unchecked
+    def arrive(self, row: int) -> None:
+        self.holders[self.slot(self.cell_at(self.roster.pos, row), True)] = row + 1
+
+    @unchecked
+    def leave(self, row: int) -> None:
+        slot = self.slot(self.cell_at(self.roster.pos, row), False)
+        if self.holders[slot] == row + 1:
+            self.holders[slot] = 0
 
     @unchecked
     def slot(self, cell: int, adding: bool) -> int:
@@ -184,7 +194,7 @@ class Occupancy(Record):
 @kernel
 def _enter_all(cells: Occupancy) -> int:
     for row in cells.roster.living(True):
-        cells.holders[cells.slot(cells.cell_at(cells.roster.pos, row), True)] = row + 1
+        cells.arrive(row)
     return 0
 
 
@@ -198,10 +208,10 @@ def _enter_pairs(cells: Occupancy) -> int:
 @kernel
 def _note_batch(cells: Occupancy, present: int) -> int:
     for i in range(len(cells.batch)):
-        row = cells.batch[i]
-        slot = cells.slot(cells.cell_at(cells.roster.pos, row), True)
-        if present or cells.holders[slot] == row + 1:
-            cells.holders[slot] = row + 1 if present else 0
+        if present:
+            cells.arrive(cells.batch[i])
+        else:
+            cells.leave(cells.batch[i])
     return 0
 
 
@@ -215,8 +225,8 @@ def _test_batch(cells: Occupancy) -> int:
 @kernel
 def _pick_free(cells: Occupancy, luck: int, of_format_1: int) -> int:
     runs, total, solid, free = cells.roster.runs, cells.space.cells, cells.gained[0], cells.free
-    for kind in range(len(runs) // 3):
-        solid += runs[3 * kind + 1] * runs[3 * kind + 2]
+    for at in range(0, len(runs), RUN_WORDS):
+        solid += runs[at + COUNT] * runs[at + TAKES_ROOM]
     if free.fresh:
         free.catch_up(cells.is_free)
     if solid >= total or (free.fresh and not free.count()):

@@ -5,14 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from sandbox.engine.store.calls.notes import file_and_line
-from sandbox.engine.store.effects import LINK_LINE, MADE, TARGET, WRITER, Effects, Overcrowded
+from sandbox.engine.store.effects import LINK_LINE, MADE, TARGET, WRITER, Overcrowded
 from sandbox.engine.store.links.table import LinkTable, pair_numbers
+from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import State
 from sandbox.space.chance import Occasion, draws
 
 
 def land(state: State, effects: Effects) -> None:
-    for (_, table, _), positions in effects.named(state.channels, "link"):
+    for (_, table, _), positions in effects.named("link"):
         _land_kind(state, effects, table, positions)
 
 
@@ -41,7 +42,7 @@ def _land_kind(state: State, effects: Effects, table: LinkTable, positions: np.n
     except Overcrowded as error:
         line = state.strings[int(np.bincount(words[positions[new], LINK_LINE]).argmax())]
         raise Overcrowded(error.message, *file_and_line(line)) from None
-    for (_, owner, name), given in effects.named(state.channels, "attach"):
+    for (_, owner, name), given in effects.named("attach"):
         if owner is table:
             calls = np.searchsorted(positions, given) - 1
             chosen = standing(calls)

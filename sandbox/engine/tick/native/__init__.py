@@ -1,0 +1,1 @@
+"""Whole ticks in machine code, with no Python between their steps."""

@@ -1,0 +1,225 @@
+"""Deciding whether ticks can run in machine code, and taking in what they have done."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import numpy as np
+
+from sandbox.compiler.runtime.records import start_of
+from sandbox.engine.agent import lookups
+from sandbox.engine.code import tiers
+from sandbox.engine.code.runner import Runner
+from sandbox.engine.store.roster import Slice
+from sandbox.engine.tick import moves
+from sandbox.engine.tick.native.plan import PHASES, Plan, can_plan, close
+from sandbox.engine.tick.native.table import AgentsStep, go_round
+from sandbox.engine.tick.steps import Step
+
+MOST_WAIT = 64  # ticks that are left to Python, after giving up time and again
+MOST_KEPT = 1 << 19  # bytes to copy for an undo; beyond that, Python's own steps cost less
+TIME_EVERY = 0.2  # seconds between the ticks in which each behaviour is timed
+_NO_STEP = -1
+
+
+class NativeTicks:
+    def __init__(self, runner: Runner) -> None:
+        self._runner, self._state = runner, runner.state
+        self._plan: Plan | None = None
+        self._made_for: tuple[Any, ...] = ()
+        self._wait = self._skipped = 0
+        self._timed = time.monotonic()
+        self.reported = False  # whether the last tick's events are waiting for a report
+
+    def ready(self, whole: bool) -> bool:
+        """For whole ticks, or else for one as far as its births. It may change only indexes."""
+        runner, state = self._runner, self._state
+        if self._skipped < self._wait:
+            self._skipped += 1
+            return False
+        if runner.must_interpret or runner.context.mistakes.is_waiting:
+            return False
+        if (agents := self._agents()) is None:
+            return False
+        for kind in state.kinds.values():
+            if kind.wanted_bins:
+                lookups.refresh_indexes(kind, state.clock)
+        while True:
+            made_for = whole, *self._assumptions(agents)
+            if made_for != self._made_for:
+                inits = {r.kind for r in runner.roles.values() if r.kind and r.function("init")}
+                usable = all(can_plan(runner.context, step) for step in agents)
+                self._plan = Plan(runner.context, agents, whole, inits) if usable else None
+                self._made_for = made_for
+            elif self._plan:
+                self._plan.prepare()
+            if self._plan is None or self._plan.table.share_out(runner.threads):
+                return self._plan is not None
+
+    def _agents(self) -> list[AgentsStep] | None:
+        """None unless a tick run from Python has made the machine code for them all."""
+        runner, found = self._runner, []
+        for name in PHASES:
+            for role in runner.roles.values():
+                if (kind := role.kind) and (version := role.version) and role.joins(name):
+                    kind.is_lattice()
+                    code = tiers.current(runner.classes, kind, version, name)
+                    if code and code.program and code.program.loaded:
+                        found.append(AgentsStep(role, kind, name, code))
+                    elif kind.count:
+                        return None
+        return found
+
+    def _assumptions(self, agents: list[AgentsStep]) -> tuple[Any, ...]:
+        state, kinds = self._state, self._state.kinds.values()
+        return (
+            [(step.code, step.code.program.native[-1]) for step in agents],  # type: ignore[union-attr]
+            [role.version for role in self._runner.roles.values()],
+            (state.schema.number, len(state.channels.by_number), len(state.workers)),
+            (state.max_agents, state.layers.spreading, state.space.walled, state.semantics),
+            [kind.bins[level] for kind in kinds for level in kind.wanted_bins],
+            [kind for kind in kinds if kind.lattice],
+            [table.living > 0 for table in state.links.tables.values()],
+        )
+
+    def keep(self) -> bool:
+        """Tell the undo log of all that the tick may change, unless that is too much."""
+        plan, state, undo_log = self._plan, self._state, self._state.undo_log
+        assert plan
+        columns = [draft.column for _, draft in plan.drafts]
+        columns += [column for verb in ("set", "add") for _, column in plan.work.named(verb)]
+        arrays = {(column, "array"): column.table.count for column in columns}
+        for kind in plan.moving:
+            arrays[Slice(kind), "pos_array"] = kind.count  # type: ignore[index]
+        for kind in plan.changing:
+            arrays |= dict.fromkeys(Slice(kind).arrays(), kind.count)  # type: ignore[arg-type]
+        if 16 * sum(arrays.values()) > MOST_KEPT:
+            return False
+        for (owner, name), count in arrays.items():
+            undo_log.keep(owner, name, slice(0, count))
+        for kind in plan.changing:
+            undo_log.on_undo(lambda kind=kind, count=kind.count: state.shorten(kind, count))  # type: ignore[misc]
+        if plan.changing:
+            undo_log.set(state, "next_id", state.next_id)
+        return True
+
+    def run(self, most: int) -> int:
+        """Returns how many ticks have ended. The next may have given up, and been taken back."""
+        plan, runner, state = self._plan, self._runner, self._state
+        assert plan
+        progress, watchdog, counts = plan.progress, runner.watchdog, plan.progress.counts
+        progress.ticks = progress.pause[0] = plan.table.at[0] = 0
+        progress.most = min(most, len(counts) // len(state.kinds)) if len(counts) else most
+        state.heap.commit()
+        for kind in (*plan.moving, *plan.changing):
+            kind.tree.forget()
+        for _, draft in plan.drafts:
+            if len(draft.array) != len(draft.column.array):
+                draft.spare = draft.array = np.empty_like(draft.column.array)
+        visited = [bytes(each.reached) for each in plan.visits]
+        self.reported, outer = False, watchdog.enter_ticks(self)
+        runner.threads.team.note_ticking(True)
+        try:
+            self._go_round(plan)
+        except BaseException:  # Ctrl-C, pressed again and again
+            if plan.table.at[0] >= plan.settling:
+                progress.pause[0] = 1
+                self._go_round(plan)
+            raise
+        finally:
+            runner.threads.team.note_ticking(False)
+            self._leave(plan, visited)
+            watchdog.leave_ticks(outer)
+        return progress.ticks
+
+    def _go_round(self, plan: Plan) -> None:
+        table, team, roster = plan.table, self._runner.threads.team, self._state.roster
+        result = self._time(plan) if time.monotonic() > self._timed + TIME_EVERY else 0
+        while True:
+            result = result or go_round(table, team, roster, _NO_STEP)
+            step = table.steps[table.at[0]]
+            if not (isinstance(step, Step) and step.helper):
+                assert table.at[0] < plan.settling, step
+                return
+            self._follow(plan)
+            if plan.progress.ticks and table.at[0] == plan.settling:  # earlier events come first
+                self._state.events.defer(list(self._state.kinds))
+            self.reported |= table.at[0] == plan.settling and not step.again
+            step.helper(result)
+            table.at[0] += not step.again
+            plan.progress.pause[0], result = 1, 0  # it may have changed what `ready` found
+
+    def _time(self, plan: Plan) -> int:
+        """Go as far as the last of the behaviours, one at a time."""
+        table, team, roster = plan.table, self._runner.threads.team, self._state.roster
+        self._timed = time.monotonic()
+        for i, step in table.over_rows:
+            if isinstance(step, AgentsStep) and i >= table.at[0]:
+                result, began = go_round(table, team, roster, i), time.perf_counter()
+                if result := result or go_round(table, team, roster, i + 1):
+                    return result
+                seconds = (time.perf_counter() - began) * table.threads_of(i)
+                step.code.seconds_each = seconds / max(step.kind.count, 1)
+        return 0
+
+    def _follow(self, plan: Plan) -> None:
+        """Give each column and draft the array that machine code has left it with."""
+        arrays = {
+            start_of(array.reshape(-1).data): array
+            for _, draft in plan.drafts
+            for array in (draft.array, draft.column.array)
+        }
+        for _, draft in plan.drafts:
+            if len(draft.array) == len(draft.column.array) > 0:
+                draft.column.hold(arrays[draft.column.address_of("seen")])
+                draft.array = arrays[draft.address_of("spare")]
+        self._state.follow_changes()
+
+    def _leave(self, plan: Plan, visited: list[bytes]) -> None:
+        runner, state, at = self._runner, self._state, plan.table.at[0]
+        gave_up = plan.sensing <= at < plan.settling
+        for closed_at, draft in reversed(plan.drafts) if gave_up else ():
+            if closed_at < at:
+                close(draft.column, draft)
+        self._follow(plan)
+        moves.forget(state)
+        for role in runner.roles.values():
+            role.seconds = 0.0
+        for _, step in plan.table.over_rows:
+            if isinstance(step, AgentsStep):
+                step.role.seconds += step.code.seconds_each * step.kind.count
+        self._skipped = 0
+        if not gave_up:
+            self._wait = 0
+            return
+        self._wait = 0 if plan.progress.ticks > 1 else min(2 * self._wait + 1, MOST_WAIT)
+        for visits, reached in zip(plan.visits, visited, strict=True):
+            visits.reached[:] = memoryview(reached).cast("?")
+        runner.watchdog.suspect_running_rows()
+        runner.tidy(keep=False)
+        state.forget_asked_moves()
+
+    def counts(self) -> list[list[int]] | None:
+        """Of each kind after each tick that has just ended, unless none can have changed."""
+        assert self._plan
+        progress, kinds = self._plan.progress, len(self._state.kinds)
+        if not len(progress.counts):
+            return None
+        return np.asarray(progress.counts)[: progress.ticks * kinds].reshape(-1, kinds).tolist()
+
+    # For the watchdog's thread
+
+    def pause(self) -> None:
+        if plan := self._plan:
+            plan.progress.pause[0] = 1
+
+    def position(self) -> tuple[int, int]:
+        plan = self._plan
+        return (plan.progress.ticks, plan.table.at[0]) if plan else (0, 0)
+
+    def running(self) -> tuple[str, str | None, str] | None:
+        step = self._plan and self._plan.table.steps[self._plan.table.at[0]]
+        if isinstance(step, AgentsStep) and step.role.version:
+            return step.role.version.source.file, step.role.name, step.name
+        return None

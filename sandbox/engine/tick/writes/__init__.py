@@ -1,0 +1,1 @@
+"""Landing what agents have written to others."""
