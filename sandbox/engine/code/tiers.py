@@ -12,12 +12,11 @@ from weakref import ref
 from sandbox.behaviour.tracebacks import line_of
 from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import native
-from sandbox.compiler.runtime.markers import begin_row, end_row, release_lists, unchecked
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.agent.classes import AgentClasses, Mode
 from sandbox.engine.agent.turns.outboxes import INIT_OF
+from sandbox.engine.code.loops import for_each_row, for_each_turn
 from sandbox.engine.code.roles import Roles
-from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.roster import Kind
 from sandbox.errors import Problem
@@ -30,35 +29,6 @@ MOST_REBUILDS, SOON = 4, 100  # in a row, each within this many ticks of the las
 OPTIMISE_AFTER = 0.15  # seconds, in which the view has the other core to show the change
 HURRY_UP_TO = 20_000  # agents; more would lose more on unoptimised code than they gained
 TIERS = ("auto", "interpreted", "compiled")
-
-
-@unchecked
-def _for_each_row(worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int) -> int:
-    for row in range(start, stop):
-        worker.begin(row)
-        begin_row(row - me._kind.base)
-        release_lists()
-        function(me(row), world)
-        end_row(worker.running, row)
-    worker.running[0] = -1
-    return 0
-
-
-@unchecked
-def _for_each_turn(turns: Turns, function: Any, me: Any, world: Any, start: int, stop: int) -> int:
-    """Returns the first turn that is another kind's."""
-    for turn in range(start, stop):
-        if not 0 <= turns.order[turn] - me._kind.base < me._kind.count:
-            return turn
-        turns.look_ahead(me._kind, turn)
-        row = turns.begin(turn)
-        if row >= 0:
-            turns.worker.begin(row)
-            begin_row(row)
-            release_lists()
-            function(me(row), world)
-            end_row(turns.worker.running, row)
-    return stop
 
 
 class Compiled:
@@ -100,7 +70,7 @@ class Compiled:
             from sandbox.engine.code.program_cache import cache
 
             worker, in_turn = state.workers[0], classes.context.in_turn
-            loop, over = (_for_each_turn, state.turns) if in_turn else (_for_each_row, worker)
+            loop, over = (for_each_turn, state.turns) if in_turn else (for_each_row, worker)
             constants = over, function, classes.me_classes[kind], classes.world
             if classes.mode is Mode.ROUND:  # until it is known which of them it uses
                 self._inits = {each: _code_stamp(roles, each) for each in list(state.kinds)}
