@@ -50,8 +50,18 @@ def _on_floats(cx: Context, op: str, a: Value, b: Value) -> Value:
 
 def _on_ints(cx: Context, op: str, x: str, y: str) -> str:
     code, checked = cx.code, cx.frame.checked
+    if op == "add" and (small := sum_in_a_byte(cx, x, y)):
+        return small
     if op in _BITWISE or (op in ("add", "sub", "mul") and not checked):
         return code.compute(f"{op} i64 {x}, {y}")
+    if op in ("add", "sub") and cx.in_inner_row:  # LLVM cannot vectorise its own test
+        result = code.compute(f"{op} i64 {x}, {y}")
+        second = code.compute(f"xor i64 {y}, {result if op == 'add' else x}")
+        signs = code.compute(f"and i64 {code.compute(f'xor i64 {x}, {result}')}, {second}")
+        block, fits = code.block, code.compute(f"icmp sge i64 {signs}, 0")
+        code.require(fits)
+        cx.overflow_tests.append((block, fits, code.block))
+        return result
     if op in ("add", "sub", "mul"):
         both = code.call("{i64, i1}", f"llvm.s{op}.with.overflow.i64", ("i64", x), ("i64", y))
         overflowed = code.compute(f"extractvalue {{i64, i1}} {both}, 1")
@@ -71,6 +81,17 @@ def _on_ints(cx: Context, op: str, x: str, y: str) -> str:
     shifted = code.compute(f"shl i64 {x}, {y}")
     code.require(code.compute(f"icmp eq i64 {code.compute(f'ashr i64 {shifted}, {y}')}, {x}"))
     return shifted
+
+
+def sum_in_a_byte(cx: Context, x: str, y: str) -> str | None:
+    """If it must fit in one, and may be vectorised: eight times as many then go at once."""
+    a, b, code = cx.bound(x), cx.bound(y), cx.code
+    if not (cx.in_inner_row and cx.reading_bytes) or a is None or b is None or a + b > 127:
+        return None
+    x, y = (code.compute(f"trunc nuw i64 {each} to i8") for each in (x, y))
+    total = code.compute(f"zext i8 {code.compute(f'add nuw nsw i8 {x}, {y}')} to i64")
+    cx.bounds[total] = a + b
+    return total
 
 
 def _divide(cx: Context, op: str, x: str, y: str) -> str:

@@ -43,7 +43,9 @@ class LoopExits(NamedTuple):
 class RowStart(NamedTuple):
     block: Block
     index: str  # type: ignore[assignment]
-    polls: int  # as `Context.polls` was
+    inner: bool
+    polls: int  # these two are as the context's were
+    lasting_writes: int
 
 
 class RowCopy(NamedTuple):
@@ -124,10 +126,25 @@ class Context:
         self.routines: dict[Hashable, str] = {}  # recursive functions, which cannot be inlined
         self.depth = "0"
         self.polls = 0  # places that look whether to stop, as code must that may never end
+        self.lasting_writes = 0  # places that change what outlasts a row, or call code that may
         self.row_start: RowStart | None = None
+        self.bounds: dict[str, int] = {}  # of the registers that are known to count from 0 to a few
+        self.reading_bytes = False  # going by the last element read
+        self.overflow_tests: list[
+            tuple[Block, str, Block]
+        ] = []  # in an inner row; and what follows
         self.row_copies: dict[int, RowCopy] = {}  # by the record's id
         self.fixed_lists: dict[Value, list[Value]] = {}  # those taken never to change
+        self.list_tests: dict[Value, list[Value]] = {}  # whether each item is there, if any is not
         self.lists_in_registers: list[Value] = []  # and of those, the ones taken never to be read
+
+    @property
+    def in_inner_row(self) -> bool:
+        """A routine serves every loop, so it is in none."""
+        return bool(self.row_start and self.row_start.inner and self.depth == "0")
+
+    def bound(self, operand: str) -> int | None:
+        return int(operand) if operand.isdigit() else self.bounds.get(operand)
 
     def link(self, thing: Any) -> str:
         """The register that holds the address of a record or kernel."""

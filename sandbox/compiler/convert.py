@@ -67,7 +67,8 @@ def as_int(cx: Context, value: Value) -> str:
             cx.fault()
         return str((number + (1 << 63)) % (1 << 64) - (1 << 63))
     if value.type is BOOL:
-        return cx.code.compute(f"zext i1 {value.register} to i64")
+        cx.bounds[whole := cx.code.compute(f"zext i1 {value.register} to i64")] = 1
+        return whole
     return value.register
 
 

@@ -80,6 +80,8 @@ def _choose(cx: Context, meeting: Block, edges: Sequence[Edge], values: list[Val
         else:
             parts.append(cx.code.name())
             meeting.lines.append(_phi(parts[-1], llvm, arriving, edges))
+            if cx.in_inner_row and None not in (bounds := [*map(cx.bound, arriving)]):
+                cx.bounds[parts[-1]] = max(filter(None, bounds), default=0)
     return Value(joined, tuple(parts))
 
 

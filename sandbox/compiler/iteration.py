@@ -126,6 +126,10 @@ def each(cx: Context, iterable: Value, visit: Visit) -> None:
 def _each_in_sequence(cx: Context, value: Value, visit: Visit) -> None:
     if value.known and isinstance(value.constant, (dict, set, frozenset, EnumType)):
         value = const(tuple(value.constant))
+    if value in cx.list_tests:
+        for item, test in zip(cx.fixed_lists[value], cx.list_tests[value], strict=True):
+            flow.either(cx, test, lambda item=item: visit(item) or NONE, lambda: NONE)  # type: ignore[misc, func-returns-value]
+        return
     if value in cx.fixed_lists:
         value = pack(tuple, cx.fixed_lists[value])
     table = value.known and isinstance(value.constant, sequences.TABLES)
@@ -165,6 +169,9 @@ def generator_expression(cx: Context, node: Comprehension) -> Value:
 def listed(cx: Context, node: ast.ListComp, lazy: Value) -> Value:
     """A list comprehension, from what `generator_expression` made of it."""
     source = unpack(lazy)[0]
+    plain = len(node.generators) == 1 and (not node.generators[0].ifs or _as_verdicts(node))
+    if cx.in_inner_row and plain and source in cx.fixed_lists and source not in cx.list_tests:
+        return _listed_in_registers(cx, node, pack(tuple, cx.fixed_lists[source]))
     # With one loop over something that cannot grow, the room needed is known at the start.
     fixed = is_tuple(source) or class_of(source) is range or source in cx.fixed_lists
     bounded = fixed and len(node.generators) == 1
@@ -184,6 +191,18 @@ def listed(cx: Context, node: ast.ListComp, lazy: Value) -> Value:
     else:
         each(cx, lazy, add)
     return result
+
+
+def _listed_in_registers(cx: Context, node: ast.ListComp, source: Value) -> Value:
+    """Stores would keep the loop over rows from being vectorised."""
+    verdicts = _as_verdicts(node)
+    lazy = pack(Deferred("comprehension", (verdicts or node, cx.frame)), [source])
+    results = fixed_items(cx, lazy) or []
+    cx.node = node
+    if not verdicts:
+        return lists.fixed(cx, pack(tuple, results))
+    items, tests = ([unpack(each)[i] for each in results] for i in range(2))
+    return lists.fixed(cx, pack(tuple, items), pack(tuple, tests))
 
 
 @lru_cache(maxsize=2048)

@@ -6,7 +6,7 @@ An element takes a word for each of its registers.
 
 from __future__ import annotations
 
-from sandbox.compiler import flow
+from sandbox.compiler import arithmetic, flow
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_int, convert
 from sandbox.compiler.runtime.records import OUT_OF_SCRATCH
@@ -37,16 +37,21 @@ def unset(cx: Context, element: Type, length: str) -> Value:
     return result
 
 
-def fixed(cx: Context, row: Value) -> Value:
-    """A list of these items, on what earlier walks have seen done to it. See `misjudged`."""
+def fixed(cx: Context, row: Value, tests: Value = NONE) -> Value:
+    """A list of these items, on what earlier walks have seen done to it. See `misjudged`.
+
+    With `tests`, it has only the items whose tests hold.
+    """
     items, lessons = unpack(row), cx.lessons
     made_here = lessons.lists.setdefault((cx.frame, cx.node), ListOf(len(lessons.lists)))
     changed = _among(made_here, lessons.lists_changed)
+    wanted = [const(True)] * len(items) if tests == NONE else unpack(tests)
     if changed or _among(made_here, lessons.lists_read):
-        result = new(cx, str(len(items)))
-        for i, item in enumerate(items):
-            _store(cx, result, str(i), item)
-        _set(cx, result, LENGTH, str(len(items)))
+        result, count = new(cx, str(len(items))), "0"
+        for item, test in zip(items, wanted, strict=True):
+            _store(cx, result, count, item)
+            count = cx.code.compute(f"add i64 {count}, {as_int(cx, test)}")
+        _set(cx, result, LENGTH, count)
     else:
         result = Value(made_here, (cx.code.compute("getelementptr i8, ptr %used, i64 0"),))
         cx.lists_in_registers.append(result)
@@ -54,6 +59,7 @@ def fixed(cx: Context, row: Value) -> Value:
             made_here.admit(item.type)
     if not changed:
         cx.fixed_lists[result] = items
+        cx.list_tests |= {} if tests == NONE else {result: wanted}
     return result
 
 
@@ -79,6 +85,13 @@ def width_definitions(cx: Context) -> list[str]:
 
 
 def length(cx: Context, items: Value) -> Value:
+    if items in cx.list_tests:
+        count = "0"
+        for test in cx.list_tests[items]:
+            more = as_int(cx, test)
+            total = arithmetic.sum_in_a_byte(cx, count, more)
+            count = total or cx.code.compute(f"add i64 {count}, {more}")
+        return Value(INT, (count,))
     if items in cx.fixed_lists:
         return const(len(cx.fixed_lists[items]))
     return Value(INT, (_get(cx, items, LENGTH),))

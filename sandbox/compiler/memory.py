@@ -59,7 +59,7 @@ def read_attribute(cx: Context, record: Value, name: str) -> Value:
     if isinstance(current, Record):
         return Value(Pointer(current), (load("ptr"),))
     if isinstance(current, memoryview):
-        array = Array(current.format, name, name in example.VOLATILE)
+        array = Array(current.format, name, name in example.VOLATILE, name not in example.PER_ROW)
         return Value(array, (load("ptr"), load("i64", 1)))
     if isinstance(current, tuple):
         return pack(type(current), [number(each, i) for i, each in enumerate(current)])
@@ -100,6 +100,7 @@ def element(cx: Context, array: Value, index: Value) -> tuple[Array, str, str]:
 def read_element(cx: Context, array: Value, index: Value) -> Value:
     kind, llvm, place = element(cx, array, index)
     loaded = cx.code.compute(f"load {'volatile ' * kind.volatile}{llvm}, {place}")
+    cx.reading_bytes = llvm == "i8"
     if kind.format == "?":
         return Value(BOOL, (cx.code.compute(f"trunc nuw i8 {loaded} to i1"),))
     if llvm not in ("double", "i64"):
@@ -112,6 +113,7 @@ def write_element(cx: Context, array: Value, index: Value, value: Value) -> None
     kind, llvm, place = element(cx, array, index)
     if not is_number(value) or (class_of(value) is float and llvm != "double"):
         cx.fault()
+    cx.lasting_writes += kind.lasting
     stored = as_float(cx, value) if llvm == "double" else as_int(cx, value)
     if llvm not in ("double", "i64"):
         stored = cx.code.compute(f"trunc i64 {stored} to {llvm}")

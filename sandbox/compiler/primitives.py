@@ -369,6 +369,8 @@ _PRIMITIVES: dict[Any, Primitive] = {
     machine.read_at_once: machine_code.read_at_once,
     machine.relax: machine_code.relax,
     markers.begin_row: rows.begin_row,
+    markers.instructions: lambda cx: const(sum(len(each.lines) for each in cx.code.blocks)),
+    markers.is_inner_row: rows.is_inner_row,
     markers.end_row: rows.end_row,
     markers.row_copy: rows.row_copy,
     markers.vectorise: _vectorise,

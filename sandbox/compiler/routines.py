@@ -25,6 +25,7 @@ def call_kernel(cx: Context, function: Any, arguments: Sequence[Value]) -> Value
             examples.append(memory.example_of(argument))
         else:
             operands.append(f"{llvm} {(as_int if llvm == 'i64' else as_float)(cx, argument)}")
+    cx.lasting_writes += 1
     address = cx.link(kernels.native_for(function, examples))
     return Value(INT, (cx.code.compute(f"call i64 {address}({', '.join(operands)})"),))
 

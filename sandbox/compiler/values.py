@@ -154,7 +154,8 @@ class Array(Type):
 
     format: str
     name: str
-    volatile: bool
+    volatile: bool = False
+    lasting: bool = True
 
     @property
     def layout(self) -> Layout:

@@ -157,8 +157,20 @@ def vectorise() -> None:
     """LLVM may run this program's loops several rounds at once, where it finds that quicker."""
 
 
-def begin_row(index: int) -> None:
-    """At the top of a program's loop over rows. `end_row` is at the bottom."""
+def instructions() -> int:
+    """While compiling, about how many the program has so far."""
+    return 0
+
+
+def begin_row(index: int, inner: bool = False) -> None:
+    """At the top of a program's loop over rows. `end_row` is at the bottom.
+
+    A fault in an `inner` row only ends that row, unless the row writes to something lasting.
+    """
+
+
+def is_inner_row() -> bool:
+    return False
 
 
 def row_copy(record: Any, width: int, source: str, target: str | None = None) -> Any:
@@ -166,8 +178,12 @@ def row_copy(record: Any, width: int, source: str, target: str | None = None) ->
     registers. With a `target`, they are stored in the array of that name when the row ends."""
 
 
-def end_row(shown: Any, value: int) -> None:
-    """If the row may never end, other threads can see `shown[0] = value` from its beginning."""
+def end_row(shown: Any, value: int) -> bool:
+    """If the row may never end, other threads can see `shown[0] = value` from its beginning.
+
+    Returns whether a fault has ended it.
+    """
+    return False
 
 
 def refuse(reason: str) -> None:

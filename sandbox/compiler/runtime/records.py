@@ -58,6 +58,7 @@ class Record:
     # Python sees an int or a bool that a kernel has set. Of an array, it sees only `address_of`.
     VARYING: ClassVar[tuple[str, ...]] = ()
     VOLATILE: ClassVar[tuple[str, ...]] = ()  # arrays that another thread reads or writes meanwhile
+    PER_ROW: ClassVar[tuple[str, ...]] = ()  # arrays that a row can be run again without restoring
     OFFSETS: ClassVar[dict[str, int]] = {}
     _slots: array[int]
     _as_parameter_: int

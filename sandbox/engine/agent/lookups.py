@@ -7,7 +7,13 @@ from typing import Any
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import NEVER, sort_few
-from sandbox.compiler.runtime.markers import compiling, fixed_list, interpreted, unchecked
+from sandbox.compiler.runtime.markers import (
+    compiling,
+    fixed_list,
+    interpreted,
+    is_inner_row,
+    unchecked,
+)
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.others import OtherAgents
 from sandbox.engine.store.indexes.occupancy import Occupancy
@@ -124,7 +130,9 @@ class Group:
         up, down = row - width, row + width
         rows: Any = (up - 1, up, up + 1, row - 1, row + 1, down - 1, down, down + 1)
         rows = rows if space.dims == 2 else rows[3:5]
-        if not (0 < place.x < width - 1 and (space.dims == 1 or 0 < place.y < height - 1)):
+        if not is_inner_row() and not (
+            0 < place.x < width - 1 and (space.dims == 1 or 0 < place.y < height - 1)
+        ):
             n = _at_the_edge(found, row, place.x, place.y)
             if not space.wraps:
                 return self._in_order(n)

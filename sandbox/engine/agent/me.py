@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from sandbox.behaviour.runtime import AnyAgent
-from sandbox.compiler.runtime.markers import compiling
+from sandbox.compiler.runtime.markers import compiling, is_inner_row
 from sandbox.engine.agent.agents import Other, RowAgent
 from sandbox.engine.agent.chance import Chance
 from sandbox.engine.store import claims
@@ -125,7 +125,7 @@ class Me(Chance):
 
     def _here(self) -> Vec:
         """It may have put itself beyond a closed edge, where no index reaches."""
-        return self.pos if self._space.wraps else self._space.clamped(self.pos)
+        return self.pos if self._space.wraps or is_inner_row() else self._space.clamped(self.pos)
 
     def neighbours(self, kind: str | None = None, area: int = 1) -> list[Any]:
         """The others in the cube of cells around it, its own cell included."""

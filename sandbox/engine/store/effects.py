@@ -70,6 +70,7 @@ class Channels:
 class Worker(Record):
     """All that one thread writes while it runs agents."""
 
+    PER_ROW = ("running", "counters")  # an effect changes `words` too
     running: memoryview  # the row, for the watchdog and for a fault
     counters: memoryview
     words: memoryview
