@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
+from sandbox.compiler import calls, lists
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int
 from sandbox.compiler.memory import ELEMENTS, element
-from sandbox.compiler.runtime.lanes import NEVER
+from sandbox.compiler.runtime.lanes import LAST
+from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.native import processor_features
-from sandbox.compiler.values import INT, NONE, Array, Value, unpack
+from sandbox.compiler.values import INT, NONE, Array, Value, const, pack, unpack
 
 _INTS, _REALS, _FLAGS = "<8 x i64>", "<8 x double>", "<8 x i1>"
 
 
-def _packs_lanes() -> bool:
-    """Whether the processor has an instruction for `keep`."""
-    return "+avx512f" in processor_features().split(",")
+def _has(feature: str) -> bool:
+    return f"+{feature}" in processor_features().split(",")
 
 
 def _spread(cx: Context, llvm: str, value: str, width: int = 8) -> str:
@@ -86,13 +88,15 @@ def keep(cx: Context, source: Value, at: Value, lanes: Value, target: Value, n: 
     values = code.compute(f"load {_INTS}, {_place(cx, source, as_int(cx, at))}")
     bits = code.compute(f"trunc i64 {as_int(cx, lanes)} to i8")
     wanted = code.compute(f"zext i8 {bits} to i64")
-    if _packs_lanes():
+    if _has("avx512f"):
         flags = code.compute(f"bitcast i8 {bits} to {_FLAGS}")
         operands = (_INTS, values), (_FLAGS, flags), (_INTS, values)
         packed = code.call(_INTS, "llvm.experimental.vector.compress.v8i64", *operands)
         code.do(f"store {_INTS} {packed}, {_place(cx, target, count)}")
         kept = code.call("i64", "llvm.ctpop.i64", ("i64", wanted))
         return Value(INT, (code.compute(f"add i64 {count}, {kept}"),))
+    if _has("avx2"):
+        return _keep_by_table(cx, values, wanted, target, count)
     for lane in range(8):
         one = code.compute(f"extractelement {_INTS} {values}, i32 {lane}")
         code.do(f"store i64 {one}, {_place(cx, target, count)}")
@@ -101,31 +105,100 @@ def keep(cx: Context, source: Value, at: Value, lanes: Value, target: Value, n: 
     return Value(INT, (count,))
 
 
+def _keep_by_table(cx: Context, values: str, wanted: str, target: Value, count: str) -> Value:
+    """Four at a time, each moved as two halves to where a table says."""
+    code, halves = cx.code, "<8 x i32>"
+    orders = ([lane for lane in range(4) if bits >> lane & 1] + [0] * 4 for bits in range(16))
+    picks = [_literal("i32", (2 * each[i // 2] + i % 2 for i in range(8))) for each in orders]
+    table = code.module.table(halves, picks)
+    for first in (0, 4):
+        lanes = f"<4 x i32> {_literal('i32', range(first, first + 4))}"
+        four = code.compute(f"shufflevector {_INTS} {values}, {_INTS} poison, {lanes}")
+        bits = code.compute(f"and i64 {code.compute(f'lshr i64 {wanted}, {first}')}, 15")
+        place = code.compute(f"getelementptr {halves}, ptr {table}, i64 {bits}")
+        operands = f"bitcast <4 x i64> {four} to {halves}", f"load {halves}, ptr {place}"
+        packed = code.call(
+            halves, "llvm.x86.avx2.permd", *((halves, code.compute(x)) for x in operands)
+        )
+        code.do(f"store {halves} {packed}, {_place(cx, target, count)}")
+        kept = code.call("i64", "llvm.ctpop.i64", ("i64", bits))
+        count = code.compute(f"add i64 {count}, {kept}")
+    return Value(INT, (count,))
+
+
 def sort_few(
-    cx: Context, source: Value, at: Value, n: Value, most: Value, mask: Value, target: Value
+    cx: Context,
+    source: Value,
+    at: Value,
+    n: Value,
+    most: Value,
+    bits: Value,
+    mask: Value,
+    target: Value,
 ) -> Value:
-    """A bitonic network: the same steps whatever the values, so no branch to mispredict."""
-    code, width = cx.code, most.constant
-    vector, flags, lanes = f"<{width} x i64>", f"<{width} x i1>", range(width)
+    """A bitonic network: the same steps whatever the values, so no branch to mispredict.
+
+    Few processors can take the lesser of two 64-bit ints, so those are sorted as the floats that
+    have their bits, once they have been lifted clear of the denormal ones.
+    """
+    code, width, narrow = cx.code, most.constant, bits.constant == 32
+    words, flags, lanes = f"<{width} x i64>", f"<{width} x i1>", range(width)
+    vector = f"<{width} x {'i32' if narrow else 'double'}>"
+    lift = _literal("i64", [0 if narrow else 1 << 52] * width)
 
     def shuffled(a: str, b: str, order: Iterable[int]) -> str:
         picks = f"<{width} x i32> {_literal('i32', order)}"
         return code.compute(f"shufflevector {vector} {a}, {vector} {b}, {picks}")
 
-    values = code.compute(f"load {vector}, {_place(cx, source, as_int(cx, at))}")
-    count = _spread(cx, "i64", as_int(cx, n), width)
-    used = code.compute(f"icmp slt {vector} {_literal('i64', lanes)}, {count}")
-    padding = _literal("i64", [NEVER] * width)
-    values = code.compute(f"select {flags} {used}, {vector} {values}, {vector} {padding}")
+    def either(test: str, a: str, b: str) -> str:
+        which = code.compute(f"{'icmp s' if narrow else 'fcmp o'}{test} {vector} {a}, {b}")
+        return code.compute(f"select {flags} {which}, {vector} {a}, {vector} {b}")
+
+    values = code.compute(f"load {words}, {_place(cx, source, as_int(cx, at))}")
+    count = _spread(cx, "i32", code.compute(f"trunc i64 {as_int(cx, n)} to i32"), width)
+    used = code.compute(f"icmp slt <{width} x i32> {_literal('i32', lanes)}, {count}")
+    padding = _literal("i64", [LAST[bits.constant]] * width)
+    values = code.compute(f"select {flags} {used}, {words} {values}, {words} {padding}")
+    values = code.compute(f"add {words} {values}, {lift}")
+    values = code.compute(f"{'trunc' if narrow else 'bitcast'} {words} {values} to {vector}")
     for power in range(1, width.bit_length()):
         for gap in ((1 << power) - 1, *(1 << less for less in reversed(range(power - 1)))):
-            pair = (vector, values), (vector, shuffled(values, "poison", (i ^ gap for i in lanes)))
-            low = code.call(vector, f"llvm.smin.v{width}i64", *pair)
-            high = code.call(vector, f"llvm.smax.v{width}i64", *pair)
+            others = shuffled(values, "poison", (i ^ gap for i in lanes))
+            low, high = either("lt", values, others), either("gt", values, others)
             values = shuffled(low, high, (i if i < i ^ gap else width + i for i in lanes))
-    values = code.compute(f"and {vector} {values}, {_spread(cx, 'i64', as_int(cx, mask), width)}")
-    code.do(f"store {vector} {values}, {_place(cx, target, as_int(cx, at))}")
+    values = code.compute(f"{'zext' if narrow else 'bitcast'} {vector} {values} to {words}")
+    values = code.compute(f"sub {words} {values}, {lift}")
+    values = code.compute(f"and {words} {values}, {_spread(cx, 'i64', as_int(cx, mask), width)}")
+    code.do(f"store {words} {values}, {_place(cx, target, as_int(cx, at))}")
     return NONE
+
+
+def handles_at(cx: Context, handles: Value, rows: Value, n: Value) -> Value:
+    """Sixteen at a time, so the loop's end is easily foreseen."""
+    code, count, vector = cx.code, as_int(cx, n), "<16 x i64>"
+    handle = pack(handles.constant.cls, [Value(INT, (count,))])
+    result = lists.unset(cx, handle.type, count, code.compute(f"add i64 {count}, 16"))
+    if (places := lists.words_of(cx, result)) is None:  # its elements have more than a row
+        return calls.call(cx, const(_one_by_one), [result, handles, rows])
+    before, top, after, at = code.block, code.new_block(), code.new_block(), code.name()
+    code.jump(top)
+    code.block, onward = top, code.name()
+    code.do(f"{at} = phi i64 [0, {before.label}], [{onward}, {top.label}]")
+    some = code.compute(f"load {vector}, {_place(cx, rows, at)}")
+    there = code.compute(f"getelementptr i64, ptr {places}, i64 {at}")
+    code.do(f"store {vector} {some}, ptr {there}, align 8, {code.module.region('elements')}")
+    code.do(f"{onward} = add i64 {at}, 16")
+    more = code.compute(f"icmp slt i64 {onward}, {count}")
+    code.do(f"br i1 {more}, label {top.label}, label {after.label}")
+    code.block = after
+    return result
+
+
+@unchecked
+def _one_by_one(items: Any, handles: Any, rows: Any) -> Any:
+    for i in range(len(items)):
+        items[i] = handles[rows[i]]
+    return items
 
 
 def bit_length(cx: Context, number: Value) -> Value:

@@ -29,12 +29,19 @@ def new(cx: Context, capacity: str = "8") -> Value:
     return result
 
 
-def unset(cx: Context, element: Type, length: str) -> Value:
+def unset(cx: Context, element: Type, length: str, room: str | None = None) -> Value:
     """A list of that length, each of whose elements is to be written before it is read."""
-    result = new(cx, length)
+    result = new(cx, room or length)
     _type(result).admit(element)
     _set(cx, result, LENGTH, length)
     return result
+
+
+def words_of(cx: Context, items: Value) -> str | None:
+    """The address of its elements, if each is a single int."""
+    root = _type(items).root
+    root.used = True
+    return _get(cx, items, ELEMENTS) if root.element and root.element.layout == ("i64",) else None
 
 
 def fixed(cx: Context, row: Value, tests: Value = NONE) -> Value:

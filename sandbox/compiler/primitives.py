@@ -183,7 +183,9 @@ def _scalars_in(cx: Context, value: Value) -> Value:
 def _sqrt(cx: Context, x: Value) -> Value:
     (operand,) = _floats(cx, x)
     cx.code.require(cx.code.compute(f"fcmp uge double {operand}, 0.0"))
-    return arithmetic.intrinsic(cx, "sqrt", operand)
+    root = arithmetic.intrinsic(cx, "sqrt", operand)
+    cx.squares[root.register] = operand
+    return root
 
 
 def _range(cx: Context, a: Value, b: Value | None = None, step: Value | None = None) -> Value:
@@ -359,6 +361,7 @@ _PRIMITIVES: dict[Any, Primitive] = {
     markers.users_line: _users_line,
     lanes.bit_length: lane_code.bit_length,
     lanes.equal: lane_code.equal,
+    lanes.handles_at: lane_code.handles_at,
     lanes.keep: lane_code.keep,
     lanes.near: lane_code.near,
     lanes.prefetch: lane_code.prefetch,

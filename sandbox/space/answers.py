@@ -10,17 +10,24 @@ from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record, untouched
 from sandbox.space.geometry import Space
 
-RUN = 32  # the most tags that are sorted without a branch
+RUN = 32  # the most tags that are sorted without a branch; or twice as many, if they are short
 LOOKED, WASTED = range(2)  # by the query under way; by this tick's searches for the nearest
 
 
 class Points(Record):
     """What is indexed. A tag is an id and a row in one number, which sorts by id."""
 
+    VARYING = ("next_id",)
     space: Space
     ids: memoryview
     pos: memoryview
     row_bits: int
+    next_id: int
+
+    @unchecked
+    def has_short_tags(self) -> bool:
+        """Those born in a round are beyond `next_id`, but each has a row."""
+        return self.next_id + len(self.ids) < 1 << 31 - self.row_bits
 
 
 class Found(Record):
@@ -37,30 +44,38 @@ class Found(Record):
         self.make_room(0)
 
     def make_room(self, agents: int) -> None:
-        self.tags, self.spare = (untouched(agents + 2 * RUN, np.int64).data for _ in range(2))
+        self.tags, self.spare = (untouched(agents + 3 * RUN, np.int64).data for _ in range(2))
 
 
 @kernel
 def sort_into_rows(found: Found, n: int) -> int:
     """Leave in `found.spare` the rows of the tags found, in id order."""
-    tags, rows, mask = found.tags, found.spare, (1 << found.points.row_bits) - 1
     found.effort[LOOKED] = 0
-    if n <= 16:
-        sort_few(tags, 0, n, 16, mask, rows)
-    elif n <= RUN:
-        sort_few(tags, 0, n, RUN, mask, rows)
+    if found.points.has_short_tags():
+        _sort(found, n, 32)
     else:
-        for start in range(0, n, RUN):
-            sort_few(tags, start, min(n - start, RUN), RUN, -1, tags)
-        _merge_runs(tags, rows, n)
-        for i in range(n):
-            rows[i] = tags[i] & mask
+        _sort(found, n, 64)
     return n
 
 
 @unchecked
-def _merge_runs(tags: memoryview, spare: memoryview, n: int) -> None:
-    width = RUN
+def _sort(found: Found, n: int, bits: int) -> None:
+    tags, rows, mask = found.tags, found.spare, (1 << found.points.row_bits) - 1
+    run = 2 * RUN * 32 // bits
+    if n <= 16:
+        sort_few(tags, 0, n, 16, bits, mask, rows)
+    elif bits == 32 and n <= RUN:
+        sort_few(tags, 0, n, RUN, bits, mask, rows)
+    else:
+        for start in range(0, n, run):
+            sort_few(tags, start, min(n - start, run), run, bits, -1, tags)
+        _merge_runs(tags, rows, n, run)
+        for i in range(n):
+            rows[i] = tags[i] & mask
+
+
+@unchecked
+def _merge_runs(tags: memoryview, spare: memoryview, n: int, width: int) -> None:
     while width < n:
         for i in range(n):
             spare[i] = tags[i]

@@ -5,6 +5,7 @@ Results are put in id order, so the index only ever changes how fast a query is.
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any
 
@@ -27,15 +28,19 @@ NOBODY, COSTLY = -1, -2  # from `closest`
 # The efforts that are worth as much as a search of a tree, its building for each agent, and the
 # call in Python that starts that.
 _A_SEARCH, _A_LEAF, _A_START = 96, 24, 50_000
+_made = itertools.count(1)
 
 
 class Bins(Record):
     """A run of rows by bin. Where bins would far outnumber agents, they share a hash table."""
 
-    VARYING = ("fresh", "made_after")
+    VARYING = ("fresh", "made_after", "stamp", "pairs", "count")
     fresh: bool
     made_after: int  # how many changes to its agents
     made_for: int  # that many agents, at most
+    stamp: int  # that no other filling of any index has had
+    count: int
+    pairs: int  # of agents in one bin, each way round
     by_cell: bool  # it holds each agent's cell, not its exact place
     hashed: bool
     crowded: bool  # a query often meets more than eight in a line of bins
@@ -54,6 +59,7 @@ class Bins(Record):
         self.fresh = self.by_cell = self.hashed = self.crowded = False
         self.mask, self.counts, self.scales, self.shift = 0, (1, 1, 1), (1.0, 1.0, 1.0), 0.0
         self.made_for = self.made_after = -1
+        self.stamp, self.count, self.pairs = next(_made) << 32, 0, 0
         self.used = memoryview(bytearray(1))
         self._make_room(0, 0, 1)
 
@@ -137,12 +143,13 @@ def _slot(bins: Bins, key: int) -> int:
 
 @kernel
 def fill(points: Points, bins: Bins, start: int, count: int) -> int:
-    first = bins.first
+    first, pairs = bins.first, 0
     for i in range(len(first)):
         first[i] = 0
     for i in range(count):
         key = _key(bins, _indexed_place(points, bins, start + i))
-        first[_slot(bins, key) + 2] += 1
+        pairs += 2 * first[slot := _slot(bins, key) + 2]
+        first[slot] += 1
     total = 0
     for i in range(len(first)):
         total += first[i]
@@ -157,6 +164,7 @@ def fill(points: Points, bins: Bins, start: int, count: int) -> int:
         bins.entries[entry] = points.ids[row] << points.row_bits | row
         if bins.hashed:
             bins.keys[entry] = key
+    bins.stamp, bins.count, bins.pairs = bins.stamp + 1, count, pairs
     return 0
 
 
@@ -198,7 +206,7 @@ def _sift(found: Found, bins: Bins, n: int, at: int, end: int, query: Any, only:
 
 
 @unchecked
-def _gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
+def gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
     space, centre = found.points.space, query[1]
     nx, ny, nz = bins.counts
     left, right = _span(space, bins, 0, centre[0], reach)
@@ -250,7 +258,7 @@ def gather_ball(
     found: Found, bins: Bins, n: int, skip: int, x: float, y: float, z: float, square: float
 ) -> int:
     """Add to the `n` tags found so far those in a ball, apart from `skip`. Returns the new n."""
-    return _gather(found, bins, n, math.sqrt(square), (skip, (x, y, z), square, False))
+    return gather(found, bins, n, math.sqrt(square), (skip, (x, y, z), square, False))
 
 
 @kernel
@@ -259,7 +267,7 @@ def gather_cube(
 ) -> int:
     query = skip, (x, y, z), area, True
     if area:
-        return _gather(found, bins, n, area, query)
+        return gather(found, bins, n, area, query)
     cell = new(Vec, (x, y, z)[: found.points.space.dims])
     return _sift_bins(found, bins, n, _key(bins, cell), 1, query)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 NEVER = (1 << 63) - 1  # above every other value
+LAST = {32: (1 << 31) - 1, 64: (0x7FD << 52) - 1}  # the highest that `sort_few` takes
 
 
 def near(
@@ -49,10 +50,18 @@ def keep(source: Any, at: int, lanes: int, target: Any, n: int) -> int:
     return n
 
 
-def sort_few(source: Any, at: int, n: int, most: int, mask: int, target: Any) -> None:
-    """The `n` from `at` in order, each `& mask`. `most` is a constant power of two, `n` or more."""
+def sort_few(source: Any, at: int, n: int, most: int, bits: int, mask: int, target: Any) -> None:
+    """The `n` from `at` in order, each `& mask`. `most` is a constant power of two, `n` or more.
+
+    `bits` is 32 if they are all from 0 to LAST[32], which is quicker; or else 64.
+    """
     for i, value in enumerate(sorted(source[at : at + n]), at):
         target[i] = value & mask
+
+
+def handles_at(handles: Any, rows: Any, n: int) -> list[Any]:
+    """A list of the handles for the first `n` rows. There must be sixteen more to read."""
+    return [handles[row] for row in rows[:n].tolist()]
 
 
 def bit_length(number: int) -> int:

@@ -68,7 +68,7 @@ class Record:
         names = [*cls.OFFSETS, *(n for n in cls.__annotations__ if n not in cls.CONSTANT)]
         cls.OFFSETS = {name: i * SLOT_BYTES for i, name in enumerate(dict.fromkeys(names))}
         for name in vars(cls).get("VARYING", ()):
-            if (hint := cls.__annotations__[name]) in ("int", "bool"):
+            if (hint := cls.__annotations__.get(name)) in ("int", "bool"):
                 setattr(cls, name, InSlot.at(cls.OFFSETS[name] // 8, hint == "bool"))
 
     def __init__(self) -> None:

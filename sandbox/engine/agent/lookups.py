@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from sandbox.compiler.runtime.kernels import kernel
-from sandbox.compiler.runtime.lanes import NEVER, sort_few
+from sandbox.compiler.runtime.lanes import LAST, handles_at, sort_few
 from sandbox.compiler.runtime.markers import (
-    compiling,
     fixed_list,
     interpreted,
     is_inner_row,
@@ -16,17 +15,28 @@ from sandbox.compiler.runtime.markers import (
 )
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.others import OtherAgents
+from sandbox.engine.store.indexes.by_cell import gather_cell
 from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.indexes.tree import gather_nearest
 from sandbox.engine.store.roster import BORN, Kind
 from sandbox.engine.store.state import Moment, State
-from sandbox.space import bins
+from sandbox.space import bins, tiles
 from sandbox.space.answers import WASTED, Found, sort_into_rows
 from sandbox.space.geometry import folded
 from sandbox.space.vec import Vec
 
 FEW = 16  # agents that are quicker to go through than to index
 KEPT_FOR = 256  # ticks that an index is rebuilt ahead of need, once a query has wanted it
+
+
+def _square(area: int) -> tuple[tuple[int, int, int], ...]:
+    """The steps to the cells round its centre, numbered."""
+    span = range(-area, area + 1)
+    steps = ((dx, dy) for dy in span for dx in span if dx or dy)
+    return tuple((i, *step) for i, step in enumerate(steps))
+
+
+_NINE, _TWENTY_FIVE = _square(1), _square(2)
 
 
 class Group:
@@ -58,7 +68,7 @@ class Group:
         """With `nearest`, any but the nearest may be left out."""
         row = self.worker.running[0]
         me = self.roster.ids[row] << self.roster.row_bits | row if row >= 0 else -1
-        level, n = bins.level_for(max(reach, 1.0) if cube or self.space.grid else reach), 0
+        level, n = self._level(reach, cube), 0
         limit = reach if cube else bins.square_within(reach)
         x, y, z = (float(each) for each in (*centre, 0, 0)[:3])
         for kind in self.kinds:
@@ -75,30 +85,51 @@ class Group:
     @unchecked
     def _gather_kind(self, kind: Kind, n: int, query: Any) -> int:
         me, (x, y, z), limit, cube, level = query
-        wanted = 2 * (level if kind.count > FEW else bins.LEVELS - 1) + (
-            cube and not self.space.grid
+        gather, index = (
+            bins.gather_cube if cube else bins.gather_ball,
+            self._index(kind, level, cube),
         )
+        return gather(self.worker.found, index, n, me, x, y, z, limit)
+
+    @unchecked
+    def _level(self, reach: float, cube: bool) -> int:
+        return bins.level_for(max(reach, 1.0) if cube or self.space.grid else reach)
+
+    @unchecked
+    def _index(self, kind: Kind, level: int, cube: bool) -> bins.Bins:
+        level = level if kind.count > FEW else bins.LEVELS - 1
+        wanted = 2 * level + (cube and not self.space.grid)
         index = kind.bins[wanted]
         if not index.fresh:
             index = build_index(kind, wanted, self.clock)
         if not index.used[0]:  # threads share it while nothing writes
             index.used[0] = 1
-        gather = bins.gather_cube if cube else bins.gather_ball
-        return gather(self.worker.found, index, n, me, x, y, z, limit)
+        return index
 
     @unchecked
     def _in_order(self, n: int) -> list[Any]:
-        return self._listed(sort_into_rows(self.worker.found, n) if n else 0)
+        return self._listed(self._sorted(n))
+
+    @unchecked
+    def _sorted(self, n: int) -> int:
+        return sort_into_rows(self.worker.found, n) if n else 0
 
     @unchecked
     def _listed(self, n: int) -> list[Any]:
-        found, agents = self.worker.found, self.agents
-        if not compiling():
-            return [agents[row] for row in found.spare[:n].tolist()]
-        return [agents[found.spare[i]] for i in range(n)]
+        return handles_at(self.agents, self.worker.found.spare, n)
 
     def within(self, centre: Vec, radius: float) -> list[Any]:
-        return self._in_order(self._gather(centre, _checked_radius(radius), False))
+        return self._listed(self._rows_within(centre, _checked_radius(radius)))
+
+    @unchecked
+    def _rows_within(self, centre: Vec, reach: float) -> int:
+        """In `found.spare`, in id order."""
+        if len(self.kinds) != 1 or self.space.dims != 2:
+            return self._sorted(self._gather(centre, reach, False))
+        worker, level = self.worker, self._level(reach, False)
+        index, row = self._index(self.kinds[0], level, False), worker.running[0]
+        x, y = float(centre.x), float(centre.y)
+        return tiles.rows_within(worker.tiles, index, row, x, y, bins.square_within(reach))
 
     @unchecked
     def neighbours(self, me: Any, place: Vec, area: int) -> list[Any]:
@@ -115,8 +146,9 @@ class Group:
             first, last, me = self.kinds[0], self.kinds[-1], self.worker.running[0]
             rows = first.base, last.base + last.capacity
             found, cells = self.worker.found, self.cells
-            if area == 1 and self.space.dims == 2:
-                return self._listed(_beside(found, cells, cell.x, cell.y, *rows, me))
+            if area and self.space.dims == 2:
+                beside = _beside(found, cells, cell.x, cell.y, area, *rows, me)
+                return self._listed(beside)
             n = _occupants(found, cells, cell.x, cell.y, cell.z, area, *rows, me)
         else:
             n = self._gather(cell, float(area), True)
@@ -143,7 +175,17 @@ class Group:
     def all_at(self, place: Vec) -> list[Any]:
         if not self.space.inside(place):
             return []
-        return self._around(self.space.cell_of(place), 0)
+        if self.one_to_a_cell:
+            return self._around(self.space.cell_of(place), 0)
+        return self._in_order(self._gather_cell(place))
+
+    @unchecked
+    def _gather_cell(self, place: Vec) -> int:
+        found, cell, n = self.worker.found, self.space.number_of(place), 0
+        for kind in self.kinds:
+            kind.by_cell.refresh()
+            n = gather_cell(found, kind.by_cell, n, self.worker.running[0], cell)
+        return n
 
     @unchecked
     def at(self, place: Vec) -> Any:
@@ -153,10 +195,13 @@ class Group:
             self.cells.refresh()
             row = self.cells.holder(self.space.number_of(place)) - 1
             return self.agents[row] if self.holds(row) and row != self.worker.running[0] else None
-        n, tags = self._gather(self.space.cell_of(place), 0.0, True), self.worker.found.tags
+        n, tags = self._gather_cell(place), self.worker.found.tags
         if n == 0:
             return None
-        return self.agents[min(tags[i] for i in range(n)) & (1 << self.roster.row_bits) - 1]
+        lowest = tags[0]
+        for i in range(1, n):
+            lowest = min(lowest, tags[i])
+        return self.agents[lowest & (1 << self.roster.row_bits) - 1]
 
     @unchecked
     def nearest(self, centre: Vec, radius: float | None) -> Any:
@@ -216,20 +261,37 @@ def _occupants(
 
 
 @kernel
-def _beside(found: Found, cells: Occupancy, x: int, y: int, low: int, high: int, me: int) -> int:
-    """`_occupants` and `sort_into_rows` for the usual square of nine cells, with no loop."""
-    (width, height, _), roster = cells.space.extent, cells.roster
-    here = y * width + x
-    if not (0 < x < width - 1 and 0 < y < height - 1 and cells.holder(here) in (0, me + 1)):
-        return sort_into_rows(found, _occupants(found, cells, x, y, 0, 1, low, high, me))
-    up, down, n = here - width, here + width, 0
-    for i, cell in enumerate((up - 1, up, up + 1, here - 1, here + 1, down - 1, down, down + 1)):
-        row = cells.holder(cell) - 1
-        wanted = (low <= row) & (row < high) & (row != me)
-        row *= wanted
-        found.tags[i] = roster.ids[row] << roster.row_bits | row | (wanted - 1) & NEVER
+def _beside(
+    found: Found, cells: Occupancy, x: int, y: int, area: int, low: int, high: int, me: int
+) -> int:
+    """`_occupants` and `sort_into_rows` in two dimensions. Away from the edges it has no loop."""
+    width, height, _ = cells.space.extent
+    inside = area <= x < width - area and area <= y < height - area
+    if cells.hashed or not (inside and cells.holders[y * width + x] in (0, me + 1)):
+        return sort_into_rows(found, _occupants(found, cells, x, y, 0, area, low, high, me))
+    short, rows = cells.roster.has_short_tags(), (low, high)
+    if area == 1:
+        return _tag_square(found, cells, y * width + x, _NINE, rows, short)
+    return _tag_square(found, cells, y * width + x, _TWENTY_FIVE, rows, short)
+
+
+@unchecked
+def _tag_square(
+    found: Found, cells: Occupancy, centre: int, steps: Any, rows: tuple[int, int], short: bool
+) -> int:
+    roster, (low, high), n = cells.roster, rows, 0
+    last, mask = LAST[32] if short else LAST[64], (1 << roster.row_bits) - 1
+    for i, dx, dy in fixed_list(steps):
+        row = cells.holders[centre + dy * cells.space.extent[0] + dx] - 1
+        wanted = (low <= row) & (row < high)
+        row &= -wanted
+        found.tags[i] = roster.ids[row] << roster.row_bits & -wanted | row | (wanted - 1) & last
         n += wanted
-    sort_few(found.tags, 0, 8, 8, (1 << roster.row_bits) - 1, found.spare)
+    most = 8 if len(steps) == 8 else 32
+    if short:
+        sort_few(found.tags, 0, len(steps), most, 32, mask, found.spare)
+    else:
+        sort_few(found.tags, 0, len(steps), most, 64, mask, found.spare)
     return n
 
 

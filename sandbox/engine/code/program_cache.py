@@ -103,12 +103,23 @@ def _records(state: State, version: Version) -> list[Any]:
     return [
         *(worker, worker.scratch, worker.found, worker.search, worker.search.no_costs),
         *(state.space, state.roster, state.clock, state.cells, state.claims, state.directory),
-        *(worker.notes, worker.notes.guards, worker.claims, state.roster.listing, state.cells.free),
+        *(
+            worker.notes,
+            worker.notes.guards,
+            worker.claims,
+            worker.tiles,
+            state.roster.listing,
+            state.cells.free,
+        ),
         *(state.heap, worker.arena),
         *(state.turns, state.turns.log, state.turns.cell_log),
         *state.tables(),
         *(table.adjacency for table in state.links.tables.values()),
-        *(each for k in state.kinds.values() for each in (k.bins, k.chains, k.listing, k.tree)),
+        *(
+            each
+            for k in state.kinds.values()
+            for each in (k.bins, k.chains, k.listing, k.tree, k.by_cell)
+        ),
         *(column for table in state.tables() for column in table.columns.values()),
         *(cell for each in version.namespaces for cell in each.get(sources.CELLS, {}).values()),
     ]

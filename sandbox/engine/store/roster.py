@@ -17,6 +17,7 @@ from sandbox.compiler.runtime.records import Floats, RecordTable, untouched
 from sandbox.engine.store import displaced
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column, Schema, Table
+from sandbox.engine.store.indexes.by_cell import ByCell
 from sandbox.engine.store.indexes.chains import Chains
 from sandbox.engine.store.indexes.listing import Listed, Listing
 from sandbox.engine.store.indexes.tree import Tree
@@ -33,6 +34,7 @@ BASE, COUNT, CAPACITY, TAKES_ROOM, LEAVERS, GAPS, ARRIVALS, RUN_WORDS = range(8)
 # A kind's tally. It has drifted once any has moved or been born, and is then no lattice.
 BORN, DEAD, DRIFTED, LATTICE = range(4)
 MOST_KINDS = 1000
+AHEAD = 32  # rows of places beyond the last, so that a loop may fetch what a later row will want
 # What `me` has already, and so no field may be called.
 BUILT_IN = frozenset(
     """id kind pos die intend granted intended blocker claim won claimed_by neighbours neighbors
@@ -63,6 +65,7 @@ class Kind(Table):
         self.tally = np.zeros(4, np.int64).data
         self.chains, self.listing = Chains(roster), Listing(roster.listed_of(lambda: [self]))
         self.tree = Tree(roster)
+        self.by_cell = ByCell(roster, lambda: (self.changes, self.base, self.count, self.capacity))
         self.spare_rows = 0  # to have ready for births in a round
         self.moved = self.asked = self.pushed = False  # in this tick, perhaps; pushed is by others
         self.sorted_by_place = False
@@ -182,7 +185,6 @@ class Kind(Table):
 class Roster(Points):
     VARYING = ("total", "next_id")
     total: int
-    next_id: int
     next: memoryview  # where each agent has put itself in this tick; `pos` is where it began
     wish: memoryview
     priority: Floats
@@ -205,8 +207,9 @@ class Roster(Points):
     def lay_out(self, kinds: list[Kind], capacities: list[int]) -> None:
         total, space = sum(capacities), self.space
         fresh: list[np.ndarray] = [np.full(total, -1, np.int64)]
-        fresh += [np.zeros((total, space.dims), space.dtype) for _ in range(2)]
-        fresh += [untouched(total * space.dims, space.dtype).reshape(total, space.dims)]
+        for zeros in (np.zeros, np.zeros, untouched):
+            places = zeros((total + AHEAD) * space.dims, space.dtype)  # type: ignore[operator]
+            fresh.append(places.reshape(-1, space.dims)[:total])
         fresh += [np.zeros(total, np.uint8)]
         base = 0
         for kind, capacity in zip(kinds, capacities, strict=True):

@@ -10,15 +10,14 @@ import numpy as np
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import prefetch
 from sandbox.compiler.runtime.machine import add_at_once
-from sandbox.compiler.runtime.markers import unchecked
+from sandbox.compiler.runtime.markers import compiling, unchecked
 from sandbox.engine.store.indexes.occupancy import Occupancy
-from sandbox.engine.store.roster import ASKED, DYING, GRANTED, RANKED, Kind, Slice
+from sandbox.engine.store.roster import AHEAD, ASKED, DYING, GRANTED, RANKED, Kind, Slice
 from sandbox.engine.store.state import Moment, State
 from sandbox.engine.tick.steps import RowStep, Step, Steps
 from sandbox.space.chance import Occasion, draw
 
 Runs = list[tuple[Kind, slice]]
-_AHEAD = 32  # rows; cells are met in no order that the processor could foresee
 _PLACES, _MOVES = int(Occasion.PLACES), int(Occasion.MOVES)
 
 
@@ -108,31 +107,17 @@ def _beats(cells: Occupancy, row: int, rival: int, key: int) -> bool:
 def _grant(
     cells: Occupancy, start: int, stop: int, takes_room: int, kind: Kind, clock: Moment
 ) -> int:
-    """A share of the rows gives out that share of the cells, which is where large kinds' rows are.
-
-    Whether a cell is taken cannot be foreseen, so the first loop has no branch on that.
-    """
-    space, roster, low, high, end = cells.space, cells.roster, 0, cells.space.cells, start
+    """A share of the rows gives out that share of the cells, where a large kind's rows are."""
+    space, roster, low, high = cells.space, cells.roster, 0, cells.space.cells
     if stop - start < kind.count:
         low, high = (
             high * (start - kind.base) // kind.count,
             high * (stop - kind.base) // kind.count,
         )
-    for row in range(start, stop):
-        if space.single and space.grid:
-            prefetch(cells.holders, cells.cell_at(roster.wish, min(row + _AHEAD, stop - 1)))
-        standing = roster.standing[row]
-        if standing & ASKED and not space.refuses(wish := space.read(roster.wish, row)):
-            granted = True
-            if space.single and takes_room:
-                cell, holder = space.number_of(wish), -1
-                if low <= cell < high:
-                    holder = cells.holders[slot := cells.slot(cell, True)]
-                    cells.holders[slot] = holder - (holder == 0) * (row + 1)
-                granted = (holder == 0) | (holder == row + 1)
-                roster.waiting[end] = row
-                end += holder < 0
-            roster.standing[row] = standing | GRANTED * granted
+    if _is_plain(cells, takes_room):
+        end = _grant_free(cells, start, stop, (low, high), True, True)
+    else:
+        end = _grant_free(cells, start, stop, (low, high), space.single and takes_room != 0, False)
     key, left = clock.key_for(_PLACES), start
     for i in range(start, end):
         roster.waiting[left] = row = roster.waiting[i]
@@ -142,6 +127,40 @@ def _grant(
             left += 1
     _list_for_one_thread(cells, start, left)
     return 0
+
+
+@unchecked
+def _is_plain(cells: Occupancy, takes_room: int) -> bool:
+    """The usual case has a copy of each loop to itself, with fewer tests."""
+    space = cells.space
+    return space.single and space.grid and takes_room != 0 and not (cells.hashed or space.walled)
+
+
+@unchecked
+def _grant_free(
+    cells: Occupancy, start: int, stop: int, own: tuple[int, int], solid: bool, plain: bool
+) -> int:
+    """Whether a cell is taken cannot be foreseen, so this has no branch on that.
+
+    Those that must wait are listed in `roster.waiting`, as far as the number returned.
+    """
+    space, roster, holders, end = cells.space, cells.roster, cells.holders, start
+    for row in range(start, stop):
+        if plain and compiling():
+            prefetch(holders, cells.cell_at(roster.wish, row + AHEAD))
+        standing, wish = roster.standing[row], space.read(roster.wish, row)
+        if standing & ASKED and (space.inside(wish) if plain else not space.refuses(wish)):
+            granted = True
+            if solid:
+                cell, holder = space.number_of(wish), -1
+                if own[0] <= cell < own[1]:
+                    holder = holders[slot := cell if plain else cells.slot(cell, True)]
+                    holders[slot] = holder or -row - 1
+                granted = (holder == 0) | (holder == row + 1)
+                roster.waiting[end] = row
+                end += holder < 0
+            roster.standing[row] = standing | GRANTED * granted
+    return end
 
 
 @kernel
@@ -173,29 +192,41 @@ def _ask(cells: Occupancy, row: int, key: int) -> None:
 @kernel
 def _move(cells: Occupancy, start: int, stop: int, takes_room: int) -> int:
     """Make the moves that need no contest, and list the rest."""
-    space, roster, end = cells.space, cells.roster, start
+    if _is_plain(cells, takes_room):
+        end = _move_rows(cells, start, stop, True, True)
+    else:
+        end = _move_rows(cells, start, stop, cells.space.single and takes_room != 0, False)
+    _list_for_one_thread(cells, start, end)
+    return 0
+
+
+@unchecked
+def _move_rows(cells: Occupancy, start: int, stop: int, solid: bool, plain: bool) -> int:
+    space, roster, holders, end = cells.space, cells.roster, cells.holders, start
+
+    def slot(cell: int) -> int:
+        return cell if plain else cells.slot(cell, True)
+
     for row in range(start, stop):
-        if space.single and space.grid:
-            prefetch(cells.holders, cells.cell_at(roster.pos, min(row + _AHEAD, stop - 1)))
-            prefetch(cells.holders, cells.cell_at(roster.next, min(row + _AHEAD, stop - 1)))
+        if plain and compiling():
+            prefetch(holders, cells.cell_at(roster.pos, row + AHEAD))
+            prefetch(holders, cells.cell_at(roster.next, row + AHEAD))
         old, new = space.read(roster.pos, row), space.read(roster.next, row)
         standing = roster.standing[row]
-        allowed = not (standing & DYING) and not space.refuses(new)
-        if space.single and takes_room:
+        allowed = not standing & DYING and (space.inside(new) if plain else not space.refuses(new))
+        if solid:
             source = space.number_of(old)
             target = space.number_of(new) if allowed else source
             wished = cells.cell_at(roster.wish, row)  # nonsense unless granted, and then unused
             granted = standing & GRANTED != 0
-            if allowed and target == source + granted * (wished - source):
+            if allowed and target == source + (wished - source & -granted):
                 # It went where it was granted, or stayed: nearly always, and no branch tells which.
-                cells.holders[cells.slot(source, True)] = 0
-                cells.holders[cells.slot(target, True)] = row + 1
+                holders[slot(source)] = 0
+                holders[slot(target)] = row + 1
                 space.write(roster.pos, row, new)
                 continue
-            if granted:
-                slot = cells.slot(wished, True)
-                if cells.holders[slot] == -row - 1:  # it won a cell, and has not used it
-                    cells.holders[slot] = 0
+            if granted and holders[slot(wished)] == -row - 1:  # it won a cell, and has not used it
+                holders[slot(wished)] = 0
             if target != source:
                 roster.waiting[end], end = row, end + 1
                 continue
@@ -203,8 +234,7 @@ def _move(cells: Occupancy, start: int, stop: int, takes_room: int) -> int:
             space.write(roster.pos, row, new)
         else:
             space.write(roster.next, row, old)
-    _list_for_one_thread(cells, start, end)
-    return 0
+    return end
 
 
 @kernel

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.effects import Overcrowded
 from sandbox.engine.store.indexes.chains import side_holding
-from sandbox.engine.store.roster import Kind, Slice
+from sandbox.engine.store.roster import Kind, Roster, Slice
 from sandbox.engine.store.state import State
 from sandbox.space.sorting import stable_order
 
@@ -53,20 +57,61 @@ def append(state: State, kind: Kind, ids: np.ndarray, places: np.ndarray) -> sli
 
 
 def sort_by_place(state: State, kind: Kind) -> None:
-    """Put neighbours near each other in memory. No result depends on it. Not within a tick."""
-    space, own = state.space, Slice(kind)
-    places = own.pos_array[: kind.count]
-    side = max(1.0, side_holding(8, places, least=1))
-    key = np.zeros(kind.count, np.int64)
-    for axis in reversed(range(space.dims)):
-        key *= int(space.size[axis] / side) + 1
-        key += (places[:, axis] * (1 / side)).astype(np.int64)
-    if kind.count == space.cells:  # it fills the world, so the cells' own order is the best
-        key = space.numbers_of(places)
-    order = stable_order(key)
-    for owner, name in own.arrays():
-        array = getattr(owner, name)
-        array[: kind.count] = array.take(order, axis=0, mode="clip")
+    """Put neighbours near each other in memory. No result depends on it. Only as a tick begins."""
+    space, own, count = state.space, Slice(kind), kind.count
+    side = max(1.0, side_holding(8, own.pos_array[:count], least=1))
+    if count == space.cells:  # it fills the world, so the cells' own order is the best
+        side = 1.0
+    counts = [int(size / side) + 1 for size in space.size]
+    if math.prod(counts) <= 4 * count:
+        order = _Sorting(count, counts, side)
+        _sort_rows(order, state.roster, kind.base)
+        rows = np.asarray(order.rows)
+    else:
+        key = np.zeros(count, np.int64)
+        for axis in reversed(range(space.dims)):
+            key = key * counts[axis] + (own.pos_array[:count, axis] * (1 / side)).astype(np.int64)
+        rows = stable_order(key)
+    own.id_array[:count] = own.id_array.take(rows, mode="clip")
+    own.pos_array.take(rows, axis=0, mode="clip", out=own.next_array[:count])
+    own.pos_array[:count], own.standing_array[:count] = own.next_array[:count], 0
+    for column in kind.columns.values():
+        array = np.empty_like(column.array)
+        column.array.take(rows, axis=0, mode="clip", out=array[:count])
+        array[count:] = column.array[count:]
+        column.hold(array)
     kind.rows_changed()
-    kind.sorted_by_place = True
-    state.cells.fresh = state.directory.fresh = False
+    kind.sorted_by_place, state.directory.fresh = True, False
+    state.cells.note(kind, np.arange(count), present=True)
+
+
+class _Sorting(Record):
+    counts: tuple[int, int, int]  # of bins, along each axis
+    scale: float
+    rows: memoryview
+    keys: memoryview
+    firsts: memoryview
+
+    def __init__(self, count: int, counts: list[int], side: float) -> None:
+        super().__init__()
+        self.counts, self.scale = (*counts, 1, 1)[:3], 1 / side  # type: ignore[assignment]
+        self.rows, self.keys = np.empty(count, np.int64).data, np.empty(count, np.int32).data
+        self.firsts = np.zeros(math.prod(counts) + 1, np.int32).data
+
+
+@kernel
+def _sort_rows(sorting: _Sorting, roster: Roster, base: int) -> int:
+    space, firsts, total = roster.space, sorting.firsts, 0
+    for own in range(len(sorting.rows)):
+        place, key = space.read(roster.pos, base + own), 0
+        for back in range(space.dims):
+            count = sorting.counts[axis := space.dims - 1 - back]
+            key = key * count + min(int(place[axis] * sorting.scale), count - 1)
+        sorting.keys[own] = key
+        firsts[key] += 1
+    for key in range(len(firsts)):
+        firsts[key], total = total, total + firsts[key]
+    for own in range(len(sorting.rows)):
+        sorting.rows[firsts[key := sorting.keys[own]]] = own
+        firsts[key] += 1
+    return 0

@@ -32,7 +32,8 @@ from sandbox.engine.store.effects import (
     Channel,
     Worker,
 )
-from sandbox.engine.store.indexes import directory
+from sandbox.engine.store.indexes import by_cell, directory
+from sandbox.engine.store.indexes.by_cell import ByCell
 from sandbox.engine.store.indexes.listing import Listing
 from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.links.table import LinkTable
@@ -49,7 +50,7 @@ from sandbox.space.chance import Occasion
 
 PHASES = {"sense": int(Occasion.SENSE), "act": int(Occasion.ACT)}
 _LANDED = ("set", "add", "inherit", "give")
-_REFRESHES = Occupancy.refresh, directory.Directory.refresh, Listing.refresh
+_REFRESHES = Occupancy.refresh, directory.Directory.refresh, Listing.refresh, ByCell.refresh
 _AT_ENTRY = {*_REFRESHES, Mistakes.judge_new_strings, Kind.may_move, Kind.may_ask}
 _UNDERSTOOD = {*_AT_ENTRY, Column.open_empty, Kind.may_die, Kind.may_be_born}
 _UNDERSTOOD |= {Worker.may_note, Worker.may_claim}
@@ -163,6 +164,8 @@ class Plan:
         for each in self._needs[directory.Directory.refresh]:
             yield Step(directory.refill, (each,))
         for kind in state.kinds.values():
+            if kind.by_cell in self._needs[ByCell.refresh]:
+                yield Step(_refill_by_cell, (state.roster, kind.by_cell, kind))
             for level in kind.wanted_bins:
                 yield Step(_refill, (state.roster, kind.bins[level], kind))
 
@@ -250,6 +253,14 @@ def _refill(roster: Roster, index: bins.Bins, kind: Kind) -> int:
         if not index.suits(kind.count):
             return 1
         bins.fill(roster, index, kind.base, kind.count)
+        index.made_after = kind.changes
+    return 0
+
+
+@kernel
+def _refill_by_cell(roster: Roster, index: ByCell, kind: Kind) -> int:
+    if index.made_after != kind.changes:
+        by_cell.fill(index, roster, kind.base, kind.count)
         index.made_after = kind.changes
     return 0
 
