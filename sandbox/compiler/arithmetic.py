@@ -15,7 +15,6 @@ _FLOAT_OPS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}
 _WRITTEN_OUT = {"mod": numeric.float_mod, "floordiv": numeric.float_floordiv}
 # These rely on the accuracy of the pow that glibc and musl share.
 _QUICK_POWERS = {2: numeric.squared, 0.5: numeric.rooted} if sys.platform == "linux" else {}
-_CLOSE, _TINY = float_literal(2.0**-49), float_literal(1e-300)
 _BITWISE = ("and", "or", "xor")
 _SIGNED = {"eq": "eq", "ne": "ne", "lt": "slt", "le": "sle", "gt": "sgt", "ge": "sge"}
 _ORDERED = {"eq": "oeq", "ne": "une", "lt": "olt", "le": "ole", "gt": "ogt", "ge": "oge"}
@@ -131,31 +130,9 @@ def compare(cx: Context, op: str, a: Value, b: Value) -> Value:
             # Rounding an int to a float keeps the order, so only a large tie can be a false one.
             differ = code.compute(f"fcmp une double {x}, {y}")
             code.require(code.compute(f"or i1 {differ}, {magnitude_below(cx, x, 2.0**53)}"))
-        if x in cx.squares and op not in ("eq", "ne") and (b.known or code.is_fixed(b.register)):
-            return _compare_root(cx, op, x, y)
         return Value(BOOL, (code.compute(f"fcmp {_ORDERED[op]} double {x}, {y}"),))
     x, y = as_int(cx, a), as_int(cx, b)
     return Value(BOOL, (cx.code.compute(f"icmp {_SIGNED[op]} i64 {x}, {y}"),))
-
-
-def _compare_root(cx: Context, op: str, root: str, limit: str) -> Value:
-    """A square root takes long. Unless the two are very close, their squares tell as well."""
-    code, square = cx.code, cx.squares[root]
-    edge = code.compute(f"fmul double {limit}, {intrinsic(cx, 'fabs', limit).register}")
-    margin = code.compute(f"fmul double {intrinsic(cx, 'fabs', edge).register}, {_CLOSE}")
-    margin = code.compute(f"fadd double {margin}, {_TINY}")
-    apart = intrinsic(cx, "fabs", code.compute(f"fsub double {square}, {edge}")).register
-    clear, close, after = (code.new_block() for _ in range(3))
-    far = code.compute(f"fcmp ogt double {apart}, {margin}")
-    code.do(f"br i1 {far}, label {clear.label}, label {close.label}, !prof !1")
-    answers = []
-    for code.block, x, y in ((clear, square, edge), (close, root, limit)):
-        answers.append(
-            f"[{code.compute(f'fcmp {_ORDERED[op]} double {x}, {y}')}, {code.block.label}]"
-        )
-        code.jump(after)
-    code.block = after
-    return Value(BOOL, (code.compute(f"phi i1 {', '.join(answers)}"),))
 
 
 def unary(cx: Context, op: str, value: Value) -> Value:

@@ -96,10 +96,6 @@ class Builder:
             self._from_the_start.add(name)
         return self._hoisted[instruction]
 
-    def is_fixed(self, register: str) -> bool:
-        """Whether it is the same throughout a run."""
-        return register in self._from_the_start
-
     def slot(self, llvm: str, record: str, offset: int) -> str:
         place = self.compute_once(f"getelementptr i8, ptr {record}, i64 {offset}", record)
         return self.compute_once(f"load {llvm}, ptr {place}, {self.module.region('slots')}", place)

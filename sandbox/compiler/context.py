@@ -128,7 +128,6 @@ class Context:
         self.polls = 0  # places that look whether to stop, as code must that may never end
         self.lasting_writes = 0  # places that change what outlasts a row, or call code that may
         self.row_start: RowStart | None = None
-        self.squares: dict[str, str] = {}  # of the registers that hold square roots
         self.bounds: dict[str, int] = {}  # of the registers that are known to count from 0 to a few
         self.reading_bytes = False  # going by the last element read
         self.overflow_tests: list[

@@ -12,13 +12,14 @@ from sandbox.compiler.memory import ELEMENTS, element
 from sandbox.compiler.runtime.lanes import LAST
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.native import processor_features
-from sandbox.compiler.values import INT, NONE, Array, Value, const, pack, unpack
+from sandbox.compiler.values import INT, NONE, TRUE, Array, Value, const, pack, unpack
 
 _INTS, _REALS, _FLAGS = "<8 x i64>", "<8 x double>", "<8 x i1>"
 
 
-def _has(feature: str) -> bool:
-    return f"+{feature}" in processor_features().split(",")
+def _packs_lanes() -> bool:
+    """Whether the processor has an instruction for `keep`."""
+    return "+avx512f" in processor_features().split(",")
 
 
 def _spread(cx: Context, llvm: str, value: str, width: int = 8) -> str:
@@ -88,41 +89,18 @@ def keep(cx: Context, source: Value, at: Value, lanes: Value, target: Value, n: 
     values = code.compute(f"load {_INTS}, {_place(cx, source, as_int(cx, at))}")
     bits = code.compute(f"trunc i64 {as_int(cx, lanes)} to i8")
     wanted = code.compute(f"zext i8 {bits} to i64")
-    if _has("avx512f"):
+    if _packs_lanes():
         flags = code.compute(f"bitcast i8 {bits} to {_FLAGS}")
         operands = (_INTS, values), (_FLAGS, flags), (_INTS, values)
         packed = code.call(_INTS, "llvm.experimental.vector.compress.v8i64", *operands)
         code.do(f"store {_INTS} {packed}, {_place(cx, target, count)}")
         kept = code.call("i64", "llvm.ctpop.i64", ("i64", wanted))
         return Value(INT, (code.compute(f"add i64 {count}, {kept}"),))
-    if _has("avx2"):
-        return _keep_by_table(cx, values, wanted, target, count)
     for lane in range(8):
         one = code.compute(f"extractelement {_INTS} {values}, i32 {lane}")
         code.do(f"store i64 {one}, {_place(cx, target, count)}")
         bit = code.compute(f"and i64 {code.compute(f'lshr i64 {wanted}, {lane}')}, 1")
         count = code.compute(f"add i64 {count}, {bit}")
-    return Value(INT, (count,))
-
-
-def _keep_by_table(cx: Context, values: str, wanted: str, target: Value, count: str) -> Value:
-    """Four at a time, each moved as two halves to where a table says."""
-    code, halves = cx.code, "<8 x i32>"
-    orders = ([lane for lane in range(4) if bits >> lane & 1] + [0] * 4 for bits in range(16))
-    picks = [_literal("i32", (2 * each[i // 2] + i % 2 for i in range(8))) for each in orders]
-    table = code.module.table(halves, picks)
-    for first in (0, 4):
-        lanes = f"<4 x i32> {_literal('i32', range(first, first + 4))}"
-        four = code.compute(f"shufflevector {_INTS} {values}, {_INTS} poison, {lanes}")
-        bits = code.compute(f"and i64 {code.compute(f'lshr i64 {wanted}, {first}')}, 15")
-        place = code.compute(f"getelementptr {halves}, ptr {table}, i64 {bits}")
-        operands = f"bitcast <4 x i64> {four} to {halves}", f"load {halves}, ptr {place}"
-        packed = code.call(
-            halves, "llvm.x86.avx2.permd", *((halves, code.compute(x)) for x in operands)
-        )
-        code.do(f"store {halves} {packed}, {_place(cx, target, count)}")
-        kept = code.call("i64", "llvm.ctpop.i64", ("i64", bits))
-        count = code.compute(f"add i64 {count}, {kept}")
     return Value(INT, (count,))
 
 
@@ -150,9 +128,11 @@ def sort_few(
         picks = f"<{width} x i32> {_literal('i32', order)}"
         return code.compute(f"shufflevector {vector} {a}, {vector} {b}, {picks}")
 
-    def either(test: str, a: str, b: str) -> str:
-        which = code.compute(f"{'icmp s' if narrow else 'fcmp o'}{test} {vector} {a}, {b}")
-        return code.compute(f"select {flags} {which}, {vector} {a}, {vector} {b}")
+    def either(which: str, a: str, b: str) -> str:
+        name = f"llvm.s{which}.v{width}i32" if narrow else f"llvm.{which}num.v{width}f64"
+        code.module.declarations[name] = f"declare {vector} @{name}({vector}, {vector})"
+        ordinary = "" if narrow else "nnan nsz "
+        return code.compute(f"call {ordinary}{vector} @{name}({vector} {a}, {vector} {b})")
 
     values = code.compute(f"load {words}, {_place(cx, source, as_int(cx, at))}")
     count = _spread(cx, "i32", code.compute(f"trunc i64 {as_int(cx, n)} to i32"), width)
@@ -164,7 +144,7 @@ def sort_few(
     for power in range(1, width.bit_length()):
         for gap in ((1 << power) - 1, *(1 << less for less in reversed(range(power - 1)))):
             others = shuffled(values, "poison", (i ^ gap for i in lanes))
-            low, high = either("lt", values, others), either("gt", values, others)
+            low, high = either("min", values, others), either("max", values, others)
             values = shuffled(low, high, (i if i < i ^ gap else width + i for i in lanes))
     values = code.compute(f"{'zext' if narrow else 'bitcast'} {vector} {values} to {words}")
     values = code.compute(f"sub {words} {values}, {lift}")
@@ -206,10 +186,10 @@ def bit_length(cx: Context, number: Value) -> Value:
     return Value(INT, (cx.code.compute(f"sub i64 64, {zeros}"),))
 
 
-def prefetch(cx: Context, array: Value, at: Value) -> Value:
+def prefetch(cx: Context, array: Value, at: Value, to_write: Value = TRUE) -> Value:
     assert isinstance(array.type, Array)
     llvm, code = ELEMENTS[array.type.format], cx.code
     place = code.compute(f"getelementptr {llvm}, ptr {array.register}, i64 {as_int(cx, at)}")
     code.module.declarations["prefetch"] = "declare void @llvm.prefetch.p0(ptr, i32, i32, i32)"
-    code.do(f"call void @llvm.prefetch.p0(ptr {place}, i32 1, i32 3, i32 1)")
+    code.do(f"call void @llvm.prefetch.p0(ptr {place}, i32 {to_write.constant:d}, i32 3, i32 1)")
     return NONE

@@ -183,9 +183,7 @@ def _scalars_in(cx: Context, value: Value) -> Value:
 def _sqrt(cx: Context, x: Value) -> Value:
     (operand,) = _floats(cx, x)
     cx.code.require(cx.code.compute(f"fcmp uge double {operand}, 0.0"))
-    root = arithmetic.intrinsic(cx, "sqrt", operand)
-    cx.squares[root.register] = operand
-    return root
+    return arithmetic.intrinsic(cx, "sqrt", operand)
 
 
 def _range(cx: Context, a: Value, b: Value | None = None, step: Value | None = None) -> Value:

@@ -5,7 +5,6 @@ Results are put in id order, so the index only ever changes how fast a query is.
 
 from __future__ import annotations
 
-import itertools
 import math
 from typing import Any
 
@@ -20,7 +19,7 @@ from sandbox.space.chance import slot_for, table_length
 from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec, new
 
-# Bins of level n are at least FINEST * 2**n wide. The last level spans any world.
+# Bins of level n serve reaches of up to FINEST * 2**n, and over half that. The last level spans any world.
 FINEST, LEVELS = 2.0**-8, 50
 _WIDEST = FINEST * 2.0 ** (LEVELS - 1)
 _CUTS = ((0.25, 3), (0.5, 3), (1, 3), (2, 3), (4, 3), (8, 12))  # a stretch, and bins for each agent
@@ -28,19 +27,15 @@ NOBODY, COSTLY = -1, -2  # from `closest`
 # The efforts that are worth as much as a search of a tree, its building for each agent, and the
 # call in Python that starts that.
 _A_SEARCH, _A_LEAF, _A_START = 96, 24, 50_000
-_made = itertools.count(1)
 
 
 class Bins(Record):
     """A run of rows by bin. Where bins would far outnumber agents, they share a hash table."""
 
-    VARYING = ("fresh", "made_after", "stamp", "pairs", "count")
+    VARYING = ("fresh", "made_after")
     fresh: bool
     made_after: int  # how many changes to its agents
     made_for: int  # that many agents, at most
-    stamp: int  # that no other filling of any index has had
-    count: int
-    pairs: int  # of agents in one bin, each way round
     by_cell: bool  # it holds each agent's cell, not its exact place
     hashed: bool
     crowded: bool  # a query often meets more than eight in a line of bins
@@ -52,15 +47,14 @@ class Bins(Record):
     entries: memoryview  # tags
     coordinates: Floats  # all the entries' x, then y, then z
     keys: memoryview  # if hashed, each entry's bin
-    used: memoryview  # whether a query has come since that was last asked
+    reach: Floats  # the longest of the queries since that was last asked; or -1
 
     def __init__(self) -> None:
         super().__init__()
         self.fresh = self.by_cell = self.hashed = self.crowded = False
         self.mask, self.counts, self.scales, self.shift = 0, (1, 1, 1), (1.0, 1.0, 1.0), 0.0
         self.made_for = self.made_after = -1
-        self.stamp, self.count, self.pairs = next(_made) << 32, 0, 0
-        self.used = memoryview(bytearray(1))
+        self.reach, self._width = np.full(1, -1.0).data, 0.0
         self._make_room(0, 0, 1)
 
     def _make_room(self, bins: int, agents: int, dims: int) -> None:
@@ -70,8 +64,11 @@ class Bins(Record):
         self.keys = np.empty(len(self.entries) * self.hashed, np.int64).data
 
     def build(self, points: Points, start: int, count: int, level: int, by_cell: bool) -> None:
-        if not self.suits(count):
-            self._lay_out(points.space, count + count // 4 + 16, level, by_cell)
+        widest = FINEST * 2.0**level
+        width = max(self._width, min(max(self.reach[0] * (1 + 1e-9), widest / 2), widest))
+        if width > self._width or not self.suits(count):
+            self._width = widest if 0 < self._width < width else width  # queries that differ
+            self._lay_out(points.space, count + count // 4 + 16, by_cell)
         fill(points, self, start, count)
         self.fresh = True
 
@@ -79,12 +76,12 @@ class Bins(Record):
     def suits(self, count: int) -> bool:
         return self.made_for // 4 - 16 <= count <= self.made_for
 
-    def _lay_out(self, space: Space, agents: int, level: int, by_cell: bool) -> None:
+    def _lay_out(self, space: Space, agents: int, by_cell: bool) -> None:
         self.made_for, self.by_cell = agents, by_cell and not space.grid
         whole = by_cell or space.grid
         self.shift = 0.5 if whole else 0.0
         most = [size if whole else 1 << 20 for size in space.size]
-        width = FINEST * 2.0**level
+        width = self._width
 
         # A line of bins is read as one run, so how it is cut up only trades strangers met against
         # empty bins to count through.
@@ -143,13 +140,12 @@ def _slot(bins: Bins, key: int) -> int:
 
 @kernel
 def fill(points: Points, bins: Bins, start: int, count: int) -> int:
-    first, pairs = bins.first, 0
+    first = bins.first
     for i in range(len(first)):
         first[i] = 0
     for i in range(count):
         key = _key(bins, _indexed_place(points, bins, start + i))
-        pairs += 2 * first[slot := _slot(bins, key) + 2]
-        first[slot] += 1
+        first[_slot(bins, key) + 2] += 1
     total = 0
     for i in range(len(first)):
         total += first[i]
@@ -164,7 +160,6 @@ def fill(points: Points, bins: Bins, start: int, count: int) -> int:
         bins.entries[entry] = points.ids[row] << points.row_bits | row
         if bins.hashed:
             bins.keys[entry] = key
-    bins.stamp, bins.count, bins.pairs = bins.stamp + 1, count, pairs
     return 0
 
 
@@ -206,7 +201,7 @@ def _sift(found: Found, bins: Bins, n: int, at: int, end: int, query: Any, only:
 
 
 @unchecked
-def gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
+def _gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
     space, centre = found.points.space, query[1]
     nx, ny, nz = bins.counts
     left, right = _span(space, bins, 0, centre[0], reach)
@@ -258,7 +253,7 @@ def gather_ball(
     found: Found, bins: Bins, n: int, skip: int, x: float, y: float, z: float, square: float
 ) -> int:
     """Add to the `n` tags found so far those in a ball, apart from `skip`. Returns the new n."""
-    return gather(found, bins, n, math.sqrt(square), (skip, (x, y, z), square, False))
+    return _gather(found, bins, n, math.sqrt(square), (skip, (x, y, z), square, False))
 
 
 @kernel
@@ -267,7 +262,7 @@ def gather_cube(
 ) -> int:
     query = skip, (x, y, z), area, True
     if area:
-        return gather(found, bins, n, area, query)
+        return _gather(found, bins, n, area, query)
     cell = new(Vec, (x, y, z)[: found.points.space.dims])
     return _sift_bins(found, bins, n, _key(bins, cell), 1, query)
 

@@ -69,5 +69,5 @@ def bit_length(number: int) -> int:
     return number.bit_length()
 
 
-def prefetch(array: Any, at: int) -> None:
+def prefetch(array: Any, at: int, to_write: bool = True) -> None:
     """Start bringing an element into the processor's cache. Any index is harmless."""

@@ -8,6 +8,7 @@ from typing import Any
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import LAST, handles_at, sort_few
 from sandbox.compiler.runtime.markers import (
+    declare,
     fixed_list,
     interpreted,
     is_inner_row,
@@ -20,7 +21,7 @@ from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.indexes.tree import gather_nearest
 from sandbox.engine.store.roster import BORN, Kind
 from sandbox.engine.store.state import Moment, State
-from sandbox.space import bins, tiles
+from sandbox.space import bins
 from sandbox.space.answers import WASTED, Found, sort_into_rows
 from sandbox.space.geometry import folded
 from sandbox.space.vec import Vec
@@ -68,14 +69,14 @@ class Group:
         """With `nearest`, any but the nearest may be left out."""
         row = self.worker.running[0]
         me = self.roster.ids[row] << self.roster.row_bits | row if row >= 0 else -1
-        level, n = self._level(reach, cube), 0
+        n = 0
         limit = reach if cube else bins.square_within(reach)
         x, y, z = (float(each) for each in (*centre, 0, 0)[:3])
         for kind in self.kinds:
             if nearest and kind.tree.fresh:
                 n = self._from_tree(kind, n, me, x, y, z, limit)
             else:
-                n = self._gather_kind(kind, n, (me, (x, y, z), limit, cube, level))
+                n = self._gather_kind(kind, n, (me, (x, y, z), limit, cube, reach))
         return n
 
     @unchecked
@@ -84,52 +85,35 @@ class Group:
 
     @unchecked
     def _gather_kind(self, kind: Kind, n: int, query: Any) -> int:
-        me, (x, y, z), limit, cube, level = query
+        me, (x, y, z), limit, cube, reach = query
         gather, index = (
             bins.gather_cube if cube else bins.gather_ball,
-            self._index(kind, level, cube),
+            self._index(kind, reach, cube),
         )
         return gather(self.worker.found, index, n, me, x, y, z, limit)
 
     @unchecked
-    def _level(self, reach: float, cube: bool) -> int:
-        return bins.level_for(max(reach, 1.0) if cube or self.space.grid else reach)
-
-    @unchecked
-    def _index(self, kind: Kind, level: int, cube: bool) -> bins.Bins:
-        level = level if kind.count > FEW else bins.LEVELS - 1
+    def _index(self, kind: Kind, reach: float, cube: bool) -> bins.Bins:
+        reach = max(reach, 1.0) if cube or self.space.grid else reach
+        level = bins.level_for(reach) if kind.count > FEW else bins.LEVELS - 1
         wanted = 2 * level + (cube and not self.space.grid)
         index = kind.bins[wanted]
         if not index.fresh:
-            index = build_index(kind, wanted, self.clock)
-        if not index.used[0]:  # threads share it while nothing writes
-            index.used[0] = 1
+            index = build_index(kind, wanted, self.clock, reach)
+        if reach > index.reach[0]:  # threads share it while nothing writes
+            index.reach[0] = reach
         return index
 
     @unchecked
     def _in_order(self, n: int) -> list[Any]:
-        return self._listed(self._sorted(n))
-
-    @unchecked
-    def _sorted(self, n: int) -> int:
-        return sort_into_rows(self.worker.found, n) if n else 0
+        return self._listed(sort_into_rows(self.worker.found, n) if n else 0)
 
     @unchecked
     def _listed(self, n: int) -> list[Any]:
         return handles_at(self.agents, self.worker.found.spare, n)
 
     def within(self, centre: Vec, radius: float) -> list[Any]:
-        return self._listed(self._rows_within(centre, _checked_radius(radius)))
-
-    @unchecked
-    def _rows_within(self, centre: Vec, reach: float) -> int:
-        """In `found.spare`, in id order."""
-        if len(self.kinds) != 1 or self.space.dims != 2:
-            return self._sorted(self._gather(centre, reach, False))
-        worker, level = self.worker, self._level(reach, False)
-        index, row = self._index(self.kinds[0], level, False), worker.running[0]
-        x, y = float(centre.x), float(centre.y)
-        return tiles.rows_within(worker.tiles, index, row, x, y, bins.square_within(reach))
+        return self._in_order(self._gather(centre, _checked_radius(radius), False))
 
     @unchecked
     def neighbours(self, me: Any, place: Vec, area: int) -> list[Any]:
@@ -184,6 +168,7 @@ class Group:
         found, cell, n = self.worker.found, self.space.number_of(place), 0
         for kind in self.kinds:
             kind.by_cell.refresh()
+            declare(kind.by_cell)
             n = gather_cell(found, kind.by_cell, n, self.worker.running[0], cell)
         return n
 
@@ -313,10 +298,10 @@ def _checked_radius(radius: Any) -> float:
 
 
 @interpreted
-def build_index(kind: Kind, which: int, clock: Moment) -> bins.Bins:
+def build_index(kind: Kind, which: int, clock: Moment, reach: float = 0.0) -> bins.Bins:
     if which not in kind.wanted_bins:
         kind.bins[which] = bins.Bins()
-        kind.wanted_bins[which] = clock.tick + KEPT_FOR
+        kind.bins[which].reach[0], kind.wanted_bins[which] = reach, clock.tick + KEPT_FOR
     kind.bins[which].build(kind.roster, kind.base, kind.count, which // 2, bool(which % 2))
     kind.bins[which].made_after = kind.changes
     return kind.bins[which]
@@ -325,12 +310,12 @@ def build_index(kind: Kind, which: int, clock: Moment) -> bins.Bins:
 def refresh_indexes(kind: Kind, clock: Moment) -> None:
     """Machine code cannot build an index, and would hand an agent to Python for each it lacks."""
     for which, until in list(kind.wanted_bins.items()):
-        if not (index := kind.bins[which]).fresh:
-            if index.used[0]:
-                index.used[0] = 0
-                kind.wanted_bins[which] = until = clock.tick + KEPT_FOR
-            if until - KEPT_FOR <= clock.tick < until:
-                build_index(kind, which, clock)
-            else:
-                del kind.wanted_bins[which]
-                kind.bins[which] = kind.bins.filler
+        if (index := kind.bins[which]).fresh:
+            continue
+        if index.reach[0] >= 0:
+            kind.wanted_bins[which] = until = clock.tick + KEPT_FOR
+        if until - KEPT_FOR <= clock.tick < until:
+            build_index(kind, which, clock).reach[0] = -1.0
+        else:
+            del kind.wanted_bins[which]
+            kind.bins[which] = kind.bins.filler

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
+from sandbox.compiler.runtime.lanes import prefetch
 from sandbox.compiler.runtime.markers import (
     begin_row,
+    declared,
     end_row,
     instructions,
     release_lists,
     unchecked,
     vectorise,
 )
+from sandbox.engine.agent.context import AgentContext
+from sandbox.engine.store.calls.notes import READ
 from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.effects import Worker
+from sandbox.engine.store.roster import AHEAD
 
 MOST_TWICE = 700  # instructions, in a function that is worth compiling a second time
 
@@ -62,7 +67,22 @@ def _rows(
         release_lists()
         function(me(row), world)
         faulted |= end_row(worker.running, row)
+        if not me._kind.lattice:
+            _look_ahead(me._context, row + AHEAD // 2)
     return faulted
+
+
+@unchecked
+def _look_ahead(context: AgentContext, row: int) -> None:
+    """Agents mostly look at their own cells, which the processor cannot foresee."""
+    space, places = context.space, context.state.roster.pos
+    for column in context.layers.columns.values():
+        if declared(column, READ):
+            prefetch(column.seen, space.number_of(space.read(places, row)), False)
+    for kind in context.everyone.kinds:
+        if declared(kind.by_cell):
+            index = kind.by_cell
+            prefetch(index.heads, index.slot(space.number_of(space.read(places, row))), False)
 
 
 @unchecked

@@ -107,7 +107,6 @@ def _records(state: State, version: Version) -> list[Any]:
             worker.notes,
             worker.notes.guards,
             worker.claims,
-            worker.tiles,
             state.roster.listing,
             state.cells.free,
         ),

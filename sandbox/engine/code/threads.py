@@ -39,7 +39,7 @@ class Threads:
             return 1
         while len(workers := state.workers) < size:
             workers.append(Worker(state.roster, state.strings, Arena(state.heap)))
-            workers[-1].expect_rows(len(state.roster.ids))
+            workers[-1].found.make_room(len(state.roster.ids))
             workers[0].search.join(workers[-1].search)
         if self.team.size < size:
             self.team = Team(size, spins=size <= CORES)

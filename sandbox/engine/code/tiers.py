@@ -130,7 +130,7 @@ class Compiled:
         own: dict[Record, Record] = {first: worker, first.scratch: worker.scratch}
         own |= {first.found: worker.found, first.search: worker.search, first.arena: worker.arena}
         own |= {first.notes: worker.notes, first.notes.guards: worker.notes.guards}
-        own |= {first.claims: worker.claims, first.tiles: worker.tiles}
+        own[first.claims] = worker.claims
         linked = self._linked  # `load` may replace it meanwhile
         return linked.setdefault(worker, self.program.linked(own))
 

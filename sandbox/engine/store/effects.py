@@ -17,7 +17,6 @@ from sandbox.engine.store.roster import Roster
 from sandbox.errors import BehaviourError
 from sandbox.space.answers import Found
 from sandbox.space.paths import Search
-from sandbox.space.tiles import Tiles
 
 # An effect is six words. The last three hold a value, as ints or as floats.
 CHANNEL, WRITER, TARGET, VALUE, WIDTH = 0, 1, 2, 3, 6
@@ -83,14 +82,10 @@ class Worker(Record):
         # Padded, so that two threads never share a line of the processor's cache.
         self.counters = np.zeros(24, np.int64)[8:16].data
         self.scratch, self.found, self.search = Scratch(), Found(roster), Search(roster.space)
-        self.notes, self.tiles = Notes(self.running, strings), Tiles(self.found)
+        self.notes = Notes(self.running, strings)
         self.claims = WordLog(CLAIM_WORDS, "claims", 2 * MOST_EFFECTS)
         self.objects: list[Any] = []  # values that only Python can hold, by number
         self._hold(np.empty((256, WIDTH), np.int64))
-
-    def expect_rows(self, rows: int) -> None:
-        self.found.make_room(rows)
-        self.tiles.make_room(rows)
 
     def _hold(self, array: np.ndarray) -> None:
         self.array = array

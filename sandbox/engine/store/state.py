@@ -170,7 +170,7 @@ class State:
     def lay_out(self, capacities: list[int]) -> None:
         self.roster.lay_out(list(self.kinds.values()), capacities)
         for worker in self.workers:
-            worker.expect_rows(sum(capacities))
+            worker.found.make_room(sum(capacities))
         self.on_layout()
         self.forget_indexes()
 

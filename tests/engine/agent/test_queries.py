@@ -125,10 +125,10 @@ def test_interpreted_agents_find_what_brute_force_finds(size):
         check_agents_queries("interpreted", size, *space, edges)
 
 
-def test_a_processor_with_no_way_to_pack_lanes_finds_the_same(monkeypatch, tmp_path):
+def test_a_processor_that_cannot_pack_lanes_finds_the_same(monkeypatch, tmp_path):
     monkeypatch.setenv("SANDBOX_CACHE", str(tmp_path / "cache"))  # it is another processor's
     packs_lanes = Mock(return_value=False)
-    monkeypatch.setattr("sandbox.compiler.lane_code._has", packs_lanes)
+    monkeypatch.setattr("sandbox.compiler.lane_code._packs_lanes", packs_lanes)
     monkeypatch.setattr("sandbox.compiler.runtime.kernels._compiled", {})
     check_agents_queries("interpreted", [17, 9], "continuous", "multi", "wrap")
     assert packs_lanes.called

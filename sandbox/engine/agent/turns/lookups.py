@@ -46,10 +46,6 @@ class RerunGroup(Group):
         return self._shown(self.worker.found.tags, n, (1 << self.roster.row_bits) - 1)
 
     @unchecked
-    def _rows_within(self, centre: Vec, reach: float) -> int:
-        return self._sorted(self._gather(centre, reach, False))
-
-    @unchecked
     def _gather_cell(self, place: Vec) -> int:
         return self._gather(self.space.cell_of(place), 0.0, True)
 
