@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
@@ -17,7 +19,7 @@ LOOKED, WASTED = range(2)  # by the query under way; by this tick's searches for
 class Points(Record):
     """What is indexed. A tag is an id and a row in one number, which sorts by id."""
 
-    VARYING = ("next_id",)
+    VARYING: ClassVar[tuple[str, ...]] = ("next_id",)
     space: Space
     ids: memoryview
     pos: memoryview

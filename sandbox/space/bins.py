@@ -19,7 +19,8 @@ from sandbox.space.chance import slot_for, table_length
 from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec, new
 
-# Bins of level n serve reaches of up to FINEST * 2**n, and over half that. The last level spans any world.
+# Bins of level n serve reaches of up to FINEST * 2**n, and over half that.
+# The last level spans any world.
 FINEST, LEVELS = 2.0**-8, 50
 _WIDEST = FINEST * 2.0 ** (LEVELS - 1)
 _CUTS = ((0.25, 3), (0.5, 3), (1, 3), (2, 3), (4, 3), (8, 12))  # a stretch, and bins for each agent

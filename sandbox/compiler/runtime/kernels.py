@@ -60,12 +60,13 @@ def parameter_types(function: Callable[..., Any]) -> list[str]:
 
 
 def native_for(function: Any, records: Sequence[Record]) -> native.Native:
-    key = (function, *(record.shape() for record in records))
+    key = (function, *[record.shape_number for record in records])
     if key not in _compiled:
         busy.add(thread := threading.get_ident())
         began = time.perf_counter()
         try:
-            _compiled[key] = _load(function, records, _lasting_name(key))
+            name = _lasting_name((function, *(record.shape() for record in records)))
+            _compiled[key] = _load(function, records, name)
         finally:
             busy.discard(thread)
             _this_thread.seconds = seconds() + time.perf_counter() - began

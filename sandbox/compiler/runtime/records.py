@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 import mmap
 import struct
 import sys
@@ -19,6 +20,8 @@ Floats = Any  # a memoryview of them; numpy's types say that every memoryview ho
 SLOT_BYTES = 24  # room for three numbers, or an array's address and length
 _BYTES_A_STRING = 150  # beside its text
 _FLOAT, _PAIR = struct.Struct("d"), struct.Struct("qq")
+_shape_numbers: dict[Hashable, int] = {}
+_unused_numbers = itertools.count()
 
 
 def untouched(length: int, dtype: Any) -> np.ndarray:
@@ -30,9 +33,18 @@ def untouched(length: int, dtype: Any) -> np.ndarray:
     return np.frombuffer(mmap.mmap(-1, size, **private), dtype)
 
 
+def room_for(wanted: int) -> int:
+    """A length for an array that may have to grow again, which costs more than a few kilobytes."""
+    return wanted + max(wanted // 2, min(3 * wanted, 8192)) + 256
+
+
 def start_of(data: Any) -> int:
     """The address of an array's first element."""
     return ctypes.addressof(ctypes.c_char.from_buffer(data)) if len(data) else 0
+
+
+def _types(values: tuple[Any, ...]) -> tuple[type, ...]:
+    return tuple(map(type, values))
 
 
 class InSlot(property):
@@ -63,9 +75,11 @@ class Record:
     _slots: array[int]
     _as_parameter_: int
     _kernels: dict[object, Any]
+    _shape_number: int | None = None
 
     def __init_subclass__(cls) -> None:
         names = [*cls.OFFSETS, *(n for n in cls.__annotations__ if n not in cls.CONSTANT)]
+        names = [name for name in names if not name.isupper()]
         cls.OFFSETS = {name: i * SLOT_BYTES for i, name in enumerate(dict.fromkeys(names))}
         for name in vars(cls).get("VARYING", ()):
             if (hint := cls.__annotations__.get(name)) in ("int", "bool"):
@@ -102,6 +116,23 @@ class Record:
         """Of the array that machine code has by that name."""
         return self._slots[self.OFFSETS[name] >> 3]
 
+    @property
+    def shape_number(self) -> int:
+        """One number for each shape, as it was when first asked. That is all that kernels need."""
+        if (number := self._shape_number) is None:
+            parts: list[Any] = [type(self), *[getattr(self, name) for name in self.CONSTANT]]
+            for name in self.OFFSETS:
+                cls = type(value := getattr(self, name))
+                if cls is memoryview:
+                    parts.append(value.format)
+                elif cls is int or not isinstance(value, (Record, tuple)):
+                    parts.append(cls)
+                else:
+                    parts.append(value.shape_number if isinstance(value, Record) else _types(value))
+            number = _shape_numbers.setdefault(tuple(parts), next(_unused_numbers))
+            object.__setattr__(self, "_shape_number", number)
+        return number
+
     def shape(self) -> Hashable:
         """All that machine code compiled for this record assumes of it."""
 
@@ -109,7 +140,7 @@ class Record:
             if isinstance(value, Record):
                 return value.shape()
             if isinstance(value, tuple):
-                return tuple(map(type, value))
+                return _types(value)
             return value.format if isinstance(value, memoryview) else type(value)
 
         constants = tuple(getattr(self, name) for name in self.CONSTANT)
@@ -134,6 +165,10 @@ class RecordTable(Record):
     def __setitem__(self, index: int, record: Record) -> None:
         self.records[index] = record
         self.addresses[index] = record._as_parameter_
+
+    @property
+    def shape_number(self) -> int:
+        return self.filler.shape_number
 
     def shape(self) -> Hashable:
         return self.filler.shape()

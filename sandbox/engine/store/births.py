@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from sandbox.compiler.runtime.records import Record
+from sandbox.compiler.runtime.records import Record, room_for
 from sandbox.engine.store.roster import MOST_KINDS
 from sandbox.space.shuffling import Shuffler
 
@@ -30,7 +30,7 @@ class Births(Record):
         self.make_room(0)
 
     def make_room(self, wanted: int) -> None:
-        room = wanted + wanted // 2 + 16
+        room = room_for(wanted)
         self.flags = np.empty(room, np.uint8).data
         self.kinds, self.rows, self.shuffler.ids, self.shuffler.order = (
             np.empty(room, np.int64).data for _ in range(4)

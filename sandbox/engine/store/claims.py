@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from sandbox.compiler.runtime.markers import unchecked
-from sandbox.compiler.runtime.records import Floats, Record
+from sandbox.compiler.runtime.records import Floats, Record, room_for
 from sandbox.space.chance import draw, next_slot
 
 NOTHING = -1  # a thing that nobody can have: None, a wall, a place beyond the edge
@@ -40,10 +40,10 @@ class Claims(Record):
         return self._array[: self.count]
 
     def make_room(self, wanted: int) -> None:
-        asked, self._array = self.asked, np.empty((wanted + wanted // 2, CLAIM_WORDS), np.int64)
+        asked, self._array = self.asked, np.empty((room_for(wanted), CLAIM_WORDS), np.int64)
         self._array[: self.count] = asked
         self.words, self.reals = self._array, self._array.view(float)  # type: ignore[assignment]
-        self.winners = np.zeros(SLOTS_EACH * len(self._array) + 2, np.int32).data
+        self.winners = np.empty(SLOTS_EACH * len(self._array) + 2, np.int32).data
 
     @unchecked
     def clear(self) -> None:

@@ -123,6 +123,12 @@ class Worker(Record):
         self.words[at] = len(self.objects)
         self.objects.append(value)
 
+    def expect(self, effects: int, claims: int) -> None:
+        """While it has none. Room takes no memory until it is used; lacking it costs a fault."""
+        if len(self.array) < effects:
+            self._hold(np.empty((effects, WIDTH), np.int64))
+        self.claims.expect(claims)
+
     @property
     def may_grow(self) -> bool:
         return len(self.array) < max(MOST_EFFECTS, MOST_EFFECTS_EACH * self.roster.total)

@@ -208,7 +208,7 @@ class Roster(Points):
         total, space = sum(capacities), self.space
         fresh: list[np.ndarray] = [np.full(total, -1, np.int64)]
         for zeros in (np.zeros, np.zeros, untouched):
-            places = zeros((total + AHEAD) * space.dims, space.dtype)  # type: ignore[operator]
+            places = zeros((total + AHEAD) * space.dims, space.dtype)
             fresh.append(places.reshape(-1, space.dims)[:total])
         fresh += [np.zeros(total, np.uint8)]
         base = 0

@@ -10,7 +10,7 @@ import numpy as np
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import NEVER, bit_length
 from sandbox.compiler.runtime.markers import unchecked
-from sandbox.compiler.runtime.records import Floats, Record
+from sandbox.compiler.runtime.records import Floats, Record, room_for
 from sandbox.engine.store.effects import (
     CHANNEL,
     FIRST_NAMED,
@@ -52,9 +52,9 @@ class Effects(Record):
     def make_room(self, wanted: int) -> None:
         """For that many, on any of the channels that there are."""
         self.bounds = np.empty(2 * (FIRST_NAMED + len(self._channels.by_number)), np.int64).data
-        if wanted < len(self._unsorted) <= 8 * wanted + 4096:
+        if wanted < len(self._unsorted) <= 8 * wanted + 16_384:
             return
-        room, held = wanted + wanted // 2 + 64, self._unsorted[: self.count]
+        room, held = room_for(wanted), self._unsorted[: self.count]
         self._unsorted, self._ordered = (np.empty((room, WIDTH), np.int64) for _ in range(2))
         self._unsorted[: self.count] = held
         self.unsorted = self._unsorted.reshape(-1).data

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
-from sandbox.compiler.runtime.records import Record
+from sandbox.compiler.runtime.records import Record, room_for
 from sandbox.engine.store.effects import Overcrowded
 from sandbox.engine.store.indexes.chains import side_holding
 from sandbox.engine.store.roster import Kind, Roster, Slice
@@ -32,7 +32,7 @@ def take_ids(state: State, count: int) -> np.ndarray:
 def reserve(state: State, more: dict[Kind, int]) -> None:
     """Make room for that many more of each kind. It moves every row, so is best done at once."""
     wanted = {
-        kind: max(after + after // 2 * (kind.count > 0), 16)
+        kind: room_for(after) if kind.count else max(after, 16)
         for kind, count in more.items()
         if (after := kind.count + count) > kind.capacity
     }

@@ -62,7 +62,7 @@ class Work(NamedTuple):
 
 def words_of(kernel: Any, arguments: tuple[Any, ...]) -> list[int]:
     """A call as machine code makes it: an address, and the arguments."""
-    things = kernels.code_for(kernel, arguments), *arguments
+    things: tuple[Any, ...] = kernels.code_for(kernel, arguments), *arguments
     return [getattr(each, "_as_parameter_", each) for each in things]
 
 

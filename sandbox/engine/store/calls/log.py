@@ -27,6 +27,11 @@ class WordLog(Record):
         self._array = array
         self.words, self.reals = array.reshape(-1).data, array.reshape(-1).view(float).data
 
+    def expect(self, entries: int) -> None:
+        """While it has none."""
+        if len(self._array) < entries:
+            self._hold(np.empty((entries, self.width), np.int64))
+
     @unchecked
     def add(self, first: int) -> int:
         """Start an entry, and return where its second word goes."""

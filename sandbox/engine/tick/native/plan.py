@@ -51,7 +51,7 @@ from sandbox.space.chance import Occasion
 PHASES = {"sense": int(Occasion.SENSE), "act": int(Occasion.ACT)}
 _LANDED = ("set", "add", "inherit", "give")
 _REFRESHES = Occupancy.refresh, directory.Directory.refresh, Listing.refresh, ByCell.refresh
-_AT_ENTRY = {*_REFRESHES, Mistakes.judge_new_strings, Kind.may_move, Kind.may_ask}
+_AT_ENTRY: set[Any] = {*_REFRESHES, Mistakes.judge_new_strings, Kind.may_move, Kind.may_ask}
 _UNDERSTOOD = {*_AT_ENTRY, Column.open_empty, Kind.may_die, Kind.may_be_born}
 _UNDERSTOOD |= {Worker.may_note, Worker.may_claim}
 _MOST_COUNTS = 1 << 16
@@ -129,6 +129,9 @@ class Plan:
         """Before any ticks, and before the steps are listed."""
         for prepare in self.preparations:
             prepare()
+        rows = len(self._state.roster.ids)
+        for worker in self._state.workers:
+            worker.expect(2 * rows * bool(self._needs[Worker.may_note]), rows * self._claims)
         if self._state.space.single and (self.moving or self.changing or self._needs[Kind.may_ask]):
             self._state.cells.refresh()
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.runtime.records import start_of
 from sandbox.engine.agent import lookups
 from sandbox.engine.code import tiers
 from sandbox.engine.code.runner import Runner
@@ -29,6 +28,7 @@ class NativeTicks:
         self._plan: Plan | None = None
         self._made_for: tuple[Any, ...] = ()
         self._wait = self._skipped = 0
+        self._arrays: dict[int, np.ndarray] = {}  # of the columns and their drafts, by address
         self._timed = time.monotonic()
         self.reported = False  # whether the last tick's events are waiting for a report
 
@@ -117,6 +117,7 @@ class NativeTicks:
         for _, draft in plan.drafts:
             if len(draft.array) != len(draft.column.array):
                 draft.spare = draft.array = np.empty_like(draft.column.array)
+        self._note_arrays(plan)
         visited = [bytes(each.reached) for each in plan.visits]
         self.reported, outer = False, watchdog.enter_ticks(self)
         runner.threads.team.note_ticking(True)
@@ -147,6 +148,7 @@ class NativeTicks:
                 self._state.events.defer(list(self._state.kinds))
             self.reported |= table.at[0] == plan.settling and not step.again
             step.helper(result)
+            self._note_arrays(plan)
             table.at[0] += not step.again
             plan.progress.pause[0], result = 1, 0  # it may have changed what `ready` found
 
@@ -163,17 +165,20 @@ class NativeTicks:
                 step.code.seconds_each = seconds / max(step.kind.count, 1)
         return 0
 
+    def _note_arrays(self, plan: Plan) -> None:
+        self._arrays = {}
+        for _, draft in plan.drafts:
+            self._arrays[draft.address_of("spare")] = draft.array
+            self._arrays[draft.column.address_of("seen")] = draft.column.array
+
     def _follow(self, plan: Plan) -> None:
         """Give each column and draft the array that machine code has left it with."""
-        arrays = {
-            start_of(array.reshape(-1).data): array
-            for _, draft in plan.drafts
-            for array in (draft.array, draft.column.array)
-        }
         for _, draft in plan.drafts:
-            if len(draft.array) == len(draft.column.array) > 0:
-                draft.column.hold(arrays[draft.column.address_of("seen")])
-                draft.array = arrays[draft.address_of("spare")]
+            if not len((column := draft.column).array) or not len(draft.array):  # with no address
+                continue
+            if (array := self._arrays[column.address_of("seen")]) is not column.array:
+                column.hold(array)
+            draft.array = self._arrays[draft.address_of("spare")]
         self._state.follow_changes()
 
     def _leave(self, plan: Plan, visited: list[bytes]) -> None:
@@ -183,6 +188,7 @@ class NativeTicks:
             if closed_at < at:
                 close(draft.column, draft)
         self._follow(plan)
+        self._arrays = {}
         moves.forget(state)
         for role in runner.roles.values():
             role.seconds = 0.0
