@@ -136,6 +136,12 @@ class Context:
         self.row_copies: dict[int, RowCopy] = {}  # by the record's id
         self.fixed_lists: dict[Value, list[Value]] = {}  # those taken never to change
         self.list_tests: dict[Value, list[Value]] = {}  # whether each item is there, if any is not
+        self.orders: list[ListOf | None] = []  # these are for `ordering`
+        self.lists_in_order: set[ListOf] = set()
+        self.lists_filtered: list[tuple[ListOf, ListOf]] = []  # each, and what is made from it
+        self.collecting: ListOf | None = None  # by the comprehension whose loop is next
+        self.comprehensions: list[ListOf] = []  # that are adding an item just now
+        self.list_writes = 0  # apart from comprehensions' own
         self.lists_in_registers: list[Value] = []  # and of those, the ones taken never to be read
 
     @property

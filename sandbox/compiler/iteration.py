@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from enum import EnumType
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from sandbox.compiler import (
@@ -21,6 +21,7 @@ from sandbox.compiler import (
     flow,
     lists,
     operators,
+    ordering,
     scopes,
     sequences,
     statements,
@@ -145,7 +146,12 @@ def _each_in_sequence(cx: Context, value: Value, visit: Visit) -> None:
                 cx, "lt", Value(INT, (index,)), total or lists.length(cx, value)
             )
 
-        flow.count(cx, more, lambda index: visit(sequences.item_at(cx, value, index)))
+        if isinstance(value.type, ListOf):
+            read = partial(lists.read, cx, value, in_turn=True)
+            loop = partial(flow.count, cx, more, lambda index: visit(read(index)))
+            ordering.judge_loop(cx, value.type, loop)
+        else:
+            flow.count(cx, more, lambda index: visit(sequences.item_at(cx, value, index)))
     else:
         way = alternatives.instead_of(class_of(value)) or "use a list, tuple, dict, set or range"
         way = sequences.FOR_A_STRING if class_of(value) is str else way
@@ -179,17 +185,25 @@ def listed(cx: Context, node: ast.ListComp, lazy: Value) -> Value:
     cx.node = node
     result = lists.new(cx, room)
 
+    assert isinstance(result.type, ListOf)
+    made, verdicts, outer = result.type, _as_verdicts(node), cx.collecting
+
     def add(item: Value) -> None:
-        lists.append(cx, result, item, has_room=bounded)
+        cx.comprehensions.append(made)
+        try:
+            if verdicts:
+                item, wanted = unpack(item)
+                lists.append_if(cx, result, item, wanted, has_room=bounded)
+            else:
+                lists.append(cx, result, item, has_room=bounded)
+        finally:
+            cx.comprehensions.pop()
 
-    def add_if(verdict: Value) -> None:
-        item, wanted = unpack(verdict)
-        lists.append_if(cx, result, item, wanted, has_room=bounded)
-
-    if verdicts := _as_verdicts(node):
-        each(cx, pack(Deferred("comprehension", (verdicts, cx.frame)), [source]), add_if)
-    else:
-        each(cx, lazy, add)
+    cx.collecting = made if isinstance(source.type, ListOf) else None
+    try:
+        each(cx, pack(Deferred("comprehension", (verdicts or node, cx.frame)), [source]), add)
+    finally:
+        cx.collecting = outer
     return result
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from sandbox.compiler import calls, lists
+from sandbox.compiler import calls, lists, ordering
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_float, as_int
 from sandbox.compiler.memory import ELEMENTS, element
@@ -158,6 +158,7 @@ def handles_at(cx: Context, handles: Value, rows: Value, n: Value) -> Value:
     code, count, vector = cx.code, as_int(cx, n), "<16 x i64>"
     handle = pack(handles.constant.cls, [Value(INT, (count,))])
     result = lists.unset(cx, handle.type, count, code.compute(f"add i64 {count}, 16"))
+    ordering.made(cx, result)
     if (places := lists.words_of(cx, result)) is None:  # its elements have more than a row
         return calls.call(cx, const(_one_by_one), [result, handles, rows])
     before, top, after, at = code.block, code.new_block(), code.new_block(), code.name()

@@ -6,7 +6,7 @@ An element takes a word for each of its registers.
 
 from __future__ import annotations
 
-from sandbox.compiler import arithmetic, flow
+from sandbox.compiler import arithmetic, flow, ordering
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_int, convert
 from sandbox.compiler.runtime.records import OUT_OF_SCRATCH
@@ -84,11 +84,11 @@ def _among(type_: ListOf, types: set[ListOf]) -> bool:
 
 
 def width_definitions(cx: Context) -> list[str]:
-    """Words per element, which are known only once all the code has been seen."""
+    """Words per element, and orders, which are known only once all the code has been seen."""
     return [
         f"@width{each.number} = private constant i64 {len((each.root.element or Type()).layout)}"
         for each in cx.lessons.lists.values()
-    ]
+    ] + ordering.definitions(cx)
 
 
 def length(cx: Context, items: Value) -> Value:
@@ -105,7 +105,7 @@ def length(cx: Context, items: Value) -> Value:
 
 
 def shorten(cx: Context, items: Value, to: str) -> None:
-    cx.lessons.lists_changed.add(_type(items))
+    _note_change(cx, items)
     _set(cx, items, LENGTH, to)
 
 
@@ -114,8 +114,11 @@ def give_away(cx: Context, items: Value) -> None:
     shorten(cx, items, "-1")
 
 
-def read(cx: Context, items: Value, index: str) -> Value:
+def read(cx: Context, items: Value, index: str, in_turn: bool = False) -> Value:
+    """`in_turn` is for a loop that `ordering` is to judge."""
     root = _type(items).root
+    if not in_turn:
+        cx.lists_in_order.add(root)
     root.used = True
     if root.element is None:
         cx.fault()
@@ -126,8 +129,15 @@ def read(cx: Context, items: Value, index: str) -> Value:
 
 
 def write(cx: Context, items: Value, index: str, value: Value) -> None:
-    cx.lessons.lists_changed.add(_type(items))
+    _note_change(cx, items)
     _store(cx, items, index, value)
+
+
+def _note_change(cx: Context, items: Value) -> None:
+    cx.lessons.lists_changed.add(_type(items))
+    if _type(items) not in cx.comprehensions:
+        cx.lists_in_order.add(_type(items))
+        cx.list_writes += 1
 
 
 def _store(cx: Context, items: Value, index: str, value: Value) -> None:

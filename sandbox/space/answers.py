@@ -60,6 +60,15 @@ def sort_into_rows(found: Found, n: int) -> int:
     return n
 
 
+@kernel
+def rows_of(found: Found, n: int) -> int:
+    """Likewise, in any order."""
+    found.effort[LOOKED] = 0
+    for i in range(n):
+        found.spare[i] = found.tags[i] & (1 << found.points.row_bits) - 1
+    return n
+
+
 @unchecked
 def _sort(found: Found, n: int, bits: int) -> None:
     tags, rows, mask = found.tags, found.spare, (1 << found.points.row_bits) - 1

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 NEVER = (1 << 63) - 1  # above every other value
-LAST = {32: (1 << 31) - 1, 64: (0x7FD << 52) - 1}  # the highest that `sort_few` takes
+LAST = {32: (1 << 31) - 1, 64: (1 << 62) - 1}  # the highest that `sort_few` takes
 
 
 def near(
@@ -57,6 +57,11 @@ def sort_few(source: Any, at: int, n: int, most: int, bits: int, mask: int, targ
     """
     for i, value in enumerate(sorted(source[at : at + n]), at):
         target[i] = value & mask
+
+
+def order_matters() -> bool:
+    """False if the program would do the same with the next `handles_at` in any order."""
+    return True
 
 
 def handles_at(handles: Any, rows: Any, n: int) -> list[Any]:

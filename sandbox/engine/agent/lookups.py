@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sandbox.compiler.runtime.kernels import kernel
-from sandbox.compiler.runtime.lanes import LAST, handles_at, sort_few
+from sandbox.compiler.runtime.lanes import LAST, handles_at, order_matters, sort_few
 from sandbox.compiler.runtime.markers import (
     declare,
     fixed_list,
@@ -22,7 +22,7 @@ from sandbox.engine.store.indexes.tree import gather_nearest
 from sandbox.engine.store.roster import BORN, Kind
 from sandbox.engine.store.state import Moment, State
 from sandbox.space import bins
-from sandbox.space.answers import WASTED, Found, sort_into_rows
+from sandbox.space.answers import WASTED, Found, rows_of, sort_into_rows
 from sandbox.space.geometry import folded
 from sandbox.space.vec import Vec
 
@@ -30,11 +30,10 @@ FEW = 16  # agents that are quicker to go through than to index
 KEPT_FOR = 256  # ticks that an index is rebuilt ahead of need, once a query has wanted it
 
 
-def _square(area: int) -> tuple[tuple[int, int, int], ...]:
-    """The steps to the cells round its centre, numbered."""
+def _square(area: int) -> tuple[tuple[int, int], ...]:
+    """The steps to the cells round its centre."""
     span = range(-area, area + 1)
-    steps = ((dx, dy) for dy in span for dx in span if dx or dy)
-    return tuple((i, *step) for i, step in enumerate(steps))
+    return tuple((dx, dy) for dy in span for dx in span if dx or dy)
 
 
 _NINE, _TWENTY_FIVE = _square(1), _square(2)
@@ -106,7 +105,10 @@ class Group:
 
     @unchecked
     def _in_order(self, n: int) -> list[Any]:
-        return self._listed(sort_into_rows(self.worker.found, n) if n else 0)
+        found = self.worker.found
+        if n:
+            sort_into_rows(found, n) if order_matters() else rows_of(found, n)
+        return self._listed(n)
 
     @unchecked
     def _listed(self, n: int) -> list[Any]:
@@ -131,8 +133,8 @@ class Group:
             rows = first.base, last.base + last.capacity
             found, cells = self.worker.found, self.cells
             if area and self.space.dims == 2:
-                beside = _beside(found, cells, cell.x, cell.y, area, *rows, me)
-                return self._listed(beside)
+                square = cell.x, cell.y, area, *rows, me
+                return self._listed(_beside(found, cells, *square, order_matters()))
             n = _occupants(found, cells, cell.x, cell.y, cell.z, area, *rows, me)
         else:
             n = self._gather(cell, float(area), True)
@@ -247,32 +249,46 @@ def _occupants(
 
 @kernel
 def _beside(
-    found: Found, cells: Occupancy, x: int, y: int, area: int, low: int, high: int, me: int
+    found: Found,
+    cells: Occupancy,
+    x: int,
+    y: int,
+    area: int,
+    low: int,
+    high: int,
+    me: int,
+    in_order: int,
 ) -> int:
-    """`_occupants` and `sort_into_rows` in two dimensions. Away from the edges it has no loop."""
+    """The rows of `_occupants`, in two dimensions. Away from the edges it has no loop."""
     width, height, _ = cells.space.extent
     inside = area <= x < width - area and area <= y < height - area
     if cells.hashed or not (inside and cells.holders[y * width + x] in (0, me + 1)):
-        return sort_into_rows(found, _occupants(found, cells, x, y, 0, area, low, high, me))
-    short, rows = cells.roster.has_short_tags(), (low, high)
+        n = _occupants(found, cells, x, y, 0, area, low, high, me)
+        return sort_into_rows(found, n) if in_order else rows_of(found, n)
     if area == 1:
-        return _tag_square(found, cells, y * width + x, _NINE, rows, short)
-    return _tag_square(found, cells, y * width + x, _TWENTY_FIVE, rows, short)
+        return _in_square(found, cells, y * width + x, _NINE, (low, high), in_order)
+    return _in_square(found, cells, y * width + x, _TWENTY_FIVE, (low, high), in_order)
 
 
 @unchecked
-def _tag_square(
-    found: Found, cells: Occupancy, centre: int, steps: Any, rows: tuple[int, int], short: bool
+def _in_square(
+    found: Found, cells: Occupancy, centre: int, steps: Any, rows: tuple[int, int], in_order: int
 ) -> int:
-    roster, (low, high), n = cells.roster, rows, 0
+    roster, (low, high), n, width = cells.roster, rows, 0, cells.space.extent[0]
+    around = tuple(centre + dy * width + dx for dx, dy in steps)
+    if not in_order:
+        for cell in around:
+            found.spare[n] = row = cells.holders[cell] - 1
+            n += (low <= row) & (row < high)
+        return n
+    short, most = roster.has_short_tags(), 8 if len(steps) == 8 else 32
     last, mask = LAST[32] if short else LAST[64], (1 << roster.row_bits) - 1
-    for i, dx, dy in fixed_list(steps):
-        row = cells.holders[centre + dy * cells.space.extent[0] + dx] - 1
+    for i, cell in enumerate(around):
+        row = cells.holders[cell] - 1
         wanted = (low <= row) & (row < high)
         row &= -wanted
-        found.tags[i] = roster.ids[row] << roster.row_bits & -wanted | row | (wanted - 1) & last
+        found.tags[i] = roster.ids[row] << roster.row_bits | row | (wanted - 1) & last
         n += wanted
-    most = 8 if len(steps) == 8 else 32
     if short:
         sort_few(found.tags, 0, len(steps), most, 32, mask, found.spare)
     else:

@@ -60,7 +60,9 @@ class CallTable(Record):
                 calls.extend([words[0], 0, 0, 0, *words[2:], *_PADDING][:_RUN])
                 calls.extend([RUN_WORDS * step.kind.number, 1, len(firsts)])
                 firsts.extend(own)
-        self.at, self.calls, self.firsts = (memoryview(each) for each in (array("q", [0]), calls, firsts))
+        self.at, self.calls, self.firsts = (
+            memoryview(each) for each in (array("q", [0]), calls, firsts)
+        )
 
     def share_out(self, threads: Threads) -> bool:
         """Returns whether it was made for that many threads."""
