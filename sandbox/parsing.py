@@ -1,10 +1,23 @@
-"""Parsing Python while other threads do the same."""
+"""Parsing Python while other threads do the same, and walking its trees."""
 
 import ast
+import re
 from contextlib import suppress
 from typing import Any
 
 _TRIES = 20
+_LEAVES = {"identifier", "string", "int", "constant", "expr_context"}
+_LEAVES |= {"operator", "boolop", "unaryop", "cmpop"}
+
+
+class _Branches(dict[type[ast.AST], tuple[str, ...]]):
+    def __missing__(self, sort: type[ast.AST]) -> tuple[str, ...]:
+        """A class's docstring is its line of the grammar, as `Await(expr value)`."""
+        types = {name: of for of, name in re.findall(r"(\w+)[*?]* (\w+)", sort.__doc__ or "")}
+        return self.setdefault(sort, tuple(f for f in sort._fields if types[f] not in _LEAVES))
+
+
+BRANCHES = _Branches()  # for each sort of node, the fields that hold a node or None, or a list
 
 
 def parse(text: str, file: str = "<unknown>", mode: str = "exec") -> Any:
@@ -22,3 +35,16 @@ def parse(text: str, file: str = "<unknown>", mode: str = "exec") -> Any:
 def literal(text: str) -> Any:
     """As `ast.literal_eval`."""
     return ast.literal_eval(parse(text.lstrip(" \t"), mode="eval"))
+
+
+def walk(tree: ast.AST) -> list[ast.AST]:
+    """As `ast.walk` and in its order, but quicker, and without operators or contexts."""
+    nodes = [tree]
+    for node in nodes:
+        for field in BRANCHES[type(node)]:
+            child = getattr(node, field, None)
+            if type(child) is list:
+                nodes += filter(None, child)
+            elif child is not None:
+                nodes.append(child)
+    return nodes

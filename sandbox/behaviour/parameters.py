@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Callable, Container, Set
+from collections.abc import Callable, Container, Sequence, Set
 from contextlib import nullcontext
-from functools import cached_property
+from types import CodeType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sandbox.behaviour.coercion import shaped_like
 from sandbox.behaviour.runtime import in_order
 from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.syntax.analysis import nodes_in
-from sandbox.behaviour.syntax.dependents import Step, following, steps_of
+from sandbox.behaviour.syntax.dependents import following, steps_of
 from sandbox.behaviour.syntax.rewrite import rewritten
+from sandbox.behaviour.syntax.trees import remembered
 from sandbox.behaviour.top_level.contents import are_scalars
 from sandbox.compiler import sources
 from sandbox.compiler.runtime.records import Cell
@@ -44,13 +45,10 @@ class Parameters:
     def __init__(self, version: Version) -> None:
         self._version, self._file = version, version.source.file
         self._namespace = namespace = vars(version.module)
-        body = version.tree.body
-        assignments = (each for each in body if isinstance(each, (ast.Assign, ast.AnnAssign)))
-        bound = (name for each in assignments for name in _as_written(each))
         self.in_file = {
             name: _copied(namespace[name])
-            for name in bound
-            if name.isupper() and name[0] != "_" and isinstance(namespace.get(name, ...), _PLAIN)
+            for name in _upper_case_names(version.tree)
+            if isinstance(namespace.get(name, ...), _PLAIN)
         }
         self.settings = Settings()
         self.stamp = 0  # rises when a value that is built into machine code changes
@@ -119,11 +117,11 @@ class Parameters:
 
     def _follow(self, changed: Set[str], values: dict[str, Any]) -> None:
         version, namespace, before = self._version, self._namespace, dict(self._namespace)
-        steps = following(self._steps, changed)
+        steps = following(steps_of(version.tree), changed)
         calls = any(step.calls for step in steps)
         if calls and version.semantics > 1:
             # Each draw depends on those before it, so the file's draws are all made again.
-            steps = following(self._steps, changed, version.statements.drawing)
+            steps = following(steps_of(version.tree), changed, version.statements.drawing)
         names = {name for step in steps for name in step.binds | step.alters}
         state = version.top_level.values(names)
         with version.seeded_for(self._file) if calls else nullcontext():
@@ -144,17 +142,12 @@ class Parameters:
                 if name in functions:
                     functions[name] = value
 
-    @cached_property
-    def _steps(self) -> list[Step]:
-        return steps_of(self._version.tree)
-
     def _evaluate(self, statement: ast.stmt) -> None:
         version = self._version
-        module = rewritten(ast.Module([copy.deepcopy(statement)], []), self._file)
         seeded = nullcontext() if version.semantics > 1 else Seeded(statement.lineno, 1)
         try:
             with seeded, version.statements.watching(statement):
-                exec(compile(module, self._file, "exec"), self._namespace)
+                exec(_compiled(statement, self._file), self._namespace)
         except Exception as error:
             message = f"with that value, this line fails: {type(error).__name__}: {error}"
             raise InputError(message, self._file, statement.lineno) from None
@@ -199,6 +192,18 @@ def _copied(value: Any) -> Any:
             copied[key] = _copied(item)
         return copied
     return value.copy() if isinstance(value, set) else value
+
+
+@remembered
+def _compiled(statement: ast.stmt, file: str) -> CodeType:
+    return compile(rewritten(ast.Module([statement], []), file), file, "exec")
+
+
+@remembered
+def _upper_case_names(tree: ast.Module) -> Sequence[str]:
+    assignments = (each for each in tree.body if isinstance(each, (ast.Assign, ast.AnnAssign)))
+    bound = (name for each in assignments for name in _as_written(each))
+    return [name for name in bound if name.isupper() and name[0] != "_"]
 
 
 def _as_written(statement: ast.stmt) -> list[str]:

@@ -10,6 +10,7 @@ from weakref import WeakSet
 
 from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.syntax.analysis import MARK
+from sandbox.behaviour.syntax.trees import remembered
 from sandbox.errors import BehaviourError
 
 F = TypeVar("F")
@@ -62,8 +63,9 @@ def rounds_in(
     return names
 
 
+@remembered
 def _refuse_nested(tree: ast.Module, file: str) -> None:
-    for outer in ast.walk(tree):
+    for outer in analysis.walked(tree):
         if isinstance(outer, (ast.FunctionDef, ast.ClassDef)):
             for node in analysis.nodes_in(outer, ast.FunctionDef):
                 if node is not outer and analysis.is_round(node):

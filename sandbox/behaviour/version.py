@@ -9,14 +9,13 @@ import os
 import sys
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from sandbox import parsing
 from sandbox.behaviour.draws import stand_ins
 from sandbox.behaviour.own_classes import OwnClasses
 from sandbox.behaviour.parameters import Parameters
@@ -26,6 +25,7 @@ from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.source import Source, holds_code, read_python
 from sandbox.behaviour.syntax import analysis, mutations
 from sandbox.behaviour.syntax.rewrite import rewritten
+from sandbox.behaviour.syntax.trees import alike, remembered, tree_of
 from sandbox.behaviour.top_level.iterators import ITERTOOLS
 from sandbox.behaviour.top_level.statement_log import Statements, watched
 from sandbox.behaviour.top_level.values import EncodedValue, EncodedValues, TopLevel
@@ -74,7 +74,7 @@ class Version:
         """Run the file. This enters users' code."""
         namespace, objects = vars(self.module), self.source.objects
         namespace.update(objects)
-        with Seeded(self.seed, self.semantics):
+        with Seeded(self.seed, 1) if self.semantics == 1 else nullcontext():  # else `seeded_for`
             self.statements = self._execute(self.module, "", self.source.file, self.source.text)
         namespace.update(objects)
         self.top_level.survey("", self.module, list(namespace), objects)
@@ -112,7 +112,7 @@ class Version:
                             text = self.source.helpers.get(file) or read_python(file)
                             self.source.helpers[file] = text
                             self.files.add(file)
-                            waiting.append(_parse(text, file))
+                            waiting.append(tree_of(file, text))
 
     def restore_values(self, values: EncodedValues) -> None:
         self._import_for(values)
@@ -169,11 +169,11 @@ class Version:
 
     @cached_property
     def _all_trees(self) -> list[ast.Module]:
-        """With those of modules that are yet to be imported."""
+        """Its own first, and with those of modules that are yet to be imported."""
         trees = dict(self.trees)
         for file, text in self.source.helpers.items():
             with suppress(SyntaxError, BehaviourError):
-                trees[file] = trees.get(file) or _parse(text, file)
+                trees[file] = trees.get(file) or tree_of(file, text)
         return list(trees.values())
 
     @cached_property
@@ -187,17 +187,15 @@ class Version:
     @cached_property
     def own_reads(self) -> set[str]:
         """The fields of its own that `sense` or `act` may read."""
-        behind = [analysis.statements_behind(self.tree, name) for name in ("sense", "act")]
-        helpers = [tree for tree in self._all_trees if tree is not self.tree]
-        return analysis.own_attributes_read([*behind[0], *behind[1], *helpers])
+        return set(_own_reads(*self._all_trees))
 
     @cached_property
-    def _reaches(self) -> dict[str, mutations.Reach]:
-        return mutations.reaches(self._all_trees)
+    def _reaches(self) -> Mapping[str, mutations.Reach]:
+        return mutations.reaches(*self._all_trees)
 
     @cached_property
-    def _caches(self) -> set[str]:
-        return mutations.caches(self._all_trees)
+    def _caches(self) -> Set[str]:
+        return mutations.caches(*self._all_trees)
 
     @cached_property
     def may_read_outside(self) -> bool:
@@ -214,9 +212,7 @@ class Version:
         """What would undo whatever that function now does to the values at the top of its files."""
         if function not in self._names_used:
             behind = analysis.statements_behind(self.tree, function)
-            self._names_used[function] = {
-                name for each in behind for name in analysis.names_read(each)
-            }
+            self._names_used[function] = set().union(*map(analysis.names_read, behind))
         return self.top_level.way_back(
             self._names_used[function], len(self.trees) < len(self.files)
         )
@@ -235,18 +231,16 @@ class Version:
         """Equal in two versions only if `init` does the same in both."""
         statements = analysis.statements_behind(self.tree, "init")
         imports = any(isinstance(each, (ast.Import, ast.ImportFrom)) for each in statements)
-        return [ast.dump(each) for each in statements], imports and dict(self.source.helpers)
+        return [*map(analysis.dumped, statements)], imports and dict(self.source.helpers)
 
     def _execute(self, module: ModuleType, prefix: str, file: str, text: str) -> Statements:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # they would be written over the view
-            self.trees[file] = _parse(text, file)
-            # Parsing again is quicker than copying.
-            runnable = rewritten(watched(_parse(text, file)), file)
-            code = compile(runnable, file, "exec", dont_inherit=True)
+        self.trees[file] = tree_of(file, text)
+        code, index = _runnable(self.trees[file], file)
         namespace = vars(module)
         namespace |= {"__file__": file, "__source__": text, "__builtins__": self._builtins}
-        namespace[sources.FUNCTIONS], namespace[VERSION] = sources.index(runnable), self
+        # The compiler tells functions apart by their nodes, and two kinds may share a file.
+        namespace[sources.FUNCTIONS] = {key: [*map(alike, nodes)] for key, nodes in index.items()}
+        namespace[VERSION] = self
         statements = Statements(namespace, self.trees[file], partial(self._recover, module, prefix))
         # `dataclass` looks for the module that is being run, so it is listed just for that long,
         # under a name that no import can ask for.
@@ -278,6 +272,8 @@ class Version:
             raise BehaviourError(
                 f"{name}() must be a plain function, without yield or async", *place
             )
+        if _takes_just(function, wanted):
+            return
         try:
             given = inspect.signature(function).bind(*wanted).arguments
             if given.get("world") == "me" or given.get("me") == "world":
@@ -372,11 +368,22 @@ def _is_reserved(top: str) -> bool:
     return top in sys.stdlib_module_names or top in ("sandbox", "numpy")
 
 
-def _parse(text: str, file: str) -> ast.Module:
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise BehaviourError("this is not UTF-8 text; save the file as UTF-8", file, line)
-    try:
-        return parsing.parse(text, file)
-    except (RecursionError, MemoryError):
-        raise BehaviourError("this file is nested too deeply for Python to read", file, 1) from None
+@remembered
+def _runnable(tree: ast.Module, file: str) -> tuple[CodeType, sources.Index]:
+    runnable = rewritten(watched(tree), file)
+    with warnings.catch_warnings(action="ignore"):  # they would be written over the view
+        return compile(runnable, file, "exec", dont_inherit=True), sources.index(runnable)
+
+
+@remembered
+def _own_reads(tree: ast.Module, *helpers: ast.Module) -> Set[str]:
+    behind = [analysis.statements_behind(tree, name) for name in ("sense", "act")]
+    return analysis.own_attributes_read([*behind[0], *behind[1], *helpers])
+
+
+def _takes_just(function: Any, names: tuple[str, ...]) -> bool:
+    """The usual case, which `inspect` is slow to tell."""
+    if type(function) is not FunctionType or vars(function):
+        return False
+    code = function.__code__
+    return code.co_varnames[: code.co_argcount] == names and not code.co_kwonlyargcount

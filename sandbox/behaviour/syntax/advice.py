@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import difflib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sandbox.behaviour.syntax.analysis import (
     AGENT_FUNCTIONS,
@@ -13,7 +13,9 @@ from sandbox.behaviour.syntax.analysis import (
     MARK,
     names_read,
     nodes_in,
+    walked,
 )
+from sandbox.behaviour.syntax.trees import remembered
 
 Advice = Iterator[tuple[int, str]]  # the line, and what to say
 _OTHER_TOOLKITS = dict.fromkeys(("step", "go", "tick", "run", "main", "move", "advance"), "act")
@@ -23,7 +25,18 @@ _QUESTIONS = ("chance", "won", "neighbours", "within", "nearest")
 _LIBRARIES = {*sys.stdlib_module_names, "sandbox", "numpy"}
 
 
-def advice_on(tree: ast.Module, rounds: list[str], has_agents: bool) -> Advice:
+def advice_on(tree: ast.Module, rounds: Sequence[str], has_agents: bool) -> Advice:
+    return iter(_all_advice(tree, tuple(rounds), has_agents))
+
+
+@remembered
+def _all_advice(
+    tree: ast.Module, rounds: Sequence[str], has_agents: bool
+) -> Sequence[tuple[int, str]]:
+    return list(_advice(tree, rounds, has_agents))
+
+
+def _advice(tree: ast.Module, rounds: Sequence[str], has_agents: bool) -> Advice:
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     yield from _near_misses(tree, [each for each in functions if each.name not in rounds], rounds)
     yield from _without_effect(tree)
@@ -42,7 +55,9 @@ def advice_on(tree: ast.Module, rounds: list[str], has_agents: bool) -> Advice:
                 yield node.lineno, "a behaviour is plain functions, such as act(me, world)"
 
 
-def _near_misses(tree: ast.Module, functions: list[ast.FunctionDef], rounds: list[str]) -> Advice:
+def _near_misses(
+    tree: ast.Module, functions: list[ast.FunctionDef], rounds: Sequence[str]
+) -> Advice:
     """Functions that nothing calls, whose names look meant for the world to call."""
     used = names_read(tree)
     defined = {*rounds, *(each.name for each in functions)}
@@ -60,7 +75,8 @@ def _near_misses(tree: ast.Module, functions: list[ast.FunctionDef], rounds: lis
 
 
 def _without_effect(tree: ast.Module) -> Advice:
-    for node in ast.walk(tree):
+    sorts = (ast.Expr, ast.If, ast.While, ast.IfExp, ast.Call)
+    for node in [each for each in walked(tree) if type(each) in sorts]:
         match node:
             case ast.Expr(ast.Attribute(attr="die" | "spawn" | "stop") as named):
                 yield node.lineno, f"{ast.unparse(named)} does nothing until it is called with ()"
@@ -105,9 +121,13 @@ def _never_moving(tree: ast.Module) -> Advice:
     # A file that reads `pos` knows of it, and means something else by its own `x`.
     knows = any(node.attr == "pos" for node in attributes)
     for node in stored:
-        if ast.unparse(node) in (["me.position"] if knows else ["me.position", "me.x"]):
+        if _is_own(node) and node.attr in (["position"] if knows else ["position", "x"]):
             yield node.lineno, f"me.{node.attr} is only a field; to move, set me.pos"
             return
+
+
+def _is_own(node: ast.Attribute) -> bool:
+    return isinstance(node.value, ast.Name) and node.value.id == "me"
 
 
 def _never_asking(tree: ast.Module) -> Advice:
@@ -118,7 +138,7 @@ def _never_asking(tree: ast.Module) -> Advice:
         return
     attributes = nodes_in(tree, ast.Attribute)
     for answer, question in (("granted", "intend"), ("won", "claim")):
-        lines = [node.lineno for node in attributes if ast.unparse(node) == f"me.{answer}"]
+        lines = [node.lineno for node in attributes if node.attr == answer and _is_own(node)]
         if lines and all(node.attr != question for node in attributes):
             yield min(lines), f"me.{answer} is always false until sense() calls me.{question}()"
 

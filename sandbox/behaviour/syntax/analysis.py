@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterable
-from typing import TypeVar
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from typing import Any
 
-Node = TypeVar("Node", bound=ast.AST)
+from sandbox import parsing
+from sandbox.behaviour.syntax.trees import Node, remembered
 
 AGENT_FUNCTIONS = ("init", "sense", "act")
 WORLD_FUNCTIONS = ("setup", "update")
@@ -21,39 +22,61 @@ _LOOKING_OUT = {"__import__", "eval", "exec", "globals", "id", "open", "setattr"
 _READING = ("load", "read", "fromfile", "genfromtxt", "memmap", "stamp", "SystemRandom", "__")
 
 
-def nodes_in(tree: ast.AST, sort: type[Node]) -> list[Node]:
-    return [node for node in ast.walk(tree) if isinstance(node, sort)]
+@remembered
+def walked(tree: ast.AST) -> Sequence[ast.AST]:
+    return parsing.walk(tree)
+
+
+@remembered
+def _by_sort(tree: ast.AST) -> Mapping[type, Sequence[Any]]:
+    found: dict[type, list[Any]] = {}
+    for node in walked(tree):
+        found.setdefault(type(node), []).append(node)
+    return found
+
+
+def nodes_in(tree: ast.AST, sort: type[Node]) -> Sequence[Node]:
+    """Of just that class."""
+    return _by_sort(tree).get(sort, ())
+
+
+@remembered
+def dumped(node: ast.AST) -> str:
+    return ast.dump(node)
 
 
 def name_called(call: ast.Call) -> str:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
+@remembered
 def is_round(function: ast.FunctionDef) -> bool:
     return any(ast.unparse(each).rpartition(".")[2] == MARK for each in function.decorator_list)
 
 
-def names_read(node: ast.AST) -> set[str]:
-    return {name.id for name in nodes_in(node, ast.Name) if isinstance(name.ctx, ast.Load)}
+@remembered
+def names_read(node: ast.AST) -> frozenset[str]:
+    return frozenset(name.id for name in nodes_in(node, ast.Name) if isinstance(name.ctx, ast.Load))
 
 
-def names_bound(statement: ast.stmt) -> set[str]:
+@remembered
+def names_bound(statement: ast.stmt) -> frozenset[str]:
     """The module-level names that a top-level statement gives values to."""
     if isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-        return {statement.name}
+        return frozenset([statement.name])
     names = set()
-    for node in ast.walk(statement):
+    for node in walked(statement):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names.add(node.id)
         elif isinstance(node, ast.alias):
             names.add((node.asname or node.name).partition(".")[0])
-    return names
+    return frozenset(names)
 
 
 def altered(statement: ast.stmt) -> dict[str, int]:
     """The names whose values may be changed in place, each with a line where that happens."""
     names = {}
-    for node in ast.walk(statement):
+    for node in walked(statement):
         match node:
             case (
                 ast.Subscript(ctx=ast.Store(), value=owner)
@@ -69,7 +92,7 @@ def altered(statement: ast.stmt) -> dict[str, int]:
 
 def statements_behind(tree: ast.Module, name: str) -> list[ast.stmt]:
     """The top-level statements that `name` depends on, its own included."""
-    bound = [(statement, names_bound(statement)) for statement in tree.body]
+    bound = _bound_by_each(tree)
     needed: set[str] = set()
     wider = {name}
     while wider != needed:
@@ -78,9 +101,14 @@ def statements_behind(tree: ast.Module, name: str) -> list[ast.stmt]:
     return [each for each, names in bound if names & needed or "*" in names]
 
 
+@remembered
+def _bound_by_each(tree: ast.Module) -> Sequence[tuple[ast.stmt, frozenset[str]]]:
+    return [(statement, names_bound(statement)) for statement in tree.body]
+
+
 def names_affected(old: ast.Module, new: ast.Module) -> set[str]:
     """The names and attributes that `init` may give other values, after an edit."""
-    before, after = ({ast.dump(each): each for each in _steps_of_init(tree)} for tree in (old, new))
+    before, after = ({dumped(each): each for each in _steps_of_init(tree)} for tree in (old, new))
     steps = before | after
     edited = before.keys() ^ after.keys()
     while True:
@@ -94,7 +122,7 @@ def names_affected(old: ast.Module, new: ast.Module) -> set[str]:
 
 def names_edited(old: ast.Module, new: ast.Module) -> set[str]:
     """Those that the top of one file gives a value in another way than the other's does."""
-    before, after = ({ast.dump(each): each for each in tree.body} for tree in (old, new))
+    before, after = ({dumped(each): each for each in tree.body} for tree in (old, new))
     statements = before | after
     return {name for each in before.keys() ^ after.keys() for name in names_bound(statements[each])}
 
@@ -110,16 +138,20 @@ def _steps_of_init(tree: ast.Module) -> Iterable[ast.stmt]:
 def _words(step: ast.stmt, use: type[ast.expr_context]) -> set[str]:
     return {
         node.id if isinstance(node, ast.Name) else node.attr
-        for node in ast.walk(step)
+        for node in walked(step)
         if isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, use)
     }
 
 
 def attributes_stored(trees: Iterable[ast.AST]) -> set[str]:
     """The names that some plain `=` might turn into fields."""
-    nodes = [node for tree in trees for node in ast.walk(tree)]
-    augmented = {node.target for node in nodes if isinstance(node, ast.AugAssign)}
-    stores = (n for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store))
+    return set[str]().union(*map(_attributes_stored, trees))
+
+
+@remembered
+def _attributes_stored(tree: ast.AST) -> Set[str]:
+    augmented = {node.target for node in nodes_in(tree, ast.AugAssign)}
+    stores = (node for node in nodes_in(tree, ast.Attribute) if isinstance(node.ctx, ast.Store))
     return {node.attr for node in stores if node not in augmented}
 
 
@@ -135,7 +167,7 @@ def own_attributes_read(trees: Iterable[ast.AST]) -> set[str]:
     ]
     found = set()
     for function, name in own:
-        for node in ast.walk(function):
+        for node in walked(function):
             handed: list[tuple[ast.FunctionDef, str | None, ast.expr]] = []
             match node:
                 case ast.Attribute(ast.Name(owner), field, ast.Load()) | ast.AugAssign(
@@ -156,17 +188,16 @@ def own_attributes_read(trees: Iterable[ast.AST]) -> set[str]:
     return found
 
 
-def modules_imported(tree: ast.AST) -> set[str]:
+@remembered
+def modules_imported(tree: ast.AST) -> Set[str]:
     """Each dotted name that might be a module, wherever in the file the import is."""
-    found = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            found |= {each.name for each in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            found |= {f"{node.module or ''}.{each.name}".strip(".") for each in node.names}
+    found = {each.name for node in nodes_in(tree, ast.Import) for each in node.names}
+    for node in nodes_in(tree, ast.ImportFrom):
+        found |= {f"{node.module or ''}.{each.name}".strip(".") for each in node.names}
     return found
 
 
+@remembered
 def may_read_outside(tree: ast.AST, own: Collection[str]) -> bool:
     """Whether it might depend on a clock, a file or a library's state. `own` are its helpers."""
     if any(name.partition(".")[0] not in {*_STATELESS, *own} for name in modules_imported(tree)):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from sandbox.behaviour.syntax import analysis
+from sandbox.behaviour.syntax.analysis import modules_imported, name_called, nodes_in
+from sandbox.behaviour.syntax.trees import Transformer
 from sandbox.compiler.runtime import markers
 
 _METHODS = {"sum", "prod", "mean", "var", "std", "max", "min", "argmax", "argmin", "any", "all"}
@@ -19,9 +20,9 @@ _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _GIVE_NO_ARRAYS = {"keys", "values", "items", "range", "enumerate", "zip", "list", "sorted"}
 
 
-def with_array_hooks(tree: ast.Module) -> ast.Module:
-    """Changes `tree` itself."""
-    return _ArrayHooks(tree).visit(tree)
+def with_array_hooks(tree: ast.Module, written: ast.Module) -> ast.Module:
+    """Changes `tree` itself, which is a copy of `written`."""
+    return _ArrayHooks(written).visit(tree)
 
 
 def _hook(name: str, at: ast.expr, *arguments: ast.expr) -> ast.expr:
@@ -34,7 +35,7 @@ def _is_row(target: ast.expr) -> bool:
 
 def _worked_out(tree: ast.Module) -> set[str]:
     """The names at the top that may hold one of numpy's numbers."""
-    if not any(name.partition(".")[0] == "numpy" for name in analysis.modules_imported(tree)):
+    if not any(name.partition(".")[0] == "numpy" for name in modules_imported(tree)):
         return set()
     found = set()
     waiting: list[ast.AST] = [tree]
@@ -43,23 +44,22 @@ def _worked_out(tree: ast.Module) -> set[str]:
         if not isinstance(statement, (ast.Assign, ast.AnnAssign, ast.FunctionDef)):
             waiting += ast.iter_child_nodes(statement)
         elif not isinstance(statement, ast.FunctionDef):
-            names = analysis.nodes_in(statement, ast.Name)
+            names = nodes_in(statement, ast.Name)
             stored = {name.id: isinstance(name.ctx, ast.Store) for name in names}
             if not all(stored.values()):
                 found |= {name for name, is_stored in stored.items() if is_stored}
     return found
 
 
-class _ArrayHooks(ast.NodeTransformer):
+class _ArrayHooks(Transformer):
     def __init__(self, tree: ast.Module) -> None:
         self._worked_out, self._in_function = _worked_out(tree), False
-        self._own: set[str] = set()  # so no built-in's
-        for node in ast.walk(tree):
-            match node:
-                case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name):
-                    self._own.add(name)
-                case ast.alias(name, other_name):
-                    self._own.add(other_name or name)
+        self._own = {  # so no built-in's
+            *(each.id for each in nodes_in(tree, ast.Name) if isinstance(each.ctx, ast.Store)),
+            *(each.arg for each in nodes_in(tree, ast.arg)),
+            *(each.name for each in nodes_in(tree, ast.FunctionDef)),
+            *(each.asname or each.name for each in nodes_in(tree, ast.alias)),
+        }
 
     def visit(self, node: Any) -> Any:
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
@@ -75,10 +75,10 @@ class _ArrayHooks(ast.NodeTransformer):
     def _owner(self, node: ast.expr) -> ast.expr:
         """What has an item or attribute taken needs no hook of its own."""
         plain = isinstance(node, (ast.Name, ast.Subscript))
-        return self.generic_visit(node) if plain else self.visit(node)  # type: ignore[return-value]
+        return self.generic_visit(node) if plain else self.visit(node)
 
     def _items(self, node: ast.expr, nested: bool = False) -> ast.expr:
-        name = analysis.name_called(node) if isinstance(node, ast.Call) else None
+        name = name_called(node) if isinstance(node, ast.Call) else None
         if isinstance(node, (*_NO_ARRAYS, *_COMPREHENSIONS)) or name in _GIVE_NO_ARRAYS:
             return node
         return _hook(markers.ITEMS, node, node, *[ast.Constant(True)] * nested)

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Container, Set
+from collections.abc import Container, Sequence, Set
 from dataclasses import dataclass
 
 from sandbox.behaviour.syntax.analysis import altered, names_bound, names_read, nodes_in
+from sandbox.behaviour.syntax.trees import remembered
 
 
 @dataclass(frozen=True)
 class Step:
     statement: ast.stmt
-    reads: set[str]
-    binds: set[str]
-    alters: set[str]  # in place, as `TABLE[i] = x` and `TABLE.append(x)` do
+    reads: Set[str]
+    binds: Set[str]
+    alters: Set[str]  # in place, as `TABLE[i] = x` and `TABLE.append(x)` do
     calls: bool
-    reads_when_called: set[str]  # if it defines a function
+    reads_when_called: Set[str]  # if it defines a function
 
 
-def steps_of(tree: ast.Module) -> list[Step]:
+@remembered
+def steps_of(tree: ast.Module) -> Sequence[Step]:
     return [_step(each) for each in tree.body if not isinstance(each, (ast.Import, ast.ImportFrom))]
 
 
@@ -34,7 +36,9 @@ def _step(statement: ast.stmt) -> Step:
     return Step(statement, reads, binds, alters, calls, set())
 
 
-def following(steps: list[Step], changed: Set[str], also: Container[ast.stmt] = ()) -> list[Step]:
+def following(
+    steps: Sequence[Step], changed: Set[str], also: Container[ast.stmt] = ()
+) -> list[Step]:
     """Those that give these names their values, and all whose own values follow from them."""
     stale, functions, known = set(changed), set[str](), -1
 

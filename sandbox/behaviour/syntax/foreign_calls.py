@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import ast
 
+from sandbox import parsing
 from sandbox.behaviour.lending import CONTENT_WITH_VIEWS
-from sandbox.behaviour.syntax.analysis import name_called
+from sandbox.behaviour.syntax.analysis import name_called, names_read, nodes_in, walked
 
 
-def with_foreign_calls(tree: ast.Module) -> ast.Module:
-    """Changes `tree` itself."""
+def with_foreign_calls(tree: ast.Module, written: ast.Module) -> ast.Module:
+    """Changes `tree` itself, which was made from `written`."""
     foreign, content = {"type"}, set[str]()
-    for node in ast.walk(tree):
+    for node in walked(written):
         for alias in node.names if isinstance(node, (ast.Import, ast.ImportFrom)) else ():
             module = (getattr(node, "module", None) or alias.name).partition(".")[0]
             name = alias.asname or alias.name.partition(".")[0]
             (content if module in CONTENT_WITH_VIEWS else foreign).add(name)
-    functions = [each for each in ast.walk(tree) if isinstance(each, (ast.FunctionDef, ast.Lambda))]
-    for call in {each for f in functions for each in ast.walk(f) if isinstance(each, ast.Call)}:
+    called = map(name_called, nodes_in(written, ast.Call))
+    if foreign.isdisjoint(names_read(written)) and "shuffle" not in called:
+        return tree
+    functions = [each for each in parsing.walk(tree) if type(each) in (ast.FunctionDef, ast.Lambda)]
+    for call in {each for f in functions for each in parsing.walk(f) if isinstance(each, ast.Call)}:
         root, given = call.func, [*call.args, *(each.value for each in call.keywords)]
         while isinstance(root, ast.Attribute):
             root = root.value

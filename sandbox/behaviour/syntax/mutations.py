@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Set
 from enum import IntEnum
 
-from sandbox.behaviour.syntax.analysis import name_called, nodes_in
+from sandbox.behaviour.syntax.analysis import name_called, nodes_in, walked
+from sandbox.behaviour.syntax.trees import remembered
 
 _ADDING = {"append", "extend"}
 _CHANGING = _ADDING | {
@@ -27,6 +28,7 @@ _CHANGING_THE_FIRST = {
 _GIVING_PARTS = {"get", "items", "pop", "ravel", "reshape", "setdefault", "values", "view"}
 _PASSING_ON = {"choice", "enumerate", "max", "min", "next", "reversed", "sorted", "zip"}
 _PASSING_ON |= {"choices", "sample", "shuffled"}
+_MAY_CHANGE = (ast.AugAssign, ast.Subscript, ast.Attribute, ast.Call)
 
 
 class Reach(IntEnum):
@@ -38,21 +40,23 @@ class Reach(IntEnum):
     INSIDE = 3  # of its items too
 
 
-def reaches(trees: Iterable[ast.Module]) -> dict[str, Reach]:
+@remembered
+def reaches(*trees: ast.Module) -> Mapping[str, Reach]:
     """By name. A name in another module, as in `aid.TALLY`, counts by its last part too."""
     functions = _functions_in(trees)
     defined = {each.name: each for each in functions if isinstance(each, ast.FunctionDef)}
     found: dict[str, Reach] = defaultdict(lambda: Reach.NONE)
-    sources: dict[str, set[str]] = defaultdict(set)  # a local name, and those it may be a part of
     for function in functions:
         making = getattr(function, "name", "") in ("__init__", "__post_init__")
-        for node in ast.walk(function):
-            for changed, reach in _changes(node):
+        for node in walked(function):
+            for changed, reach in _changes(node) if isinstance(node, _MAY_CHANGE) else ():
                 for name, direct in _holders(changed):
                     if not (making and name == "self"):
                         found[name] = max(found[name], reach if direct else Reach.INSIDE)
-            for target, value in _bindings(node, defined):
-                sources[target] |= {name for name, _ in _holders(value)}
+    sources: dict[str, set[str]] = defaultdict(set)  # a local name, and those it may be a part of
+    for node in (node for each in functions for node in walked(each)) if found else ():
+        for target, value in _bindings(node, defined):
+            sources[target] |= {name for name, _ in _holders(value)}
     waiting = list(found)
     while waiting:
         for name in sources.pop(waiting.pop(), ()):
@@ -62,7 +66,7 @@ def reaches(trees: Iterable[ast.Module]) -> dict[str, Reach]:
 
 
 def _functions_in(trees: Iterable[ast.Module]) -> list[ast.AST]:
-    nodes = (node for tree in trees for node in ast.walk(tree))
+    nodes = (node for tree in trees for node in walked(tree))
     return [node for node in nodes if isinstance(node, (ast.FunctionDef, ast.Lambda))]
 
 
@@ -132,12 +136,11 @@ def _names(target: ast.expr) -> Iterator[str]:
         yield from _names(each)
 
 
-def caches(trees: Iterable[ast.Module]) -> set[str]:
+@remembered
+def caches(*trees: ast.Module) -> Set[str]:
     """Dicts that are only ever filled in where a key is missing, with what some code worked out."""
     asked, stored, other = set[str](), set[str](), set[str]()
-    for function, node in (
-        (each, node) for each in _functions_in(trees) for node in ast.walk(each)
-    ):
+    for function, node in ((each, node) for each in _functions_in(trees) for node in walked(each)):
         match node:
             case ast.Compare(_, [ast.In() | ast.NotIn()], [ast.Name(name)]):
                 asked.add(name)
@@ -163,7 +166,7 @@ def caches(trees: Iterable[ast.Module]) -> set[str]:
 
 def _is_of_the_moment(value: ast.expr, key: ast.expr, function: ast.AST) -> bool:
     """Whether it depends on an agent, the tick or chance, other than by way of the key."""
-    local = dict(found for node in ast.walk(function) for found in _bindings(node, {}))
+    local = dict(found for node in walked(function) for found in _bindings(node, {}))
     keys = [key, *(local[name] for name in _names(key) if name in local)]
     given = {ast.dump(part) for each in keys for part in (each, *getattr(each, "elts", ()))}
     waiting: list[ast.AST] = [value]

@@ -11,14 +11,15 @@ from sandbox.behaviour.seeding import TAKING_A_SEED
 from sandbox.behaviour.syntax.analysis import name_called
 from sandbox.behaviour.syntax.array_hooks import with_array_hooks
 from sandbox.behaviour.syntax.foreign_calls import with_foreign_calls
+from sandbox.behaviour.syntax.trees import Transformer, copied, fill_in_places
 from sandbox.compiler.runtime.markers import ITEMS
 from sandbox.errors import BehaviourError
 
 
-def rewritten(tree: ast.Module, file: str) -> ast.Module:
-    """Changes `tree` itself."""
-    tree = _Rewriter(file).visit(with_array_hooks(tree))
-    return ast.fix_missing_locations(with_foreign_calls(tree))
+def rewritten(written: ast.Module, file: str) -> ast.Module:
+    tree = _Rewriter(file).visit(with_array_hooks(copied(written), written))
+    fill_in_places(with_foreign_calls(tree, written))
+    return tree
 
 
 def _name(name: str) -> ast.Name:
@@ -36,7 +37,7 @@ def _note_looped_over(node: ast.expr) -> None:
         node.func = ast.copy_location(_call("__looped__", node.func), node.func)
 
 
-class _Rewriter(ast.NodeTransformer):
+class _Rewriter(Transformer):
     def __init__(self, file: str) -> None:
         self.file = file
         self._only_walked: set[ast.AST] = set()  # so no set can come of them

@@ -31,7 +31,7 @@ class Statements:
         try:
             yield
         except OSError:
-            if not self._recover(bound | set(altered(statement))):
+            if not self._recover({*bound, *altered(statement)}):
                 raise
         for name in bound.difference(self._generators):
             if isinstance(self._namespace.get(name), contents.GENERATORS):
@@ -53,4 +53,5 @@ def watched(tree: ast.Module) -> ast.Module:
         watch = ast.Call(ast.Name(_WATCH, ast.Load()), [ast.Constant(number)], [])
         return ast.copy_location(ast.With([ast.withitem(watch)], [statement]), statement)
 
-    return ast.Module([wrapped(*each) for each in enumerate(tree.body)], [])
+    body = [wrapped(*each) for each in enumerate(tree.body)]
+    return tree if body == tree.body else ast.Module(body, [])
