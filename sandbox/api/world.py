@@ -62,16 +62,16 @@ class World(Queries, WorldLinks):
 
     @refusing
     @deferring
-    @seeding.kept()
     def step(self, ticks: int = 1) -> None:
         """Run that many ticks, or until the world stops."""
         engine = self._engine
         if not isinstance(ticks, (int, np.integer)) or ticks < 0:
             raise InputError(f"step takes a whole number of ticks, not {ticks!r}")
         left = int(ticks)
-        while left and engine.stopped is None:
-            each_noted = not engine.in_transaction and self._history.before_tick()
-            left -= engine.advance(1 if each_noted else min(left, 1 << 62))
+        with seeding.kept():
+            while left and engine.stopped is None:
+                each_noted = not engine.in_transaction and self._history.before_tick()
+                left -= engine.advance(1 if each_noted else min(left, 1 << 62))
 
     @cached_property
     def _history(self) -> History:

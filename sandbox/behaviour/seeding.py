@@ -7,8 +7,6 @@ from __future__ import annotations
 
 import random
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -99,16 +97,19 @@ def _close(first: int) -> None:
         shared.lock.release()
 
 
-@contextmanager
-def kept() -> Iterator[None]:
-    """Around many calls, so that the program's states are read and put back only once."""
-    shared, keeper, outermost = generators, object(), _innermost() is None
-    shared.keepers.add(keeper)
-    try:
-        yield
-    finally:
-        shared.keepers.discard(keeper)
-        if outermost:
+class kept:
+    """`with kept():` around many calls, so the program's states are read and put back only once."""
+
+    __slots__ = ("_outermost",)
+
+    def __enter__(self) -> None:
+        self._outermost = not generators.open or _innermost() is None
+        generators.keepers.add(self)
+
+    def __exit__(self, *_: object) -> None:
+        shared = generators
+        shared.keepers.discard(self)
+        if self._outermost and (shared.open or shared.found):
             _close(0)
 
 
@@ -130,8 +131,11 @@ def _states() -> Any:
 
 
 def _set_states(states: Any) -> None:
-    random.setstate(states[0])
-    np.random.set_state(states[1])
+    python, numpy = states
+    random.setstate(python)
+    if numpy["bit_generator"] == "MT19937":  # it takes the words one by one, far faster from a list
+        numpy = numpy | {"state": numpy["state"] | {"key": numpy["state"]["key"].tolist()}}
+    np.random.set_state(numpy)
 
 
 def position() -> Any:

@@ -6,12 +6,13 @@ once, since it may never return.
 
 from __future__ import annotations
 
-import signal
+import _signal  # type: ignore[import-not-found]  # `signal` takes longer than a small tick
 import sys
 import threading
 import time
 from collections.abc import Callable
 from functools import wraps
+from signal import SIGINT
 from types import FrameType
 from typing import Any, ParamSpec, TypeVar
 
@@ -32,20 +33,16 @@ def deferring(function: Callable[P, T]) -> Callable[P, T]:
     @wraps(function)
     def whole(*arguments: P.args, **keywords: P.kwargs) -> T:
         global _theirs
-        if (
-            _theirs
-            or not _in_main_thread()
-            or not callable(theirs := signal.getsignal(signal.SIGINT))
-        ):
+        if _theirs or not _in_main_thread() or not callable(theirs := _signal.getsignal(SIGINT)):
             return function(*arguments, **keywords)
         try:
             _theirs = theirs
-            signal.signal(signal.SIGINT, _on_interrupt)
+            _signal.signal(SIGINT, _on_interrupt)
             return function(*arguments, **keywords)
         finally:
             try:
-                if (found := signal.signal(signal.SIGINT, theirs)) is not _on_interrupt:
-                    signal.signal(signal.SIGINT, found)  # a behaviour has set its own
+                if (found := _signal.signal(SIGINT, theirs)) is not _on_interrupt:
+                    _signal.signal(SIGINT, found)  # a behaviour has set its own
                 deliver()
             finally:
                 _theirs = None
@@ -57,11 +54,11 @@ def deliver() -> None:
     global _waiting_since
     if _waiting_since is not None and _in_main_thread():
         _waiting_since = None
-        _theirs(signal.SIGINT, sys._getframe())
+        _theirs(SIGINT, sys._getframe())
 
 
 def _in_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()
+    return threading.get_ident() == threading.main_thread().ident
 
 
 def _on_interrupt(_number: int, frame: FrameType | None) -> None:

@@ -79,7 +79,8 @@ class History:
         edited = engine.revision != self._revision or engine.tick != self._tick
         if self._budget and ((edited and not self._too_large) or perf_counter() >= self._due):
             self._checkpoint(spare=not edited)
-        return any(each.checksums.wanted for each in self._store.checkpoints[-1:])
+        kept = self._store.checkpoints
+        return bool(kept) and kept[-1].checksums.wanted
 
     def _ticked(self, ticks: int) -> None:
         self._tick += ticks

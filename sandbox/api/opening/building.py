@@ -15,6 +15,7 @@ from sandbox.api.opening.linking import PresetNetworks, declare_kinds
 from sandbox.api.opening.locating import located_at
 from sandbox.api.opening.origin import Origin
 from sandbox.api.saving.recipe_basis import note_first_walls
+from sandbox.behaviour import seeding
 from sandbox.behaviour.name_hints import CALLS_OR_LAYERS
 from sandbox.behaviour.seeding import SEMANTICS
 from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, Role
@@ -44,22 +45,22 @@ def build(
     size = preset.size or list(drawn.wall.shape)
     grid = preset.space == "grid"
     single = preset.occupancy == "single" or (preset.occupancy is None and grid)
-    seed = next(
-        each for each in (preset.seed, seed, secrets.randbelow(1 << 31)) if each is not None
-    )
+    seed = seed if preset.seed is None else preset.seed
+    seed = secrets.randbelow(1 << 31) if seed is None else seed
     folders = [folder.absolute() for folder in behaviour_folders(file.path)]
     space = Space(size, grid, preset.wrapping, single)
     engine = Engine(space, seed, folders, tier, threads, preset.timeout, preset.max_agents)
     engine.name, engine.rates = origin.name, (preset.rate, None)
     engine.origin, engine.semantics = origin.as_json(), semantics
     (attach or Engine.make_world)(engine)
-    if preset.rules:
-        with located_at(file, "rules"):
-            add_rules(engine, file)
-    for name, spec in preset.kinds.items():
-        add_kind(engine, file, name, spec)
-    _refuse_unread_settings(engine, origin)
-    populate(engine, origin, drawn, above)
+    with seeding.kept():
+        if preset.rules:
+            with located_at(file, "rules"):
+                add_rules(engine, file)
+        for name, spec in preset.kinds.items():
+            add_kind(engine, file, name, spec)
+        _refuse_unread_settings(engine, origin)
+        populate(engine, origin, drawn, above)
     return engine
 
 
@@ -120,9 +121,10 @@ def set_parameters(
 
 
 def add_layer(engine: Engine, name: str, spec: LayerSpec) -> None:
-    taken = {*dir(AgentWorld), *dir(type(Engine.make_world(engine))), "vars"}
-    taken -= {"wall", *CALLS_OR_LAYERS}
-    if name in taken or name.startswith("_") or not name.isidentifier():
+    classes = (*AgentWorld.__mro__, *type(Engine.make_world(engine)).__mro__)
+    taken = name == "vars" or any(name in vars(each) for each in classes)
+    free = name == "wall" or name in CALLS_OR_LAYERS
+    if (taken and not free) or name.startswith("_") or not name.isidentifier():
         raise InputError(f"a layer is read as world.NAME, so it cannot be called {name!r}")
     if name in engine.layers.columns:
         raise InputError(f"there is already a layer called {name!r}")
