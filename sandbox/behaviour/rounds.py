@@ -33,7 +33,9 @@ def is_marked(function: Any) -> bool:
     def marked(each: Any) -> bool:
         return inspect.isfunction(each) and each in _marked
 
-    return inspect.isfunction(function) and marked(inspect.unwrap(function, stop=marked))
+    if not (inspect.isfunction(function) and hasattr(function, "__wrapped__")):
+        return marked(function)
+    return marked(inspect.unwrap(function, stop=marked))
 
 
 def rounds_in(
@@ -44,8 +46,8 @@ def rounds_in(
     names = [
         name
         for name, value in namespace.items()
-        if is_marked(value)
-        or (name in written and analysis.is_round(written[name]) and callable(value))
+        if callable(value)
+        and (is_marked(value) or (name in written and analysis.is_round(written[name])))
     ]
     by_function = {id(namespace[name]): name for name in sorted(names, key="act".__eq__)}
     names = [name for name in names if by_function[id(namespace[name])] == name]

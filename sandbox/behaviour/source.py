@@ -14,6 +14,7 @@ from typing import Any
 from sandbox.errors import BehaviourError, InputError, did_you_mean
 
 MOST_BYTES = 4_000_000
+_USUAL_BYTES = 32_768
 
 
 @dataclass
@@ -55,9 +56,13 @@ def read_python(path: str | Path, data: bytes | None = None) -> str:
     """`data` is what the file holds, if that has been read already."""
     if data is None:
         with open(path, "rb") as file:
-            data = file.read(MOST_BYTES + 1)
+            data = file.read(_USUAL_BYTES)  # room for the most would take longer than the reading
+            if len(data) == _USUAL_BYTES:
+                data += file.read(MOST_BYTES + 1 - _USUAL_BYTES)
     if len(data) > MOST_BYTES:
         raise BehaviourError(f"a behaviour may be at most {MOST_BYTES:,} bytes", path, 1)
+    if data.isascii() and b"coding" not in data and b"\r" not in data:
+        return data.decode()
     try:
         return decode_source(data)
     except (SyntaxError, UnicodeDecodeError):
@@ -69,10 +74,11 @@ def read_python(path: str | Path, data: bytes | None = None) -> str:
 def find_behaviour(name: str, folders: Iterable[Path]) -> Path:
     folders = list(folders)
     file = name if name.lower().endswith(".py") else f"{name}.py"
-    here = [Path()] if file == name else []  # a file's own name beats the last folder, the bundled
-    for path in (folder / file for folder in (*folders[:-1], *here, *folders[-1:])):
+    here = [""] if file == name else []  # a file's own name beats the last folder, the bundled
+    order: list[Path | str] = [*folders[:-1], *here, *folders[-1:]]
+    for path in (os.path.join(folder, file) for folder in order):
         if os.path.isfile(path):  # Path.is_file raises for a name that is too long
-            return path.absolute()
+            return Path(path).absolute()
     known = {path.stem for folder in folders for path in folder.glob("*.py")}
     hint = (
         did_you_mean(name, known)

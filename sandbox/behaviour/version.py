@@ -66,7 +66,7 @@ class Version:
         self.top_level = TopLevel(source.file, lambda: self._reaches)
         self._stored: Mapping[str, EncodedValue] = {}
         self._names_used: dict[str, set[str]] = {}
-        self._modules = {source.name: self.module}
+        self._modules = {self.module.__name__: self.module}
         self._classes: tuple[Any, OwnClasses] = None, OwnClasses([])
         self._builtins = make_builtins(self._import, semantics)
 
@@ -245,9 +245,10 @@ class Version:
         # `dataclass` looks for the module that is being run, so it is listed just for that long,
         # under a name that no import can ask for.
         listed = namespace["__name__"] = f"<{module.__name__}>"
+        may_draw = self.source.objects or not analysis.only_defines(self.trees[file])
         sys.modules[listed] = module
         try:
-            with self.seeded_for(file):
+            with self.seeded_for(file) if may_draw else nullcontext():
                 exec(code, namespace)
         finally:
             sys.modules.pop(listed, None)
@@ -266,14 +267,14 @@ class Version:
 
     def _check_signature(self, name: str, function: Any) -> None:
         wanted = ("world",) if name in analysis.WORLD_FUNCTIONS else ("me", "world")
+        if _takes_just(function, wanted):
+            return
         code = getattr(function, "__code__", None)
         place = (code.co_filename, code.co_firstlineno) if code else (self.source.file, 1)
         if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
             raise BehaviourError(
                 f"{name}() must be a plain function, without yield or async", *place
             )
-        if _takes_just(function, wanted):
-            return
         try:
             given = inspect.signature(function).bind(*wanted).arguments
             if given.get("world") == "me" or given.get("me") == "world":
@@ -382,8 +383,9 @@ def _own_reads(tree: ast.Module, *helpers: ast.Module) -> Set[str]:
 
 
 def _takes_just(function: Any, names: tuple[str, ...]) -> bool:
-    """The usual case, which `inspect` is slow to tell."""
+    """Whether it is a plain function of these, which `inspect` is slow to tell."""
     if type(function) is not FunctionType or vars(function):
         return False
     code = function.__code__
-    return code.co_varnames[: code.co_argcount] == names and not code.co_kwonlyargcount
+    plain = not code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
+    return plain and code.co_varnames[: code.co_argcount] == names and not code.co_kwonlyargcount

@@ -6,7 +6,7 @@ once, since it may never return.
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]  # `signal` takes longer than a small tick
+import _signal  # `signal` turns handlers into enums, which takes longer than a small tick
 import sys
 import threading
 import time

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -15,9 +16,11 @@ Sort = Literal["preset", "snapshot", "pattern", "map", "recording"]
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+_BEHAVIOURS = BUNDLED / "behaviours"
+_path = lru_cache(maxsize=16)(Path)  # one is slow to make, and to hash or spell the first time
 # An unfinished sweep holds only a hash of its code, so bundled behaviours that have changed since
 # format 1 are kept as they were, for its remaining runs.
-FORMAT_1 = BUNDLED / "behaviours" / "format-1"
+FORMAT_1 = _BEHAVIOURS / "format-1"
 as_in_format_1 = ContextVar("as_in_format_1", default=False)
 
 SUFFIXES: dict[str, Sort] = {
@@ -64,16 +67,16 @@ def find_world(name_or_path: str | os.PathLike[str], near: Path | None = None) -
 
 def behaviour_folders(preset_path: Path | None) -> list[Path]:
     """Where a preset's behaviours are looked for, in order."""
-    folders = [Path("behaviours"), BUNDLED / "behaviours"]
+    folders: list[Path | str] = ["behaviours", _BEHAVIOURS]
     if preset_path is not None:
         beside = preset_path.parent
         # Above a bundled preset lie the bundled behaviours, which must not hide the user's copies.
         above = [] if _place_among_bundled(beside) else [beside / ".." / "behaviours"]
         folders[:0] = [beside, *above]
-    folders = list(dict.fromkeys(Path(os.path.abspath(folder)) for folder in folders))
+    found = list(dict.fromkeys(_path(os.path.abspath(folder)) for folder in folders))
     if as_in_format_1.get():
-        folders.insert(folders.index(BUNDLED / "behaviours"), FORMAT_1)
-    return folders
+        found.insert(found.index(_BEHAVIOURS), FORMAT_1)
+    return found
 
 
 def find_map(name: str, preset_path: Path | None) -> Path:

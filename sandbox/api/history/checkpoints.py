@@ -107,8 +107,10 @@ def _identical(a: np.ndarray, b: np.ndarray) -> bool:
 
 def _weight(value: Any) -> int:
     """Without the origin, which every checkpoint shares with the engine."""
-    if isinstance(value, dict):
-        return sys.getsizeof(value) + sum(_weight(v) for k, v in value.items() if k != "origin")
-    if isinstance(value, list | tuple):
-        return sys.getsizeof(value) + sum(map(_weight, value))
-    return sys.getsizeof(value)
+    parts = [value]
+    for part in parts:
+        if isinstance(part, dict):
+            parts += (part | {"origin": None} if "origin" in part else part).values()
+        elif isinstance(part, (list, tuple)):
+            parts += part
+    return sum(map(sys.getsizeof, parts))

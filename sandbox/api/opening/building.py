@@ -47,7 +47,7 @@ def build(
     single = preset.occupancy == "single" or (preset.occupancy is None and grid)
     seed = seed if preset.seed is None else preset.seed
     seed = secrets.randbelow(1 << 31) if seed is None else seed
-    folders = [folder.absolute() for folder in behaviour_folders(file.path)]
+    folders = behaviour_folders(file.path)
     space = Space(size, grid, preset.wrapping, single)
     engine = Engine(space, seed, folders, tier, threads, preset.timeout, preset.max_agents)
     engine.name, engine.rates = origin.name, (preset.rate, None)

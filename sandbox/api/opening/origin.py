@@ -117,6 +117,8 @@ def _unpacked(cells: str, size: Any) -> np.ndarray:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) in (bool, int, float, str):
+        return value
     if isinstance(value, msgspec.Struct):
         value = {
             key: each for key, each in msgspec.structs.asdict(value).items() if each is not None

@@ -19,6 +19,8 @@ _STATELESS = {
     *("statistics", "string", "typing"),
 }
 _LOOKING_OUT = {"__import__", "eval", "exec", "globals", "id", "open", "setattr", "vars"}
+_MERE_DATA = {ast.Assign, ast.AnnAssign, ast.Expr, ast.Constant, ast.Name, ast.BinOp, ast.UnaryOp}
+_MERE_DATA |= {ast.Tuple, ast.List, ast.Dict, ast.arguments, ast.arg}
 _READING = ("load", "read", "fromfile", "genfromtxt", "memmap", "stamp", "SystemRandom", "__")
 
 
@@ -92,7 +94,13 @@ def altered(statement: ast.stmt) -> dict[str, int]:
 
 def statements_behind(tree: ast.Module, name: str) -> list[ast.stmt]:
     """The top-level statements that `name` depends on, its own included."""
-    bound = _bound_by_each(tree)
+    if (known := _behind_agents_functions(tree).get(name)) is not None:
+        return list(known)
+    return _statements_behind(tree, name)
+
+
+def _statements_behind(tree: ast.Module, name: str) -> list[ast.stmt]:
+    bound = [(statement, names_bound(statement)) for statement in tree.body]
     needed: set[str] = set()
     wider = {name}
     while wider != needed:
@@ -102,8 +110,8 @@ def statements_behind(tree: ast.Module, name: str) -> list[ast.stmt]:
 
 
 @remembered
-def _bound_by_each(tree: ast.Module) -> Sequence[tuple[ast.stmt, frozenset[str]]]:
-    return [(statement, names_bound(statement)) for statement in tree.body]
+def _behind_agents_functions(tree: ast.Module) -> Mapping[str, Sequence[ast.stmt]]:
+    return {name: _statements_behind(tree, name) for name in AGENT_FUNCTIONS}
 
 
 def names_affected(old: ast.Module, new: ast.Module) -> set[str]:
@@ -205,3 +213,18 @@ def may_read_outside(tree: ast.AST, own: Collection[str]) -> bool:
     if any(node.id in _LOOKING_OUT for node in nodes_in(tree, ast.Name)):
         return True
     return any(node.attr.startswith(_READING) for node in nodes_in(tree, ast.Attribute))
+
+
+@remembered
+def only_defines(tree: ast.Module) -> bool:
+    """Whether running the file just binds literals, sums of them, and plain functions."""
+    evaluated: list[ast.AST] = []
+    for each in tree.body:
+        match each:
+            case ast.FunctionDef(decorator_list=[], returns=None):
+                evaluated += walked(each.args)
+            case ast.Import([ast.alias("math")]) | ast.ImportFrom("math" | "sandbox", level=0):
+                pass
+            case _:
+                evaluated += walked(each)
+    return _MERE_DATA.issuperset(map(type, evaluated))

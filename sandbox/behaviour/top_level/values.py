@@ -33,6 +33,8 @@ from sandbox.behaviour.top_level.iterators import STORABLE, Undoable, needs_undo
 
 _CONSTANT = (ModuleType, range, slice, re.Pattern, PurePath, decimal.Decimal, np.dtype, type(...))
 _CONSTANT += (datetime.date, datetime.time, datetime.timedelta, logging.Logger)  # type: ignore[assignment]
+_EMPTY = contents.SCALARS | {FunctionType, ModuleType}  # they hold nothing that can be refilled
+_HIDDEN = (*contents.GENERATORS, *STORABLE, defaultdict)  # merely using one changes it
 _OF_GLOBAL_GENERATORS = (random.random, np.random.rand)
 
 
@@ -101,24 +103,27 @@ class TopLevel:
         self._slots = {label: found.get(label) or kept[label] for label in order}
         self._named, self._labels = {}, {}
         for label, slot in self._slots.items():
-            for name, value in {label: slot.value, **slot.named}.items():
+            self._name(label, slot.value)
+            for name, value in slot.named.items():
                 self._name(name, value)
         wrapped: dict[Any, Undoable] = {}
         for label, slot in found.items():
             if slot.words[0] in objects:
                 continue  # the program's own object, which is not the world's to put back
-            with suppress(Unstorable):
+            try:
                 slot.first = self._encoded(label, slot, partial(self._learn, label, slot))
-                slot.first_hash = _hash(slot.first)
-                copies = contents.copies_of(slot.value)
-                hidden = (*contents.GENERATORS, *STORABLE, defaultdict)
-                slot.always_changing |= any(isinstance(each, hidden) for each, _ in copies)
-                slot.last = slot.value, copies, slot.first
-            if slot.first is None:
+            except Unstorable:
                 slot.iterators = _made_undoable(slot, wrapped)
+                continue
+            slot.first_hash, value = _hash(slot.first), slot.value
+            if copies := [] if type(value) in _EMPTY else contents.copies_of(value):
+                slot.always_changing |= any(isinstance(each, _HIDDEN) for each, _ in copies)
+            slot.last = value, copies, slot.first
 
     def _name(self, label: str, value: Any) -> None:
         self._named[label] = value
+        if type(value) in contents.SCALARS:
+            return
         if _is_constant(value) or label in self._slots and _can_be_refilled(value):
             self._labels.setdefault(id(value), label)
 
@@ -371,6 +376,10 @@ def _remembers_the_world(value: Any) -> bool:
 
 def _is_constant(value: Any) -> bool:
     cls = type(value)
+    if cls in contents.SCALARS:
+        return False
+    if cls is FunctionType and not hasattr(value, "cache_info"):
+        return True
     if contents.is_own_class(cls) or (callable(value) and _remembers_the_world(value)):
         return False
     library = cls.__module__ in ("typing", "__future__")

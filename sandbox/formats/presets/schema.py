@@ -123,7 +123,22 @@ SECTIONS: dict[str, type[Struct]] = {
     "links": LinkSpec,
     "worlds": NestSpec,
 }
-_fields = functools.cache(msgspec.structs.fields)
+
+
+@functools.cache
+def _fields(spec: type[Struct]) -> dict[str, msgspec.structs.FieldInfo]:
+    return {field.name: field for field in msgspec.structs.fields(spec)}
+
+
+@functools.cache
+def _required(spec: type[Struct]) -> list[str]:
+    return [name for name, field in _fields(spec).items() if field.required]
+
+
+@functools.cache
+def _alone(spec: type[Struct], key: str) -> Any:
+    """A struct of just that key. msgspec studies any other type anew for each value."""
+    return msgspec.defstruct(key, [("value", _fields(spec)[key].type)], array_like=True)
 
 
 def convert(table: Any, spec: type[Spec], refuse: Refuse, *keys: str) -> Spec:
@@ -133,21 +148,19 @@ def convert(table: Any, spec: type[Spec], refuse: Refuse, *keys: str) -> Spec:
     if not isinstance(table, Mapping):
         name = ".".join(keys)
         raise refuse(f"{name} must be a table, [{name}], not {quoted(table)}", *keys)
-    fields = {field.name: field for field in _fields(spec)}
-    values = {}
+    fields, values = _fields(spec), {}
     for written, value in table.items():
         key = "behaviour" if written == "behavior" and spec is KindSpec else written
         if key not in fields:
             raise refuse(_unknown(str(key), value, spec), *keys, key)
-        values[key] = _value(value, fields[key].type, refuse, *keys, written)
-    for key, field in fields.items():
-        if field.required and key not in values:
+        values[key] = _value(value, spec, key, refuse, *keys, written)
+    for key in _required(spec):
+        if key not in values:
             raise refuse(f"[{'.'.join(keys)}] needs the key {key!r}", *keys)
     return spec(**values)
 
 
-def _value(value: Any, wanted: Any, refuse: Refuse, *keys: str) -> Any:
-    key = keys[-1]
+def _value(value: Any, spec: type[Struct], key: str, refuse: Refuse, *keys: str) -> Any:
     if key in SECTIONS:
         if not isinstance(value, Mapping):
             raise refuse(f"write each of the {key} as its own table, [{key}.NAME]", key)
@@ -160,10 +173,11 @@ def _value(value: Any, wanted: Any, refuse: Refuse, *keys: str) -> Any:
         if key == "edges" and isinstance(listed := _plain(value), list):
             return [_choice(each, "each of the edges", refuse, *keys) for each in listed]
         return _choice(value, key, refuse, *keys)
+    wanted = _fields(spec)[key].type
     plain = value if wanted is Values else _plain(value)
-    for candidate in (plain, _whole(plain)):  # 1e6 is a natural way to write a count
+    for whole in (False, True):  # 1e6 is a natural way to write a count
         try:
-            return msgspec.convert(candidate, wanted)
+            return msgspec.convert([_whole(plain) if whole else plain], _alone(spec, key)).value
         except msgspec.ValidationError:
             continue
     description = get_args(wanted)[-1].description
@@ -183,6 +197,8 @@ def _choice(value: Any, subject: str, refuse: Refuse, *keys: str) -> str:
 
 def _plain(value: Any, depth: int = 2) -> Any:
     """Tuples, vectors, arrays and paths from Python, as TOML would have given them."""
+    if type(value) in (bool, int, float, str):
+        return value
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if hasattr(value, "tolist"):
