@@ -9,6 +9,7 @@ from __future__ import annotations
 import array
 import datetime
 import json
+import math
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from enum import Enum
@@ -64,6 +65,8 @@ class Encoder:
 
     def encode(self, value: Any) -> bytes:
         try:
+            if type(value) is int or (type(value) is float and math.isfinite(value)):
+                return f"{value!r}\n".encode()  # as JSON has it, and far sooner
             return b"\n".join([json.dumps(self._node(value)).encode(), b"".join(self._data)])
         except (RecursionError, ValueError) as error:  # too deep, or an int too long to write
             raise Unstorable from error

@@ -52,7 +52,7 @@ class EncodedValues(NamedTuple):
     displaced: dict[str, EncodedValue]  # by a save that gave the name another first value, or none
 
 
-@dataclass
+@dataclass(slots=True)
 class _Slot:
     holder: Any  # a module, a class, a closure's cell, or a stand-in for what cannot be rebound
     name: str
@@ -97,10 +97,9 @@ class TopLevel:
             for label, slot in _slots_of(module, name)
         }
         stale = {prefix + name for name in anew}
-        kept = {k: slot for k, slot in self._slots.items() if _root(k) not in stale}
         # In the order of the file, since the first name for an object is the one that stores it.
-        order = [*(k for k in self._slots if k in kept or k in found), *found]
-        self._slots = {label: found.get(label) or kept[label] for label in order}
+        slots = self._slots.items()
+        self._slots = {k: slot for k, slot in slots if k in found or _root(k) not in stale} | found
         self._named, self._labels = {}, {}
         for label, slot in self._slots.items():
             self._name(label, slot.value)
@@ -310,6 +309,8 @@ def _slots_of(module: ModuleType, name: str) -> Iterator[tuple[str, _Slot]]:
     """The name itself, and wherever else its class or function can keep a value."""
     value = vars(module)[name]
     yield name, _Slot(module, name, (name,))
+    if type(value) in contents.SCALARS:
+        return
 
     def fixed(label: str, held: Any, *words: str) -> tuple[str, _Slot]:
         return f"{name}.{label}", _Slot(SimpleNamespace(held=held), "held", (name, *words))
@@ -393,6 +394,8 @@ def _can_be_refilled(value: Any) -> bool:
 
 def _root(label: str) -> str:
     """Without the part that leads into a class or a function."""
+    if "." not in label:
+        return label
     module, colon, name = label.rpartition(":")
     return module + colon + name.partition(".")[0]
 
