@@ -131,7 +131,7 @@ def update(world):
 world.step()
 for _ in range(25):
     start = world.tick
-    world._engine.listeners[1:] = [lambda report: update(world)]
+    world._engine.listeners[:] = [lambda report: update(world)]
     try:
         world.step(10**9)
     except KeyboardInterrupt:
