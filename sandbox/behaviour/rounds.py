@@ -10,6 +10,7 @@ from weakref import WeakSet
 
 from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.syntax.analysis import MARK
+from sandbox.behaviour.syntax.trees import remembered
 from sandbox.errors import BehaviourError
 
 F = TypeVar("F")
@@ -32,7 +33,9 @@ def is_marked(function: Any) -> bool:
     def marked(each: Any) -> bool:
         return inspect.isfunction(each) and each in _marked
 
-    return inspect.isfunction(function) and marked(inspect.unwrap(function, stop=marked))
+    if not (inspect.isfunction(function) and hasattr(function, "__wrapped__")):
+        return marked(function)
+    return marked(inspect.unwrap(function, stop=marked))
 
 
 def rounds_in(
@@ -43,8 +46,8 @@ def rounds_in(
     names = [
         name
         for name, value in namespace.items()
-        if is_marked(value)
-        or (name in written and analysis.is_round(written[name]) and callable(value))
+        if callable(value)
+        and (is_marked(value) or (name in written and analysis.is_round(written[name])))
     ]
     by_function = {id(namespace[name]): name for name in sorted(names, key="act".__eq__)}
     names = [name for name in names if by_function[id(namespace[name])] == name]
@@ -62,8 +65,9 @@ def rounds_in(
     return names
 
 
+@remembered
 def _refuse_nested(tree: ast.Module, file: str) -> None:
-    for outer in ast.walk(tree):
+    for outer in analysis.walked(tree):
         if isinstance(outer, (ast.FunctionDef, ast.ClassDef)):
             for node in analysis.nodes_in(outer, ast.FunctionDef):
                 if node is not outer and analysis.is_round(node):
