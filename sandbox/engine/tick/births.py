@@ -29,7 +29,7 @@ from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import Moment, State
 from sandbox.engine.tick import population
 from sandbox.engine.tick.moves import Runs
-from sandbox.engine.tick.steps import Step, Steps, Work
+from sandbox.engine.tick.steps import KernelStep, Steps, Work
 from sandbox.engine.tick.writes.fields import receive
 from sandbox.space.chance import Occasion, draw
 from sandbox.space.shuffling import shuffle
@@ -40,36 +40,36 @@ _BIRTHS = int(Occasion.BIRTHS)
 Given = tuple[Column, np.ndarray, np.ndarray]  # rows, and their values
 
 
-def listing(state: State) -> Step:
+def listing(state: State) -> KernelStep:
     """Before the moves."""
-    return Step(_list, (state.births, state.effects, state.cells), state.births.make_room)
+    return KernelStep(_list, (state.births, state.effects, state.cells), state.births.make_room)
 
 
 def placing(state: State) -> Steps:
     """After the moves, and while the dead still have their rows."""
     births, cells = state.births, state.cells
     if state.space.single:
-        yield Step(_put_in_order, (births, cells, state.clock), cells.make_room)
-    yield Step(_place, (births, cells, state.clock))
+        yield KernelStep(_put_in_order, (births, cells, state.clock), cells.make_room)
+    yield KernelStep(_place, (births, cells, state.clock))
 
 
 def delivering(state: State, work: Work) -> Steps:
     births, roster, turnover = state.births, state.roster, state.events.turnover
     births.max_agents = state.max_agents
-    yield Step(_count, (births, roster, turnover), partial(_make_room, state))
+    yield KernelStep(_count, (births, roster, turnover), partial(_make_room, state))
     yield partial(_keep_counts, state)
-    yield Step(_deliver, (births, state.cells, state.directory, turnover, state.clock))
+    yield KernelStep(_deliver, (births, state.cells, state.directory, turnover, state.clock))
     for kind in work.born():
-        yield Step(_recount, (kind, roster, RUN_WORDS * kind.number))
+        yield KernelStep(_recount, (kind, roster, RUN_WORDS * kind.number))
         for column in kind.columns.values():
-            yield Step(_blank, (column, roster, RUN_WORDS * kind.number))
+            yield KernelStep(_blank, (column, roster, RUN_WORDS * kind.number))
     yield from giving(state, work, "inherit")
 
 
 def giving(state: State, work: Work, verb: str) -> Steps:
     """The values sent with the spawns."""
     for channel, column in work.named(verb):
-        yield Step(_give, (column, state.effects, state.births, channel))
+        yield KernelStep(_give, (column, state.effects, state.births, channel))
         if column.type.mutable:
             yield partial(_sample, state, column)
 

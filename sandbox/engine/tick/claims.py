@@ -21,7 +21,7 @@ from sandbox.engine.store.claims import (
     Claims,
 )
 from sandbox.engine.store.state import Moment, State
-from sandbox.engine.tick.steps import Step, Steps
+from sandbox.engine.tick.steps import KernelStep, Steps
 from sandbox.space.chance import Occasion, draws
 
 _CLAIMS, _PARTS = int(Occasion.CLAIMS), (1 << PART_BITS) - 1
@@ -30,8 +30,8 @@ _CLAIMS, _PARTS = int(Occasion.CLAIMS), (1 << PART_BITS) - 1
 def resolving(state: State) -> Steps:
     claims = state.claims
     for worker in state.workers:
-        yield Step(_take, (claims, worker.claims), claims.make_room)
-    yield Step(_contest, (claims, state.clock), partial(_serve_in_order, state), again=False)
+        yield KernelStep(_take, (claims, worker.claims), claims.make_room)
+    yield KernelStep(_contest, (claims, state.clock), partial(_serve_in_order, state), again=False)
 
 
 @kernel

@@ -29,11 +29,11 @@ from sandbox.engine.store.roster import (
 from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import Moment, State
 from sandbox.engine.tick import moves, steps
-from sandbox.engine.tick.steps import Step, Steps
+from sandbox.engine.tick.steps import KernelStep, Steps
 
 
-def listing(state: State) -> Step:
-    return Step(_list, (state.effects, state.roster))
+def listing(state: State) -> KernelStep:
+    return KernelStep(_list, (state.effects, state.roster))
 
 
 def listed(state: State) -> list[Kind]:
@@ -45,13 +45,13 @@ def vacating(state: State, kind: Kind) -> Steps:
     """Before the moves, so that others may take their cells."""
     if kind.takes_room:
         yield moves.making_room(state.cells, kind, 0)
-        yield Step(_vacate, (state.cells, RUN_WORDS * kind.number))
+        yield KernelStep(_vacate, (state.cells, RUN_WORDS * kind.number))
 
 
 def killing(state: State, kind: Kind) -> Steps:
     roster, turnover = state.roster, state.events.turnover
     yield partial(_unlink, state, kind)
-    yield Step(_write_down, (turnover, roster, kind.number, state.clock), turnover.make_room)
+    yield KernelStep(_write_down, (turnover, roster, kind.number, state.clock), turnover.make_room)
     yield from _removing(state, kind)
 
 
@@ -77,9 +77,9 @@ def kill(state: State, kind: Kind, rows: np.ndarray) -> None:
 def _removing(state: State, kind: Kind) -> Steps:
     run = RUN_WORDS * kind.number
     yield partial(_keep_rows, state, kind)
-    yield Step(_remove, (state.cells, state.directory, kind, run))
+    yield KernelStep(_remove, (state.cells, state.directory, kind, run))
     for column in kind.columns.values():
-        yield Step(_fill_gaps, (column, state.roster, run))
+        yield KernelStep(_fill_gaps, (column, state.roster, run))
 
 
 def _leavers(roster: Roster, kind: Kind) -> np.ndarray:

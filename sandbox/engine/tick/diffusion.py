@@ -16,7 +16,7 @@ from sandbox.compiler.runtime.records import Floats, Record
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.state import State
-from sandbox.engine.tick.steps import Step, Steps
+from sandbox.engine.tick.steps import KernelStep, Steps
 from sandbox.space.geometry import Space
 
 
@@ -43,9 +43,11 @@ def spreading(state: State) -> Steps:
         column = layers.admit_type(name, types.FLOAT)
         yield partial(state.undo_log.keep, column, "array", slice(None))
         if diffuse:
-            yield Step(_diffuse, (Slabs(state.space), column, as_word(diffuse), as_word(decay)))
+            yield KernelStep(
+                _diffuse, (Slabs(state.space), column, as_word(diffuse), as_word(decay))
+            )
         else:
-            yield Step(_decay, (column, as_word(decay)))
+            yield KernelStep(_decay, (column, as_word(decay)))
 
 
 @kernel

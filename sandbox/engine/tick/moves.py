@@ -14,7 +14,7 @@ from sandbox.compiler.runtime.markers import compiling, unchecked
 from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.roster import AHEAD, ASKED, DYING, GRANTED, RANKED, Kind, Slice
 from sandbox.engine.store.state import Moment, State
-from sandbox.engine.tick.steps import RowStep, Step, Steps
+from sandbox.engine.tick.steps import KernelStep, RowStep, Steps
 from sandbox.space.chance import Occasion, draw
 
 Runs = list[tuple[Kind, slice]]
@@ -27,7 +27,7 @@ def granting(state: State) -> Steps:
         if kind.asked and kind.takes_room:
             yield making_room(cells, kind, 1)
             yield RowStep(_grant, (cells, True, kind, clock), kind, _sharing(cells, kind))
-            yield Step(_grant_listed, (cells, clock))
+            yield KernelStep(_grant_listed, (cells, clock))
         elif kind.asked:
             yield RowStep(_grant, (cells, False, kind, clock), kind, _sharing(cells, kind))
 
@@ -45,10 +45,10 @@ def settling(state: State, runs: Runs | None, newborn: bool) -> Steps:
             yield making_room(cells, kind, 2)
         if kind.moved:
             yield partial(_keep_places, state, kind, rows or slice(0, kind.count))
-            yield Step(_count_a_change, (kind,))
+            yield KernelStep(_count_a_change, (kind,))
         yield RowStep(_move, (cells, kind.takes_room), kind, _sharing(cells, kind), rows)
     if solid:
-        yield Step(_contest, (cells, newborn, state.clock))
+        yield KernelStep(_contest, (cells, newborn, state.clock))
     yield partial(forget, state)
 
 
@@ -58,9 +58,9 @@ def forget(state: State) -> None:
             kind.moved = kind.pushed = False
 
 
-def making_room(cells: Occupancy, kind: Kind, each: int) -> Step:
+def making_room(cells: Occupancy, kind: Kind, each: int) -> KernelStep:
     """For that many more cells for each of the kind."""
-    return Step(_lacks_room, (cells, kind, each), cells.make_room)
+    return KernelStep(_lacks_room, (cells, kind, each), cells.make_room)
 
 
 def _sharing(cells: Occupancy, kind: Kind) -> Callable[[], bool]:

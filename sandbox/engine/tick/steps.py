@@ -17,7 +17,7 @@ from sandbox.engine.store.roster import Kind
 FEWEST_SHARED, SECONDS_A_ROW = 16_000, 5e-9  # for a kernel
 
 
-class Step(NamedTuple):
+class KernelStep(NamedTuple):
     """The kernel returns 0, or a number for the `helper`: usually the room that it lacks."""
 
     kernel: Any
@@ -41,7 +41,7 @@ class RowStep(NamedTuple):
         return threads.size_for(count, SECONDS_A_ROW) if shared else 1
 
 
-Steps = Iterator[Step | RowStep | Callable[[], object]]
+Steps = Iterator[KernelStep | RowStep | Callable[[], object]]
 
 
 class Work(NamedTuple):
@@ -68,7 +68,7 @@ def words_of(kernel: Any, arguments: tuple[Any, ...]) -> list[int]:
 
 def run(steps: Iterable[Any], threads: Threads | None = None) -> None:
     for step in steps:
-        if type(step) is Step:
+        if type(step) is KernelStep:
             while result := step.kernel(*step.arguments):
                 assert step.helper, (step.kernel, result)
                 step.helper(result)

@@ -1,7 +1,7 @@
 """The steps of a tick that needs no Python: those that its programs may call for, in order.
 
-Up to `Plan.settling`, a tick changes only drafts and indexes. Any step there may *give up*, as at
-a fault, and the tick is then run from Python. After it none can fail, so there is nothing to undo.
+Up to `TickPlan.settling`, a tick changes only drafts and indexes. Any step there may *give up*, as
+at a fault, and the tick is then run from Python. After it none can fail, so nothing needs undoing.
 """
 
 from __future__ import annotations
@@ -42,7 +42,7 @@ from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import Moment
 from sandbox.engine.tick import births, claims, diffusion, moves, settling
 from sandbox.engine.tick.native.table import AgentsStep, CallTable
-from sandbox.engine.tick.steps import RowStep, Step, Steps, Work
+from sandbox.engine.tick.steps import KernelStep, RowStep, Steps, Work
 from sandbox.engine.tick.writes import fields
 from sandbox.space import bins
 from sandbox.space.answers import WASTED, Found
@@ -71,7 +71,7 @@ class Progress(Record):
         self.counts = np.empty(kinds and max(_MOST_COUNTS // kinds, 1) * kinds, np.int64).data
 
 
-class Draft(Record):
+class DraftArray(Record):
     """An array for one phase to write a column in. It then changes places with the column's own."""
 
     VARYING = ("spare",)
@@ -93,7 +93,7 @@ def can_plan(context: AgentContext, step: AgentsStep) -> bool:
     return all(each.func in _UNDERSTOOD for each in program.preparations)
 
 
-class Plan:
+class TickPlan:
     def __init__(
         self, context: AgentContext, agents: list[AgentsStep], whole: bool, inits: set[Kind]
     ) -> None:
@@ -117,7 +117,7 @@ class Plan:
         links = (each for step in agents for each in step.code.program.needs.links)  # type: ignore[union-attr]
         self.visits = [each for each in links if isinstance(each, Visits)]
         self.progress = Progress(len(state.kinds) if self.changing else 0)
-        self.drafts: list[tuple[int, Draft]] = []  # with the step that closes each
+        self.drafts: list[tuple[int, DraftArray]] = []  # with the step that closes each
         self.prepare()
         self._steps: list[Any] = []
         for step in self._tick(named, whole):
@@ -137,7 +137,7 @@ class Plan:
 
     def _tick(self, named: dict[int, Channel], whole: bool) -> Iterator[Any]:
         state, context = self._state, self._context
-        yield Step(_is_over, (self.progress,))
+        yield KernelStep(_is_over, (self.progress,))
         yield from self._keeping_indexes()
         self.sensing = len(self._steps)
         yield from self._beginning()
@@ -147,59 +147,63 @@ class Plan:
             yield from claims.resolving(state)
         yield from self._phase("act")
         if self._needs[Worker.may_note]:
-            yield Step(sorted_effects.sort, (state.effects, True), state.effects.make_room)
+            yield KernelStep(sorted_effects.sort, (state.effects, True), state.effects.make_room)
             yield from self._checking(named)
         self.settling = len(self._steps)
         if self._needs[Worker.may_note]:
-            yield Step(_has_reports, (state.effects,), self._report, again=False)
+            yield KernelStep(_has_reports, (state.effects,), self._report, again=False)
         yield from settling.settling(context, self.work, None, newborn=False)
         yield from births.giving(state, self.work, "give")
         if whole:
             yield from diffusion.spreading(state)
-        yield Step(_end, (self.progress, state.roster, state.clock, whole))
+        yield KernelStep(_end, (self.progress, state.roster, state.clock, whole))
 
     def _keeping_indexes(self) -> Steps:
         """Each stops the ticks if it finds something that only Python can bring up to date."""
         state, running = self._state, {step.kind for step in self._agents}
         for kind in self.changing:
             if self._needs[Listing.refresh] or kind.lattice or kind not in running:
-                yield Step(_has_other_rows, (kind,))
+                yield KernelStep(_has_other_rows, (kind,))
         for each in self._needs[directory.Directory.refresh]:
-            yield Step(directory.refill, (each,))
+            yield KernelStep(directory.refill, (each,))
         for kind in state.kinds.values():
             if kind.by_cell in self._needs[ByCell.refresh]:
-                yield Step(_refill_by_cell, (state.roster, kind.by_cell, kind))
+                yield KernelStep(_refill_by_cell, (state.roster, kind.by_cell, kind))
             for level in kind.wanted_bins:
-                yield Step(_refill, (state.roster, kind.bins[level], kind))
+                yield KernelStep(_refill, (state.roster, kind.bins[level], kind))
 
     def _beginning(self) -> Steps:
         state = self._state
         for kind in self._needs[Kind.may_ask]:
             yield RowStep(_forget_asking, (state.roster,), kind, lambda: True)
         if self._needs[Worker.may_note]:
-            yield Step(_forget_effects, (state.effects,))
+            yield KernelStep(_forget_effects, (state.effects,))
         if self._claims:
-            yield Step(_forget_claims, (state.claims,))
+            yield KernelStep(_forget_claims, (state.claims,))
 
     def _phase(self, name: str) -> Iterator[Any]:
         state, steps = self._state, [step for step in self._agents if step.name == name]
         if not steps:
             return
-        yield Step(_begin_phase, (state.clock, PHASES[name]))
+        yield KernelStep(_begin_phase, (state.clock, PHASES[name]))
         preparations = (each for step in steps for each in step.code.program.preparations)  # type: ignore[union-attr]
-        drafts = [Draft(each.args[0]) for each in preparations if each.func is Column.open_empty]
+        drafts = [
+            DraftArray(each.args[0]) for each in preparations if each.func is Column.open_empty
+        ]
         for draft in drafts:
-            yield Step(_open, (draft.column, draft))
+            yield KernelStep(_open, (draft.column, draft))
         yield from steps
         for worker in state.workers:
-            yield Step(
+            yield KernelStep(
                 _end_phase, (worker.notes, worker.notes.guards, worker.scratch, worker.found)
             )
             if self._needs[Worker.may_note]:
-                yield Step(sorted_effects.take, (state.effects, worker), state.effects.make_room)
+                yield KernelStep(
+                    sorted_effects.take, (state.effects, worker), state.effects.make_room
+                )
         for draft in drafts:
             self.drafts.append((len(self._steps), draft))
-            yield Step(close, (draft.column, draft))
+            yield KernelStep(close, (draft.column, draft))
 
     def _checking(self, named: dict[int, Channel]) -> Steps:
         """Each gives up at an effect that needs Python, or that may fail."""
@@ -207,16 +211,16 @@ class Plan:
         linked = any(table.living for table in state.links.tables.values())
         logs = [number for number, each in named.items() if each.verb == "log"]
         known = [*[DIE] * (not linked), SPAWN, *range(STOP, FIRST_NAMED), *work.channels, *logs]
-        yield Step(_has_other_effects, (ChannelSet(known), state.effects))
+        yield KernelStep(_has_other_effects, (ChannelSet(known), state.effects))
         if work.spawns:
             any_init = not self._inits.isdisjoint(work.born())
-            yield Step(
+            yield KernelStep(
                 _births_need_python, (state.effects, state.roster, state.max_agents, any_init)
             )
         for channel, column in work.named("add"):
             if not column.type.reals:
                 stores = state.channels.find("set", column.table, column.name) or -1
-                yield Step(fields.may_overflow, (column, state.effects, channel, stores))
+                yield KernelStep(fields.may_overflow, (column, state.effects, channel, stores))
 
     def _report(self, _: int) -> None:
         self._state.effects.objects = []
@@ -294,13 +298,13 @@ def _begin_phase(clock: Moment, occasion: int) -> int:
 
 
 @kernel
-def _open(column: Column, draft: Draft) -> int:
+def _open(column: Column, draft: DraftArray) -> int:
     column.data = draft.spare
     return 0
 
 
 @kernel
-def close(column: Column, draft: Draft) -> int:
+def close(column: Column, draft: DraftArray) -> int:
     """Doing it again takes it back."""
     column.seen, draft.spare = draft.spare, column.seen
     column.data = column.seen

@@ -12,9 +12,8 @@ from sandbox.engine.code import tiers
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.store.roster import Slice
 from sandbox.engine.tick import moves
-from sandbox.engine.tick.native.plan import PHASES, Plan, can_plan, close
+from sandbox.engine.tick.native.plan import PHASES, TickPlan, can_plan, close
 from sandbox.engine.tick.native.table import AgentsStep, go_round
-from sandbox.engine.tick.steps import Step
 
 MOST_WAIT = 64  # ticks that are left to Python, after giving up time and again
 MOST_KEPT = 1 << 19  # bytes to copy for an undo; beyond that, Python's own steps cost less
@@ -25,7 +24,7 @@ _NO_STEP = -1
 class NativeTicks:
     def __init__(self, runner: Runner) -> None:
         self._runner, self._state = runner, runner.state
-        self._plan: Plan | None = None
+        self._plan: TickPlan | None = None
         self._made_for: tuple[Any, ...] = ()
         self._wait = self._skipped = 0
         self._arrays: dict[int, np.ndarray] = {}  # of the columns and their drafts, by address
@@ -50,7 +49,7 @@ class NativeTicks:
             if made_for != self._made_for:
                 inits = {r.kind for r in runner.roles.values() if r.kind and r.function("init")}
                 usable = all(can_plan(runner.context, step) for step in agents)
-                self._plan = Plan(runner.context, agents, whole, inits) if usable else None
+                self._plan = TickPlan(runner.context, agents, whole, inits) if usable else None
                 self._made_for = made_for
             elif self._plan:
                 self._plan.prepare()
@@ -134,13 +133,13 @@ class NativeTicks:
             watchdog.leave_ticks(outer)
         return progress.ticks
 
-    def _go_round(self, plan: Plan) -> None:
+    def _go_round(self, plan: TickPlan) -> None:
         table, team, roster = plan.table, self._runner.threads.team, self._state.roster
         result = self._time(plan) if time.monotonic() > self._timed + TIME_EVERY else 0
         while True:
             result = result or go_round(table, team, roster, _NO_STEP)
             step = table.steps[table.at[0]]
-            if not (isinstance(step, Step) and step.helper):
+            if not (isinstance(step, KernelStep) and step.helper):
                 assert table.at[0] < plan.settling, step
                 return
             self._follow(plan)
@@ -152,7 +151,7 @@ class NativeTicks:
             table.at[0] += not step.again
             plan.progress.pause[0], result = 1, 0  # it may have changed what `ready` found
 
-    def _time(self, plan: Plan) -> int:
+    def _time(self, plan: TickPlan) -> int:
         """Go as far as the last of the behaviours, one at a time."""
         table, team, roster = plan.table, self._runner.threads.team, self._state.roster
         self._timed = time.monotonic()
@@ -165,13 +164,13 @@ class NativeTicks:
                 step.code.seconds_each = seconds / max(step.kind.count, 1)
         return 0
 
-    def _note_arrays(self, plan: Plan) -> None:
+    def _note_arrays(self, plan: TickPlan) -> None:
         self._arrays = {}
         for _, draft in plan.drafts:
             self._arrays[draft.address_of("spare")] = draft.array
             self._arrays[draft.column.address_of("seen")] = draft.column.array
 
-    def _follow(self, plan: Plan) -> None:
+    def _follow(self, plan: TickPlan) -> None:
         """Give each column and draft the array that machine code has left it with."""
         for _, draft in plan.drafts:
             if not len((column := draft.column).array) or not len(draft.array):  # with no address
@@ -181,7 +180,7 @@ class NativeTicks:
             draft.array = self._arrays[draft.address_of("spare")]
         self._state.follow_changes()
 
-    def _leave(self, plan: Plan, visited: list[bytes]) -> None:
+    def _leave(self, plan: TickPlan, visited: list[bytes]) -> None:
         runner, state, at = self._runner, self._state, plan.table.at[0]
         gave_up = plan.sensing <= at < plan.settling
         for closed_at, draft in reversed(plan.drafts) if gave_up else ():

@@ -14,7 +14,7 @@ from sandbox.engine.code.threads import Threads
 from sandbox.engine.code.tiers import Compiled
 from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.roster import BASE, COUNT, RUN_WORDS, Kind, Roster
-from sandbox.engine.tick.steps import RowStep, Step, words_of
+from sandbox.engine.tick.steps import KernelStep, RowStep, words_of
 
 # After a call's address and its six arguments: for one over rows, where its kind's run is, how many
 # threads share it, and where their first arguments are.
@@ -33,7 +33,7 @@ class AgentsStep(NamedTuple):
         return threads.size_for(self.kind.count, self.code.seconds_each)
 
 
-AnyStep = Step | RowStep | AgentsStep
+AnyStep = KernelStep | RowStep | AgentsStep
 
 
 class CallTable(Record):
@@ -45,7 +45,7 @@ class CallTable(Record):
     def __init__(self, steps: list[AnyStep], workers: list[Worker]) -> None:
         super().__init__()
         self.steps, self._workers, self._linked = steps, len(workers), list[Any]()
-        self.over_rows = [(i, each) for i, each in enumerate(steps) if type(each) is not Step]
+        self.over_rows = [(i, each) for i, each in enumerate(steps) if type(each) is not KernelStep]
         calls, firsts = array("q"), array("q")
         for step in steps:
             if isinstance(step, AgentsStep):
@@ -54,7 +54,7 @@ class CallTable(Record):
             else:
                 words = words_of(step.kernel, step.arguments)
                 own = words[1:2] * len(workers)
-            if isinstance(step, Step):
+            if isinstance(step, KernelStep):
                 calls.extend([*words, *_PADDING][:_RUN] + [-1, 0, 0])
             else:
                 calls.extend([words[0], 0, 0, 0, *words[2:], *_PADDING][:_RUN])

@@ -21,7 +21,7 @@ from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.store.roster import BASE, RUN_WORDS, Kind, Roster
 from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import Moment, State
-from sandbox.engine.tick.steps import Step, Steps, Work
+from sandbox.engine.tick.steps import KernelStep, Steps, Work
 from sandbox.engine.tick.writes import items, links
 from sandbox.space.chance import Occasion, draw, next_slot
 
@@ -45,24 +45,24 @@ def landing(context: AgentContext, work: Work) -> Steps:
         )
         yield dropping_losers(state, channel, by)
         yield partial(_keep, effects, column, channel)
-        yield Step(_put, (column, effects, channel))
+        yield KernelStep(_put, (column, effects, channel))
         if column.type.mutable:
             yield partial(_sample, effects, column, channel)
     for channel, column in work.named("add"):
         if not column.type.reals:
             exactly = partial(_check_exactly, effects, column, channel)
-            yield Step(may_overflow, (column, effects, channel, -1), exactly, again=False)
+            yield KernelStep(may_overflow, (column, effects, channel, -1), exactly, again=False)
         yield partial(_keep, effects, column, channel)
-        yield Step(_add, (column, effects, channel))
+        yield KernelStep(_add, (column, effects, channel))
         if work.deaths and isinstance(column.table, Kind) and context.mistakes.seeks_gifts(column):
             notice = partial(_notice_gifts, context, column, channel)
-            yield Step(_any_gives_and_dies, (effects, channel), notice, again=False)
+            yield KernelStep(_any_gives_and_dies, (effects, channel), notice, again=False)
     yield partial(_land_the_rest, context)
 
 
-def dropping_losers(state: State, channel: int, by: int) -> Step:
+def dropping_losers(state: State, channel: int, by: int) -> KernelStep:
     """`by` is the number of the targets' kind, or one of the above."""
-    return Step(_drop_losers, (state.effects, state.roster, state.clock, channel, by))
+    return KernelStep(_drop_losers, (state.effects, state.roster, state.clock, channel, by))
 
 
 def _land_the_rest(context: AgentContext) -> None:
