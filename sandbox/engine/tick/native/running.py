@@ -14,6 +14,7 @@ from sandbox.engine.store.roster import Slice
 from sandbox.engine.tick import moves
 from sandbox.engine.tick.native.plan import PHASES, TickPlan, can_plan, close
 from sandbox.engine.tick.native.table import AgentsStep, go_round
+from sandbox.engine.tick.steps import KernelStep
 
 MOST_WAIT = 64  # ticks that are left to Python, after giving up time and again
 MOST_KEPT = 1 << 19  # bytes to copy for an undo; beyond that, Python's own steps cost less
