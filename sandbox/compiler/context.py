@@ -136,6 +136,9 @@ class Context:
         self.row_copies: dict[int, RowCopy] = {}  # by the record's id
         self.fixed_lists: dict[Value, list[Value]] = {}  # those taken never to change
         self.list_tests: dict[Value, list[Value]] = {}  # whether each item is there, if any is not
+        self.shared: set[str] | None = None  # within `in_lanes`: lines that serve all the lanes
+        self.per_row: set[str] = set()  # registers of the arrays that no row leaves to another
+        self.lane_lists: dict[Value, list[Value]] = {}  # with what `library.lane_lists` takes
         self.orders: list[ListOf | None] = []  # these are for `ordering`
         self.lists_in_order: set[ListOf] = set()
         self.lists_filtered: list[tuple[ListOf, ListOf]] = []  # each, and what is made from it

@@ -28,7 +28,7 @@ from sandbox.compiler import (
 )
 from sandbox.compiler.context import Activation, Context
 from sandbox.compiler.convert import as_int
-from sandbox.compiler.library import hashed, prelude
+from sandbox.compiler.library import hashed, lane_lists, prelude
 from sandbox.compiler.library.arrays.ndarray import ArrayItems
 from sandbox.compiler.values import (
     INT,
@@ -112,6 +112,8 @@ def each(cx: Context, iterable: Value, visit: Visit) -> None:
             _comprehend(cx, clauses, outer, unpack(value)[0], visit_here)
         elif value.plays("offsets"):
             array_code.each_place(cx, value, visit_here)
+        elif value in cx.lane_lists:
+            each(cx, calls.call(cx, const(lane_lists.members), cx.lane_lists[value]), visit_here)
         elif is_hashed(value):
             each(cx, calls.call(cx, const(hashed.members), [value]), visit_here)
         elif method := operators.own_method(value, "iter"):
@@ -178,6 +180,9 @@ def listed(cx: Context, node: ast.ListComp, lazy: Value) -> Value:
     plain = len(node.generators) == 1 and (not node.generators[0].ifs or _as_verdicts(node))
     if cx.in_inner_row and plain and source in cx.fixed_lists and source not in cx.list_tests:
         return _listed_in_registers(cx, node, pack(tuple, cx.fixed_lists[source]))
+    if source in cx.lane_lists and (tested := _as_verdicts(node)):
+        lazy = pack(Deferred("comprehension", (tested, cx.frame)), [source])
+        return calls.call(cx, const(lane_lists.filtered), [lazy, *cx.lane_lists[source]])
     # With one loop over something that cannot grow, the room needed is known at the start.
     fixed = is_tuple(source) or class_of(source) is range or source in cx.fixed_lists
     bounded = fixed and len(node.generators) == 1

@@ -14,7 +14,7 @@ from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.native import processor_features
 from sandbox.compiler.values import INT, NONE, TRUE, Array, Value, const, pack, unpack
 
-_INTS, _REALS, _FLAGS = "<8 x i64>", "<8 x double>", "<8 x i1>"
+_INTS, _FLAGS, _EIGHT = "<8 x i64>", "<8 x i1>", const(8)
 
 
 def _packs_lanes() -> bool:
@@ -47,41 +47,44 @@ def near(
     sizes: Value,
     limit: Value,
     cube: Value,
+    count: Value = _EIGHT,
 ) -> Value:
     code, start, total, around = cx.code, as_int(cx, at), "", unpack(sizes)
+    width = count.constant
+    reals = f"<{width} x double>"
 
     def spread(number: Value) -> str:
-        return _spread(cx, "double", as_float(cx, number))
+        return _spread(cx, "double", as_float(cx, number), width)
 
     def either(test: str, a: str, b: str) -> str:
-        which = code.compute(f"fcmp {test} {_REALS} {a}, {b}")
-        return code.compute(f"select {_FLAGS} {which}, {_REALS} {a}, {_REALS} {b}")
+        which = code.compute(f"fcmp {test} {reals} {a}, {b}")
+        return code.compute(f"select <{width} x i1> {which}, {reals} {a}, {reals} {b}")
 
     for axis, middle in enumerate(unpack(centre)):
-        there = code.compute(f"load {_REALS}, {_place(cx, coordinates, start)}")
-        d = code.compute(f"fsub {_REALS} {there}, {spread(middle)}")
-        d = code.call(_REALS, "llvm.fabs.v8f64", (_REALS, d))
+        there = code.compute(f"load {reals}, {_place(cx, coordinates, start)}")
+        d = code.compute(f"fsub {reals} {there}, {spread(middle)}")
+        d = code.call(reals, f"llvm.fabs.v{width}f64", (reals, d))
         if around[axis].type != NONE.type:
-            d = either("olt", code.compute(f"fsub {_REALS} {spread(around[axis])}, {d}"), d)
+            d = either("olt", code.compute(f"fsub {reals} {spread(around[axis])}, {d}"), d)
         if cube.constant:
             total = either("ogt", d, total) if total else d
         else:
-            square = code.compute(f"fmul {_REALS} {d}, {d}")
-            total = code.compute(f"fadd {_REALS} {total}, {square}") if total else square
+            square = code.compute(f"fmul {reals} {d}, {d}")
+            total = code.compute(f"fadd {reals} {total}, {square}") if total else square
         start = code.compute(f"add i64 {start}, {as_int(cx, stride)}")
-    within = code.compute(f"fcmp ole {_REALS} {total}, {spread(limit)}")
-    return _as_bits(cx, within)
+    return _as_bits(cx, code.compute(f"fcmp ole {reals} {total}, {spread(limit)}"), width)
 
 
-def equal(cx: Context, array: Value, at: Value, value: Value) -> Value:
-    values = cx.code.compute(f"load {_INTS}, {_place(cx, array, as_int(cx, at))}")
-    wanted = _spread(cx, "i64", as_int(cx, value))
-    return _as_bits(cx, cx.code.compute(f"icmp eq {_INTS} {values}, {wanted}"))
+def equal(cx: Context, array: Value, at: Value, value: Value, count: Value = _EIGHT) -> Value:
+    code, width = cx.code, count.constant
+    values = code.compute(f"load <{width} x i64>, {_place(cx, array, as_int(cx, at))}")
+    wanted = _spread(cx, "i64", as_int(cx, value), width)
+    return _as_bits(cx, code.compute(f"icmp eq <{width} x i64> {values}, {wanted}"), width)
 
 
-def _as_bits(cx: Context, flags: str) -> Value:
-    byte = cx.code.compute(f"bitcast {_FLAGS} {flags} to i8")
-    return Value(INT, (cx.code.compute(f"zext i8 {byte} to i64"),))
+def _as_bits(cx: Context, flags: str, width: int) -> Value:
+    bits = cx.code.compute(f"bitcast <{width} x i1> {flags} to i{width}")
+    return Value(INT, (cx.code.compute(f"zext i{width} {bits} to i64"),))
 
 
 def keep(cx: Context, source: Value, at: Value, lanes: Value, target: Value, n: Value) -> Value:

@@ -6,9 +6,10 @@ An element takes a word for each of its registers.
 
 from __future__ import annotations
 
-from sandbox.compiler import arithmetic, flow, ordering
+from sandbox.compiler import arithmetic, calls, flow, ordering
 from sandbox.compiler.context import Context
 from sandbox.compiler.convert import as_int, convert
+from sandbox.compiler.library import lane_lists
 from sandbox.compiler.runtime.records import OUT_OF_SCRATCH
 from sandbox.compiler.values import BOOL, INT, NONE, ListOf, Type, Value, const, unpack
 
@@ -92,6 +93,8 @@ def width_definitions(cx: Context) -> list[str]:
 
 
 def length(cx: Context, items: Value) -> Value:
+    if items in cx.lane_lists:
+        return calls.call(cx, const(lane_lists.length), cx.lane_lists[items])
     if items in cx.list_tests:
         count = "0"
         for test in cx.list_tests[items]:

@@ -114,6 +114,8 @@ def write_element(cx: Context, array: Value, index: Value, value: Value) -> None
     if not is_number(value) or (class_of(value) is float and llvm != "double"):
         cx.fault()
     cx.lasting_writes += kind.lasting
+    if not kind.lasting:
+        cx.per_row.add(array.register)
     stored = as_float(cx, value) if llvm == "double" else as_int(cx, value)
     if llvm not in ("double", "i64"):
         stored = cx.code.compute(f"trunc i64 {stored} to {llvm}")

@@ -57,6 +57,7 @@ from sandbox.compiler.values import (
     pack,
     unpack,
 )
+from sandbox.compiler.vectoriser import in_lanes
 
 Primitive = Callable[..., Value]
 _LIBM = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp expm1 exp2 cbrt log2 log10"
@@ -358,6 +359,13 @@ _PRIMITIVES: dict[Any, Primitive] = {
     markers.scalars_in: _scalars_in,
     markers.compiling: lambda cx: TRUE,
     markers.users_line: _users_line,
+    lanes.each_lane: in_lanes.each_lane,
+    lanes.for_all_lanes: in_lanes.for_all_lanes,
+    lanes.in_lanes: in_lanes.in_lanes,
+    lanes.is_in_lanes: in_lanes.is_in_lanes,
+    lanes.lane: in_lanes.lane,
+    lanes.lane_list: in_lanes.lane_list,
+    lanes.lanes_where: in_lanes.lanes_where,
     lanes.bit_length: lane_code.bit_length,
     lanes.equal: lane_code.equal,
     lanes.handles_at: lane_code.handles_at,

@@ -59,7 +59,7 @@ def end_row(cx: Context, shown: Value, value: Value) -> Value:
     faulted = _catch_faults(cx, start.block) if start.inner and repeatable else FALSE
     bottom, code.block, cx.row_start = code.block, start.block, None
     onward = code.block.lines.pop()
-    if cx.polls > start.polls:
+    if cx.polls > start.polls and cx.shared is None:
         volatile = Value(replace(shown.type, volatile=True), shown.parts)
         memory.write_element(cx, volatile, const(0), value)
     for copy in cx.row_copies.values():

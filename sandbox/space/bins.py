@@ -6,6 +6,7 @@ Results are put in id order, so the index only ever changes how fast a query is.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -165,7 +166,7 @@ def fill(points: Points, bins: Bins, start: int, count: int) -> int:
 
 
 @unchecked
-def _span(space: Space, bins: Bins, axis: int, centre: float, reach: float) -> tuple[int, int]:
+def span(space: Space, bins: Bins, axis: int, centre: float, reach: float) -> tuple[int, int]:
     """The first and last bin along an axis. On a torus they may run past either end."""
     if axis >= space.dims:
         return 0, 0
@@ -205,9 +206,9 @@ def _sift(found: Found, bins: Bins, n: int, at: int, end: int, query: Any, only:
 def _gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
     space, centre = found.points.space, query[1]
     nx, ny, nz = bins.counts
-    left, right = _span(space, bins, 0, centre[0], reach)
-    top, bottom = _span(space, bins, 1, centre[1], reach)
-    front, back = _span(space, bins, 2, centre[2], reach)
+    left, right = span(space, bins, 0, centre[0], reach)
+    top, bottom = span(space, bins, 1, centre[1], reach)
+    front, back = span(space, bins, 2, centre[2], reach)
     inside = (left | top | front) >= 0 and right < nx and bottom < ny and back < nz
     if inside and not bins.hashed and bottom - top < 3 and back - front < 3:
         # The usual case. Sifting more than is there costs less than a branch on how much is.
@@ -224,6 +225,15 @@ def _gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
                     n, at = _sift(found, bins, n, at, end, query), at + 8
                     found.effort[LOOKED] += 1
         return n
+    for key, run in runs(space, bins, ((left, right), (top, bottom), (front, back))):
+        n = _sift_bins(found, bins, n, key, run, query)
+    return n
+
+
+@unchecked
+def runs(space: Space, bins: Bins, spans: Any) -> Iterator[tuple[int, int]]:
+    """The first of some bins whose entries lie together, and how many bins they are."""
+    (nx, ny, nz), ((left, right), (top, bottom), (front, back)) = bins.counts, spans
     for z in range(front, back + 1):
         plane = (z + nz if z < 0 else z - nz if z >= nz else z) * ny if space.dims > 2 else 0
         for y in range(top, bottom + 1):
@@ -232,9 +242,8 @@ def _gather(found: Found, bins: Bins, n: int, reach: float, query: Any) -> int:
             while x <= right:
                 start = x + nx if x < 0 else x - nx if x >= nx else x
                 run = 1 if bins.hashed else min(right - x + 1, nx - start)
-                n = _sift_bins(found, bins, n, line + start, run, query)
+                yield line + start, run
                 x += run
-    return n
 
 
 @unchecked

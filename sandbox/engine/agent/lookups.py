@@ -6,10 +6,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from sandbox.compiler.runtime.kernels import kernel
-from sandbox.compiler.runtime.lanes import LAST, handles_at, order_matters, sort_few
+from sandbox.compiler.runtime.lanes import (
+    LANES,
+    LAST,
+    each_lane,
+    for_all_lanes,
+    handles_at,
+    lane_list,
+    lanes_where,
+    order_matters,
+    sort_few,
+)
 from sandbox.compiler.runtime.markers import (
     declare,
     fixed_list,
+    hand_over,
     interpreted,
     is_inner_row,
     unchecked,
@@ -21,7 +32,7 @@ from sandbox.engine.store.indexes.occupancy import Occupancy
 from sandbox.engine.store.indexes.tree import gather_nearest
 from sandbox.engine.store.roster import BORN, Kind
 from sandbox.engine.store.state import Moment, State
-from sandbox.space import bins
+from sandbox.space import bins, lane_queries
 from sandbox.space.answers import WASTED, Found, rows_of, sort_into_rows
 from sandbox.space.geometry import folded
 from sandbox.space.vec import Vec
@@ -116,6 +127,29 @@ class Group:
 
     def within(self, centre: Vec, radius: float) -> list[Any]:
         return self._in_order(self._gather(centre, _checked_radius(radius), False))
+
+    @unchecked
+    def within_lanes(self, centre: Vec, radius: float) -> Any:
+        """`within`, for several agents at once that all look as far."""
+        reach = _checked_radius(radius)
+        longest = 0.0
+        for each in each_lane(reach):
+            longest = each if each > longest else longest
+        centres = tuple(each_lane(each) for each in centre)
+        at = for_all_lanes(self._gather_for_lanes, (centres, longest))
+        if at == lane_queries.TOO_MANY or lanes_where(reach != longest):
+            hand_over()
+        return lane_list(self.agents, self.worker.found.spare, at)
+
+    @unchecked
+    def _gather_for_lanes(self, centres: Any, reach: float) -> int:
+        found, n, square = self.worker.found, 0, bins.square_within(reach)
+        for axis, places in enumerate(centres):
+            for lane, place in enumerate(places):
+                found.centres[axis * LANES + lane] = place
+        for kind in self.kinds:
+            n = lane_queries.gather(found, self._index(kind, reach, False), n, square)
+        return lane_queries.finish(found, n)
 
     @unchecked
     def neighbours(self, me: Any, place: Vec, area: int) -> list[Any]:
@@ -281,7 +315,7 @@ def _in_square(
             found.spare[n] = row = cells.holders[cell] - 1
             n += (low <= row) & (row < high)
         return n
-    short, most = roster.has_short_tags(), 8 if len(steps) == 8 else 32
+    short, most = roster.tags_fit(31), 8 if len(steps) == 8 else 32
     last, mask = LAST[32] if short else LAST[64], (1 << roster.row_bits) - 1
     for i, cell in enumerate(around):
         row = cells.holders[cell] - 1

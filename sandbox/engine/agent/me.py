@@ -6,7 +6,8 @@ import math
 from typing import Any
 
 from sandbox.behaviour.runtime import AnyAgent
-from sandbox.compiler.runtime.markers import compiling, is_inner_row
+from sandbox.compiler.runtime.lanes import is_in_lanes
+from sandbox.compiler.runtime.markers import compiling, declare, is_inner_row
 from sandbox.engine.agent.agents import Other, RowAgent
 from sandbox.engine.agent.chance import Chance
 from sandbox.engine.store import claims
@@ -16,6 +17,7 @@ from sandbox.space.chance import Occasion
 from sandbox.space.geometry import whole_area
 from sandbox.space.vec import Vec
 
+LOOKS_AROUND = "looks around"  # a fact about a program
 _SENSE = int(Occasion.SENSE)
 _WAVE_NUMBERS = {name: number for number, name in enumerate(WAVES)}
 
@@ -137,6 +139,9 @@ class Me(Chance):
         """The others at that distance or less."""
         if isinstance(radius, str):
             raise TypeError(f"the radius comes first, as in me.within(5, {radius!r})")
+        if is_in_lanes():
+            return self._context.group(kind).within_lanes(self._here(), radius)
+        declare(LOOKS_AROUND)
         return self._context.group(kind).within(self._here(), radius)
 
     def nearest(self, kind: str | None = None, radius: float | None = None) -> Any:

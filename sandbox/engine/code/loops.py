@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from sandbox.compiler.runtime.lanes import prefetch
+from sandbox.compiler.runtime.lanes import LANES, in_lanes, prefetch
 from sandbox.compiler.runtime.markers import (
     begin_row,
     declared,
@@ -15,12 +15,19 @@ from sandbox.compiler.runtime.markers import (
     vectorise,
 )
 from sandbox.engine.agent.context import AgentContext
+from sandbox.engine.agent.me import LOOKS_AROUND
 from sandbox.engine.store.calls.notes import READ
 from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.effects import Worker
-from sandbox.engine.store.roster import AHEAD
+from sandbox.engine.store.roster import AHEAD, Kind
+from sandbox.space import lane_queries
+from sandbox.space.answers import UNFINISHED
+from sandbox.space.bins import LEVELS
 
 MOST_TWICE = 700  # instructions, in a function that is worth compiling a second time
+MOST_IN_LANES = 4000  # likewise
+MOST_SHARES = 32  # of a kind's rows: each thread reads the whole index to find its own
+_LANES = tuple(range(LANES))
 
 
 @unchecked
@@ -28,7 +35,7 @@ def for_each_row(worker: Worker, function: Any, me: Any, world: Any, start: int,
     if me._kind.lattice:
         _over_lattice(worker, function, me, world, start, stop)
     else:
-        _rows(worker, function, me, world, start, stop, False)
+        _over_others(worker, function, me, world, start, stop)
     worker.running[0] = -1
     return 0
 
@@ -53,6 +60,71 @@ def _over_lattice(
                 end = last
             else:
                 start, end = last, min(last + 2, stop)
+
+
+@unchecked
+def _over_others(worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int) -> None:
+    """Agents that stand together see much the same others. So a function that looks around is
+    compiled again, to go in lanes. The first copy then runs the rows that those have left."""
+    found, end, first, any_done = worker.found, start, True, False
+    while start < stop:
+        _rows(worker, function, me, world, start, end, False)
+        start, end = end, stop
+        if declared(LOOKS_AROUND) and instructions() < MOST_IN_LANES:
+            if first and not found.effort[UNFINISHED]:
+                any_done = _through_lanes(worker, function, me, world, start, stop)
+            while any_done and start < stop and found.done[start]:
+                start += 1
+            end, first = start if any_done else stop, False
+            while end < stop and not found.done[end]:
+                end += 1
+    found.effort[UNFINISHED] = 0
+
+
+@unchecked
+def _through_lanes(
+    worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int
+) -> bool:
+    found, kind = worker.found, me._kind
+    if (stop - start) * MOST_SHARES < kind.count or (level := _best_level(kind)) < 0:
+        return False
+    length = lane_queries.put_in_order(found, kind.bins[level], start, stop)
+    if length > 2 * (stop - start):
+        return False
+    found.effort[UNFINISHED], failures = 1, 0
+    for row in range(start, stop):
+        found.done[row] = False
+    for at in range(0, length, LANES):
+        rows = tuple(found.order[at + lane] for lane in _LANES)
+        worker.running[0], found.spare[0] = rows[0], 1
+        for lane, row in enumerate(rows):
+            found.own_rows[lane] = row
+        if in_lanes(_one_row, rows, (worker, function, me, world)):
+            for row in rows:
+                found.done[row] = True
+        elif (failures := failures + 1) > 2 + at // (2 * LANES):
+            break
+    return True
+
+
+@unchecked
+def _best_level(kind: Kind) -> int:
+    """Of the kind's indexes, the finest in which agents have company."""
+    best = -1
+    for level in range(0, 2 * LEVELS - 2, 2):
+        if (index := kind.bins[level]).fresh and not index.hashed:
+            best = level
+            if index.crowded:
+                break
+    return best
+
+
+@unchecked
+def _one_row(row: int, worker: Worker, function: Any, me: Any, world: Any) -> None:
+    worker.begin(row)
+    begin_row(row - me._kind.base)
+    function(me(row), world)
+    end_row(worker.running, row)
 
 
 @unchecked

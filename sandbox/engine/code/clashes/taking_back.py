@@ -47,8 +47,6 @@ class TakingBack:
         row = worker.running[0]
         worker.forget_last_agent()
         self.restore(kind, row - kind.base)
-        if self._name == "sense":
-            self._state.roster.standing[row] = 0
 
     def restore(self, kind: Kind, own: int | slice | np.ndarray) -> None:
         for column in self._state.schema.opened:
@@ -56,6 +54,8 @@ class TakingBack:
                 column.draft[own] = column.array[own]
         if kind.moved:
             self._state.roster.next_array[kind.rows][own] = self._places[kind][own]
+        if self._name == "sense":
+            np.asarray(self._state.roster.standing)[kind.rows][own] = 0
 
     def judged(self, runs: FirstRuns, earlier: FirstRuns, mistakes: Mistakes) -> FirstRuns:
         clashing = Judge(self._state, runs, earlier, self._own_reads).clashing()
