@@ -167,7 +167,9 @@ def whole(cx: Context, rounding: str, value: Value) -> Value:
     """An int, by LLVM's `floor`, `ceil`, `trunc` or `roundeven`."""
     if class_of(value) is not float:
         return Value(INT, (as_int(cx, value),))
-    rounded = intrinsic(cx, rounding, as_float(cx, value)).register
+    rounded = as_float(cx, value)
+    if rounding != "trunc":  # which the conversion does itself
+        rounded = intrinsic(cx, rounding, rounded).register
     if cx.frame.checked:
         cx.code.require(magnitude_below(cx, rounded, 2.0**63))
     return Value(INT, (cx.code.compute(f"fptosi double {rounded} to i64"),))

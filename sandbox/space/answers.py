@@ -15,7 +15,7 @@ from sandbox.space.geometry import Space
 RUN = 32  # the most tags that are sorted without a branch; or twice as many, if they are short
 PADDING = 3 * RUN  # words that a sort may read and write beyond its tags
 LOOKED, WASTED = range(2)  # by the query under way; by this tick's searches for the nearest
-UNFINISHED = 2  # there too: the rows in hand have been through lanes, and then a fault has come
+UNFINISHED = 2  # there too. Only after a first fault are later rows put back, so lanes come first
 
 
 class Points(Record):
@@ -42,21 +42,21 @@ class Found(Record):
     spare: memoryview
     effort: memoryview  # in steps of about one agent found
     centres: Floats  # these are for `lane_queries`: each lane's x, then y, then z
-    own_rows: memoryview
+    own_tags: memoryview
     order: memoryview
     done: memoryview  # for each row, whether it has run in a lane
 
     def __init__(self, points: Points) -> None:
         super().__init__()
         words = np.zeros(20 + 4 * LANES, np.int64)[8:]  # padded, for threads
-        self.points, self.effort, self.own_rows = points, words[:3].data, words[4:][:LANES].data
+        self.points, self.effort, self.own_tags = points, words[:3].data, words[4:][:LANES].data
         self.centres = words[4 + LANES :][: 3 * LANES].view(float).data
         self.make_room(0)
 
     def make_room(self, agents: int) -> None:
         room = agents + min(4 * agents, 1024) + PADDING  # lanes keep all of a call's answers
         self.tags, self.spare = (untouched(room, np.int64).data for _ in range(2))
-        self.order = untouched(LANES * agents + 1, np.int32).data
+        self.order = untouched(LANES * agents + 1, np.int64).data
         self.done = untouched(agents, np.bool_).data
 
 

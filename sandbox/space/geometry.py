@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.compiler.runtime.lanes import is_in_lanes, lanes_where
 from sandbox.compiler.runtime.markers import (
     compiling,
     fixed_list,
@@ -186,8 +187,17 @@ class Space(Record):
     @unchecked
     def offset(self, a: Vec, b: Vec) -> Vec:
         """The shortest way from one place to another."""
+        if is_in_lanes() and not lanes_where(self._crosses_an_edge(a, b)):
+            return new(Vec, (q - p for p, q in zip(a, b, strict=False)))
         axes = zip(a, b, self.size, self.wrapping, strict=False)
         return new(Vec, (_shortest(q - p, n) if wraps else q - p for p, q, n, wraps in axes))
+
+    @unchecked
+    def _crosses_an_edge(self, a: Vec, b: Vec) -> bool:
+        axes, crosses = zip(a, b, self.size, self.wrapping, strict=False), False
+        for each in tuple(wraps and math.fabs(q - p) > n * 0.5 for p, q, n, wraps in axes):
+            crosses |= each
+        return crosses
 
     @unchecked
     def between(self, places: Any, row: int, others: Any, other: int) -> Vec:

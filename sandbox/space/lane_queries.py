@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from sandbox.compiler.library.lane_lists import (
     END,
@@ -16,6 +17,7 @@ from sandbox.compiler.runtime.lanes import LANES, equal, near
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.space.answers import PADDING, Found, sort_tags
 from sandbox.space.bins import Bins, runs, span
+from sandbox.space.geometry import Space
 
 TOO_MANY = -1
 MOST_MEMBERS = (1 << LENGTH_BITS) - 1
@@ -24,7 +26,7 @@ MOST_LINES = 64  # of bins: agents so far apart are better served one by one
 
 @kernel
 def put_in_order(found: Found, bins: Bins, start: int, stop: int) -> int:
-    """List these rows as they lie along each line of bins. Returns the list's length.
+    """List these rows' tags as they lie along each line of bins. Returns the list's length.
 
     Where a line leaves lanes to spare, its last row fills them.
     """
@@ -32,8 +34,8 @@ def put_in_order(found: Found, bins: Bins, start: int, stop: int) -> int:
     across, height, depth = bins.counts
     for line in range(height * depth):
         for entry in range(bins.first[line * across], bins.first[(line + 1) * across]):
-            order[n] = row = bins.entries[entry] & mask
-            n += (start <= row) & (row < stop)
+            order[n] = tag = bins.entries[entry]
+            n += (start <= tag & mask) & (tag & mask < stop)
         while n % LANES:
             order[n], n = order[n - 1], n + 1
     return n
@@ -47,15 +49,31 @@ def gather(found: Found, bins: Bins, n: int, square: float) -> int:
     """
     space, reach = found.points.space, math.sqrt(square)
     spans = tuple(_span_of_all(found, bins, axis, reach) for axis in (0, 1, 2))
-    (left, right), (top, bottom), (front, back) = spans
+    _, (top, bottom), (front, back) = spans
     if n < 0 or bins.hashed or (bottom - top + 1) * (back - front + 1) > MOST_LINES:
         return TOO_MANY
-    sizes = tuple(
-        size if wraps else None for size, wraps in zip(space.size, space.wrapping, strict=False)
-    )
-    at, row_mask = found.spare[0], (1 << found.points.row_bits) - 1
-    tags, first, lengths = found.tags, at + HEADER, found.spare[at + LENGTHS] if n else 0
-    room, stride = min(len(tags) - first - PADDING, MOST_MEMBERS), len(bins.entries)
+    if _is_direct(space, bins, spans):
+        return _sift(found, bins, n, square, spans, (None, None, None))
+    axes = zip(space.size, space.wrapping, strict=False)
+    return _sift(found, bins, n, square, spans, tuple(x if wraps else None for x, wraps in axes))
+
+
+@unchecked
+def _is_direct(space: Space, bins: Bins, spans: Any) -> bool:
+    """Whether the shortest way between any two places there is the direct one."""
+    direct = True
+    for axis in range(space.dims):
+        (low, high), count = spans[axis], bins.counts[axis]
+        if space.wrapping[axis]:
+            direct &= (low >= 0) & (high < count) & (2 * (high - low + 2) <= count)
+    return direct
+
+
+@unchecked
+def _sift(found: Found, bins: Bins, n: int, square: float, spans: Any, sizes: Any) -> int:
+    space, at, tags, stride = found.points.space, found.spare[0], found.tags, len(bins.entries)
+    first, lengths = at + HEADER, found.spare[at + LENGTHS] if n else 0
+    room = min(len(tags) - first - PADDING, MOST_MEMBERS)
     for key, run in runs(space, bins, spans):
         start, stop = bins.first[key], bins.first[key + run]
         if n + stop - start > room:
@@ -64,7 +82,7 @@ def gather(found: Found, bins: Bins, n: int, square: float) -> int:
             there = tuple(bins.coordinates[axis * stride + entry] for axis in range(space.dims))
             tag = bins.entries[entry]
             lanes = near(found.centres, 0, LANES, there, sizes, square, False, LANES)
-            lanes &= ~equal(found.own_rows, 0, tag & row_mask, LANES)
+            lanes &= ~equal(found.own_tags, 0, tag, LANES)
             tags[first + n] = tag << LANES | lanes
             n, lengths = n + (lanes != 0), lengths + one_for_each(lanes)
     found.spare[at + LENGTHS] = lengths

@@ -1,15 +1,14 @@
 """Branches as masks: lanes that part company take each way in turn, and meet again.
 
-A branch on which all lanes must agree stays a branch. So does a loop, which they must all leave
-together, at its top.
+A branch on which all lanes must agree stays a branch. So does a loop, if they agree on the test
+at its top.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-from sandbox.compiler.vectoriser.graph import Node
+from sandbox.compiler.vectoriser.graph import Node, Phi
 from sandbox.compiler.vectoriser.widening import (
     ALL,
     FLAGS,
@@ -91,15 +90,14 @@ class Masker:
         if not widener.absent.isdisjoint(values) or (llvm == "ptr" and varies):
             widener.absent.add(result := code.name())
             return result
-        result = widener.vector(llvm, values[-1]) if varies else values[-1]
+        if varies:
+            values, llvm = [widener.vector(llvm, each) for each in values], vector_of(llvm)
+        result = values[-1]
         for arrival, value in zip(arrivals[:-1], values, strict=False):
-            if varies:
-                wide = vector_of(llvm)
-                lanes, value = self._lanes_of(arrival), widener.vector(llvm, value)
-                result = code.compute(f"select {FLAGS} {lanes}, {wide} {value}, {wide} {result}")
-                widener.varying.add(result)
-            else:
-                result = code.select(arrival.taken, llvm, value, result)
+            test = f"i1 {arrival.taken}" if together else f"{FLAGS} {self._lanes_of(arrival)}"
+            result = code.compute(f"select {test}, {llvm} {value}, {llvm} {result}")
+        if varies:
+            widener.varying.add(result)
         return result
 
     def _lanes_of(self, arrival: Arrival) -> str:
@@ -139,26 +137,29 @@ class Masker:
                 so_far = self._lanes_of(Arrival(None, lanes, taken, []))
                 lanes = code.compute(f"or {FLAGS} {so_far}, {self._lanes_of(arrival)}")
                 taken = "true"
-        some = outer.some and lanes == outer.lanes
-        if not some and self._costs[node] > MOST_UNASKED:
-            taken, some = code.select(taken, "i1", self._widener.any_of(lanes), "false"), True
-        if taken == "true":
-            return self._node(node, arrivals, Mask(lanes, some))
-        return self._only_if(taken, lanes, lambda: self._node(node, arrivals, Mask(lanes, some)))
+        mask = Mask(lanes, outer.some and lanes == outer.lanes)
+        if mask.some or self._costs[node] <= MOST_UNASKED:
+            if taken == "true":
+                return self._node(node, arrivals, mask)
+            return self._only_if(taken, node, arrivals, mask)
+        if taken != "true":
+            lanes = self._lanes_of(Arrival(None, lanes, taken, []))
+        return self._only_if(None, node, arrivals, Mask(lanes, True))
 
     def _only_if(
-        self, condition: str, lanes: str, write: Callable[[], list[Arrival]]
+        self, flag: str | None, node: Node, arrivals: list[Arrival], mask: Mask
     ) -> list[Arrival]:
+        """`_node`, skipped unless the flag is true; or with None, unless a lane is on."""
         code = self._code
-        code.block, skipped = code.fork(condition)
-        arrivals, done, meeting = write(), code.block, code.new_block()
+        code.block, skipped = code.fork(flag or self._widener.any_of(mask.lanes))
+        arrivals, done, meeting = self._node(node, arrivals, mask), code.block, code.new_block()
         for code.block in (done, skipped):
             code.jump(meeting)
         code.block = meeting
 
         def carried(llvm: str, value: str, otherwise: str = "poison") -> str:
             name = code.name()
-            if wide := self._name_like(name, llvm, value):
+            if wide := llvm if llvm == FLAGS else self._name_like(name, llvm, value):
                 ways = f"[{value}, {done.label}], [{otherwise}, {skipped.label}]"
                 code.do(f"{name} = phi {wide} {ways}")
             return name
@@ -166,8 +167,8 @@ class Masker:
         return [
             Arrival(
                 target,
-                lanes if own == lanes else carried(FLAGS, own, NONE),
-                carried("i1", taken, "false"),
+                own if own == mask.lanes else carried(FLAGS, own, NONE),
+                taken if taken == "true" and not flag else carried("i1", taken, "false"),
                 [carried(phi.llvm, x) for phi, x in zip(target.phis, values, strict=True)]
                 if target
                 else [],
@@ -176,37 +177,72 @@ class Masker:
         ]
 
     def _loop(self, node: Node, starts: list[str], mask: Mask) -> list[Arrival]:
+        """Lanes that break out of it keep their values, and wait for the others."""
         code, widener = self._code, self._widener
+        if not node.condition or node.successors != node.children[:2]:
+            raise NoVectorForm
+        body, breaks = node.children[0], _leads_elsewhere(node.children[0], node)
         for phi, start in zip(node.phis, starts, strict=True):
             step = widener.definitions.get([*phi.values.values()][-1])
             if start in widener.varying or step != f"add nsw nuw i64 {phi.name}, 1":
                 widener.varying.add(phi.name)
 
-        def for_phis(values: list[str]) -> list[str]:
-            if any(phi.llvm == "ptr" for phi in node.phis):
+        def widened(phis: list[Phi], values: list[str]) -> list[str]:
+            if any(phi.llvm == "ptr" for phi in phis):
                 raise NoVectorForm
             return [
-                widener.vector(phi.llvm, value) if phi.name in widener.varying else value
-                for phi, value in zip(node.phis, values, strict=True)
+                widener.vector(phi.llvm, x) if phi.name in widener.varying else x
+                for phi, x in zip(phis, values, strict=True)
             ]
 
-        starts, before, top = for_phis(starts), code.block, code.new_block()
+        starts, before, top = widened(node.phis, starts), code.block, code.new_block()
+        inside = Mask(code.name(), False) if breaks else mask
         code.jump(top)
         code.block = top
         for line in node.lines:
-            widener.widen(line, mask)
-        if node.condition in widener.varying or node.successors != node.children[:2]:
+            widener.widen(line, inside)
+        if node.condition in widener.varying:
             raise NoVectorForm
-        if len(node.children) != 2:
+        more = code.select(widener.any_of(inside.lanes), "i1", node.condition, "false")
+        code.block, after = code.fork(more if breaks else node.condition)
+        arrivals = self._node(body, [], Mask(inside.lanes, True))
+        if len(backs := [each for each in arrivals if each.target is node]) != 1:
             raise NoVectorForm
-        code.block, after = code.fork(node.condition)
-        back = self._node(node.children[0], [], mask)
-        if [each.target for each in back] != [node]:
-            raise NoVectorForm
-        for phi, start, value in zip(node.phis, starts, for_phis(back[0].values), strict=True):
-            llvm = vector_of(phi.llvm) if phi.name in widener.varying else phi.llvm
-            ways = f"[{start}, {before.label}], [{value}, {code.block.label}]"
-            top.lines.insert(0, f"{phi.name} = phi {llvm} {ways}")
+
+        carried: list[tuple[str, str, str, str]] = []  # each phi's name, type, start and next value
+        staying = self._lanes_of(backs[0]) if breaks else ALL
+        for phi, start, x in zip(
+            node.phis, starts, widened(node.phis, backs[0].values), strict=True
+        ):
+            if phi.name in widener.varying:
+                x = widener.where(staying, phi.llvm, x, phi.name)
+                carried.append((phi.name, vector_of(phi.llvm), start, x))
+            else:
+                carried.append((phi.name, phi.llvm, start, x))
+        carried += [(inside.lanes, FLAGS, mask.lanes, staying)] * breaks
+        waiting = [Arrival(node.children[1], inside.lanes, "true", [])]
+        for arrival in (each for each in arrivals if each.target is not node):
+            phis, lanes = arrival.target.phis if arrival.target else [], self._lanes_of(arrival)
+            gone, *names = (code.name() for _ in range(1 + len(phis)))
+            carried.append((gone, FLAGS, NONE, code.compute(f"or {FLAGS} {gone}, {lanes}")))
+            phis = [Phi(name, phi.llvm, {}) for name, phi in zip(names, phis, strict=True)]
+            widener.varying.update(names)
+            for phi, x in zip(phis, widened(phis, arrival.values), strict=True):
+                x = widener.where(lanes, phi.llvm, x, phi.name)
+                carried.append((phi.name, vector_of(phi.llvm), "poison", x))
+            waiting.append(Arrival(arrival.target, gone, "true", names))
+        top.lines[:0] = [
+            f"{name} = phi {llvm} [{start}, {before.label}], [{value}, {code.block.label}]"
+            for name, llvm, start, value in carried
+        ]
         code.jump(top)
         code.block = after
-        return self._node(node.children[1], [], mask)
+        return self._children(node, waiting, mask)
+
+
+def _leads_elsewhere(body: Node, top: Node) -> bool:
+    within = [body]
+    for node in within:
+        within += node.children
+    targets = (target for node in within for target in node.successors or [None])
+    return not {top, *within}.issuperset(targets)

@@ -7,10 +7,12 @@ leaves nothing to undo.
 
 from __future__ import annotations
 
+import math
 import re
+import struct
 from typing import NamedTuple
 
-from sandbox.compiler.builder import Block, Builder
+from sandbox.compiler.builder import Block, Builder, float_literal
 from sandbox.compiler.runtime.lanes import LANES
 from sandbox.compiler.vectoriser.graph import Node
 
@@ -23,6 +25,7 @@ _CALL = re.compile(r"call (.+?) @([\w.]+)\((.*)\)")
 _CAST = re.compile(r"(.+) (\w+) (\S+) to (\w+)")
 _BINARY = re.compile(r"(.+) (\w+) (\S+), (\S+)")
 _SELECT = re.compile(r"select i1 (\S+), (\w+) (\S+), \w+ (\S+)")
+_ROOT = re.compile(r"call double @llvm\.sqrt\.f64\(double (\S+)\)")
 _ADDRESSING = ("add ", "sub ", "mul ", "shl ", "getelementptr ")
 _DIVISIONS = ("sdiv ", "srem ", "udiv ", "urem ")
 
@@ -276,6 +279,8 @@ class Widener:
         if found := _CAST.fullmatch(instruction):
             return f"{found[1]} {typed(found[2], found[3])} to {vector_of(found[4])}"
         verb, llvm, left, right = _parts(_BINARY, instruction)
+        if root := _ROOT.fullmatch(self.definitions.get(left, "")):
+            verb, left, right = _without_root(verb, right, root[1]) or (verb, left, right)
         right = self.vector(llvm, right)
         if instruction.startswith(_DIVISIONS):
             right = self.where(mask.lanes, llvm, right, f"splat ({llvm} 1)")
@@ -313,6 +318,20 @@ class Widener:
                 self.code.do(f"{name} = extractelement {vector_of('double')} {values}, i32 {lane}")
             case _:
                 self.absent.add(name)
+
+
+def _without_root(verb: str, limit: str, square: str) -> tuple[str, str, str] | None:
+    """A test of a square root against a constant, as the same test of the square."""
+    if verb not in ("fcmp olt", "fcmp ole", "fcmp ogt", "fcmp oge") or not limit.startswith("0x"):
+        return None
+    if not 1e-150 < (root := struct.unpack(">d", bytes.fromhex(limit[2:]))[0]) < 1e150:
+        return None
+    # The least square whose root is at least the limit, or for these two is over it.
+    root = math.nextafter(root, math.inf) if verb in ("fcmp ole", "fcmp ogt") else root
+    least = math.nextafter(root * root, math.inf)
+    while math.sqrt(below := math.nextafter(least, 0)) >= root:
+        least = below
+    return f"fcmp {'olt' if 'l' in verb else 'oge'}", square, float_literal(least)
 
 
 def _is_pure(call: str) -> bool:

@@ -72,6 +72,7 @@ def _over_others(worker: Worker, function: Any, me: Any, world: Any, start: int,
         start, end = end, stop
         if declared(LOOKS_AROUND) and instructions() < MOST_IN_LANES:
             if first and not found.effort[UNFINISHED]:
+                found.effort[UNFINISHED] = 1
                 any_done = _through_lanes(worker, function, me, world, start, stop)
             while any_done and start < stop and found.done[start]:
                 start += 1
@@ -91,14 +92,15 @@ def _through_lanes(
     length = lane_queries.put_in_order(found, kind.bins[level], start, stop)
     if length > 2 * (stop - start):
         return False
-    found.effort[UNFINISHED], failures = 1, 0
+    failures = 0
     for row in range(start, stop):
         found.done[row] = False
     for at in range(0, length, LANES):
-        rows = tuple(found.order[at + lane] for lane in _LANES)
+        tags = tuple(found.order[at + lane] for lane in _LANES)
+        rows = tuple(tag & (1 << found.points.row_bits) - 1 for tag in tags)
         worker.running[0], found.spare[0] = rows[0], 1
-        for lane, row in enumerate(rows):
-            found.own_rows[lane] = row
+        for lane, tag in enumerate(tags):
+            found.own_tags[lane] = tag
         if in_lanes(_one_row, rows, (worker, function, me, world)):
             for row in rows:
                 found.done[row] = True
