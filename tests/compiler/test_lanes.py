@@ -13,8 +13,8 @@ from sandbox.api.world import engine_of
 START = """
 import math
 def init(me, world):
-    me.vel, me.x, me.n, me.sick, me.state = me.random_direction() * 0.7, me.random(), 0, me.chance(0.3), "a"
-    me.sight = 3 + me.id % 2
+    me.vel, me.x, me.n = me.random_direction() * 0.7, me.random(), 0
+    me.sight, me.sick, me.state = 3 + me.id % 2, me.chance(0.3), "a"
 """
 FLOCK = """
 flock = me.within(4)
@@ -131,8 +131,8 @@ def test_other_uses_of_the_answer_are_right(body):
     ],
 )
 def test_every_shape_of_world(keys):
-    body = "me.x = sum(o.x * me.offset(o).length for o in me.within(4)) % 1\nme.pos += me.random_direction()"
-    agreed(body, **keys)
+    body = "me.x = sum(o.x * me.offset(o).length for o in me.within(4)) % 1"
+    agreed(f"{body}\nme.pos += me.random_direction()", **keys)
 
 
 def test_a_fault_in_one_lane_gives_that_agents_traceback():
@@ -189,7 +189,8 @@ def statements(rng, depth, other=None):
         if choice == 3:
             return rng.choice(["k += 1", "me.n = (me.n + k) % 11", f"me.pos += ({number(1)}, 0.5)"])
         if choice == 4:
-            return f"if {test()}: {rng.choice(['continue', 'break', 'return'][: 3 if other else 0] or ['return'])}"
+            leave = rng.choice(["continue", "break", "return"] if other else ["return"])
+            return f"if {test()}: {leave}"
         if choice < 8:
             return f"if {test()}:\n{block()}" + f"\nelse:\n{block()}" * (choice == 7)
         source = ["near", "me.within(2)", f"[p for p in near if p.x < {number(0)}]"][choice - 8]

@@ -244,5 +244,5 @@ def _leads_elsewhere(body: Node, top: Node) -> bool:
     within = [body]
     for node in within:
         within += node.children
-    targets = (target for node in within for target in node.successors or [None])
-    return not {top, *within}.issuperset(targets)
+    known = {top, *within}
+    return any(not (node.successors and known.issuperset(node.successors)) for node in within)
