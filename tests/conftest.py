@@ -7,6 +7,7 @@ import forking
 import pytest
 from live.living import do, furnish
 
+from sandbox.engine.code.cache import entries
 from sandbox.live.client.session import Session
 from sandbox.live.messages import Launch
 
@@ -27,6 +28,13 @@ def _survivors_are_not_collected_again():
 @pytest.fixture(autouse=True)
 def _in_a_workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _no_programs_on_disk(monkeypatch):
+    """Tests count translations, and patch constants that machine code is built on."""
+    monkeypatch.setattr(entries, "read", lambda key, records: None)
+    monkeypatch.setattr(entries, "write", lambda key, data: None)
 
 
 @pytest.fixture(autouse=True)

@@ -100,7 +100,8 @@ def _setting(cx: Context, holder: Any, name: str) -> Value | None:
                 return None
             cx.needs.globals[id(each), name] = namespace, name, namespace[name]
             return scopes.from_outside(cx, namespace[name])
-        cx.needs.globals[id(each), name] = namespace, name, None
+        if hasattr(each, "__dict__") and getattr(each, "__module__", "") != "builtins":
+            cx.needs.globals[id(each), name] = namespace, name, None  # it may yet be given one
     return None
 
 

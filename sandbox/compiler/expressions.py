@@ -13,6 +13,7 @@ from sandbox.compiler import (
     flow,
     iteration,
     lists,
+    memory,
     operators,
     scopes,
     sequences,
@@ -85,7 +86,8 @@ def _evaluate(cx: Context, node: ast.expr) -> Value:
         case ast.Name(id=name):
             return scopes.read(cx, name)
         case ast.Constant(value=value):
-            return const(value)
+            cell = cx.lessons.constants.get(node)  # if the host has made it data
+            return memory.read_attribute(cx, const(cell), "value") if cell else const(value)
         case ast.Attribute(value=owner, attr=name):
             return attributes.get(cx, operands(owner)[0], public(cx, node, name))
         case ast.Call(ast.Name(hook), nodes) if hook in ARRAY_HOOKS:

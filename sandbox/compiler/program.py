@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import copy
 from array import array
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -9,15 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler import calls, flow, lists, rows
-from sandbox.compiler.builder import Builder, Module
-from sandbox.compiler.context import Context, Edge, Lessons, Needs, StartAgain
-from sandbox.compiler.convert import as_int
-from sandbox.compiler.runtime import markers, native
-from sandbox.compiler.runtime.records import Record, Scratch, Strings, Visits
-from sandbox.compiler.values import FLOAT, INT, Pointer, Unsupported, Value, const, holds_iterator
-
-MOST_WALKS = 60
+from sandbox.compiler.context import Lessons, Needs
+from sandbox.compiler.runtime import native
+from sandbox.compiler.runtime.records import Cell, Record, Scratch, Strings, Visits
+from sandbox.compiler.values import FLOAT, INT, Pointer, Value, const
 
 
 def translate(
@@ -26,14 +22,17 @@ def translate(
     strings: Strings,
     scratch: Scratch,
     expected: Collection[Any] = (),
+    literals: Mapping[ast.Constant, Cell] = {},
 ) -> Program:
     """The program for `function(*constants, start, stop)`. This only writes its IR.
 
     The `expected` facts are those of an earlier version, which save a walk if they still hold.
+    The `literals` are read as data.
     """
     arguments = [*map(const, constants), Value(INT, ("%start",)), Value(INT, ("%stop",))]
     head = "ptr %links, i64 %start, i64 %stop"
-    return Program(*_translate(function, arguments, head, strings, scratch, expected), [])
+    lessons = Lessons(constants=dict[Any, Any](literals), expected=expected)
+    return Program(*_ir_for(function, arguments, head, strings, scratch, lessons), [])
 
 
 class Program:
@@ -122,56 +121,10 @@ def translate_kernel(function: Any, parameters: list[str], records: Sequence[Rec
         for i, llvm in enumerate(parameters)
     ]
     head = ", ".join(f"{llvm} %a{i}" for i, llvm in enumerate(parameters))
-    return _translate(function, arguments, head, Strings(), None)[0]
+    return _ir_for(function, arguments, head, Strings(), None, Lessons())[0]
 
 
-def _translate(
-    function: Any,
-    arguments: list[Value],
-    head: str,
-    strings: Strings,
-    scratch: Scratch | None,
-    expected: Collection[Any] = (),
-) -> tuple[str, Needs]:
-    lessons, root = Lessons(expected=expected), None
-    for _ in range(MOST_WALKS):
-        code = Builder(Module(), [each.split()[1] for each in head.split(", ")])
-        cx = Context(code, lessons, strings.code, scratch)
-        cx.frame = root = root or cx.frame
-        cx.node = root.node
-        for each in lessons.lists.values():
-            each.used = each.outgrown = False
-        outer, markers.walk.context = markers.walk.context, cx
-        try:
-            _walk(cx, function, arguments)
-        except StartAgain:
-            continue
-        except RecursionError:
-            raise Unsupported("this is nested too deeply to compile; flatten it") from None
-        finally:
-            markers.walk.context = outer
-        if any(holds_iterator(each.element) for each in lessons.lists.values()):
-            raise Unsupported("a list of iterators does not compile; make each of them a list")
-        settled = not any(each.outgrown for each in lessons.lists.values())
-        if cx.assumed - lessons.facts:
-            lessons.expected = ()
-        elif settled and not lists.misjudged(cx) and not cx.denied & lessons.facts:
-            code.finish(f"i64 @entry({head})")
-            code.module.definitions += lists.width_definitions(cx)
-            return code.module.text(), cx.needs
-    raise Unsupported("the types here never settle; keep a list flat, with no list put into itself")
+def _ir_for(*arguments: Any) -> tuple[str, Needs]:
+    from sandbox.compiler.walking import ir_for  # a start from the cache does without the walk
 
-
-def _walk(cx: Context, function: Any, arguments: list[Value]) -> None:
-    ends: list[Edge] = []
-    flow.follow(cx, lambda: calls.call(cx, const(function), arguments), ends)
-    cx.code.entry.lines[:0] = f"%used = alloca [{rows.words(cx)} x i64]", "store i64 0, ptr %used"
-    for end in ends:
-        cx.resume(end)
-        result = flow.split(cx, end.value, lambda one: Value(INT, (as_int(cx, one),)))
-        cx.code.do(f"ret i64 {result.register}")
-
-
-# CPython maps and unmaps 16 KB each time that calls cross the end of its stack of frames, which
-# costs a deep walk a fifth of its time. This frame has it map a megabyte, and leaves half free.
-_translate.__code__ = _translate.__code__.replace(co_stacksize=1 << 16)
+    return ir_for(*arguments)

@@ -290,12 +290,12 @@ def test_worlds_that_compile_and_hand_over_in_two_threads_keep_apart():
     assert found == alone
 
 
-def test_worlds_that_differ_in_seed_share_machine_code(monkeypatch, tmp_path):
+def test_worlds_that_differ_in_seed_share_machine_code(monkeypatch):
     code = f"{IMPORTS}from random import choice\n{ACT}me.x = choice([1, 2]) + np.random.rand()"
     watch, translated = Watch(monkeypatch), []
     for seed in (1, 2):
         one, other = (
-            digests(world_with(f"{code}  # {tmp_path}", count=5, seed=seed, tier=tier), 2)
+            digests(world_with(code, count=5, seed=seed, tier=tier), 2)
             for tier in ("compiled", "interpreted")
         )
         assert one == other

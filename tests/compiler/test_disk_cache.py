@@ -83,7 +83,7 @@ def answer(start, factor):
     scale = Scale()
     scale.start, scale.factor = start, factor
     return scaled(scale, 2)
-print({answers}, "translated" if "sandbox.compiler.program" in sys.modules else "found")
+print({answers}, "translated" if "sandbox.compiler.walking" in sys.modules else "found")
 """
 
 

@@ -7,10 +7,12 @@ import copy
 import ctypes
 import threading
 import time
+from collections import OrderedDict
 from typing import NamedTuple
 
 from sandbox.compiler import program
 from sandbox.compiler.runtime import kernels
+from sandbox.engine.code.cache import programs
 from sandbox.engine.code.team import JOB_WORDS, POSTED, Team
 
 
@@ -85,6 +87,7 @@ class Watch:
             over_rows = "stop" in kernel.__annotations__
             return watched(real, note_kernel) if over_rows else real
 
+        monkeypatch.setattr(programs, "_entries", OrderedDict())
         monkeypatch.setattr(program, "translate", counted_translate)
         monkeypatch.setattr(program.Program, "linked", noted_linked)
         monkeypatch.setattr(Team, "start", noted_start)

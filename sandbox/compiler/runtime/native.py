@@ -36,7 +36,8 @@ class Native:
         linker = _linker(llvm, number // LIBRARIES_A_LINKER)
         library = llvm.JITLibraryBuilder().add_object_img(image).add_current_process()
         tracker = library.export_symbol("entry").link(linker, f"library{number}")
-        self.rough = rough
+        self.rough, self.parameters = rough, parameters
+        self.name: str | None = None  # by which any process can `find` it
         self._as_parameter_ = tracker["entry"]
         types = {"ptr": ctypes.c_void_p, "i64": ctypes.c_int64, "double": ctypes.c_double}
         signature = ctypes.CFUNCTYPE(ctypes.c_int64, *(types[each] for each in parameters))
@@ -54,22 +55,29 @@ def load(ir: str, parameters: list[str], hurry: bool = False, name: str | None =
     key = _key(ir)
     if not name and (native := _loaded.get(key)):
         return native
-    image = _read_cached(key)
+    image = read_cached(ir)
     rough = hurry and image is None
     if image is None:
         with _lock:
             image = _compile(llvm, machines[rough], ir, optimise=not rough)
         if not rough:
-            _write_cached(key, image)
-    if name and not rough:
-        _write_cached(_key(name), image)
+            write_cached(ir, image)
     native = Native(image, parameters, rough)
-    return native if rough else _loaded.setdefault(key, native)
+    if rough:
+        return native
+    native = _loaded.setdefault(key, native)
+    if name:
+        write_cached(name, image)
+        native.name = name
+    return native
 
 
 def find(name: str, parameters: list[str]) -> Native | None:
-    image = _read_cached(_key(name))
-    return None if image is None else Native(image, parameters, rough=False)
+    if (image := read_cached(name)) is None:
+        return None
+    native = Native(image, parameters, rough=False)
+    native.name = name
+    return native
 
 
 def _key(text: str) -> str:
@@ -153,16 +161,17 @@ def _compile(llvm: Any, machine: Any, ir: str, optimise: bool) -> bytes:
         return machine.emit_object(module)
 
 
-def _read_cached(key: str) -> bytes | None:
+def read_cached(name: str) -> bytes | None:
     """A file is its checksum and then the code: a damaged one would crash the process."""
     with suppress(OSError):
-        stored = (cache_folder() / f"{key}.code").read_bytes()
+        stored = (cache_folder() / f"{_key(name)}.code").read_bytes()
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:
             return stored[32:]
     return None
 
 
-def _write_cached(key: str, image: bytes) -> None:
+def write_cached(name: str, image: bytes) -> None:
+    key = _key(name)
     with suppress(OSError):  # without a cache, starting is only slower
         folder = cache_folder()
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)

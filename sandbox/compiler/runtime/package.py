@@ -11,13 +11,15 @@ NAME = __name__.partition(".")[0]
 _ROOT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 
 
-def _read() -> dict[str, bytes]:
+def _read(folder: str = _ROOT) -> dict[str, bytes]:
     files = {}
-    for folder, inner, names in os.walk(_ROOT):
-        inner[:] = set(inner) - {"__pycache__"}
-        for path in (os.path.join(folder, name) for name in names if name.endswith(".py")):
-            with suppress(OSError), open(path, "rb", buffering=0) as file:
-                files[path] = file.read()
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".py"):
+                with suppress(OSError), open(entry.path, "rb", buffering=0) as file:
+                    files[entry.path] = file.read()
+            elif entry.name != "__pycache__" and entry.is_dir(follow_symlinks=False):
+                files |= _read(entry.path)
     return files
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from sandbox.behaviour.syntax.advice import advice_on
 from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
 from sandbox.engine.code import migration, tiers
+from sandbox.engine.code.cache.programs import write_new
 from sandbox.engine.code.roles import Failure, Role, failure
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.code.watchdog import Watchdog
@@ -22,6 +25,7 @@ from sandbox.engine.store.state import State
 from sandbox.errors import BehaviourError, InputError, Problem, located
 
 RECENT = 16  # versions kept loaded, so that a rewind need not compile them again
+MOST_FORESEEN = 8  # functions that are made ready for an edit of their numbers
 
 
 @dataclass
@@ -171,6 +175,7 @@ class Reloader:
         source.helpers = {file: t for file, t in source.helpers.items() if file in version.files}
         if self.runner.background:
             self._compile_ahead(role, version)
+            _advice(version.tree, tuple(version.rounds), role.kind is not None)
         return Change(role, source.texts, version)
 
     def _compile_ahead(self, role: Role, version: Version) -> None:
@@ -181,9 +186,26 @@ class Reloader:
                 _inherit_parameters(role.version, version)
                 for name in version.agent_functions:
                     classes = self.runner.classes_for(version, name)
-                    code = tiers.compiled(classes, self._roles, kind, version, name, live=True)
-                    if name != "init":
+                    ticks = name != "init"
+                    code = tiers.compiled(classes, self._roles, kind, version, name, True, ticks)
+                    if ticks:
                         code.load(hurry=kind.count <= tiers.HURRY_UP_TO)
+
+    def settle(self) -> None:
+        """Beside the ticks, once a save has been seen: finish its code, and prepare for more."""
+        latest_first = sorted(self._roles.values(), key=lambda role: -role.versions)
+        functions = [
+            (self.runner.classes_for(version, name), self._roles, role.kind, version, name)
+            for role in latest_first
+            if role.kind and (version := role.version) and self.runner.tier != "interpreted"
+            for name in version.agent_functions
+            if name != "init"
+        ]
+        for each in functions:
+            tiers.settle(*each)
+        write_new()
+        for each in functions[:MOST_FORESEEN]:
+            tiers.foresee(*each)
 
     def adopt(self, changes: Sequence[Change]) -> None:
         for change in changes:
@@ -236,7 +258,7 @@ class Reloader:
                 state.notices.say(
                     f"setup has changed, but runs only at a reset; {call} runs it now"
                 )
-        for line, text in advice_on(version.tree, version.rounds, has_agents=role.kind is not None):
+        for line, text in _advice(version.tree, tuple(version.rounds), role.kind is not None):
             state.notices.say(located(text, file, line))
 
     def fall_back(self, role: Role) -> bool:
@@ -263,6 +285,11 @@ class Reloader:
         undo_log.set(role, "previous", None)
         if role.kind:
             undo_log.set(role.kind, "resettable", set())
+
+
+@lru_cache(maxsize=RECENT)  # so that it can be worked out beside the ticks
+def _advice(tree: ast.Module, rounds: tuple[str, ...], has_agents: bool) -> list[tuple[int, str]]:
+    return list(advice_on(tree, list(rounds), has_agents))
 
 
 def _identity(role: Role, source: Source, under: State | Version) -> Any:

@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
+import ast
 import threading
 import time
-from dataclasses import replace
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import ref
 
 from sandbox.behaviour.tracebacks import line_of
 from sandbox.behaviour.version import Version
+from sandbox.compiler import program as programs
+from sandbox.compiler.program import Linked, Program
 from sandbox.compiler.runtime import native
-from sandbox.compiler.runtime.records import Record
+from sandbox.compiler.runtime.records import Cell, Record
+from sandbox.compiler.values import Unsupported
 from sandbox.engine.agent.classes import AgentClasses, Mode
 from sandbox.engine.agent.turns.outboxes import INIT_OF
+from sandbox.engine.code.cache.programs import ProgramSlot, write_new
 from sandbox.engine.code.loops import for_each_row, for_each_turn
 from sandbox.engine.code.roles import Roles
 from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.roster import Kind
 from sandbox.errors import Problem
 
-if TYPE_CHECKING:
-    from sandbox.compiler.program import Linked, Program
-
 # Machine code has globals built in, so it is made again when one changes: but not for ever.
 MOST_REBUILDS, SOON = 4, 100  # in a row, each within this many ticks of the last
 OPTIMISE_AFTER = 0.15  # seconds, in which the view has the other core to show the change
-HURRY_UP_TO = 20_000  # agents; more would lose more on unoptimised code than they gained
+HURRY_UP_TO = 200_000  # agents; more would lose more on unoptimised code than they gained
+LITERALS_AS_DATA = ((int, float), (float,))  # in turn, since some ints must be constants
 TIERS = ("auto", "interpreted", "compiled")
 
 
@@ -42,7 +46,9 @@ class Compiled:
         version: Version,
         name: str,
         live: bool,
+        hurry: bool = False,
     ) -> None:
+        """In a `hurry`, it may be `provisional`: code that reads the function's numbers as data."""
         state = classes.state
         self.stamp: tuple[Any, ...] = _stamp(classes, kind, version)
         self.learnt = state.heap.learnt
@@ -51,49 +57,43 @@ class Compiled:
         self.why: Problem | None = None
         self.seconds_each = 0.0  # for an agent on one thread, when it last ran
         self._state = state
-        self._linked: dict[Worker, Linked] = {}
-        function = version.functions[name]
-        code = getattr(function, "__code__", None)
+        self._linked: dict[tuple[Worker, int], Linked] = {}
+        self.provisional, self._bad_runs = False, 0
+        code = getattr(version.functions[name], "__code__", None)
         file, line = (code.co_filename, code.co_firstlineno) if code else (version.source.file, 1)
-        source, self._bad_runs = line_of(version.source.texts, file, line), 0
-        self._whole_function = Problem("", file, line, kind.name, source=source)
+        self._whole_function = version.source.texts, file, line, kind.name
         reason = "llvmlite is not installed, so nothing compiles"
         before, self.tick = version.programs.get((name, classes.mode)), state.clock.tick
         again = before and before.stamp == self.stamp and self.tick - before.tick < SOON
-        again = again and before and before.has_current_inits()
+        again = again and before and not before.provisional and before.has_current_inits()
         self.rebuilds: int = before.rebuilds + 1 if before and again else 0
         if self.rebuilds > MOST_REBUILDS:
             reason = "it reads a global that keeps changing; keep that in world.vars or a layer"
         elif native.available():
-            from sandbox.compiler.program import translate
-            from sandbox.compiler.values import Unsupported
-            from sandbox.engine.code.program_cache import cache
-
-            worker, in_turn = state.workers[0], classes.context.in_turn
-            loop, over = (for_each_turn, state.turns) if in_turn else (for_each_row, worker)
-            constants = over, function, classes.me_classes[kind], classes.world
             if classes.mode is Mode.ROUND:  # until it is known which of them it uses
                 self._inits = {each: _code_stamp(roles, each) for each in list(state.kinds)}
             try:
-                checks = kind.lattice_checks
-                served = classes.context.stream.serving(translate)
-                facts = _facts_now(roles, kind, name, classes.mode)
-                afresh = partial(served, loop, constants, state.strings, worker.scratch, facts)
-                # A live world may be ticking in another thread, and changing as the cache looks.
-                cached = partial(cache.program_for, classes, kind, version, name, afresh)
-                with state.strings.pinning():
-                    self.program = afresh() if live else cached()
+                checks, slot = kind.lattice_checks, ProgramSlot(classes, kind, version, name)
+                program = slot.find()
+                if program is None and hurry:
+                    program = _foreseen(classes, kind, version, name)
+                    self.provisional = program is not None
+                if program is None:
+                    program = slot.fill(partial(_translate, classes, roles, kind, version, name))
+                    if not live:  # there it waits for `settle`
+                        write_new()
                 if checks != kind.lattice_checks:  # a tick in another thread changed it midway
                     self.stamp = ()
-                used = {each.name for each, fact in self.program.needs.facts if fact == INIT_OF}
-                self._inits = {each: self._inits[each] for each in used}
+                used = {each.name for each, fact in program.needs.facts if fact == INIT_OF}
+                self.program, self._inits = program, {each: self._inits[each] for each in used}
                 return
             except Unsupported as refusal:
                 reason, file, line = refusal.reason, refusal.file or file, refusal.line or line
             except Exception as error:  # a fault of ours must not cost the user their world
                 reason = f"the compiler could not follow {name}() ({type(error).__name__}: {error})"
-        source = line_of({**roles.texts(), **version.source.texts}, file, line)
-        self.why = Problem(reason, file, line, kind.name, source=source)
+        self.why = _problem(
+            reason, {**roles.texts(), **version.source.texts}, file, line, kind.name
+        )
 
     def has_current_inits(self) -> bool:
         return all(_code_stamp(self._roles, name) == was for name, was in self._inits.items())
@@ -106,7 +106,6 @@ class Compiled:
                 program.load(hurry)
             except RuntimeError as error:
                 self.program, self.why = None, Problem(f"LLVM refused the code: {error}")
-            self._linked = {}
             if hurry and program.rough:
                 later = threading.Timer(OPTIMISE_AFTER, self.load)
                 later.daemon = True
@@ -119,10 +118,12 @@ class Compiled:
         self._bad_runs = self._bad_runs + 1 if mostly else 0
         if self._bad_runs >= 3:
             reason = "most calls need Python; is an int passing 64 bits? Keep it small with %"
-            self.program, self.why = None, replace(self._whole_function, message=reason)
+            self.program, self.why = None, _problem(reason, *self._whole_function)
 
     def entry(self, worker: Worker) -> Linked:
-        return self._linked.get(worker) or self._link(worker)
+        assert self.program is not None
+        key = worker, len(self.program.native)  # better code may be added at any moment
+        return self._linked.get(key) or self._linked.setdefault(key, self._link(worker))
 
     def _link(self, worker: Worker) -> Linked:
         assert self.program is not None
@@ -131,8 +132,29 @@ class Compiled:
         own |= {first.found: worker.found, first.search: worker.search, first.arena: worker.arena}
         own |= {first.notes: worker.notes, first.notes.guards: worker.notes.guards}
         own[first.claims] = worker.claims
-        linked = self._linked  # `load` may replace it meanwhile
-        return linked.setdefault(worker, self.program.linked(own))
+        return self.program.linked(own)
+
+
+def _problem(reason: str, texts: Mapping[str, str], file: str, line: int, kind: str) -> Problem:
+    return Problem(reason, file, line, kind, source=line_of(texts, file, line))
+
+
+def _translate(
+    classes: AgentClasses,
+    roles: Roles,
+    kind: Kind,
+    version: Version,
+    name: str,
+    literals: Mapping[ast.Constant, Cell],
+) -> Program:
+    state, worker = classes.state, classes.state.workers[0]
+    in_turn = classes.context.in_turn
+    loop, over = (for_each_turn, state.turns) if in_turn else (for_each_row, worker)
+    constants = over, version.functions[name], classes.me_classes[kind], classes.world
+    served = classes.context.stream.serving(programs.translate)
+    facts = _facts_now(roles, kind, name, classes.mode)
+    with state.strings.pinning():
+        return served(loop, constants, state.strings, worker.scratch, facts, literals)
 
 
 def _facts_now(roles: Roles, kind: Kind, name: str, mode: Mode) -> Any:
@@ -162,14 +184,56 @@ def current(classes: AgentClasses, kind: Kind, version: Version, name: str) -> C
     return None if outdated else found
 
 
+def is_cached(classes: AgentClasses, kind: Kind, version: Version, name: str) -> bool:
+    """Whether this process has loaded machine code for it, which needs only to be linked."""
+    return ProgramSlot(classes, kind, version, name).is_loaded()
+
+
 def compiled(
-    classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str, live: bool
+    classes: AgentClasses,
+    roles: Roles,
+    kind: Kind,
+    version: Version,
+    name: str,
+    live: bool,
+    hurry: bool = False,
 ) -> Compiled:
     found = current(classes, kind, version, name)
     if found is None:
-        found = Compiled(classes, roles, kind, version, name, live)
+        found = Compiled(classes, roles, kind, version, name, live, hurry)
         version.programs[name, classes.mode] = found
         if kind.lattice and found.program and found.program.prepares(Kind.may_move):
             kind.lattice, kind.mobile = False, True
-            return compiled(classes, roles, kind, version, name, live)
+            return compiled(classes, roles, kind, version, name, live, hurry)
     return found
+
+
+# Edits that change only a function's numbers
+
+
+def foresee(classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str) -> None:
+    """Make the code that will serve for a moment, whichever of them is changed."""
+    running = current(classes, kind, version, name)
+    for varying in LITERALS_AS_DATA if running and running.program else ():
+        slot = ProgramSlot(classes, kind, version, name, varying)
+        if not slot.numbers or slot.is_loaded():
+            return
+        with suppress(Unsupported):
+            slot.fill(partial(_translate, classes, roles, kind, version, name)).load()
+            return
+
+
+def _foreseen(classes: AgentClasses, kind: Kind, version: Version, name: str) -> Program | None:
+    slots = (ProgramSlot(classes, kind, version, name, varying) for varying in LITERALS_AS_DATA)
+    return next((slot.find() for slot in slots if slot.numbers and slot.is_loaded()), None)
+
+
+def settle(classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str) -> None:
+    """Put the function's own code in place of provisional code, which is somewhat slower."""
+    running = current(classes, kind, version, name)
+    if running and running.provisional:
+        own = Compiled(classes, roles, kind, version, name, live=True)
+        own.load()
+        own.seconds_each = running.seconds_each
+        if current(classes, kind, version, name) is running:
+            version.programs[name, classes.mode] = own

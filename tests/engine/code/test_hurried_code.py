@@ -74,10 +74,11 @@ def test_optimised_code_takes_over_unasked(may_optimise, monkeypatch):
 
 @pytest.mark.parametrize(
     "code, count, live",
-    [(COUNTING, 20, False), (COUNTING, 30_000, True), (RECURSIVE, 20, True)],
+    [(COUNTING, 20, False), (COUNTING, 200, True), (RECURSIVE, 20, True)],
     ids=["nobody is waiting", "a crowd would lose by it", "recursion could fill the stack"],
 )
 def test_other_code_is_optimised_from_the_start(code, count, live, may_optimise, monkeypatch):
+    monkeypatch.setattr("sandbox.engine.code.tiers.HURRY_UP_TO", 100)
     watch = Watch(monkeypatch)
     world = world_with(code, count=count, size=[200, 200], tier="compiled")
     engine_of(world).background = live

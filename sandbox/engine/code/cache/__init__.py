@@ -1,0 +1,1 @@
+"""Machine code that is kept for a later version, another world or another process."""
