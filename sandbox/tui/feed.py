@@ -81,8 +81,9 @@ class Feed:
 
     def _take_when_due(self) -> None:
         wait = self._taken + FRAME_SECONDS - time.monotonic()
-        # The answer to a key does not wait its turn.
-        if wait <= 0 or self.session.frame.camera != self._latest.camera:
+        frame, latest = self.session.frame, self._latest
+        # The answer to a key or to a save does not wait its turn.
+        if wait <= 0 or frame.camera != latest.camera or frame.marks[-1:] != latest.marks[-1:]:
             self._take()
         elif self._due is None:
             self._due = self._loop.call_later(wait, self.soon, self._take)

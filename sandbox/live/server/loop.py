@@ -26,6 +26,7 @@ from sandbox.process.crash_log import Death, Doing
 FRAME_SECONDS = 1 / 60
 IDLE_SECONDS = 0.5
 CLEAR_OF_THE_BEAT = 0.03  # seconds that adopting may take, and a sounding world cannot spare
+WAIT_FOR_A_SAVE = 0.08  # seconds at most, since one more tick of the old code would delay the new
 
 
 class Loop:
@@ -144,14 +145,16 @@ class Loop:
         player = self.player
         for request in self._collect():
             self._serve(request)
-        if self._reloads.waiting and self._may_adopt():
+        if adopting := self._reloads.waiting and self._may_adopt():
             self._adopt()
         if self._held != (held := self._reloads.waiting and player.hold):
             self._held, self._stale = held, True
         if math.isinf(player.world.rate):  # no beat to keep, so a new camera need not wait a tick
             self._show(only_at_once=True)
         now, rate = time.monotonic(), player.world.rate
-        self._ticked = player.running and now >= player.clock.due(rate, now)
+        # New code has the next tick early. Those after it keep their times.
+        early = 1 / rate if adopting and not self._keeps_time() else 0
+        self._ticked = player.running and now + early >= self._tick_due(now)
         if self._ticked:
             self._stale = True
             player.tick(player.clock.strike(rate, now))
@@ -160,16 +163,25 @@ class Loop:
         elif not player.running:
             player.clock.rest()
         self._checkpoints.keep_up()
+        if self._reloads.waiting and player.running and not (adopting or self._keeps_time()):
+            return  # a frame of the old code would only delay the new
         with self._faults.survived():  # the world can do without these, so it does not pause
             self._show()
         with self._faults.survived():
             self._do_chores()
 
+    def _keeps_time(self) -> bool:
+        return self.player.hold or self.player.bleeps.sounding
+
+    def _tick_due(self, now: float) -> float:
+        due, heard = self.player.clock.due(self.player.world.rate, now), self._reloads.heard
+        return due if heard is None or self._keeps_time() else max(due, heard + WAIT_FOR_A_SAVE)
+
     def _collect(self) -> list[Request]:
         """Sleep until something is due, and return the requests that have come."""
         player, now = self.player, time.monotonic()
         times = [now + IDLE_SECONDS, self._checkpoint_due()]
-        times += [player.clock.due(player.world.rate, now)] if player.running else []
+        times += [self._tick_due(now)] if player.running else []
         times += [self._frame_due()] if self._look and self._stale else []
         times += [now] if self._reloads.waiting and self._may_adopt() else []
         arrived = []
@@ -231,7 +243,7 @@ class Loop:
                 player.tell("error", str(error))
         else:
             self._unproven = True
-        self._stale = True
+        self._stale, self._next_frame = True, 0.0
         self._after_a_change()
         player.engine.behaviours.compile()  # rather than on the beat
 
@@ -276,6 +288,7 @@ class Loop:
         if now >= self._next_chores and not player.phase:
             self._next_chores = now + IDLE_SECONDS
             self._checkpoints.mend()
+            self._reloads.follow_the_clock()
             if player.recording.recorder:
                 player.recording.recorder.flush()
             if player.engine.notices:  # a paused world has no tick to bring them

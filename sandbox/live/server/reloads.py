@@ -6,12 +6,14 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from sandbox.api.opening.resetting import preset_path, reload_preset
 from sandbox.api.world import follow_a_move
+from sandbox.behaviour.version import Version
 from sandbox.engine import Change, Engine
 from sandbox.errors import SandboxError
 from sandbox.formats.presets.reading import read_preset
@@ -20,6 +22,7 @@ from sandbox.live.server.watcher import Saved, Watcher
 from sandbox.process.crash_log import Doing
 
 GONE_AFTER = 2.0  # seconds
+SETTLE_AFTER_A_SAVE, SETTLE_AFTER_OPENING = 0.2, 1.0  # seconds, in which the view shows it
 
 
 class _Ready(NamedTuple):
@@ -37,10 +40,14 @@ class Reloads:
         self._lock = threading.Lock()
         self._touched: Saved = {}
         self._saves = 0  # how often the watcher has called
+        self._whole: Future[bool] | None = None  # whether the last of those saves was
+        self.heard: float | None = None  # when the save that is being prepared was
         self._wanted: set[Path] = set()  # behaviours that a saved preset could not be given
         self._epoch = 0
         self._gone: dict[Path, float] = {}  # folders, and since when
         self._ready: _Ready | None = None
+        self._versions: list[Version] = []  # as they were last seen
+        self._settling: threading.Timer | None = None
         self.thread = threading.Thread(target=self._prepare_for_ever, name="reloads", daemon=True)
 
     def start(self) -> None:
@@ -57,6 +64,9 @@ class Reloads:
         if not (player.replay or player.phase):
             follow_a_move(player.world)
         self._say_what_has_gone()
+        if (versions := player.engine.behaviours.versions()) != self._versions:
+            self._versions, opened = versions, self._epoch != player.epoch
+            self._settle_after(SETTLE_AFTER_OPENING if opened else SETTLE_AFTER_A_SAVE)
         if self._epoch != player.epoch:
             self._epoch, self._wanted = player.epoch, _wanted(player.engine)
             if not player.files_as_they_are:
@@ -64,6 +74,9 @@ class Reloads:
         files = player.engine.behaviours.watched() | self._others(player.engine)
         self._watcher.watch(() if player.replay else files, as_they_are=player.files_as_they_are)
         player.files_as_they_are = False
+
+    def follow_the_clock(self) -> None:
+        self._watcher.be_eager(self._player.running)
 
     def _say_what_has_gone(self) -> None:
         """Not at once, since a tool may remove a folder and make it again."""
@@ -83,10 +96,11 @@ class Reloads:
     def look_again(self) -> None:
         self._look.set()
 
-    def _saved(self, saved: Saved) -> None:
+    def _saved(self, saved: Saved, whole: Future[bool]) -> None:
         with self._lock:
             self._touched |= saved
-            self._saves += 1
+            self._saves, self._whole = self._saves + 1, whole
+            self.heard = self.heard or time.monotonic()
         self._look.set()
 
     def _prepare_for_ever(self) -> None:
@@ -103,17 +117,30 @@ class Reloads:
         player = self._player
         with self._lock:
             touched, self._touched, saves = self._touched, {}, self._saves
+            whole = self._whole
         changes = [] if player.replay else engine.behaviours.read_saves(touched)
         if changes:
             texts = {file: text for change in changes for file, text in change.new_texts().items()}
             player.crash_log.note("importing", texts)
             changes = engine.behaviours.prepare(changes)
+        if whole and not whole.result():
+            with self._lock:
+                self._touched = touched | self._touched
+            return
         with self._lock:
             # These replace any that were waiting: each is measured against the running code.
             others = dict(self._ready.others) if self._ready else {}
             others |= {path: touched[path] for path in touched.keys() & self._others(engine)}
             self._ready = _Ready(engine, changes, others, saves) if changes or others else None
+            self.heard = None
         self._wake()
+
+    def _settle_after(self, seconds: float) -> None:
+        if self._settling:
+            self._settling.cancel()
+        self._settling = threading.Timer(seconds, _settle, [self._player.engine])
+        self._settling.daemon = True
+        self._settling.start()
 
     def adopt(self) -> Saved:
         """Swap in what is ready. Returns the files, other than behaviours, that were saved."""
@@ -145,6 +172,12 @@ class Reloads:
             if saves != self._saves:  # that was measured against the code before this
                 self.look_again()
         return others
+
+
+def _settle(engine: Engine) -> None:
+    with suppress(Exception):  # the world is changing meanwhile; at worst, a later save is slower
+        for each in list(engine.family()):
+            each.behaviours.reloader.settle()
 
 
 def _presets(engine: Engine) -> dict[Path, list[Engine]]:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import watchfiles
 
-QUIET_MS = 12  # a save is over once its folder has been still for this long
+QUIET_MS = 10  # a save is over once its files have been still for this long
+EAGER_STEP_MS, IDLE_STEP_MS = 2, 12  # between the times that it wakes to ask for events
 LONGEST_BURST_MS = 300
 LOOK_ANYWAY_MS = 500  # covers what sends no events: network drives, a link pointed elsewhere
 
@@ -43,11 +46,13 @@ class Watcher:
 
     Events only say when to look. Their kind is ignored, since every editor saves differently.
     A file that is missing or empty is taken to be half saved, and keeps its last contents.
+    With them comes a future, so that work on them can begin at once: it is soon True if they were
+    whole, or else False, and then another call follows.
     """
 
-    def __init__(self, changed: Callable[[Saved], None]) -> None:
+    def __init__(self, changed: Callable[[Saved, Future[bool]], None]) -> None:
         self.files: frozenset[Path] = frozenset()
-        self._changed = changed
+        self._changed, self._step = changed, IDLE_STEP_MS
         self._seen: dict[Path, _Sighting | None] = {}
         self._start_over = threading.Event()
         self.thread = threading.Thread(target=self._run, name="watcher", daemon=True)
@@ -59,6 +64,12 @@ class Watcher:
             self._seen |= {path: _look_at(path) for path in wanted}
         if wanted != self.files:
             self.files = wanted
+            self._start_over.set()
+
+    def be_eager(self, eager: bool) -> None:
+        """It then hears of a save sooner, but wakes too often for a world that is at rest."""
+        if (step := EAGER_STEP_MS if eager else IDLE_STEP_MS) != self._step:
+            self._step = step
             self._start_over.set()
 
     def lost_folders(self) -> set[Path]:
@@ -91,7 +102,7 @@ class Watcher:
             *folders,
             watch_filter=None,
             recursive=False,
-            step=QUIET_MS,
+            step=self._step,
             debounce=LONGEST_BURST_MS,
             rust_timeout=LOOK_ANYWAY_MS,
             yield_on_timeout=True,
@@ -103,11 +114,20 @@ class Watcher:
                 return
 
     def _compare(self) -> None:
-        changed = {
+        changed, deadline = self._unseen(), time.monotonic() + LONGEST_BURST_MS / 1000
+        while changed:
+            self._seen |= changed
+            whole, later = Future[bool](), {}
+            try:
+                self._changed({path: sighting.data for path, sighting in changed.items()}, whole)
+                time.sleep(QUIET_MS / 1000)
+                changed = later = self._unseen()
+            finally:
+                whole.set_result(not later or time.monotonic() > deadline)
+
+    def _unseen(self) -> dict[Path, _Sighting]:
+        return {
             path: sighting
             for path in self.files
             if (sighting := _look_at(path)) and sighting != self._seen.get(path)
         }
-        if changed:
-            self._seen |= changed
-            self._changed({path: sighting.data for path, sighting in changed.items()})

@@ -142,7 +142,7 @@ def test_a_save_and_its_undoing_between_two_looks_count_as_a_save(tmp_path, save
     os.utime(file, (0, 0))
     heard = []
 
-    def changed(paths):
+    def changed(paths, whole):
         heard.append(set(paths))
         if len(heard) == 1:  # the watcher cannot look while it is in here
             save(file, walker(2))
@@ -156,6 +156,27 @@ def test_a_save_and_its_undoing_between_two_looks_count_as_a_save(tmp_path, save
     finally:
         watcher.watch([])
     assert heard == [{file}, {file}]
+
+
+def test_a_file_that_is_still_being_written_is_not_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("sandbox.live.server.watcher.LONGEST_BURST_MS", 60_000)
+    (file := tmp_path / "walker.py").write_text(walker(1)[:30])
+    heard = []
+
+    def changed(saved, whole):
+        if not heard:
+            file.write_text(walker(1))
+        heard.append((saved[file].decode(), whole))
+
+    watcher = Watcher(changed)
+    watcher.watch([file])
+    watcher.thread.start()
+    try:
+        until(lambda: len(heard) > 1)
+    finally:
+        watcher.watch([])
+    outcomes = [(text, whole.result()) for text, whole in heard]
+    assert outcomes == [(walker(1)[:30], False), (walker(1), True)]
 
 
 NOTE_READERS = """
