@@ -5,15 +5,16 @@ command starts quickly.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-from sandbox.errors import BehaviourError, InputError, SandboxError
-
+TYPE_CHECKING = False  # `typing` is slow to import
 if TYPE_CHECKING:
+    from typing import Any
+
     from sandbox.api.opening.load import load
     from sandbox.api.world import World
     from sandbox.behaviour.rounds import one_at_a_time
     from sandbox.engine import Me
+    from sandbox.errors import BehaviourError, InputError, SandboxError
     from sandbox.experiments.sweep.sweep import sweep
     from sandbox.sound.notes import nearest_note, note, scale
     from sandbox.space.vec import Vec
@@ -33,7 +34,10 @@ __all__ = [
     "sweep",
 ]
 _HOMES = {
+    "BehaviourError": "errors",
+    "InputError": "errors",
     "Me": "engine",
+    "SandboxError": "errors",
     "Vec": "space.vec",
     "World": "api.world",
     "load": "api.opening.load",
@@ -45,7 +49,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name not in _HOMES:
         raise AttributeError(f"module 'sandbox' has no attribute {name!r}")
     found = globals()[name] = getattr(import_module(f"sandbox.{_HOMES[name]}"), name)

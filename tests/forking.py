@@ -17,10 +17,10 @@ import subprocess
 import sys
 import threading
 
-from sandbox.process.child import _BOOTSTRAP
+from sandbox.process.starting import BOOTSTRAP
 
 PREFIXES = {
-    "child": [sys.executable, "-P", "-c", _BOOTSTRAP],
+    "child": [sys.executable, "-P", "-c", BOOTSTRAP],
     "command": [sys.executable, "-m", "sandbox"],
 }
 IMPORTS = """
@@ -35,7 +35,7 @@ import forking
 sys.path.pop()
 exec(forking.serve(int(sys.argv[2])))
 """
-CODE = {"child": _BOOTSTRAP, "command": "runpy.run_module('sandbox', run_name='__main__')"}
+CODE = {"child": BOOTSTRAP, "command": "runpy.run_module('sandbox', run_name='__main__')"}
 PR_SET_CHILD_SUBREAPER = 36
 
 _afresh = subprocess.Popen._execute_child

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
-
-from sandbox.errors import InputError, SandboxError
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input exits 2, a behaviour's failure 1, and Ctrl-C 130."""
     if arguments is None and sys.argv[1:2] == ["run"] and not {"-h", "--help"} & set(sys.argv):
-        from sandbox.process.child import HeadlessChild, started_early
+        from sandbox.process.starting import start_headless, started_early
 
-        started_early.append(HeadlessChild())
+        started_early.append(start_headless())  # so that its imports overlap these
 
     from sandbox.cli.app import app
     from sandbox.cli.terminal import tell
+    from sandbox.errors import InputError, SandboxError
+
+    if arguments is None:
+        gc.freeze()  # or leaving would walk every imported module
 
     try:
         app(args=arguments, prog_name="sandbox")

@@ -16,9 +16,9 @@ def call_in_a_child(
     command: str, on_print: Callable[[str], None] = tell, /, **arguments: Any
 ) -> dict[str, Any]:
     """The first Ctrl-C or SIGTERM lets the run finish its files; a second does not wait."""
-    from sandbox.process.child import HeadlessChild, started_early
+    from sandbox.process.child import HeadlessChild
 
-    child = started_early.pop() if started_early else HeadlessChild()
+    child = HeadlessChild()
     signals = (signal.SIGINT, signal.SIGTERM)
 
     def stop(*_: object) -> None:

@@ -6,6 +6,7 @@ that swallows interrupts, `os._exit`, a segmentation fault) only another process
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import pkgutil
@@ -14,50 +15,36 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from subprocess import PIPE
 from typing import Any, NoReturn
 
 from sandbox import errors
 from sandbox.process.stacks import dumped, users_lines
+from sandbox.process.starting import start_headless, started_early
 
 PULSE = 0.1  # seconds between a child's looks at itself
 HELD_FOR = 2.0  # seconds beyond the timeout that native code may keep every thread waiting
 TIDYING = 2.0  # seconds that a child gets to leave by itself
 IDLE_LIFE = 120.0  # seconds that a headless child waits for a call, in case it has been forgotten
 
-# Ctrl-C may reach the whole process group, and only the parent should act on it. Collecting
-# garbage less often saves scanning the modules again and again as they are imported.
-_BOOTSTRAP = (
-    "import gc, signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN);"
-    "gc.set_threshold(20_000); sys.path[:] = sys.argv[3:];"
-    "from sandbox.process.child import begin; begin(*sys.argv[1:3])"
-)
-
 
 class Child:
-    """Runs `main`, a "module:function", on its standard input's descriptor and on `folder`, which
-    is for its crash log. The options are Popen's."""
+    """One that `starting` has started."""
 
-    def __init__(self, main: str, folder: Path, **options: Any) -> None:
-        self.folder = folder
-        self._leads_a_group = options.get("start_new_session", False)
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, main, folder, *map(os.path.abspath, sys.path)],
-            # The order of a set of strings must not differ from one run to the next.
-            env=os.environ | {"PYTHONHASHSEED": "0"},
-            **options,
-        )
+    def __init__(self, process: subprocess.Popen[bytes], folder: Path, leads: bool = False) -> None:
+        """If it `leads` a group, that ends with it."""
+        self.process, self.folder, self._leads_a_group = process, folder, leads
+        self._gone = threading.Event()
 
     def when_gone(self, then: Callable[[], None]) -> None:
         """Its pipes cannot tell, since something that a behaviour forked may hold them open."""
 
         def wait() -> None:
             self.process.wait()
+            self._gone.set()
             if self._leads_a_group:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(self.process.pid, signal.SIGKILL)  # whatever its behaviours started
@@ -67,8 +54,7 @@ class Child:
 
     def end(self, patience: float = TIDYING) -> int:
         """Kill it, unless it leaves in time. Returns its exit status."""
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(patience)
+        self._gone.wait(patience)  # which `when_gone` sets; Popen's own wait would poll
         self.process.kill()
         return self.process.wait()
 
@@ -77,8 +63,8 @@ class HeadlessChild(Child):
     """It takes one call after another, as JSON, until it is lost. Its own half is `calls.py`."""
 
     def __init__(self) -> None:
-        folder = Path(tempfile.mkdtemp(prefix="sandbox-"))
-        super().__init__("sandbox.process.calls:serve", folder, stdin=PIPE, stdout=PIPE)
+        process, folder = started_early.pop() if started_early else start_headless()
+        super().__init__(process, Path(folder))
         self._messages: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._busy = self._closed = False
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -160,16 +146,17 @@ class HeadlessChild(Child):
         self._messages.put(None)
 
 
-started_early: list[HeadlessChild] = []  # by the command, so that their imports overlap its own
-
-
 def begin(main: str, folder: str) -> None:
     """The first thing that a child does."""
     from_parent = os.dup(0)  # out of reach of code that reads standard input
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     with suppress(OSError):
         sys.path.append(os.getcwd())  # for the user's own modules
-    pkgutil.resolve_name(main)(from_parent, Path(folder))
+    function = pkgutil.resolve_name(main)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+    function(from_parent, Path(folder))
 
 
 def leave(folder: Path) -> NoReturn:

@@ -17,9 +17,9 @@ class Listener:
         pass
 
 
-def run(world, ticks, *settings, seed=None, every=1, resume=False, **files):
+def run(world, ticks, *settings, seed=None, every=1, resume=False, tier="interpreted", **files):
     """Its summary, with the notices that it gave."""
     caller = Listener()
-    source = {"world": world, "seed": seed, "tier": "interpreted", "threads": None}
+    source = {"world": world, "seed": seed, "tier": tier, "threads": None}
     outcome = headless.run(caller, source, list(settings), ticks, files, every, 1000, resume, None)
     return outcome["summary"] | {"notices": "\n".join(caller.notices)}

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sandbox.api.world import World, engine_of
 from sandbox.experiments.outputs.summary import counts_of
 
 CHART_POINTS = 4096  # more than a chart has pixels across
+
+Observer = Callable[[], int]  # it returns the most ticks that may pass before it is called again
 
 
 class Readings:
@@ -24,11 +26,12 @@ class Readings:
     def due(self, tick: int) -> bool:
         return not self.ticks or tick - self.ticks[-1] >= self.every
 
-    def take(self, world: World, last: bool = False) -> None:
-        """Read the world if that is due, or if this is the run's last tick."""
+    def take(self, world: World, last: bool = False) -> int:
+        """Read the world if that is due, or at the run's `last` tick. This is an `Observer`."""
         engine = engine_of(world)
         if last or self.due(engine.tick):
             self.add(engine.tick, counts_of(world), engine.measures)
+        return self.ticks[-1] + self.every - engine.tick
 
     def add(self, tick: int, counts: Mapping[str, int], measures: Mapping[str, Any]) -> None:
         if self.ticks and self.ticks[-1] == tick:

@@ -1,6 +1,6 @@
 """What one run writes down as it goes.
 
-Each recorder is a context manager that yields its observer, a function to call after every tick.
+Each recorder is a context manager that yields its observer, a function to call between ticks.
 However the run ends, leaving the block completes the file, and its last tick is in it.
 """
 
@@ -24,14 +24,13 @@ from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
 from sandbox.experiments.outputs.charts import Curve, Subplot, draw_chart
 from sandbox.experiments.outputs.csv_writer import CsvWriter, checksum_of
-from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
+from sandbox.experiments.outputs.readings import CHART_POINTS, Observer, Readings
 from sandbox.experiments.outputs.summary import counts_of
 from sandbox.files import append, replacing
 from sandbox.picture.pixels.renderer import PixelRenderer
 from sandbox.picture.scene import Scene
 from sandbox.sound.outputs.file_writer import Writer, ticks_a_second
 
-Observer = Callable[[], None]
 # For each table or log, a checksum of what a run that resumed now would keep of it.
 Written = dict[str, Callable[[], int]]
 WRITTEN = "run has written"  # their place in a checkpoint
@@ -42,18 +41,19 @@ _EVENTS_AT_ONCE = 4096
 
 @contextmanager
 def _at_intervals(
-    world: World, every: int, write: Observer, resumed: bool = False
+    world: World, every: int, write: Callable[[], None], resumed: bool = False
 ) -> Iterator[Observer]:
     """Write at the first tick, at the multiples of `every`, and at the last."""
     engine = engine_of(world)
     written: int | None = None
 
-    def observe(last: bool = False) -> None:
+    def observe(last: bool = False) -> int:
         nonlocal written
         first = written is None and not resumed
         if written != engine.tick and (first or last or engine.tick % every == 0):
             written = engine.tick
             write()
+        return every - engine.tick % every
 
     try:
         yield observe
@@ -76,7 +76,7 @@ def checksum_until(name: str, path: Path, tick: int) -> int:
 @contextmanager
 def _table(
     world: World, path: str, resumed: bool, name: str, written: Written
-) -> Iterator[tuple[CsvWriter, Observer]]:
+) -> Iterator[tuple[CsvWriter, Callable[[], None]]]:
     """With a function to call before a tick's rows are added."""
     engine = engine_of(world)
     keep = partial(_is_before, engine.tick) if resumed else None
@@ -157,13 +157,14 @@ def events(world: World, path: str, resumed: bool, written: Written) -> Iterator
     first_tick = engine.tick
     engine.listeners.append(lambda report: waiting.append(report.events))
 
-    def observe() -> None:
+    def observe() -> int:
         nonlocal checksum
         while waiting:
             lines = map(_as_line, waiting.pop(0))
             while batch := b"".join(islice(lines, _EVENTS_AT_ONCE)):
                 append(file, [batch])
                 checksum = zlib.crc32(batch, checksum)
+        return 1
 
     with open(path, "ab" if resumed else "wb", buffering=0) as file:
         try:
@@ -234,11 +235,12 @@ def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Obser
     def add() -> None:
         gif.add(renderer.image(indexed=True), seconds, 1 / ticks_a_second(engine.rate))
 
-    def observe() -> None:
+    def observe() -> int:
         nonlocal seconds, tick
-        seconds += (engine.tick - tick) / ticks_a_second(engine.rate)
+        for _ in range(tick, engine.tick):  # so that it is rounded alike, however many have passed
+            seconds += 1 / ticks_a_second(engine.rate)
         tick = engine.tick
-        at_intervals()
+        return at_intervals()
 
     with closing(GifWriter(path)) as gif:
         try:
@@ -256,10 +258,11 @@ def sound(world: World, writer: Writer, notice: Callable[[str], None]) -> Iterat
     waiting: list[Any] = []
     engine.listeners.append(waiting.append)
 
-    def observe() -> None:
+    def observe() -> int:
         writer.rate = engine.rate
         while waiting:
             writer(waiting.pop(0))
+        return 1
 
     with writer:
         yield observe
@@ -298,9 +301,10 @@ def checkpoints(world: World, path: str, every: int, written: Written) -> Iterat
         engine.origin = engine.origin | {WRITTEN: {name: now() for name, now in written.items()}}
         world.save(path)
 
-    def observe() -> None:
+    def observe() -> int:
         if engine.tick > first_tick and engine.tick % every == 0:
             save()
+        return every - engine.tick % every
 
     yield observe
     if engine.tick == first_tick or engine.tick % every:

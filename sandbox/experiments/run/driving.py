@@ -9,6 +9,7 @@ from typing import Any
 from sandbox.api.opening.load import load_under
 from sandbox.api.world import World, engine_of
 from sandbox.behaviour.seeding import SEMANTICS
+from sandbox.experiments.outputs.readings import Observer
 from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import find_world, sniff
 from sandbox.process.calls import Caller
@@ -43,25 +44,23 @@ def pass_on_notices(say: Callable[[str], None], world: World, errors: bool = Tru
             say(notice.text)
 
 
-def drive(
-    caller: Caller, world: World, ticks: int, observers: Sequence[Callable[[], None]]
-) -> None:
+def drive(caller: Caller, world: World, ticks: int, observers: Sequence[Observer]) -> None:
     """Step until done, stopped or asked to stop, keeping no history.
 
-    Each observer is called before the first tick and after every one.
+    Each observer is called before the first tick, after the last, and at least as often as it asks.
     """
-    engine = engine_of(world)
-    for done in range(ticks + 1):
+    engine, done = engine_of(world), 0
+    while True:
         if engine.notices:
             pass_on_notices(caller.notice, world)
-        for observe in observers:
-            observe()
+        most = min([ticks - done, *(observe() for observe in observers)])
         if done == ticks or engine.stopped is not None or caller.stopping:
             break
-        caller.progress = done, ticks
+        caller.progress, before = (done, ticks), engine.tick
         try:
-            engine.step()
+            done += engine.advance(most)
         except KeyboardInterrupt:
             if not caller.stopping:
                 raise
-            break
+            if engine.tick == before:
+                break

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sandbox.api.world import World, engine_of
+from sandbox.api.world import engine_of
 from sandbox.errors import InputError
-from sandbox.experiments.outputs import recorders
 from sandbox.experiments.outputs.destinations import check_apart
+from sandbox.experiments.outputs.readings import Observer
 from sandbox.experiments.outputs.summary import summary
-from sandbox.experiments.run import resuming
 from sandbox.experiments.run.driving import drive, expect_timeout_of, load_watched, pass_on_notices
 from sandbox.formats.presets.reading import parse_settings
 from sandbox.formats.workspace import find_world, sniff
-from sandbox.picture.scene import Scene
 from sandbox.process.calls import Caller
 
 
@@ -38,6 +35,8 @@ def run(
     source = source | {"settings": parse_settings(settings)}
     _check_apart(source, files)
     resumed = resume and os.path.exists(files["checkpoint"])
+    if "checkpoint" in files:
+        from sandbox.experiments.run import resuming
     if resumed:
         world, ticks = resuming.resume(caller, source, files["checkpoint"], ticks)
         files = resuming.files_for_the_rest(caller, files, world, ticks)
@@ -54,14 +53,15 @@ def run(
     with ExitStack() as stack:
         # Those of saving, which comes last. An error that ends the run is reported by itself.
         stack.callback(pass_on_notices, caller.notice, world, errors=False)
-        written: recorders.Written = {}
-        wanted = _recorders(caller, world, files, ticks, every, resumed, written)
-        observers = [stack.enter_context(recorder) for recorder in wanted]
-        if "checkpoint" in files:  # last, so that the other files are never behind it
-            saving = recorders.checkpoints(world, files["checkpoint"], checkpoint_every, written)
-            observers.append(stack.enter_context(saving))
+        observers: list[Observer] = []
+        if files:  # most of what these import, a plain run does without
+            from sandbox.experiments.run.observing import recorders_for
+
+            wanted = recorders_for(caller, world, files, ticks, every, checkpoint_every, resumed)
+            observers += map(stack.enter_context, wanted)
         if screen:
             from sandbox.experiments.outputs.text_picture import TextPicture
+            from sandbox.picture.scene import Scene
 
             picture = TextPicture(Scene(engine), ticks, **screen)
             observers.append(picture.record_tick)
@@ -88,37 +88,11 @@ def _check_apart(source: dict[str, Any], files: dict[str, str]) -> None:
     bundle.check_apart(existing, source["settings"].values())
 
 
-def _recorders(
-    caller: Caller,
-    world: World,
-    files: dict[str, str],
-    ticks: int,
-    every: int,
-    resumed: bool,
-    written: recorders.Written,
-) -> Iterator[AbstractContextManager[recorders.Observer]]:
-    # Sound and events come first: they may refuse the run, before any other file is touched.
-    known = None if recorders.may_set_rate(world) else ticks
-    for writer in recorders.sound_writers(files, world.rate, known):
-        yield recorders.sound(world, writer, caller.notice)
-    if path := files.get("events"):
-        yield recorders.events(world, path, resumed, written)
-    if path := files.get("csv"):
-        yield recorders.counts_and_measures(world, path, every, resumed, written)
-    if path := files.get("fields"):
-        yield recorders.fields(world, path, every, resumed, written)
-    if path := files.get("plot"):
-        yield recorders.chart(world, path)
-    if path := files.get("png"):
-        yield recorders.still(world, path, ticks)
-    if path := files.get("gif"):
-        yield recorders.animation(world, path, every, ticks)
-
-
 def replay(
     caller: Caller, path: str, to: int | None, files: dict[str, str], **how: Any
 ) -> dict[str, Any]:
     from sandbox.api.history.replay import Replay
+    from sandbox.experiments.outputs import recorders
 
     check_apart({f"--{name}": file for name, file in files.items()}, [path, *Path(path).glob("*")])
     replay = Replay(Path(path), history=False, **how)

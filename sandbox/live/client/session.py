@@ -37,6 +37,7 @@ from sandbox.live.wire import Wire
 from sandbox.picture.camera import Camera
 from sandbox.process.child import Child
 from sandbox.process.stacks import dumped
+from sandbox.process.starting import start
 
 DEAF_AFTER = 3.0  # seconds that a cancelled request may go on before its process is replaced
 FALSE_STARTS = 4  # engine processes in a row that may die before they have a world
@@ -171,14 +172,15 @@ class Session(Requester):
             stderr: Any = subprocess.DEVNULL
             with suppress(OSError):
                 stderr = opened.enter_context((self._folder / "stderr").open("wb"))
-            self._child = Child(
+            process = start(
                 "sandbox.live.server.main:main",
-                self._folder,
+                str(self._folder),
                 stdin=theirs.fileno(),  # a socket, so it goes both ways
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
                 start_new_session=True,  # out of reach of the terminal's Ctrl-C and Ctrl-Z
             )
+        self._child = Child(process, self._folder, leads=True)
         self._engine = Wire(ours)
         self._engine.send(launch)
         self._child.when_gone(self._engine.hang_up)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import sys
 from collections import deque
 from typing import TYPE_CHECKING
 
@@ -82,10 +83,15 @@ class PixelRenderer:
             size = np.ceil(np.divide(self._room, int(zoom) or zoom)).astype(int)
             self._look_at((low + high - size) // 2, size, zoom)
 
-    def record_tick(self) -> None:
-        """Note this tick, if the picture is one of space against time."""
-        if self._space.dims == 1:
-            self._tick_rows.append(self._draw()[0])
+    def record_tick(self) -> int:
+        """Note this tick, if the picture is one of space against time.
+
+        Returns the most ticks that may pass before the next call.
+        """
+        if self._space.dims != 1:
+            return sys.maxsize
+        self._tick_rows.append(self._draw()[0])
+        return 1
 
     def pixels(self) -> np.ndarray:
         """(rows, columns, 3) uint8, before enlargement unless links need the finer pixels."""

@@ -11,6 +11,7 @@ from experiments.running import run
 from making import write
 
 import sandbox
+from sandbox.engine import Engine
 from sandbox.errors import InputError
 from sandbox.experiments.outputs.destinations import check_destinations
 
@@ -214,3 +215,14 @@ def test_a_failed_write_names_its_file_and_leaves_no_half_row(tmp_path, option, 
 def test_a_full_device_is_named(tmp_path):
     done = command(tmp_path, "run", "w.toml", "--ticks", 1, "--csv", "/dev/full")
     assert (done.returncode, done.stderr) == (2, "/dev/full: No space left on device\n")
+
+
+def test_ticks_that_no_file_needs_run_together(monkeypatch):
+    asked, advance = [], Engine.advance
+    monkeypatch.setattr(Engine, "advance", lambda e, most: asked.append(most) or advance(e, most))
+    files = {"csv": "a.csv", "fields": "b.csv", "png": "c.png"}
+    written = {}
+    for tier in ("interpreted", "compiled"):
+        outcome = run("runaway", 25, seed=1, every=10, tier=tier, **files)
+        written[tier] = outcome["digest"], [Path(each).read_bytes() for each in files.values()]
+    assert written["compiled"] == written["interpreted"] and max(asked) == 10
