@@ -1,8 +1,8 @@
 """Live coding: from a save to the screen, memory over many reloads, and the beat through them.
 
-    python benchmarks/live.py [screen] [first-tick] [memory] [beat]
+    python benchmarks/live.py [first-tick] [memory] [beat]
 
-With no part named, it runs them all.
+With no part named, it runs them all. `speed.py` prints the rows of `against`.
 """
 
 import contextlib
@@ -17,6 +17,7 @@ from pathlib import Path
 
 import psutil
 import view
+import waiting
 import workloads
 
 from sandbox.formats.workspace import BUNDLED
@@ -25,6 +26,7 @@ from sandbox.live.messages import Launch
 from sandbox.sound.outputs.device import DELAY
 
 BOID = (BUNDLED / "behaviours/boid.py").read_text()
+EDITS = ("a parameter", "a number in `act`", "code")
 COLOURS = re.compile(rb"8;2;(\d+);(\d+);(\d+)")
 MIXING_AHEAD = 0.025  # seconds of the player's delay that its buffer and limiter use up
 
@@ -41,11 +43,13 @@ def workspace(count, rate=30):
         yield folder
 
 
-def save(mark, extra=""):
-    """A version whose `act` needs new machine code. Odd ones are pure red, and even ones green."""
-    colour = "#ff0000" if mark % 2 else "#00ff00"
-    lines = f"{extra}    me.mark = {mark}\n    me.colour = {colour!r}"
-    Path("boid.py").write_text(re.sub(r"    me\.colour = .*", lines, BOID))
+def save(mark, extra="", parameter=0, number=0):
+    """Each `mark` needs new machine code. If the sum is odd they are pure red, and else green."""
+    signs = "".join(f" {'+-'[int(bit)]} me.id" for bit in f"{mark:b}")
+    lines = f"{extra}    me.mark = {mark}{signs}\n"
+    lines += f"    me.colour = '#ff0000' if ({mark} + TURN + {number}) % 2 else '#00ff00'"
+    text = BOID.replace("\nSIGHT", f"\nTURN = {parameter}\nSIGHT")
+    Path("boid.py").write_text(re.sub(r"    me\.colour = .*", lines, text))
 
 
 def shows(written, mark):
@@ -57,36 +61,47 @@ def shows(written, mark):
     return False
 
 
-def save_to_screen(count):
-    """The median in ms, and how many ticks were shown while a save was on its way."""
-    times, ticks = [], []
+def save_to_screen(root, count, saves):
+    """For each of `EDITS`, the seconds that each save took with the package that is in `root`."""
+    times, numbers = [[] for _ in EDITS], [0, 0, 100]
     with (
         workspace(count) as folder,
-        contextlib.closing(view.Terminal(folder, ["flock.toml", "--silent"])) as terminal,
+        contextlib.closing(
+            view.Terminal(folder, ["flock.toml", "--silent"], PYTHONPATH=str(root))
+        ) as terminal,
     ):
         terminal.read(120, until="compiled")
-        terminal.read(2)
-        for mark in range(101, 122):
-            began, written, latest = time.perf_counter(), b"", b""
-            save(mark)
-            while not shows(latest, mark):
-                written += (latest := bytes(terminal.read(0.002)))
+        terminal.read(1.5)
+        for turn in range(saves * len(EDITS)):
+            edit = turn % len(EDITS)
+            numbers[edit] += 1
+            began, mark = time.perf_counter(), sum(numbers)
+            save(numbers[2], parameter=numbers[0], number=numbers[1])
+            while not shows(bytes(terminal.read(0.001)), mark):
                 if time.perf_counter() > began + 30:
                     raise TimeoutError(f"version {mark} never reached the screen")
-            times.append(time.perf_counter() - began)
-            ticks.append(len(set(view.TICK.findall(view.STYLES.sub(b"", written)))) - 1)
-            terminal.read(0.5 + mark % 7 * 0.011)  # so as not to fall in step with the ticks
-            assert not shows(bytes(terminal.read(0.2)), mark + 1), "the colours are ambiguous"
-    return statistics.median(times) * 1000, statistics.median(ticks)
+            times[edit].append(time.perf_counter() - began)
+            terminal.read(0.55 + turn % 7 * 0.011)  # so as not to fall in step with the ticks
+            assert not shows(bytes(terminal.read(0.1)), mark + 1), "the colours are ambiguous"
+    return times
 
 
-def screen():
-    small, _ = save_to_screen(350)
-    large, ticks = save_to_screen(100_000)
-    return [
-        ("ms from a save to the screen, 350 boids", small),
-        (f"ms for 100,000 boids, which showed {ticks:g} ticks meanwhile", large),
-    ]
+def against(release_root):
+    """Rows of a label, the release's median, ours, and the ratio. The two take turns."""
+    roots = Path(release_root).absolute(), waiting.ROOT
+
+    def row(label, both):
+        theirs, ours = map(statistics.median, both)
+        return label, f"{theirs * 1000:.0f} ms", f"{ours * 1000:.0f} ms", f"{ours / theirs:.2f}×"
+
+    for count, saves in ((350, 4), (100_000, 3)):
+        rounds = [[save_to_screen(root, count, saves) for root in roots] for _ in range(2)]
+        for i, edit in enumerate(EDITS):
+            both = [first[i] + second[i] for first, second in zip(*rounds, strict=True)]
+            yield row(f"Save to screen, {count:,} boids: {edit} edited", both)
+    with tempfile.TemporaryDirectory() as cache:
+        _cold, *warm = ([waiting.start(cache, root) for root in roots] for _ in range(10))
+        yield row("`sandbox run runaway --ticks 1`, warm caches", zip(*warm, strict=True))
 
 
 def reload(session, mark, extra=""):
@@ -177,7 +192,7 @@ def beat():
 
 def main():
     os.environ.pop("SANDBOX_RECORD", None)
-    parts = {"screen": screen, "first-tick": first_tick, "memory": memory, "beat": beat}
+    parts = {"first-tick": first_tick, "memory": memory, "beat": beat}
     for part in sys.argv[1:] or parts:
         for name, value in parts[part]():
             print(f"{value:7.2f}  {name}")
