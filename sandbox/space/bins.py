@@ -19,7 +19,8 @@ from sandbox.space.chance import slot_for, table_length
 from sandbox.space.geometry import Space
 from sandbox.space.vec import Vec, new
 
-# Bins of level n are at least FINEST * 2**n wide. The last level spans any world.
+# Bins of level n serve reaches of up to FINEST * 2**n, and over half that.
+# The last level spans any world.
 FINEST, LEVELS = 2.0**-8, 50
 _WIDEST = FINEST * 2.0 ** (LEVELS - 1)
 _CUTS = ((0.25, 3), (0.5, 3), (1, 3), (2, 3), (4, 3), (8, 12))  # a stretch, and bins for each agent
@@ -47,14 +48,14 @@ class Bins(Record):
     entries: memoryview  # tags
     coordinates: Floats  # all the entries' x, then y, then z
     keys: memoryview  # if hashed, each entry's bin
-    used: memoryview  # whether a query has come since that was last asked
+    reach: Floats  # the longest of the queries since that was last asked; or -1
 
     def __init__(self) -> None:
         super().__init__()
         self.fresh = self.by_cell = self.hashed = self.crowded = False
         self.mask, self.counts, self.scales, self.shift = 0, (1, 1, 1), (1.0, 1.0, 1.0), 0.0
         self.made_for = self.made_after = -1
-        self.used = memoryview(bytearray(1))
+        self.reach, self._width = np.full(1, -1.0).data, 0.0
         self._make_room(0, 0, 1)
 
     def _make_room(self, bins: int, agents: int, dims: int) -> None:
@@ -64,8 +65,11 @@ class Bins(Record):
         self.keys = np.empty(len(self.entries) * self.hashed, np.int64).data
 
     def build(self, points: Points, start: int, count: int, level: int, by_cell: bool) -> None:
-        if not self.suits(count):
-            self._lay_out(points.space, count + count // 4 + 16, level, by_cell)
+        widest = FINEST * 2.0**level
+        width = max(self._width, min(max(self.reach[0] * (1 + 1e-9), widest / 2), widest))
+        if width > self._width or not self.suits(count):
+            self._width = widest if 0 < self._width < width else width  # queries that differ
+            self._lay_out(points.space, count + count // 4 + 16, by_cell)
         fill(points, self, start, count)
         self.fresh = True
 
@@ -73,12 +77,12 @@ class Bins(Record):
     def suits(self, count: int) -> bool:
         return self.made_for // 4 - 16 <= count <= self.made_for
 
-    def _lay_out(self, space: Space, agents: int, level: int, by_cell: bool) -> None:
+    def _lay_out(self, space: Space, agents: int, by_cell: bool) -> None:
         self.made_for, self.by_cell = agents, by_cell and not space.grid
         whole = by_cell or space.grid
         self.shift = 0.5 if whole else 0.0
         most = [size if whole else 1 << 20 for size in space.size]
-        width = FINEST * 2.0**level
+        width = self._width
 
         # A line of bins is read as one run, so how it is cut up only trades strangers met against
         # empty bins to count through.

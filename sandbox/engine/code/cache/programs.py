@@ -195,6 +195,7 @@ def _records(state: State) -> list[Any]:
         *state.tables(),
         *(table.adjacency for table in state.links.tables.values()),
         *(each for k in state.kinds.values() for each in (k.bins, k.chains, k.listing, k.tree)),
+        *(kind.by_cell for kind in state.kinds.values()),
         *(column for table in state.tables() for column in table.columns.values()),
     ]
 
