@@ -43,10 +43,15 @@ def workspace(count, rate=30):
         yield folder
 
 
+def marking(mark):
+    """A line that needs new machine code for each `mark`, and not just another number."""
+    signs = "".join(f" {'+-'[int(bit)]} 0" for bit in f"{mark:b}")
+    return f"    me.mark = {mark}{signs}\n"
+
+
 def save(mark, extra="", parameter=0, number=0):
-    """Each `mark` needs new machine code. If the sum is odd they are pure red, and else green."""
-    signs = "".join(f" {'+-'[int(bit)]} me.id" for bit in f"{mark:b}")
-    lines = f"{extra}    me.mark = {mark}{signs}\n"
+    """If the sum of the three is odd the boids are pure red, and if it is even, green."""
+    lines = extra + marking(mark)
     lines += f"    me.colour = '#ff0000' if ({mark} + TURN + {number}) % 2 else '#00ff00'"
     text = BOID.replace("\nSIGHT", f"\nTURN = {parameter}\nSIGHT")
     Path("boid.py").write_text(re.sub(r"    me\.colour = .*", lines, text))
@@ -124,7 +129,7 @@ def save_to_tick(model, count):
         file, act = Path(folder, f"{kind}.py"), "def act(me, world):\n"
 
         def save_marked(mark):
-            file.write_text(code.replace(act, f"{act}    me.mark = {mark}\n"))
+            file.write_text(code.replace(act, act + marking(mark)))
 
         save_marked(100)
         world.set_behaviour(kind, file)

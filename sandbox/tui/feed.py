@@ -42,6 +42,7 @@ class Feed:
         self._latest = self.frame = session.frame
         self._expected: dict[str, tuple[Any, Future[Reply], float]] = {}
         self._taken = 0.0
+        self._held_news: list[News] = []
         self._due: asyncio.TimerHandle | None = None
         self._open = False
         self.faults = view_faults(session)
@@ -77,7 +78,20 @@ class Feed:
         self.soon(self._take_when_due)
 
     def _on_news(self, news: News) -> None:
-        self.soon(self._tell, news)
+        self.soon(self._tell_or_hold, news)
+
+    def _tell_or_hold(self, news: News) -> None:
+        """News of a save waits for its frame, which a painting of its own would hold up."""
+        if news.level == "reload" and not self._held_news:
+            self._loop.call_later(FRAME_SECONDS, self.soon, self._tell_held)
+        elif not self._held_news:
+            self._tell(news)
+            return
+        self._held_news.append(news)
+
+    def _tell_held(self) -> None:
+        while self._held_news:
+            self._tell(self._held_news.pop(0))
 
     def _take_when_due(self) -> None:
         wait = self._taken + FRAME_SECONDS - time.monotonic()
@@ -96,6 +110,7 @@ class Feed:
     def _take(self) -> None:
         self._start_waiting()
         self._latest = self.session.take_frame()
+        self._tell_held()
         self._present()
 
     def _present(self) -> None:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -175,7 +173,9 @@ class Reloader:
         source.helpers = {file: t for file, t in source.helpers.items() if file in version.files}
         if self.runner.background:
             self._compile_ahead(role, version)
-            _advice(version.tree, tuple(version.rounds), role.kind is not None)
+            # These are remembered, so they need not hold up the ticks.
+            advice_on(version.tree, version.rounds, role.kind is not None)
+            version.may_change("")
         return Change(role, source.texts, version)
 
     def _compile_ahead(self, role: Role, version: Version) -> None:
@@ -258,7 +258,7 @@ class Reloader:
                 state.notices.say(
                     f"setup has changed, but runs only at a reset; {call} runs it now"
                 )
-        for line, text in _advice(version.tree, tuple(version.rounds), role.kind is not None):
+        for line, text in advice_on(version.tree, version.rounds, has_agents=role.kind is not None):
             state.notices.say(located(text, file, line))
 
     def fall_back(self, role: Role) -> bool:
@@ -285,11 +285,6 @@ class Reloader:
         undo_log.set(role, "previous", None)
         if role.kind:
             undo_log.set(role.kind, "resettable", set())
-
-
-@lru_cache(maxsize=RECENT)  # so that it can be worked out beside the ticks
-def _advice(tree: ast.Module, rounds: tuple[str, ...], has_agents: bool) -> list[tuple[int, str]]:
-    return list(advice_on(tree, list(rounds), has_agents))
 
 
 def _identity(role: Role, source: Source, under: State | Version) -> Any:
