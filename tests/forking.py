@@ -53,7 +53,7 @@ def install():
 def _read_at_start(environment):
     names = [name for name in environment if name.startswith(("PYTHON", "LC_", "LANG", "OPENBLAS"))]
     settings = {name: environment[name] for name in names if name != "PYTHONSAFEPATH"}
-    return {"PYTHONHASHSEED": "0"} | settings
+    return {"PYTHONHASHSEED": "0", "OPENBLAS_THREAD_TIMEOUT": "4"} | settings
 
 
 def _execute_child(*arguments):

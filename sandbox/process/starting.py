@@ -24,10 +24,12 @@ started_early: list[tuple[subprocess.Popen[bytes], str]] = []  # for the next `H
 def start(main: str, folder: str, **options: Any) -> subprocess.Popen[bytes]:
     """Run `main`, a "module:function", on its standard input's descriptor and on `folder`, which
     is for its crash log. The options are Popen's."""
+    # Numpy's idle threads would spin for a while, and take a core from the start.
+    variables = {"OPENBLAS_THREAD_TIMEOUT": "4", **os.environ}
     return subprocess.Popen(
         [sys.executable, "-P", "-c", BOOTSTRAP, main, folder, *map(os.path.abspath, sys.path)],
         # The order of a set of strings must not differ from one run to the next.
-        env=os.environ | {"PYTHONHASHSEED": "0"},
+        env=variables | {"PYTHONHASHSEED": "0"},
         **options,
     )
 
