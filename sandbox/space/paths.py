@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -48,21 +48,16 @@ class Search(Record):
     def __init__(self, space: Space) -> None:
         super().__init__()
         self.space = space
-        axes = [(0, 1, -1) if axis < space.dims else (0,) for axis in range(3)]
-        moves = sorted(itertools.product(*axes), key=lambda move: move.count(0), reverse=True)[1:]
-        self.steps = np.array(moves, np.int64).reshape(-1).data
-        self.lengths = np.linalg.norm(moves, axis=1).data
-        needs = [
-            sum(1 << i for i, part in enumerate(moves) if part != move and _is_part(part, move))
-            for move in moves
-        ]
-        self.needs = np.array(needs, np.int64).data
+        self.steps, self.lengths, self.needs = (each.data for each in _moves(space.dims))
         self.serial = np.zeros(1, np.int64).data
         self.no_costs = Costs(np.zeros(0))
-        # One for each value of `floors`.
-        self._remembered = [lru_cache(1 << 16)(self._place_numbered) for _ in range(2)]
         self._joined: list[Search] = []
         self._allocate(0)
+
+    @cached_property
+    def _remembered(self) -> list[Any]:
+        """One for each value of `floors`."""
+        return [lru_cache(1 << 16)(self._place_numbered) for _ in range(2)]
 
     def _allocate(self, cells: int) -> None:
         self.stamps = np.zeros(cells, np.int64).data
@@ -98,6 +93,18 @@ class Search(Record):
         if n and not compiling():  # making each Vec anew would take Python longer than the search
             return list(map(self._remembered[space.floors], self.heap[n - 1 :: -1].tolist()))
         return [self._place_numbered(self.heap[n - 1 - i]) for i in range(n)] if n else None
+
+
+@cache
+def _moves(dims: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    axes = [(0, 1, -1) if axis < dims else (0,) for axis in range(3)]
+    moves = sorted(itertools.product(*axes), key=lambda move: move.count(0), reverse=True)[1:]
+    needs = [
+        sum(1 << i for i, part in enumerate(moves) if part != move and _is_part(part, move))
+        for move in moves
+    ]
+    lengths = np.linalg.norm(moves, axis=1)
+    return np.array(moves, np.int64).reshape(-1), lengths, np.array(needs, np.int64)
 
 
 def _is_part(part: tuple[int, ...], move: tuple[int, ...]) -> bool:

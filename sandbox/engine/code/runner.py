@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ from sandbox.space.chance import Occasion
 
 Run = tuple[Role, slice]
 FEW_BIRTHS = 4000  # calls of `init` that Python gets through in less time than the compiler needs
+FEW_WORLDS, FEW_CALLS = 3, 20  # likewise, of worlds; and calls that take less time than linking
 FEW_OUTDATED = 100  # calls handed over, once a container holds what machine code was not made for
 MOST_SCRATCH_WORDS = 1 << 25
 NAMES = {Occasion.INIT: "init", Occasion.SENSE: "sense", Occasion.ACT: "act"}
@@ -274,10 +276,8 @@ class Runner:
         if self.must_interpret:
             return None
         count = kind.running.stop - kind.running.start
-        if name == "init" and self.tier == "auto":
-            self._initialised[role] = done = self._initialised.get(role, 0) + count
-            if done <= FEW_BIRTHS:
-                return None
+        if name == "init" and self.tier == "auto" and not self._init_pays(role, version, count):
+            return None
         code = self.compiled(self.classes, kind, version, name)
         if code.program and not code.program.loaded and may_make_fields(kind, version, name):
             waiting, row = self.interpreter.waiting, kind.base + kind.running.start
@@ -287,6 +287,14 @@ class Runner:
             back.one_call(self.state.workers[0], kind)
             code = self.compiled(self.classes, kind, version, name)
         return self.loaded(code, role, count)
+
+    def _init_pays(self, role: Role, version: Version, count: int) -> bool:
+        """Whether to compile it: for many births, or for a text that makes world after world."""
+        if role not in self._initialised and count >= FEW_CALLS and not self.background:
+            worlds = next(_worlds_of(hash(version.source.texts.get(version.source.file))))
+            count += FEW_BIRTHS * (worlds >= FEW_WORLDS)
+        self._initialised[role] = done = self._initialised.get(role, 0) + count
+        return done > FEW_BIRTHS
 
     # Machine code
 
@@ -375,6 +383,11 @@ class Runner:
             watchdog.fuse = None
             watchdog.lower_flags()
         return True
+
+
+@lru_cache(maxsize=64)
+def _worlds_of(text_hash: int) -> Iterator[int]:
+    return itertools.count()
 
 
 def _copied(batches: list[np.ndarray]) -> list[np.ndarray]:

@@ -233,13 +233,16 @@ class Table(Record):
 
     def _notice_near_miss(self, name: str) -> None:
         """A slip of one letter, in a name too long for that to be chance."""
+        alike = [each for each in (*self.columns, *types.FIXED) if abs(len(name) - len(each)) <= 1]
+        letters = set(name)
         known = [
             each
-            for each in (*self.columns, *types.FIXED)
-            if each[:-1] != name[:-1] and name[1:] != each[1:]
+            for each in alike
+            if each[:-1] != name[:-1]
+            and name[1:] != each[1:]
+            and 2 * len(letters & set(each)) >= len(letters)
         ]
-        close = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
-        if close and len(name) > 3 and abs(len(name) - len(close[0])) <= 1:
+        if close := len(name) > 3 and known and difflib.get_close_matches(name, known, 1, 0.8):
             self.schema.notices.say(
                 f"{self.title(name)} is a new field; did you mean {close[0]!r}?"
             )
