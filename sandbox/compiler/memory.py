@@ -52,6 +52,8 @@ def read_attribute(cx: Context, record: Value, name: str) -> Value:
         if isinstance(like, float):
             return Value(FLOAT, (load("double", word),))
         whole = load("i64", word)
+        if name in example.SMALL:
+            whole = code.compute_once(f"and i64 {whole}, {(1 << 52) - 1}", whole)
         if isinstance(like, bool):
             return Value(BOOL, (code.compute_once(f"icmp ne i64 {whole}, 0", whole),))
         return Value(INT, (whole,))

@@ -31,6 +31,7 @@ class Space(Record):
     """
 
     CONSTANT = ("dims", "grid", "wraps", "wrapping", "single", "floors", "roomy")
+    SMALL = ("size", "extent")
     dims: int
     grid: bool
     wraps: bool  # every axis does

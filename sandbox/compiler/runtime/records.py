@@ -71,6 +71,7 @@ class Record:
     VARYING: ClassVar[tuple[str, ...]] = ()
     VOLATILE: ClassVar[tuple[str, ...]] = ()  # arrays that another thread reads or writes meanwhile
     PER_ROW: ClassVar[tuple[str, ...]] = ()  # arrays that a row can be run again without restoring
+    SMALL: ClassVar[tuple[str, ...]] = ()  # ints from 0 to 2**52, which saves tests on them
     OFFSETS: ClassVar[dict[str, int]] = {}
     _slots: array[int]
     _as_parameter_: int

@@ -140,20 +140,23 @@ def sort(effects: Effects, by_id: int) -> int:
     low, high, highest_channel, in_order = NEVER, -1, -1, True
     for i in range(n):
         writer = unsorted[i * WIDTH + WRITER]
-        spare[2 * i], spare[2 * i + 1] = writer, i
+        spare[i] = writer
         in_order &= writer >= high
         low, high = min(low, writer), max(high, writer)
         highest_channel = max(highest_channel, unsorted[i * WIDTH + CHANNEL])
     if 2 * highest_channel >= len(bounds):
         return n
-    pairs = 0 if in_order or not by_id else _sort_pairs(effects, low, bit_length(high - low))
+    below = bit_length(n)
+    for i in range(n):
+        spare[i] = spare[i] - low << below | i
+    first = 0 if in_order or not by_id else _sort_keys(effects, below, bit_length(high - low))
     effects.channel_count = highest_channel + 1
     for i in range(2 * effects.channel_count):
         bounds[i] = 0
     for i in range(n):
-        source = spare[pairs + 2 * i + 1] * WIDTH
-        for word in (0, 1, 2, 3, 4, 5):
-            effects.ordered[i * WIDTH + word] = unsorted[source + word]
+        source = (spare[first + i] & (1 << below) - 1) * WIDTH
+        for word, value in enumerate(tuple(unsorted[source + word] for word in range(WIDTH))):
+            effects.ordered[i * WIDTH + word] = value
         bounds[2 * unsorted[source + CHANNEL] + 1] += 1
     total = 0
     for at in range(0, 2 * effects.channel_count, 2):
@@ -166,24 +169,23 @@ def sort(effects: Effects, by_id: int) -> int:
 
 
 @unchecked
-def _sort_pairs(effects: Effects, low: int, bits: int) -> int:
-    """A radix sort of the pairs in `spare`, by their first words. Returns where they then begin."""
+def _sort_keys(effects: Effects, below: int, bits: int) -> int:
+    """A radix sort of `spare`, by those bits above the lowest. Returns where they then begin."""
     n, spare, counts = effects.count, effects.spare, effects.counts
     passes = (bits - 1) // min(bit_length(n) + 1, _MOST_DIGIT) + 1
-    digit, source, target = (bits - 1) // passes + 1, 0, 2 * n
+    digit, source, target = (bits - 1) // passes + 1, 0, n
     mask = (1 << digit) - 1
     for done in range(passes):
-        shift, total = done * digit, 0
+        shift, total = below + done * digit, target
         for value in range(mask + 1):
             counts[value] = 0
         for i in range(n):
-            counts[spare[source + 2 * i] - low >> shift & mask] += 1
+            counts[spare[source + i] >> shift & mask] += 1
         for value in range(mask + 1):
             counts[value], total = total, total + counts[value]
         for i in range(n):
-            key, position = spare[source + 2 * i], spare[source + 2 * i + 1]
-            value = key - low >> shift & mask
-            spare[target + 2 * counts[value]], spare[target + 2 * counts[value] + 1] = key, position
-            counts[value] += 1
+            key = spare[source + i]
+            at = counts[key >> shift & mask]
+            spare[at], counts[key >> shift & mask] = key, at + 1
         source, target = target, source
     return source

@@ -209,7 +209,6 @@ def _move_rows(cells: Occupancy, start: int, stop: int, solid: bool, plain: bool
 
     for row in range(start, stop):
         if plain and compiling():
-            prefetch(holders, cells.cell_at(roster.pos, row + AHEAD))
             prefetch(holders, cells.cell_at(roster.next, row + AHEAD))
         old, new = space.read(roster.pos, row), space.read(roster.next, row)
         standing = roster.standing[row]
