@@ -1,20 +1,19 @@
 """What a tick costs now, over what it cost at an earlier commit, in one run.
 
-    python benchmarks/against.py COMMIT [--only termites,life]
-
 It needs git and tar. Both sides run today's workloads, each in a process of its own.
 """
 
-import argparse
 import os
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 HERE = Path(__file__).parent
 # The model, its agents, ticks and tier.
 ROWS = [
+    ("diffusion", 1_000_000, 50, "compiled"),
     ("termites", 100_000, 100, "compiled"),
     ("boids", 100_000, 30, "compiled"),
     ("chladni", 100_000, 100, "compiled"),
@@ -37,26 +36,21 @@ def rate(root, name, n, ticks, tier):
     return float(subprocess.check_output([sys.executable, "-c", code], cwd=HERE, env=where))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("commit")
-    parser.add_argument("--only", default="")
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as earlier:
-        files = subprocess.check_output(["git", "archive", given.commit], cwd=HERE.parent)
-        subprocess.run(["tar", "-x", "-C", earlier], input=files, check=True)
-        print(f"| Work | Cost, over that at {given.commit} |\n|---|---|")
-        for name, n, ticks, tier in ROWS:
-            if name in (given.only or name).split(","):
-                # In turn, so that a slow spell on the machine falls on both.
-                roots = earlier, HERE.parent
-                pairs = [
-                    [rate(each, name, n, ticks, tier) for each in roots] for _ in range(REPEATS)
-                ]
-                then, now = map(max, zip(*pairs, strict=True))
-                work = f"{name}, {n:,}" + (", interpreted" if tier == "interpreted" else "")
-                print(f"| {work} | {then / now:.2f}× |", flush=True)
+@contextmanager
+def files_at(commit):
+    with tempfile.TemporaryDirectory() as folder:
+        files = subprocess.check_output(["git", "archive", commit], cwd=HERE.parent)
+        subprocess.run(["tar", "-x", "-C", folder], input=files, check=True)
+        yield folder
 
 
-if __name__ == "__main__":
-    main()
+def table(commit, earlier, only):
+    print(f"| Work | Cost, over that at {commit} |\n|---|---|")
+    for name, n, ticks, tier in ROWS:
+        if name in (only or name).split(","):
+            # In turn, so that a slow spell on the machine falls on both.
+            roots = earlier, HERE.parent
+            pairs = [[rate(each, name, n, ticks, tier) for each in roots] for _ in range(REPEATS)]
+            then, now = map(max, zip(*pairs, strict=True))
+            work = f"{name}, {n:,}" + (", interpreted" if tier == "interpreted" else "")
+            print(f"| {work} | {then / now:.2g}× |", flush=True)

@@ -1,4 +1,4 @@
-"""What ordinary code costs at ten times the size. Linear is 10×, and the target is at most 15×.
+"""What ordinary code costs at ten times the size. Linear is 10×; over 15× is marked.
 
 python benchmarks/growth.py [WORD ...]      only the cases whose names have one of these words
 """
@@ -18,7 +18,7 @@ import psutil
 
 import sandbox
 
-TARGET = 15
+NEAR_LINEAR = 15
 IN_TURN = "from sandbox import one_at_a_time\n@one_at_a_time\n"
 TIERS = {"compiled": "auto", "interpreted": "interpreted"}
 
@@ -222,7 +222,7 @@ def main(words):
         if wanted(name):
             small, large = small_and_large(case, n)
             times = f"{small * 1e3:9.2f} ms for {n:>5,} {unit:<6}{large * 1e3:10.2f} ms"
-            verdict = "  over the target" * (large > TARGET * small)
+            verdict = "  more than linear" * (large > NEAR_LINEAR * small)
             print(f"{name:<52}{times}{large / small:7.1f}×{verdict}", flush=True)
     if wanted(name := 'me.route += "N" grows memory by'):
         print(

@@ -1,8 +1,8 @@
-"""The speed table: plain per-agent Python against hand-written C and Mesa, in one run.
+"""The speed tables: plain per-agent Python against C, Mesa, a peer and an earlier commit.
 
-    python benchmarks/speed.py [--only ratios,paths,scaling,memory,waiting] [--models boids,virus]
+    python benchmarks/speed.py [--only PARTS] [--models boids,virus] [--peer COMMAND] [--commit ID]
 
-It needs a C compiler and the `bench` extra.
+It needs a C compiler, git and the `bench` extra.
 """
 
 import argparse
@@ -13,7 +13,10 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import against
+import live
 import paths
+import published
 import scaling
 import waiting
 from workloads import measure
@@ -25,9 +28,10 @@ ROWS = [
     ("boids", N, 100, "compiled", "C", True),
     ("chladni", N, 100, "compiled", "C", True),
     ("runaway", N, 300, "compiled", "C", True),
+    ("life", 1_000_000, 1000, "compiled", "C", True),
     ("life", N, 100, "compiled", "Mesa", True),
     ("schelling", N, 10, "compiled", "Mesa", False),
-    ("wolf-sheep", N, 10, "compiled", "Mesa", False),
+    ("wolf-sheep", N, 10, "compiled", "Mesa", True),
     ("ising", N, 30, "compiled", "Mesa", False),
     ("exchange", N, 30, "compiled", "Mesa", True),
     ("axelrod", N, 30, "compiled", "Mesa", True),
@@ -38,6 +42,7 @@ ROWS = [
     ("boids", 10_000, 10, "interpreted", "Mesa", False),
 ]
 REPEATS = 3
+PARTS = "ratios,published,ticks,live,paths,scaling,memory,waiting"
 
 
 def yardstick(command):
@@ -68,8 +73,10 @@ def ratios(baseline, models):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="ratios,paths,scaling,memory,waiting")
-    parser.add_argument("--models", help="only these rows of the ratios")
+    parser.add_argument("--only", default=PARTS, help=f"some of {PARTS}")
+    parser.add_argument("--models", help="only these rows of `ratios` and `ticks`")
+    parser.add_argument("--peer", help="for `published`, a command that times another framework")
+    parser.add_argument("--commit", default="431c80d", help="for `ticks` and `live`")
     options = parser.parse_args()
     wanted = options.only.split(",")
     with tempfile.TemporaryDirectory() as scratch:
@@ -79,6 +86,18 @@ def main():
             subprocess.run(build, check=True)
         if "ratios" in wanted:
             ratios(baseline, options.models)
+        if "published" in wanted:
+            print()
+            published.table(options.peer)
+        if {"ticks", "live"} & set(wanted):
+            with against.files_at(options.commit) as earlier:
+                if "ticks" in wanted:
+                    print()
+                    against.table(options.commit, earlier, options.models)
+                if "live" in wanted:
+                    print(f"\n| Wait | At {options.commit} | Now | Ratio |\n|---|---|---|---|")
+                    for row in live.against(earlier):
+                        print(f"| {' | '.join(row)} |", flush=True)
         parts = {
             "paths": lambda: paths.paths(baseline),
             "scaling": scaling.scaling,

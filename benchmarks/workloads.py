@@ -142,6 +142,14 @@ def virus(n, **keys):
     return world, lambda: (world.agents().state == "I").mean()
 
 
+def diffusion(n, **keys):
+    """It has no agents, so its steps are cells'."""
+    layers = {"scent": {"diffuse": 0.5, "decay": 0.01}}
+    world = world_of({}, size=square(n, 1), layers=layers, **keys)
+    world.scent[:] = np.random.default_rng(1).random(world.size)
+    return world, lambda: world.scent.mean()
+
+
 MODELS = {
     "boids": boids,
     "chladni": chladni,
@@ -156,7 +164,9 @@ MODELS = {
     "qlearn": qlearn,
     "neuro": neuro,
     "virus": virus,
+    "diffusion": diffusion,
 }
+WITH_BIRTHS = ("wolf-sheep", "neuro")  # whose agents are counted at each tick
 
 
 def measure(name, n, ticks, threads=1, tier="compiled", repeats=3):
@@ -170,8 +180,8 @@ def measure(name, n, ticks, threads=1, tier="compiled", repeats=3):
         world, check = MODELS[name](n, threads=threads, tier=tier)
         engine = engine_of(world)
         steps, began = 0, time.perf_counter() - engine.compile_seconds
-        for _ in range(ticks):
-            steps += world.count()
-            world.step()
+        for together in [1] * ticks if name in WITH_BIRTHS else [ticks]:
+            steps += together * (world.count() or math.prod(world.size))
+            world.step(together)
         best = max(best, steps / (time.perf_counter() - engine.compile_seconds - began))
     return best, float(check())
