@@ -140,6 +140,7 @@ class Context:
         self.per_row: set[str] = set()  # registers of the arrays that no row leaves to another
         self.lane_lists: dict[Value, list[Value]] = {}  # with what `library.lane_lists` takes
         self.orders: list[ListOf | None] = []  # these are for `ordering`
+        self.elements_read: set[ListOf] = set()
         self.lists_in_order: set[ListOf] = set()
         self.lists_filtered: list[tuple[ListOf, ListOf]] = []  # each, and what is made from it
         self.collecting: ListOf | None = None  # by the comprehension whose loop is next

@@ -50,6 +50,7 @@ Visit = Callable[[Value], None]
 Comprehension = ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp
 MOST_UNROLLED = 4
 MOST_FIXED = 64
+USUAL_LENGTH = 32  # of a list made from another, which then seldom has to grow
 
 
 def is_iterator(value: Value) -> bool:
@@ -187,6 +188,8 @@ def listed(cx: Context, node: ast.ListComp, lazy: Value) -> Value:
     fixed = is_tuple(source) or class_of(source) is range or source in cx.fixed_lists
     bounded = fixed and len(node.generators) == 1
     room = as_int(cx, sequences.length(cx, source)) if bounded else "8"
+    if isinstance(source.type, ListOf) and not bounded:
+        room = str(USUAL_LENGTH)
     cx.node = node
     result = lists.new(cx, room)
 

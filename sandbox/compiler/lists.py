@@ -85,11 +85,13 @@ def _among(type_: ListOf, types: set[ListOf]) -> bool:
 
 
 def width_definitions(cx: Context) -> list[str]:
-    """Words per element, and orders, which are known only once all the code has been seen."""
-    return [
-        f"@width{each.number} = private constant i64 {len((each.root.element or Type()).layout)}"
-        for each in cx.lessons.lists.values()
-    ] + ordering.definitions(cx)
+    """What is known of each list only once all the code has been seen."""
+    lines = ordering.definitions(cx)
+    for each in cx.lessons.lists.values():
+        width, is_read = len((each.root.element or Type()).layout), _among(each, cx.elements_read)
+        lines.append(f"@width{each.number} = private constant i64 {width}")
+        lines.append(f"@read{each.number} = private constant i1 {str(is_read).lower()}")
+    return lines
 
 
 def length(cx: Context, items: Value) -> Value:
@@ -123,6 +125,7 @@ def read(cx: Context, items: Value, index: str, in_turn: bool = False) -> Value:
     if not in_turn:
         cx.lists_in_order.add(root)
     root.used = True
+    cx.elements_read.add(root)
     if root.element is None:
         cx.fault()
     region = cx.code.module.region("elements")
@@ -140,6 +143,7 @@ def _note_change(cx: Context, items: Value) -> None:
     cx.lessons.lists_changed.add(_type(items))
     if _type(items) not in cx.comprehensions:
         cx.lists_in_order.add(_type(items))
+        cx.elements_read.add(_type(items))  # it must have room for those that it has counted
         cx.list_writes += 1
 
 
@@ -173,9 +177,10 @@ def append(cx: Context, items: Value, value: Value, has_room: bool = False) -> V
 
 
 def append_if(cx: Context, items: Value, value: Value, wanted: Value, has_room: bool) -> None:
-    """Writes either way, since a branch on `wanted` would be mispredicted."""
+    """Writes either way, since a branch on `wanted` would be mispredicted; or only counts."""
     count = _get(cx, items, LENGTH)
-    append(cx, items, value, has_room)
+    is_read = Value(BOOL, (cx.code.compute_once(f"load i1, ptr @read{_type(items).number}"),))
+    flow.either(cx, is_read, lambda: append(cx, items, value, has_room), lambda: NONE)
     _set(cx, items, LENGTH, cx.code.compute(f"add nsw nuw i64 {count}, {as_int(cx, wanted)}"))
 
 

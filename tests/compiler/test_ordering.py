@@ -12,6 +12,7 @@ IGNORE_ORDER = [
     "n = sum(1 for o in Q if o.g)",
     "n = len([o for o in Q if o.g == 1])",
     "n = sum([o.g for o in Q])",
+    "s = [o for o in Q if o.g]\nn = len(s) + bool(s)",
     "n = any(o.g for o in Q) + 2 * all(o.g for o in Q)",
     "n = m = 0\nfor o in Q:\n    if o.g: n += 1\n    else: m -= o.id\nn -= m",
 ]
@@ -20,6 +21,7 @@ SHOW_ORDER = [
     "s = Q\nn = s[0].id if s else 0",
     "s = [o for o in Q if o.g]\nn = s[-1].id if s else 0",
     "s = [o.id for o in Q]\nif s: s[0] = 0\nn = sum(s)",
+    "s = [o for o in Q if o.g]\nfor _ in range(40): s.append(me)\nn = len(s)",
     "n = 0\nfor o in Q: n = n + n + o.g",
     "n = 0\nfor o in Q: n = o.id - n",
     "n = 0\nfor o in Q: n = o.id",
