@@ -63,6 +63,11 @@ class Roles(dict[str, Role]):
     def versions(self) -> dict[str, Version]:
         return {name: role.version for name, role in list(self.items()) if role.version}
 
+    def own_reads(self, kind: Kind) -> set[str]:
+        """The fields of its own that the kind's code reads."""
+        version = self[kind.name].version
+        return version.own_reads if version else set()
+
     def texts(self) -> Mapping[str, str]:
         """Of the files that are running, by name."""
         return ChainMap(

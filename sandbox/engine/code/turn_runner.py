@@ -17,6 +17,7 @@ from sandbox.engine.code.runner import Runner, may_make_fields
 from sandbox.engine.store.calls.turns import CALL, TURN
 
 FEW_RERUNS = 1000  # that Python gets through in less time than the compiler needs
+RERUNS_A_TICK = 25  # that take as long as running the rest of a small tick from Python
 
 
 class TurnRunner:
@@ -62,9 +63,11 @@ class TurnRunner:
         if runner.must_interpret:
             return None
         if self._classes.mode is Mode.RERUN and runner.tier == "auto":
-            version.reruns += count
+            version.reruns += count if runner.background else max(count, RERUNS_A_TICK)
             if version.reruns <= FEW_RERUNS:
-                return None
+                if not tiers.is_cached(self._classes, kind, version, name):
+                    return None
+                version.reruns += FEW_RERUNS
         code = runner.compiled(self._classes, kind, version, name)
         new = code.program and not code.program.loaded and self._classes.mode is Mode.ROUND
         if new and may_make_fields(kind, version, name):

@@ -64,12 +64,17 @@ class Effects(Record):
         self.positions, self.spare = self._positions.data, np.empty(4 * room, np.int64).data
         self.table = np.empty(8 * room, np.int32).data
 
-    def hold(self, batches: list[np.ndarray], objects: list[Any], by_id: bool = True) -> Effects:
+    def hold_unsorted(self, batches: list[np.ndarray]) -> Effects:
         self.count, count = 0, sum(map(len, batches))
         self.make_room(count)
-        np.concatenate(batches, out=self._unsorted[:count])
-        self.count, self.objects = count, objects
-        sort(self, by_id)
+        if batches:
+            np.concatenate(batches, out=self._unsorted[:count])
+        self.count = count
+        return self
+
+    def hold(self, batches: list[np.ndarray], objects: list[Any], by_id: bool = True) -> Effects:
+        self.objects = objects
+        sort(self.hold_unsorted(batches), by_id)
         return self
 
     @property
@@ -121,6 +126,12 @@ class Effects(Record):
         return type_.received(self.words[:, VALUE:], positions, self.objects)
 
 
+@unchecked
+def copy_one(source: memoryview, old: int, target: memoryview, new: int) -> None:
+    for word, value in enumerate(tuple(source[old * WIDTH + word] for word in range(WIDTH))):
+        target[new * WIDTH + word] = value
+
+
 @kernel
 def take(effects: Effects, worker: Worker) -> int:
     """Add a thread's effects to the unsorted. Returns the room for that, if it is lacking."""
@@ -154,10 +165,9 @@ def sort(effects: Effects, by_id: int) -> int:
     for i in range(2 * effects.channel_count):
         bounds[i] = 0
     for i in range(n):
-        source = (spare[first + i] & (1 << below) - 1) * WIDTH
-        for word, value in enumerate(tuple(unsorted[source + word] for word in range(WIDTH))):
-            effects.ordered[i * WIDTH + word] = value
-        bounds[2 * unsorted[source + CHANNEL] + 1] += 1
+        source = spare[first + i] & (1 << below) - 1
+        copy_one(unsorted, source, effects.ordered, i)
+        bounds[2 * unsorted[source * WIDTH + CHANNEL] + 1] += 1
     total = 0
     for at in range(0, 2 * effects.channel_count, 2):
         bounds[at], bounds[at + 1], total = total, total, total + bounds[at + 1]

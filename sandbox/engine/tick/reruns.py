@@ -46,6 +46,11 @@ def run_again(
         roles = {runner.roles[k.name]: n for k, n in zip(roster.kinds, counts, strict=False) if n}
         batches = batches + TurnRunner(runner, Mode.RERUN, NAMES[occasion]).run(roles)
         turns.clear()
+    return batches, that_ran(calls, order, rows)
+
+
+def that_ran(calls: Calls, order: np.ndarray, rows: np.ndarray) -> Calls:
+    """`order` has the place in `calls` of each turn, and `rows` -1 for any that was passed over."""
     if len(rows) == len(calls.rows) and rows.min() >= 0:
-        return batches, calls
-    return batches, Calls(*(each[order[rows >= 0]] for each in calls))
+        return calls
+    return Calls(*(each[order[rows >= 0]] for each in calls))

@@ -267,3 +267,80 @@ def test_other_threads_sleep_between_ticks():
         time.sleep(0.001)
     world.step(10)
     assert np.all(world.agents().n == 20)
+
+
+CLASHING = """
+    def setup(world):
+        world.vars.pot = 50
+    def init(me, world):
+        me.energy, me.prey, me.luck = me.uniform(1, 9), None, 0
+    def sense(me, world):
+        if me.chance(0.1):
+            world.mark[me.pos] = 1
+        me.claim(me.nearest(radius=1))
+    def act(me, world):
+        if world.mark[me.pos] < 3:
+            world.mark[me.pos] += 1
+            me.energy += 2
+        else:
+            world.heat[me.pos] += 0.1
+            world.mark[me.pos + (1, 0)] = 0
+        me.prey = world.at(me.pos) if me.chance(0.5) else me.nearest(radius=1)
+        if me.prey and me.prey.energy < me.energy and me.chance(0.4):
+            me.energy += me.prey.energy
+            me.prey.die()
+        elif me.prey and me.prey.energy > 4:
+            me.prey.energy -= 1
+        if me.chance(0.05) and world.vars.pot > 0:
+            world.vars.pot -= 1
+            me.luck += world.count() + len(me.within(2))
+            me.log("lucky", pot=world.vars.pot)
+        me.energy -= 0.5
+        me.pos += me.random_direction()
+        if me.energy < 0:
+            me.die()
+        elif world.count() < 120 and me.chance(0.3):
+            me.energy /= 2
+            me.spawn()
+"""
+
+
+def reruns(world):
+    return engine_of(world).inspection.reruns()
+
+
+@pytest.mark.parametrize("update", ["", "    def update(world):\n        world.vars.pot += 1\n"])
+@pytest.mark.parametrize("shape, threads", zip(SHAPES, (1, 3, 2), strict=True))
+def test_calls_that_clash_run_again_within_such_ticks(shape, threads, update, from_python):
+    keys = {"count": 100, "layers": LAYERS, "threads": threads} | SHAPES[shape]
+    world, plain = both(CLASHING + update, **keys)
+    for ticks in (1, 9, 1, 2, 27):
+        for each in (world, plain):
+            each.step(ticks)
+        assert world.digest() == plain.digest()
+        assert repr(reruns(world)) == repr(reruns(plain)) != "[]"
+    assert seen(world) == seen(plain) and len(from_python) < 12
+
+
+@pytest.mark.parametrize("update", ["", "    def update(world):\n        pass\n"])
+def test_a_rerun_that_fails_undoes_the_writes_that_had_landed(update, from_python):
+    code = """
+    def init(me, world):
+        me.n = me.gift = 0
+    def act(me, world):
+        me.n += 1
+        if me.id > 5:
+            world.heat[me.pos] += 1
+            me.nearest().gift += 1
+            if me.id == 10 + world.tick % 30 and world.tick > 28:
+                me.die()
+        else:
+            before = world.mark[0, 0]
+            world.mark[0, 0] = before + 1
+            me.n += 0 // (before - 30 * 6 - 4)
+    """.rstrip(" ")
+    world, plain = both(code + update, count=50, layers=LAYERS, size=[9, 9])
+    with pytest.raises(sandbox.BehaviourError, match="ZeroDivisionError"):
+        world.step(100)
+    plain.step(30)
+    assert world.tick == 30 and seen(world) == seen(plain) and len(from_python) < 8

@@ -47,7 +47,8 @@ class RerunGroup(Group):
 
     @unchecked
     def _gather_cell(self, place: Vec) -> int:
-        return self._gather(self.space.cell_of(place), 0.0, True)
+        n = Group._gather_cell(self, place)
+        return self._shown(self.worker.found.tags, n, (1 << self.roster.row_bits) - 1)
 
     @unchecked
     def _from_tree(self, kind: Kind, *query: Any) -> int:
@@ -92,6 +93,10 @@ class RoundGroup(RerunGroup):
     @unchecked
     def hides(self, row: int) -> bool:
         return self.turns.counters[DEATHS] != 0 and self.roster.standing[row] & DYING != 0
+
+    @unchecked
+    def _gather_cell(self, place: Vec) -> int:
+        return self._gather(self.space.cell_of(place), 0.0, True)
 
     @unchecked
     def _gather_kind(self, kind: Kind, n: int, query: Any) -> int:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.engine.store.calls.notes import AGAIN, NO_CALLS, THING, Calls
-from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column, bits
+from sandbox.engine.code.clashes import verdicts
+from sandbox.engine.code.clashes.verdicts import OwnReads, Verdicts
+from sandbox.engine.store.calls.notes import NO_CALLS, THING, Calls
+from sandbox.engine.store.columns import ROW_BITS, ROW_MASK, Column
 from sandbox.engine.store.effects import (
     CHANNEL,
     DIE,
@@ -17,8 +19,6 @@ from sandbox.engine.store.effects import (
     TARGET,
     VALUE,
     WIDTH,
-    WRITER,
-    WRITES,
     are_own,
 )
 from sandbox.engine.store.heap.changes import CALLER, FLAGS, GUARDED, LENGTH_GUARDED, LINE
@@ -26,9 +26,8 @@ from sandbox.engine.store.heap.judging import ItemJudge
 from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
-from sandbox.space.sorting import among, stable_order
+from sandbox.space.sorting import among
 
-_EARLIER, _SEVERAL = -1, -2  # in place of a caller
 NO_GUARDS = np.zeros((3, 0), np.int64)
 
 
@@ -58,26 +57,17 @@ class Judge:
         state: State,
         runs: FirstRuns,
         earlier: FirstRuns,
-        own_reads: Callable[[Kind], set[str]],
+        own_reads: OwnReads,
     ) -> None:
-        """`own_reads` are the fields that an agent's own death changes."""
         self._state, self._runs, self._earlier, self._own_reads = state, runs, earlier, own_reads
         self._ids = state.roster.id_array
 
     def clashing(self) -> Calls:
         things, rows, lines = self._runs.guards
-        clashes, numbers = things == AGAIN, things >> ROW_BITS
-        tables = self._state.tables()
-        links = {each.pairs.key: each for each in self._state.links.tables.values()}
-        columns = {each.key: each for table in tables for each in table.columns.values()}
-        alike = len(things) and numbers[0] >= 0 and (numbers == numbers[0]).all()
-        for number in numbers[:1] if alike else np.flatnonzero(np.bincount(numbers + 1)[1:]):
-            these: Any = ... if alike else numbers == number
-            key, targets = int(number) << ROW_BITS, things[these] & ROW_MASK
-            if key in links:
-                clashes[these] = self._contested_links(links[key], targets, rows[these])
-            else:
-                clashes[these] = self._contested(columns.get(key), targets, rows[these])
+        clashes = self._contested()
+        for table in self._state.links.tables.values():
+            if (these := things & ~ROW_MASK == table.pairs.key).any():
+                clashes[these] = self._contested_links(table, things[these] & ROW_MASK, rows[these])
         if not clashes.all():
             rows, lines = rows[clashes], lines[clashes]
         if self._runs.items and len(more := np.concatenate([rows[:0], *self._clashing_items()])):
@@ -95,57 +85,19 @@ class Judge:
 
     # Fields, cells, variables and lives
 
-    def _contested(
-        self, column: Column | None, targets: np.ndarray, rows: np.ndarray
-    ) -> np.ndarray:
-        """Without a column, they are agents' lives."""
-        clashes = self._changed_by_owner(column, targets) if column else np.zeros(len(rows), bool)
-        if clashes.all():
-            return clashes
-        callers, key = self._ids.take(rows), column.key if column else 0
-        changes = [(targets, callers), *self._stores(column)]
-        if len(things := self._earlier.guards[THING]):
-            before = things[things & ~ROW_MASK == key] & ROW_MASK
-            changes.append((before, np.full(len(before), _EARLIER)))
-        changed, by = map(np.concatenate, zip(*changes, strict=True))
-        length = column.table.count if column else len(self._ids)
-        if length > max(64 * len(changed), 1 << 16):  # a table of every cell would cost more
-            order = stable_order(changed)
-            changed[order] = np.cumsum(np.diff(changed[order], prepend=-1) != 0) - 1
-            length = len(changed)
-        only = np.empty(length, np.int64)
-        only[changed] = by
-        only[changed[only[changed] != by]] = _SEVERAL
-        return clashes | (only[changed[: len(callers)]] != callers)
-
-    def _stores(self, column: Column | None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The rows that effects change, and the ids of their writers."""
-        known = self._state.channels
-        channels = [
-            number
-            for verb in WRITES
-            if column and (number := known.find(verb, column.table, column.name))
-        ]
-        for runs in (self._runs, self._earlier):
-            for batch in runs.batches:
-                for channel in channels:
-                    these = np.flatnonzero(batch[:, CHANNEL] == channel)
-                    by = batch[these, WRITER]
-                    yield batch[these, TARGET], by if runs is self._runs else by * 0 + _EARLIER
-
-    def _changed_by_owner(self, column: Column, targets: np.ndarray) -> np.ndarray:
-        table, changed = column.table, np.zeros(len(targets), bool)
-        if column.draft is not None:
-            most = 4 * len(targets) > table.count  # comparing every row is then the quicker
-            both = column.draft, column.array
-            new, old = (bits(each if most else each.take(targets, axis=0)) for each in both)
-            changed = (new != old).any(axis=1) if old.ndim > 1 else new != old
-            changed = changed.take(targets) if most else changed
-            if table.running != slice(0, table.count):
-                changed &= (targets >= table.running.start) & (targets < table.running.stop)
-        if self._goes_with_owner(column):
-            changed |= among(targets + table.base, self._died)
-        return changed
+    def _contested(self) -> np.ndarray:
+        state, earlier = self._state, self._earlier
+        found = Verdicts(state, self._own_reads, self._runs.guards)
+        for column in state.schema.opened:
+            if column.draft is not None:
+                rows = column.table.running
+                verdicts.by_owners(column, found, column.key, rows.start, rows.stop)
+        if not (clashes := np.asarray(found.clashes)).all():
+            found.earlier_effects = sum(map(len, earlier.batches))
+            found.earlier_things = earlier.guards[THING].data
+            effects = state.effects.hold_unsorted(earlier.batches + self._runs.batches)
+            verdicts.by_others(found, effects, state.roster)
+        return clashes
 
     def _goes_with_owner(self, column: Column) -> bool:
         table = column.table

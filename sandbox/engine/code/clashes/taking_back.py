@@ -58,7 +58,7 @@ class TakingBack:
             np.asarray(self._state.roster.standing)[kind.rows][own] = 0
 
     def judged(self, runs: FirstRuns, earlier: FirstRuns, mistakes: Mistakes) -> FirstRuns:
-        clashing = Judge(self._state, runs, earlier, self._own_reads).clashing()
+        clashing = Judge(self._state, runs, earlier, self._roles.own_reads).clashing()
         if len(clashing.rows) and self._name == "sense":
             raise self._refusal(clashing)
         things, callers, lines = runs.guards
@@ -96,10 +96,6 @@ class TakingBack:
         ids = self._state.roster.id_array.take(rows)
         kept = (batch.compress(~among(batch[:, WRITER], ids), axis=0) for batch in batches)
         return [batch for batch in kept if len(batch)]
-
-    def _own_reads(self, kind: Kind) -> set[str]:
-        version = self._roles[kind.name].version
-        return version.own_reads if version else set()
 
     def _refusal(self, clashing: Calls) -> Failure:
         state, first = self._state, int(clashing.ids.argmin())

@@ -73,16 +73,20 @@ class Turns(Record):
 
     # Before and after
 
-    def start(self, order: np.ndarray, first_id: int, max_agents: int) -> None:
-        self.order, self.first_id, self.max_agents = order.data, first_id, max_agents
-        self.room = max_agents - self.roster.total
+    def make_ready(self, order: np.ndarray) -> None:
+        """Enough for reruns whose caller can undo their writes."""
+        self.order, self.cell_log.used[0] = order.data, 0
         if len(self.killed_in) != len(self.roster.ids):
             rows = len(self.roster.ids)
             self.killed_in, self.parents = (np.empty(rows, np.int64).data for _ in range(2))
-        self._ready, self._columns, self._cells_written = set(), {}, list[np.ndarray]()
-        self.cell_log.used[0] = 0
         for kind in self.roster.kinds:
             kind.tally[LATTICE] = kind.is_lattice()
+
+    def start(self, order: np.ndarray, first_id: int, max_agents: int) -> None:
+        self.make_ready(order)
+        self.first_id, self.max_agents = first_id, max_agents
+        self.room = max_agents - self.roster.total
+        self._ready, self._columns, self._cells_written = set(), {}, list[np.ndarray]()
         columns, written = self._columns, self._cells_written
         self._undo_log.on_undo(
             lambda: _put_back(columns, written[0] if written else self.cell_log.entries)

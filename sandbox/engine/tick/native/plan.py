@@ -1,7 +1,7 @@
 """The steps of a tick that needs no Python: those that its programs may call for, in order.
 
-Up to `TickPlan.settling`, a tick changes only drafts and indexes. Any step there may *give up*, as
-at a fault, and the tick is then run from Python. After it none can fail, so nothing needs undoing.
+Up to `TickPlan.settling`, a tick changes only drafts, indexes and what it has backed up. Any step
+there may *give up*, as at a fault, and the tick is then run from Python. After it none can fail.
 """
 
 from __future__ import annotations
@@ -13,13 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.compiler.program import Program
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.records import Record, Scratch, Visits
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.agent.mistakes import Mistakes
+from sandbox.engine.code.runner import Runner
+from sandbox.engine.code.tiers import Compiled
 from sandbox.engine.store import sorted_effects
 from sandbox.engine.store.calls.log import WordLog
 from sandbox.engine.store.calls.notes import Notes
+from sandbox.engine.store.calls.turns import Turns
 from sandbox.engine.store.claims import Claims
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.effects import (
@@ -29,6 +33,7 @@ from sandbox.engine.store.effects import (
     SPAWN,
     STOP,
     TARGET,
+    WRITES,
     Channel,
     Worker,
 )
@@ -41,6 +46,7 @@ from sandbox.engine.store.roster import COUNT, RUN_WORDS, Kind, Roster
 from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import Moment
 from sandbox.engine.tick import births, claims, diffusion, moves, settling
+from sandbox.engine.tick.native.clashing import ClashingCalls
 from sandbox.engine.tick.native.table import AgentsStep, CallTable
 from sandbox.engine.tick.steps import KernelStep, RowStep, Steps, Work
 from sandbox.engine.tick.writes import fields
@@ -53,8 +59,9 @@ _LANDED = ("set", "add", "inherit", "give")
 _REFRESHES = Occupancy.refresh, directory.Directory.refresh, Listing.refresh, ByCell.refresh
 _AT_ENTRY: set[Any] = {*_REFRESHES, Mistakes.judge_new_strings, Kind.may_move, Kind.may_ask}
 _UNDERSTOOD = {*_AT_ENTRY, Column.open_empty, Kind.may_die, Kind.may_be_born}
-_UNDERSTOOD |= {Worker.may_note, Worker.may_claim}
+_UNDERSTOOD |= {Worker.may_note, Worker.may_claim, Turns.may_write}
 _MOST_COUNTS = 1 << 16
+_MOST_BACKED_UP = 1 << 22  # bytes in a tick; beyond that, Python's own steps cost less
 
 
 class Progress(Record):
@@ -85,24 +92,35 @@ class DraftArray(Record):
 
 def can_plan(context: AgentContext, step: AgentsStep) -> bool:
     """Containers are left to Python, which commits their heap after each phase."""
-    program, state = step.code.program, context.state
-    if program is None or not program.loaded:
-        return False
+    program, state = step.program, context.state
     if any(each is state.heap or each is state.workers[0].arena for each in program.needs.links):
         return False
+    return is_understood(program)
+
+
+def is_understood(program: Program) -> bool:
     return all(each.func in _UNDERSTOOD for each in program.preparations)
+
+
+def is_understood_as_rerun(program: Program) -> bool:
+    """A listing would have to leave out the dead."""
+    return program.loaded and is_understood(program) and not program.prepares(Listing.refresh)
 
 
 class TickPlan:
     def __init__(
-        self, context: AgentContext, agents: list[AgentsStep], whole: bool, inits: set[Kind]
+        self, runner: Runner, agents: list[AgentsStep], reruns: dict[Kind, Compiled], whole: bool
     ) -> None:
-        """One that is not `whole` ends with the births. `inits` are the kinds that have one."""
-        self._context, self._agents, self._inits = context, agents, inits
+        """One that is not `whole` ends with the births."""
+        context, roles = runner.context, runner.roles
+        self._context, self._agents = context, agents
+        self._inits = {role.kind for role in roles.values() if role.kind and role.function("init")}
+        programs = [step.program for step in agents]
+        programs += [code.program for code in reruns.values() if code.program]
         self._state = state = context.state
         self._needs: dict[Any, dict[Any, None]] = defaultdict(dict)  # the subjects of each
-        for each in (each for step in agents for each in step.code.program.preparations):  # type: ignore[union-attr]
-            self._needs[each.func][each.args[0]] = None
+        for each in (each for program in programs for each in program.preparations):
+            self._needs[each.func][each.args[-1]] = None
         self.preparations = [partial(f, each) for f in _AT_ENTRY for each in self._needs[f]]
         self.moving = list(self._needs[Kind.may_move])
         dying, born = (
@@ -114,8 +132,13 @@ class TickPlan:
         landed = {number: each for number, each in sorted(named.items()) if _lands(each)}
         self.work = Work(landed, bool(dying), bool(born), lambda: dying, lambda: born)
         self._claims = bool(self._needs[Worker.may_claim])
-        links = (each for step in agents for each in step.code.program.needs.links)  # type: ignore[union-attr]
+        links = (each for program in programs for each in program.needs.links)
         self.visits = [each for each in links if isinstance(each, Visits)]
+        written = [column for verb in ("set", "add") for _, column in self.work.named(verb)]
+        self.written = list(dict.fromkeys([*written, *self._needs[Turns.may_write]]))
+        self.clashing: ClashingCalls | None = None
+        if self._can_judge(named):
+            self.clashing = ClashingCalls(state, roles.own_reads, reruns, self.written)
         self.progress = Progress(len(state.kinds) if self.changing else 0)
         self.drafts: list[tuple[int, DraftArray]] = []  # with the step that closes each
         self.prepare()
@@ -125,10 +148,24 @@ class TickPlan:
                 self._steps.append(step)
         self.table = CallTable(self._steps, state.workers)
 
+    def _can_judge(self, named: dict[int, Channel]) -> bool:
+        """Or else any call that reads a thing and changes it sends the tick to Python."""
+        guards, acting = self._state.workers[0].notes.guards, False
+        for step in self._agents:
+            if step.name == "act":
+                acting |= any(each is guards for each in step.program.needs.links)
+            elif step.program.prepares(Kind.may_move):
+                return False
+        linking = any(isinstance(each.table, LinkTable) for each in named.values())
+        small = sum(column.array.nbytes for column in self.written) <= _MOST_BACKED_UP
+        return acting and small and not linking and bool(self._needs[Worker.may_note])
+
     def prepare(self) -> None:
         """Before any ticks, and before the steps are listed."""
         for prepare in self.preparations:
             prepare()
+        if self.clashing:
+            self.clashing.prepare()
         rows = len(self._state.roster.ids)
         for worker in self._state.workers:
             worker.expect(2 * rows * bool(self._needs[Worker.may_note]), rows * self._claims)
@@ -149,10 +186,20 @@ class TickPlan:
         if self._needs[Worker.may_note]:
             yield KernelStep(sorted_effects.sort, (state.effects, True), state.effects.make_room)
             yield from self._checking(named)
+            yield from self._checking_sums()
+        work = self.work
+        yield from self.clashing.backing_up() if self.clashing else ()
+        self.landing = len(self._steps)
+        if self.clashing:
+            yield from fields.landing(context, work)
+            yield from self.clashing.running_again()
+            yield from self._checking(named)
+            left = {n: each for n, each in work.channels.items() if each.verb not in WRITES}
+            work = work._replace(channels=left)
         self.settling = len(self._steps)
         if self._needs[Worker.may_note]:
             yield KernelStep(_has_reports, (state.effects,), self._report, again=False)
-        yield from settling.settling(context, self.work, None, newborn=False)
+        yield from settling.settling(context, work, None, newborn=False)
         yield from births.giving(state, self.work, "give")
         if whole:
             yield from diffusion.spreading(state)
@@ -186,14 +233,16 @@ class TickPlan:
         if not steps:
             return
         yield KernelStep(_begin_phase, (state.clock, PHASES[name]))
-        preparations = (each for step in steps for each in step.code.program.preparations)  # type: ignore[union-attr]
-        drafts = [
-            DraftArray(each.args[0]) for each in preparations if each.func is Column.open_empty
-        ]
-        for draft in drafts:
-            yield KernelStep(_open, (draft.column, draft))
+        preparations = (each for step in steps for each in step.program.preparations)
+        drafted = [each.args[0] for each in preparations if each.func is Column.open_empty]
+        drafts, clashing = [*map(DraftArray, drafted)], self.clashing if name == "act" else None
+        yield from (opening := [KernelStep(_open, (draft.column, draft)) for draft in drafts])
+        if clashing:
+            yield clashing.before_act()
         yield from steps
         for worker in state.workers:
+            if clashing:
+                yield clashing.taking_guards(worker)
             yield KernelStep(
                 _end_phase, (worker.notes, worker.notes.guards, worker.scratch, worker.found)
             )
@@ -201,6 +250,9 @@ class TickPlan:
                 yield KernelStep(
                     sorted_effects.take, (state.effects, worker), state.effects.make_room
                 )
+        if clashing:
+            yield from opening  # again, since Python closes them if it has had to make room
+            yield from clashing.taking_back(drafted)
         for draft in drafts:
             self.drafts.append((len(self._steps), draft))
             yield KernelStep(close, (draft.column, draft))
@@ -217,7 +269,10 @@ class TickPlan:
             yield KernelStep(
                 _births_need_python, (state.effects, state.roster, state.max_agents, any_init)
             )
-        for channel, column in work.named("add"):
+
+    def _checking_sums(self) -> Steps:
+        state = self._state
+        for channel, column in self.work.named("add"):
             if not column.type.reals:
                 stores = state.channels.find("set", column.table, column.name) or -1
                 yield KernelStep(fields.may_overflow, (column, state.effects, channel, stores))

@@ -8,11 +8,18 @@ from typing import Any
 import numpy as np
 
 from sandbox.engine.agent import lookups
+from sandbox.engine.agent.classes import Mode
 from sandbox.engine.code import tiers
 from sandbox.engine.code.runner import Runner
-from sandbox.engine.store.roster import Slice
+from sandbox.engine.store.roster import Kind, Slice
 from sandbox.engine.tick import moves
-from sandbox.engine.tick.native.plan import PHASES, TickPlan, can_plan, close
+from sandbox.engine.tick.native.plan import (
+    PHASES,
+    TickPlan,
+    can_plan,
+    close,
+    is_understood_as_rerun,
+)
 from sandbox.engine.tick.native.table import AgentsStep, go_round
 from sandbox.engine.tick.steps import KernelStep
 
@@ -42,15 +49,15 @@ class NativeTicks:
             return False
         if (agents := self._agents()) is None:
             return False
+        reruns = self._reruns(agents)
         for kind in state.kinds.values():
             if kind.wanted_bins:
                 lookups.refresh_indexes(kind, state.clock)
         while True:
-            made_for = whole, *self._assumptions(agents)
+            made_for = whole, *self._assumptions(agents, reruns)
             if made_for != self._made_for:
-                inits = {r.kind for r in runner.roles.values() if r.kind and r.function("init")}
                 usable = all(can_plan(runner.context, step) for step in agents)
-                self._plan = TickPlan(runner.context, agents, whole, inits) if usable else None
+                self._plan = TickPlan(runner, agents, reruns, whole) if usable else None
                 self._made_for = made_for
             elif self._plan:
                 self._plan.prepare()
@@ -71,10 +78,27 @@ class NativeTicks:
                         return None
         return found
 
-    def _assumptions(self, agents: list[AgentsStep]) -> tuple[Any, ...]:
+    def _reruns(self, agents: list[AgentsStep]) -> dict[Kind, tiers.Compiled]:
+        """The machine code that Python's ticks have made for them."""
+        found = {}
+        for role, kind, name, _ in agents:
+            if (
+                name == "act"
+                and (version := role.version)
+                and (name, Mode.RERUN) in version.programs
+            ):
+                code = tiers.current(self._runner.modes[Mode.RERUN], kind, version, name)
+                if code and code.program and is_understood_as_rerun(code.program):
+                    found[kind] = code
+        return found
+
+    def _assumptions(
+        self, agents: list[AgentsStep], reruns: dict[Kind, tiers.Compiled]
+    ) -> tuple[Any, ...]:
         state, kinds = self._state, self._state.kinds.values()
+        codes = (*(step.code for step in agents), *reruns.values())
         return (
-            [(step.code, step.code.program.native[-1]) for step in agents],  # type: ignore[union-attr]
+            [(code, code.program and code.program.native[-1]) for code in codes],
             [role.version for role in self._runner.roles.values()],
             (state.schema.number, len(state.channels.by_number), len(state.workers)),
             (state.max_agents, state.layers.spreading, state.space.walled, state.semantics),
@@ -87,8 +111,7 @@ class NativeTicks:
         """Tell the undo log of all that the tick may change, unless that is too much."""
         plan, state, undo_log = self._plan, self._state, self._state.undo_log
         assert plan
-        columns = [draft.column for _, draft in plan.drafts]
-        columns += [column for verb in ("set", "add") for _, column in plan.work.named(verb)]
+        columns = [draft.column for _, draft in plan.drafts] + plan.written
         arrays = {(column, "array"): column.table.count for column in columns}
         for kind in plan.moving:
             arrays[Slice(kind), "pos_array"] = kind.count  # type: ignore[index]
@@ -124,7 +147,7 @@ class NativeTicks:
         try:
             self._go_round(plan)
         except BaseException:  # Ctrl-C, pressed again and again
-            if plan.table.at[0] >= plan.settling:
+            if plan.table.at[0] >= plan.landing:
                 progress.pause[0] = 1
                 self._go_round(plan)
             raise
@@ -184,6 +207,13 @@ class NativeTicks:
     def _leave(self, plan: TickPlan, visited: list[bytes]) -> None:
         runner, state, at = self._runner, self._state, plan.table.at[0]
         gave_up = plan.sensing <= at < plan.settling
+        if clashing := plan.clashing:
+            state.turns.clear()
+            if gave_up and at >= plan.landing:
+                self._follow(plan)
+                clashing.undo()
+            elif not gave_up and plan.progress.ticks:
+                state.undo_log.set(state, "reruns", clashing.that_ran())
         for closed_at, draft in reversed(plan.drafts) if gave_up else ():
             if closed_at < at:
                 close(draft.column, draft)

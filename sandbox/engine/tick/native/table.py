@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from typing import Any, NamedTuple
 
+from sandbox.compiler.program import Program
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.machine import call_at
 from sandbox.compiler.runtime.records import Record
@@ -28,6 +29,11 @@ class AgentsStep(NamedTuple):
     kind: Kind
     name: str
     code: Compiled
+
+    @property
+    def program(self) -> Program:
+        assert self.code.program
+        return self.code.program
 
     def size_for(self, threads: Threads) -> int:
         return threads.size_for(self.kind.count, self.code.seconds_each)
