@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +13,14 @@ from sandbox.behaviour.source import Source, is_on_disk, read_python
 from sandbox.behaviour.syntax.advice import advice_on
 from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
+from sandbox.engine.agent.classes import AgentClasses
 from sandbox.engine.code import migration, tiers
 from sandbox.engine.code.cache.programs import write_new
-from sandbox.engine.code.roles import Failure, Role, failure
+from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.code.watchdog import Watchdog
 from sandbox.engine.problems import Problems
+from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.errors import BehaviourError, InputError, Problem, located
 
@@ -186,25 +188,36 @@ class Reloader:
                 _inherit_parameters(role.version, version)
                 for name in version.agent_functions:
                     classes = self.runner.classes_for(version, name)
-                    ticks = name != "init"
-                    code = tiers.compiled(classes, self._roles, kind, version, name, True, ticks)
-                    if ticks:
+                    code = tiers.compiled(classes, self._roles, kind, version, name, live=True)
+                    if name != "init":
                         code.load(hurry=kind.count <= tiers.HURRY_UP_TO)
 
-    def settle(self) -> None:
-        """Beside the ticks, once a save has been seen: finish its code, and prepare for more."""
-        latest_first = sorted(self._roles.values(), key=lambda role: -role.versions)
-        functions = [
+    def _functions(self) -> list[tuple[AgentClasses, Roles, Kind, Version, str]]:
+        """Those that run in each tick. The most often edited come first."""
+        return [
             (self.runner.classes_for(version, name), self._roles, role.kind, version, name)
-            for role in latest_first
+            for role in sorted(self._roles.values(), key=lambda role: -role.versions)
             if role.kind and (version := role.version) and self.runner.tier != "interpreted"
             for name in version.agent_functions
             if name != "init"
         ]
+
+    @property
+    def is_settled(self) -> bool:
+        running = (tiers.current(each[0], *each[2:]) for each in self._functions())
+        return all(each.is_final for each in running if each)
+
+    def settling(self) -> Iterator[None]:
+        """Beside the ticks, once a save has been seen: finish its code, and prepare for more.
+
+        It yields before each long step, where it may be left.
+        """
+        functions = self._functions()
         for each in functions:
-            tiers.settle(*each)
+            yield from tiers.settle(*each)
         write_new()
         for each in functions[:MOST_FORESEEN]:
+            yield
             tiers.foresee(*each)
 
     def adopt(self, changes: Sequence[Change]) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -16,12 +16,13 @@ from sandbox.behaviour.version import Version
 from sandbox.compiler import program as programs
 from sandbox.compiler.program import Linked, Program
 from sandbox.compiler.runtime import native
+from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Cell, Record
 from sandbox.compiler.values import Unsupported
 from sandbox.engine.agent.classes import AgentClasses, Mode
 from sandbox.engine.agent.turns.outboxes import INIT_OF
 from sandbox.engine.code.cache.programs import ProgramSlot, write_new
-from sandbox.engine.code.loops import for_each_row, for_each_turn
+from sandbox.engine.code.loops import _rows, for_each_row, for_each_turn
 from sandbox.engine.code.roles import Roles
 from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.roster import Kind
@@ -46,9 +47,9 @@ class Compiled:
         version: Version,
         name: str,
         live: bool,
-        hurry: bool = False,
+        settling: bool = False,
     ) -> None:
-        """In a `hurry`, it may be `provisional`: code that reads the function's numbers as data."""
+        """A `live` world gets `provisional` code, which is ready sooner, until it is `settling`."""
         state = classes.state
         self.stamp: tuple[Any, ...] = _stamp(classes, kind, version)
         self.learnt = state.heap.learnt
@@ -56,7 +57,7 @@ class Compiled:
         self.program: Program | None = None
         self.why: Problem | None = None
         self.seconds_each = 0.0  # for an agent on one thread, when it last ran
-        self._state = state
+        self._state, self._of = state, (kind.name, ref(version))
         self._linked: dict[tuple[Worker, int], Linked] = {}
         self.provisional, self._bad_runs = False, 0
         code = getattr(version.functions[name], "__code__", None)
@@ -65,7 +66,7 @@ class Compiled:
         reason = "llvmlite is not installed, so nothing compiles"
         before, self.tick = version.programs.get((name, classes.mode)), state.clock.tick
         again = before and before.stamp == self.stamp and self.tick - before.tick < SOON
-        again = again and before and not before.provisional and before.has_current_inits()
+        again = again and before and not settling and before.has_current_inits()
         self.rebuilds: int = before.rebuilds + 1 if before and again else 0
         if self.rebuilds > MOST_REBUILDS:
             reason = "it reads a global that keeps changing; keep that in world.vars or a layer"
@@ -75,11 +76,13 @@ class Compiled:
             try:
                 checks, slot = kind.lattice_checks, ProgramSlot(classes, kind, version, name)
                 program = slot.find()
-                if program is None and hurry:
-                    program = _foreseen(classes, kind, version, name)
-                    self.provisional = program is not None
-                if program is None:
-                    program = slot.fill(partial(_translate, classes, roles, kind, version, name))
+                write = partial(_translate, classes, roles, kind, version, name)
+                every_tick = name != "init" and classes.mode is not Mode.RERUN
+                if program is None and live and every_tick and not settling:
+                    program = _provisional(classes, kind, version, name, write)
+                    self.provisional = True
+                elif program is None:
+                    program = slot.fill(partial(write, for_each_row))
                     if not live:  # there it waits for `settle`
                         write_new()
                 if checks != kind.lattice_checks:  # a tick in another thread changed it midway
@@ -107,10 +110,20 @@ class Compiled:
             except RuntimeError as error:
                 self.program, self.why = None, Problem(f"LLVM refused the code: {error}")
             if hurry and program.rough:
-                later = threading.Timer(OPTIMISE_AFTER, self.load)
+                later = threading.Timer(OPTIMISE_AFTER, self._optimise)
                 later.daemon = True
                 later.start()
         return time.perf_counter() - began
+
+    def _optimise(self) -> None:
+        """Not if another save has taken its place, since the next would have to wait for LLVM."""
+        role = self._roles.get(self._of[0])
+        if role and role.version is self._of[1]():
+            self.load()
+
+    @property
+    def is_final(self) -> bool:
+        return not (self.program and (self.provisional or self.program.rough))
 
     def judge(self, handed_over: int, rows: int) -> None:
         """Give up on code that nearly always faults, since that is slower than interpreting."""
@@ -145,11 +158,12 @@ def _translate(
     kind: Kind,
     version: Version,
     name: str,
+    over_rows: Callable[..., int],
     literals: Mapping[ast.Constant, Cell],
 ) -> Program:
     state, worker = classes.state, classes.state.workers[0]
     in_turn = classes.context.in_turn
-    loop, over = (for_each_turn, state.turns) if in_turn else (for_each_row, worker)
+    loop, over = (for_each_turn, state.turns) if in_turn else (over_rows, worker)
     constants = over, version.functions[name], classes.me_classes[kind], classes.world
     served = classes.context.stream.serving(programs.translate)
     facts = _facts_now(roles, kind, name, classes.mode)
@@ -190,50 +204,69 @@ def is_cached(classes: AgentClasses, kind: Kind, version: Version, name: str) ->
 
 
 def compiled(
-    classes: AgentClasses,
-    roles: Roles,
-    kind: Kind,
-    version: Version,
-    name: str,
-    live: bool,
-    hurry: bool = False,
+    classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str, live: bool
 ) -> Compiled:
     found = current(classes, kind, version, name)
     if found is None:
-        found = Compiled(classes, roles, kind, version, name, live, hurry)
+        found = Compiled(classes, roles, kind, version, name, live)
         version.programs[name, classes.mode] = found
         if kind.lattice and found.program and found.program.prepares(Kind.may_move):
             kind.lattice, kind.mobile = False, True
-            return compiled(classes, roles, kind, version, name, live, hurry)
+            return compiled(classes, roles, kind, version, name, live)
     return found
 
 
-# Edits that change only a function's numbers
+# Provisional code has one copy of the function, and reads the numbers in it as data.
+
+
+@unchecked
+def _for_each_row_plainly(
+    worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int
+) -> int:
+    _rows(worker, function, me, world, start, stop, False)
+    worker.running[0] = -1
+    return 0
+
+
+def _provisional(
+    classes: AgentClasses, kind: Kind, version: Version, name: str, write: Callable[..., Program]
+) -> Program:
+    slots = []
+    for varying in (*LITERALS_AS_DATA, ()):
+        slots.append(slot := ProgramSlot(classes, kind, version, name, varying))
+        if program := slot.find():
+            return program
+    if slots[0].numbers:
+        with suppress(Unsupported):
+            return slots[0].fill(partial(write, _for_each_row_plainly))
+    return slots[-1].fill(partial(write, _for_each_row_plainly))
 
 
 def foresee(classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str) -> None:
-    """Make the code that will serve for a moment, whichever of them is changed."""
+    """Have provisional code ready for an edit that changes only the function's numbers."""
     running = current(classes, kind, version, name)
+    write = partial(_translate, classes, roles, kind, version, name, _for_each_row_plainly)
     for varying in LITERALS_AS_DATA if running and running.program else ():
         slot = ProgramSlot(classes, kind, version, name, varying)
-        if not slot.numbers or slot.is_loaded():
+        if not slot.numbers:
             return
         with suppress(Unsupported):
-            slot.fill(partial(_translate, classes, roles, kind, version, name)).load()
+            (slot.find() or slot.fill(write)).load()
             return
 
 
-def _foreseen(classes: AgentClasses, kind: Kind, version: Version, name: str) -> Program | None:
-    slots = (ProgramSlot(classes, kind, version, name, varying) for varying in LITERALS_AS_DATA)
-    return next((slot.find() for slot in slots if slot.numbers and slot.is_loaded()), None)
-
-
-def settle(classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str) -> None:
-    """Put the function's own code in place of provisional code, which is somewhat slower."""
+def settle(
+    classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str
+) -> Iterator[None]:
+    """Put final code in place of what was made in a hurry. It yields before each long step."""
     running = current(classes, kind, version, name)
-    if running and running.provisional:
-        own = Compiled(classes, roles, kind, version, name, live=True)
+    if running and not running.is_final:
+        own = running
+        if running.provisional:
+            yield
+            own = Compiled(classes, roles, kind, version, name, live=True, settling=True)
+            own.seconds_each, own.rebuilds = running.seconds_each, running.rebuilds
+        yield
         own.load()
-        own.seconds_each = running.seconds_each
         if current(classes, kind, version, name) is running:
             version.programs[name, classes.mode] = own

@@ -27,6 +27,7 @@ FRAME_SECONDS = 1 / 60
 IDLE_SECONDS = 0.5
 CLEAR_OF_THE_BEAT = 0.03  # seconds that adopting may take, and a sounding world cannot spare
 WAIT_FOR_A_SAVE = 0.08  # seconds at most, since one more tick of the old code would delay the new
+FULL_COLLECTION_AFTER, COLLECTIONS_SHARE = 10, 0.05  # middling collections; and of the time
 
 
 class Loop:
@@ -44,7 +45,7 @@ class Loop:
         self._looks: SimpleQueue[Look] = SimpleQueue()
         self._look: Look | None = None  # not yet answered
         self._stale = True  # the last frame no longer tells the truth
-        self._next_frame = self._next_chores = 0.0
+        self._next_frame = self._next_chores = self._next_collection = 0.0
         self._frame_gap = 0.0  # between the last frame and `_next_frame`
         self._unproven = False  # code has been adopted, and has not had a tick
         self._ticked = False  # a tick was the last thing to happen
@@ -281,10 +282,19 @@ class Loop:
         # Until new code has had a tick, the world from before it is the better one to go back to.
         return None if self._unproven else self._checkpoints.due()
 
+    def _collect_garbage(self) -> None:
+        """Straight after a tick, when the next is furthest off; and not while a save is awaited."""
+        if (self._ticked or not self.player.running) and not self._reloads.heard:
+            began = time.monotonic()
+            gc.collect()
+            self._next_collection = began + (time.monotonic() - began) / COLLECTIONS_SHARE
+
     def _do_chores(self) -> None:
         player, now = self.player, time.monotonic()
         if (due := self._checkpoint_due()) is not None and now >= due:
             self._checkpoints.write()
+        if gc.get_count()[2] >= FULL_COLLECTION_AFTER and now >= self._next_collection:
+            self._collect_garbage()
         if now >= self._next_chores and not player.phase:
             self._next_chores = now + IDLE_SECONDS
             self._checkpoints.mend()

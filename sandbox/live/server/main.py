@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sandbox.errors import InputError, SandboxError
 from sandbox.live.messages import Bleeps, Launch, Message, News, Refused
-from sandbox.live.server.loop import Loop
+from sandbox.live.server.loop import FULL_COLLECTION_AFTER, Loop
 from sandbox.live.server.player import Player
 from sandbox.live.wire import Wire
 from sandbox.process.child import leave
@@ -24,8 +24,9 @@ LAST_WORDS = 1.0  # seconds for the recording to be closed, once the front has g
 
 
 def main(descriptor: int, folder: Path) -> None:
-    gc.set_threshold(700)  # the imports are over, and a long collection would make a tick late
-    sys.setswitchinterval(0.001)  # or a compile in another thread makes ticks late
+    # A long collection would make a tick late, so the loop chooses a moment for each full one.
+    gc.set_threshold(700, 10, 5 * FULL_COLLECTION_AFTER)
+    sys.setswitchinterval(0.0002)  # or a compile in another thread makes ticks late
     wire = Wire(Connection(descriptor))
     messages = iter(wire)
     launch = next(messages, None)

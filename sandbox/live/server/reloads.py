@@ -67,6 +67,10 @@ class Reloads:
         if (versions := player.engine.behaviours.versions()) != self._versions:
             self._versions, opened = versions, self._epoch != player.epoch
             self._settle_after(SETTLE_AFTER_OPENING if opened else SETTLE_AFTER_A_SAVE)
+        elif not (self._settling and self._settling.is_alive()) and not all(
+            each.behaviours.reloader.is_settled for each in player.engine.family()
+        ):
+            self._settle_after(SETTLE_AFTER_A_SAVE)
         if self._epoch != player.epoch:
             self._epoch, self._wanted = player.epoch, _wanted(player.engine)
             if not player.files_as_they_are:
@@ -138,9 +142,17 @@ class Reloads:
     def _settle_after(self, seconds: float) -> None:
         if self._settling:
             self._settling.cancel()
-        self._settling = threading.Timer(seconds, _settle, [self._player.engine])
+        self._settling = threading.Timer(seconds, self._settle, [self._player.engine, self._saves])
         self._settling.daemon = True
         self._settling.start()
+
+    def _settle(self, engine: Engine, saves: int) -> None:
+        """It gives way to another save."""
+        with suppress(Exception):  # the world is changing meanwhile, and this will be tried again
+            for each in list(engine.family()):
+                for _ in each.behaviours.reloader.settling():
+                    if saves != self._saves:
+                        return
 
     def adopt(self) -> Saved:
         """Swap in what is ready. Returns the files, other than behaviours, that were saved."""
@@ -172,12 +184,6 @@ class Reloads:
             if saves != self._saves:  # that was measured against the code before this
                 self.look_again()
         return others
-
-
-def _settle(engine: Engine) -> None:
-    with suppress(Exception):  # the world is changing meanwhile; at worst, a later save is slower
-        for each in list(engine.family()):
-            each.behaviours.reloader.settle()
 
 
 def _presets(engine: Engine) -> dict[Path, list[Engine]]:

@@ -179,13 +179,14 @@ def test_code_that_has_moved_blames_its_new_line(monkeypatch):
 
 def test_an_edited_number_needs_no_translation_until_it_has_been_seen(monkeypatch):
     saving = Saving(monkeypatch)
-    settle = saving.engine.behaviours.reloader.settle
+    reloader = saving.engine.behaviours.reloader
     for edit in [("0.25", "0.75"), ("> 1", "> 2")]:
-        settle()
-        saving.watch.take()
+        list(reloader.settling())
+        saving.step()
         provisional = saving.save(*edit)
         assert provisional.programs and not provisional.translations
-        settle()
+        list(reloader.settling())
+        assert reloader.is_settled
         assert saving.step().programs.isdisjoint(provisional.programs)
     assert saving.save("0.75", "3").translations
 

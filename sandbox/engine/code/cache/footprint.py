@@ -102,7 +102,7 @@ class Footprint:
         for item in (*table, *(table.values() if type(table) is dict else ())):
             self._value(item)
 
-    def _function(self, function: FunctionType) -> None:
+    def _function(self, function: Any) -> None:
         if function.__closure__:
             raise Changeable
         outline, namespace = _outline(function, self._varying), function.__globals__

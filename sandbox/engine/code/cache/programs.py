@@ -45,20 +45,27 @@ class ProgramSlot:
     """The place in the cache for one function, against its world as that is now."""
 
     def __init__(
-        self, classes: AgentClasses, kind: Kind, version: Version, name: str, varying: Varying = ()
+        self,
+        classes: AgentClasses,
+        kind: Kind,
+        version: Version,
+        name: str,
+        varying: Varying | None = None,
     ) -> None:
+        """With `varying`, even if it is empty, this is the place for provisional code."""
+        self._lasts = varying is None
         self._of, self._state = (classes, kind, version, name, varying), classes.state
         self._key: Hashable = None  # if nothing can be kept
         self.numbers: list[Cell] = []  # for the literals of the `varying` types
         # A live world may be ticking in another thread, and resize a dict while it is looked at.
         with suppress(Changeable, RuntimeError):
-            state, self._footprint = classes.state, Footprint(version, name, varying)
+            state, self._footprint = classes.state, Footprint(version, name, varying or ())
             self._number = state.schema.number, state.heap.learnt, version.parameters.stamp
             world, numbers = _world(state, version), [*map(Cell, self._footprint.numbers)]
             self._records = [classes.context.mistakes, *_records(state), *self._footprint.cells]
             self._records += numbers
             self.numbers = numbers
-            self._key = name, classes.mode.name, kind.name, self._footprint.text, world
+            self._key = self._lasts, name, classes.mode.name, kind.name, self._footprint.text, world
 
     def is_loaded(self) -> bool:
         return bool((entry := self._in_memory()) and entry.native)
@@ -86,7 +93,7 @@ class ProgramSlot:
         return made
 
     def _is_for_disk(self) -> bool:
-        return bool(self._key) and not (self.numbers or self._state.container_columns())
+        return bool(self._key) and self._lasts and not self._state.container_columns()
 
     def _is_unchanged(self) -> bool:
         now = ProgramSlot(*self._of)
