@@ -53,11 +53,11 @@ _FOLDABLE = (str, bytes, range, frozenset, tuple, list, dict, set, type, Enum, n
 
 def is_plain(value: Value) -> bool:
     """Whether this is a constant that no code can change."""
+    return value.known and _is_plain(value.constant)
 
-    def plain(known: Any) -> bool:
-        return all(map(plain, known)) if isinstance(known, tuple) else type(known) in _PLAIN
 
-    return value.known and plain(value.constant)
+def _is_plain(known: Any) -> bool:
+    return all(map(_is_plain, known)) if isinstance(known, tuple) else type(known) in _PLAIN
 
 
 def demoted(value: Value) -> Value:

@@ -40,6 +40,8 @@ def ir_for(
             raise Unsupported("this is nested too deeply to compile; flatten it") from None
         finally:
             markers.walk.context = outer
+            for frame in lessons.frames.values():  # cycles would wait for a long collection
+                frame.returns, frame.loops, frame.on_yield = [], [], None
         if any(holds_iterator(each.element) for each in lessons.lists.values()):
             raise Unsupported("a list of iterators does not compile; make each of them a list")
         settled = not any(each.outgrown for each in lessons.lists.values())

@@ -283,8 +283,8 @@ class Loop:
         return None if self._unproven else self._checkpoints.due()
 
     def _collect_garbage(self) -> None:
-        """Straight after a tick, when the next is furthest off; and not while a save is awaited."""
-        if (self._ticked or not self.player.running) and not self._reloads.heard:
+        """It may take a tenth of a second, so not while a beat is kept or a save is awaited."""
+        if not (self.player.bleeps.sounding or self._reloads.heard):
             began = time.monotonic()
             gc.collect()
             self._next_collection = began + (time.monotonic() - began) / COLLECTIONS_SHARE

@@ -25,7 +25,7 @@ LAST_WORDS = 1.0  # seconds for the recording to be closed, once the front has g
 
 def main(descriptor: int, folder: Path) -> None:
     # A long collection would make a tick late, so the loop chooses a moment for each full one.
-    gc.set_threshold(700, 10, 5 * FULL_COLLECTION_AFTER)
+    gc.set_threshold(700, 10, 50 * FULL_COLLECTION_AFTER)
     sys.setswitchinterval(0.0002)  # or a compile in another thread makes ticks late
     wire = Wire(Connection(descriptor))
     messages = iter(wire)
