@@ -41,6 +41,16 @@ def for_each_row(worker: Worker, function: Any, me: Any, world: Any, start: int,
 
 
 @unchecked
+def for_each_row_plainly(
+    worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int
+) -> int:
+    """With one copy of the function, which is ready sooner."""
+    _rows(worker, function, me, world, start, stop, False)
+    worker.running[0] = -1
+    return 0
+
+
+@unchecked
 def _over_lattice(
     worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int
 ) -> None:

@@ -16,13 +16,12 @@ from sandbox.behaviour.version import Version
 from sandbox.compiler import program as programs
 from sandbox.compiler.program import Linked, Program
 from sandbox.compiler.runtime import native
-from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Cell, Record
 from sandbox.compiler.values import Unsupported
 from sandbox.engine.agent.classes import AgentClasses, Mode
 from sandbox.engine.agent.turns.outboxes import INIT_OF
 from sandbox.engine.code.cache.programs import ProgramSlot, write_new
-from sandbox.engine.code.loops import _rows, for_each_row, for_each_turn
+from sandbox.engine.code.loops import for_each_row, for_each_row_plainly, for_each_turn
 from sandbox.engine.code.roles import Roles
 from sandbox.engine.store.effects import Worker
 from sandbox.engine.store.roster import Kind
@@ -219,15 +218,6 @@ def compiled(
 # Provisional code has one copy of the function, and reads the numbers in it as data.
 
 
-@unchecked
-def _for_each_row_plainly(
-    worker: Worker, function: Any, me: Any, world: Any, start: int, stop: int
-) -> int:
-    _rows(worker, function, me, world, start, stop, False)
-    worker.running[0] = -1
-    return 0
-
-
 def _provisional(
     classes: AgentClasses, kind: Kind, version: Version, name: str, write: Callable[..., Program]
 ) -> Program:
@@ -238,14 +228,14 @@ def _provisional(
             return program
     if slots[0].numbers:
         with suppress(Unsupported):
-            return slots[0].fill(partial(write, _for_each_row_plainly))
-    return slots[-1].fill(partial(write, _for_each_row_plainly))
+            return slots[0].fill(partial(write, for_each_row_plainly))
+    return slots[-1].fill(partial(write, for_each_row_plainly))
 
 
 def foresee(classes: AgentClasses, roles: Roles, kind: Kind, version: Version, name: str) -> None:
     """Have provisional code ready for an edit that changes only the function's numbers."""
     running = current(classes, kind, version, name)
-    write = partial(_translate, classes, roles, kind, version, name, _for_each_row_plainly)
+    write = partial(_translate, classes, roles, kind, version, name, for_each_row_plainly)
     for varying in LITERALS_AS_DATA if running and running.program else ():
         slot = ProgramSlot(classes, kind, version, name, varying)
         if not slot.numbers:

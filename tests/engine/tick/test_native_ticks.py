@@ -310,7 +310,7 @@ def reruns(world):
 
 
 @pytest.mark.parametrize("update", ["", "    def update(world):\n        world.vars.pot += 1\n"])
-@pytest.mark.parametrize("shape, threads", zip(SHAPES, (1, 3, 2), strict=True))
+@pytest.mark.parametrize("shape, threads", [*zip(SHAPES, (1, 3, 2), strict=True)])
 def test_calls_that_clash_run_again_within_such_ticks(shape, threads, update, from_python):
     keys = {"count": 100, "layers": LAYERS, "threads": threads} | SHAPES[shape]
     world, plain = both(CLASHING + update, **keys)

@@ -140,8 +140,8 @@ class ClashingCalls(Record):
             backup.column.array[:] = backup.array
         roster = self._state.roster
         roster.standing_array &= ~np.uint8(DYING)
-        for each in (roster, *roster.kinds):
-            each.listing.forget()
+        for listing in (roster.listing, *(kind.listing for kind in roster.kinds)):
+            listing.forget()
 
     def that_ran(self) -> Calls:
         if not self.count:

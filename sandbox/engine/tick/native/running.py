@@ -82,11 +82,8 @@ class NativeTicks:
         """The machine code that Python's ticks have made for them."""
         found = {}
         for role, kind, name, _ in agents:
-            if (
-                name == "act"
-                and (version := role.version)
-                and (name, Mode.RERUN) in version.programs
-            ):
+            version = role.version
+            if name == "act" and version and (name, Mode.RERUN) in version.programs:
                 code = tiers.current(self._runner.modes[Mode.RERUN], kind, version, name)
                 if code and code.program and is_understood_as_rerun(code.program):
                     found[kind] = code
@@ -114,9 +111,9 @@ class NativeTicks:
         columns = [draft.column for _, draft in plan.drafts] + plan.written
         arrays = {(column, "array"): column.table.count for column in columns}
         for kind in plan.moving:
-            arrays[Slice(kind), "pos_array"] = kind.count  # type: ignore[index]
+            arrays[Slice(kind), "pos_array"] = kind.count
         for kind in plan.changing:
-            arrays |= dict.fromkeys(Slice(kind).arrays(), kind.count)  # type: ignore[arg-type]
+            arrays |= dict.fromkeys(Slice(kind).arrays(), kind.count)
         if 16 * sum(arrays.values()) > MOST_KEPT:
             return False
         for (owner, name), count in arrays.items():
