@@ -108,12 +108,14 @@ class Space(Record):
             if compiling() and not wraps and not -(2**61) < x < 2**61:
                 hand_over()  # an offset from there would not fit in a word
             return x if not wraps or 0 <= x < size else x % size
-        if type(x) is float and 0.0 < x < size:
+        side = float(size)
+        if type(x) is float and 0.0 < x < side:
             return x
         x = _finite(x) + 0.0
         if wraps:
-            x %= size
-            return x if x < size else 0.0  # a tiny negative rounds up to the size itself
+            x = math.fmod(x, side)  # far less machine code than `%`
+            x += side if x < 0.0 else 0.0
+            return x if x < side else 0.0  # a tiny negative rounds up to the size itself
         return x
 
     @unchecked
