@@ -148,7 +148,8 @@ def test_a_version_that_had_been_good_kills_the_process_later(session, file, dea
     names = ask(session, "world.agents('walker').name.tolist()")
     see(session, lambda frame: frame.tick > 1)
     file.write_text("import os\n" + walker("me.mark + 1") + f"    if me.mark == 9: {death}\n")
-    problem = see(session, lambda frame: frame.errors).errors[0]
+    # A death that leaves no stack has no line until its tick has been run again, and traced.
+    problem = see(session, lambda frame: frame.errors and frame.errors[0].file).errors[0]
     assert (problem.file, problem.line) == (str(file), 15)
     runs(session, 0)
     assert_whole(session, names)

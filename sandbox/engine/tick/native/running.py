@@ -139,9 +139,10 @@ class NativeTicks:
                 draft.spare = draft.array = np.empty_like(draft.column.array)
         self._note_arrays(plan)
         visited = [bytes(each.reached) for each in plan.visits]
+        made_for, self._made_for = self._made_for, ()  # a plan that is cut short cannot be trusted
         self.reported, outer = False, watchdog.enter_ticks(self)
-        runner.threads.team.note_ticking(True)
         try:
+            runner.threads.team.note_ticking(True)
             self._go_round(plan)
         except BaseException:  # Ctrl-C, pressed again and again
             if plan.table.at[0] >= plan.landing:
@@ -149,9 +150,12 @@ class NativeTicks:
                 self._go_round(plan)
             raise
         finally:
-            runner.threads.team.note_ticking(False)
-            self._leave(plan, visited)
-            watchdog.leave_ticks(outer)
+            try:
+                runner.threads.team.note_ticking(False)
+                self._leave(plan, visited)
+            finally:
+                watchdog.leave_ticks(outer)
+        self._made_for = made_for
         return progress.ticks
 
     def _go_round(self, plan: TickPlan) -> None:
