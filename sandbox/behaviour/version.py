@@ -54,7 +54,7 @@ class Version:
         """`name` is that of the file which it came from, even if it has been typed over."""
         self.source, self.seed, self.semantics, self._name = source, seed, semantics, name
         self.number = 0
-        self.reruns = 0  # calls that have clashed, in all
+        self.reruns = 0  # what calls that clash have cost in all, until that pays for compiling
         self.proven = False  # it has completed a tick
         self.trees: dict[str, ast.Module] = {}
         self.functions: dict[str, Any] = {}

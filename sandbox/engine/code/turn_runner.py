@@ -63,11 +63,11 @@ class TurnRunner:
         if runner.must_interpret:
             return None
         if self._classes.mode is Mode.RERUN and runner.tier == "auto":
+            if not version.reruns and tiers.is_cached(self._classes, kind, version, name):
+                version.reruns = FEW_RERUNS
             version.reruns += count if runner.background else max(count, RERUNS_A_TICK)
             if version.reruns <= FEW_RERUNS:
-                if not tiers.is_cached(self._classes, kind, version, name):
-                    return None
-                version.reruns += FEW_RERUNS
+                return None
         code = runner.compiled(self._classes, kind, version, name)
         new = code.program and not code.program.loaded and self._classes.mode is Mode.ROUND
         if new and may_make_fields(kind, version, name):

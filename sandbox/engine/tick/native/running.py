@@ -35,6 +35,7 @@ class NativeTicks:
         self._plan: TickPlan | None = None
         self._made_for: tuple[Any, ...] = ()
         self._wait = self._skipped = 0
+        self._compiled = 0.0
         self._arrays: dict[int, np.ndarray] = {}  # of the columns and their drafts, by address
         self._timed = time.monotonic()
         self.reported = False  # whether the last tick's events are waiting for a report
@@ -42,6 +43,8 @@ class NativeTicks:
     def ready(self, whole: bool) -> bool:
         """For whole ticks, or else for one as far as its births. It may change only indexes."""
         runner, state = self._runner, self._state
+        if self._compiled != runner.compile_seconds:  # it may be the code that was lacking
+            self._compiled, self._wait = runner.compile_seconds, 0
         if self._skipped < self._wait:
             self._skipped += 1
             return False
