@@ -27,6 +27,7 @@ from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 
+OWN = "own"  # declared of a column in which an agent uses its own row
 _UNSET = dict.fromkeys(types.FIXED, "")
 
 
@@ -149,6 +150,7 @@ def _own_access(context: AgentContext, kind: Kind, column: Column) -> tuple[Any,
     @unchecked
     def get(me: Me) -> Any:
         if compiling():
+            declare(column, OWN)
             return read(row_copy(column, width, "seen"), 0, meanings)
         return read(column.data, me._row - kind.base, meanings)
 
@@ -159,6 +161,7 @@ def _own_access(context: AgentContext, kind: Kind, column: Column) -> tuple[Any,
             return
         if compiling() and not type_.mutable:
             column.open_empty()
+            declare(column, OWN)
             write(row_copy(column, width, "seen", "data"), 0, value, strings)
             return
         if compiling() or column.draft is None:

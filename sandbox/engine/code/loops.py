@@ -14,6 +14,7 @@ from sandbox.compiler.runtime.markers import (
     unchecked,
     vectorise,
 )
+from sandbox.engine.agent.classes import OWN
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.agent.me import LOOKS_AROUND
 from sandbox.engine.store.calls.notes import READ
@@ -102,13 +103,15 @@ def _through_lanes(
     length = lane_queries.put_in_order(found, kind.bins[level], start, stop)
     if length > 2 * (stop - start):
         return False
-    failures = 0
+    failures, row_mask = 0, (1 << found.points.row_bits) - 1
     for row in range(start, stop):
         found.done[row] = False
     for at in range(0, length, LANES):
         tags = tuple(found.order[at + lane] for lane in _LANES)
-        rows = tuple(tag & (1 << found.points.row_bits) - 1 for tag in tags)
+        rows = tuple(tag & row_mask for tag in tags)
         worker.running[0], found.spare[0] = rows[0], 1
+        for lane in _LANES:
+            _fetch_own(kind, found.order[min(at + AHEAD // 2, length - LANES) + lane] & row_mask)
         for lane, tag in enumerate(tags):
             found.own_tags[lane] = tag
         if in_lanes(_one_row, rows, (worker, function, me, world)):
@@ -117,6 +120,15 @@ def _through_lanes(
         elif (failures := failures + 1) > 2 + at // (2 * LANES):
             break
     return True
+
+
+@unchecked
+def _fetch_own(kind: Kind, row: int) -> None:
+    prefetch(kind.roster.next, row * kind.roster.space.dims)
+    for column in kind.columns.values():
+        if declared(column, OWN):
+            prefetch(column.seen, (row - kind.base) * column.type.width, False)
+            prefetch(column.data, (row - kind.base) * column.type.width)
 
 
 @unchecked
