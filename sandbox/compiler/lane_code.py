@@ -144,11 +144,15 @@ def sort_few(
     values = code.compute(f"select {flags} {used}, {words} {values}, {words} {padding}")
     values = code.compute(f"add {words} {values}, {lift}")
     values = code.compute(f"{'trunc' if narrow else 'bitcast'} {words} {values} to {vector}")
+    # Neighbours in rank meet most often, so they go in different registers, and need no shuffle.
+    each = 8 if narrow else 4
+    ranks = [lane % each * (width // each) + lane // each for lane in lanes]
     for power in range(1, width.bit_length()):
         for gap in ((1 << power) - 1, *(1 << less for less in reversed(range(power - 1)))):
-            others = shuffled(values, "poison", (i ^ gap for i in lanes))
+            others = shuffled(values, "poison", (ranks.index(rank ^ gap) for rank in ranks))
             low, high = either("min", values, others), either("max", values, others)
-            values = shuffled(low, high, (i if i < i ^ gap else width + i for i in lanes))
+            values = shuffled(low, high, (i + width * (ranks[i] > ranks[i] ^ gap) for i in lanes))
+    values = shuffled(values, "poison", map(ranks.index, lanes))
     values = code.compute(f"{'zext' if narrow else 'bitcast'} {vector} {values} to {words}")
     values = code.compute(f"sub {words} {values}, {lift}")
     values = code.compute(f"and {words} {values}, {_spread(cx, 'i64', as_int(cx, mask), width)}")

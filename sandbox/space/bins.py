@@ -49,6 +49,7 @@ class Bins(Record):
     entries: memoryview  # tags
     coordinates: Floats  # all the entries' x, then y, then z
     keys: memoryview  # if hashed, each entry's bin
+    slots: memoryview  # of each row, while it is being filled
     reach: Floats  # the longest of the queries since that was last asked; or -1
 
     def __init__(self) -> None:
@@ -62,6 +63,7 @@ class Bins(Record):
     def _make_room(self, bins: int, agents: int, dims: int) -> None:
         self.first = np.empty(bins + 2, np.int32).data
         self.entries = np.empty(agents + 16, np.int64).data  # lanes read past the last
+        self.slots = np.empty(agents, np.int32).data
         self.coordinates = np.zeros(len(self.entries) * dims).data
         self.keys = np.empty(len(self.entries) * self.hashed, np.int64).data
 
@@ -146,22 +148,21 @@ def fill(points: Points, bins: Bins, start: int, count: int) -> int:
     for i in range(len(first)):
         first[i] = 0
     for i in range(count):
-        key = _key(bins, _indexed_place(points, bins, start + i))
-        first[_slot(bins, key) + 2] += 1
+        bins.slots[i] = slot = _slot(bins, _key(bins, _indexed_place(points, bins, start + i)))
+        first[slot + 2] += 1
     total = 0
     for i in range(len(first)):
         total += first[i]
         first[i] = total
     for row in range(start, start + count):
-        place = _indexed_place(points, bins, row)
-        key = _key(bins, place)
-        entry = first[_slot(bins, key) + 1]
-        first[_slot(bins, key) + 1] = entry + 1
+        place, slot = _indexed_place(points, bins, row), bins.slots[row - start]
+        entry = first[slot + 1]
+        first[slot + 1] = entry + 1
         for axis in range(points.space.dims):
             bins.coordinates[axis * len(bins.entries) + entry] = place[axis]
         bins.entries[entry] = points.ids[row] << points.row_bits | row
         if bins.hashed:
-            bins.keys[entry] = key
+            bins.keys[entry] = _key(bins, place)
     return 0
 
 
