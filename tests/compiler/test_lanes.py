@@ -141,6 +141,14 @@ def test_a_fault_in_one_lane_gives_that_agents_traceback():
     assert "bug.py:16: ZeroDivisionError" in str(error) and "agent 123" in str(error)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_loop_that_no_lane_leaves_is_stopped(order):
+    lines = ["while world.tick == 4: me.x += 1", "me.n = len(me.within(3))"]
+    world = run("\n".join(lines[::order]), "auto", timeout=0.2)
+    assert share_in_lanes(world) >= 1
+    assert "0.2 s" in str(failure(world))
+
+
 def test_a_sense_that_python_finishes_has_not_yet_asked():
     body = """
     me.n = len(me.within(3)) + (100 if me.intended is None else 0)
