@@ -322,6 +322,29 @@ def test_calls_that_clash_run_again_within_such_ticks(shape, threads, update, fr
     assert seen(world) == seen(plain) and len(from_python) < 12
 
 
+@pytest.mark.parametrize("share", [1.0, 0.3])
+@pytest.mark.parametrize("risk", [0.0, 0.02])
+def test_reruns_that_choose_among_all_the_living(share, risk, from_python):
+    code = f"""
+    def init(me, world):
+        me.money = 10
+    def act(me, world):
+        if me.chance({risk}):
+            me.spawn()
+            me.choice(world.agents("bug")).die()
+        if me.chance({share}):
+            other = me.choice(world.agents())
+            pool = me.money + other.money
+            me.money = me.randint(0, pool)
+            other.money = pool - me.money
+    """
+    world, plain = both(code, count=60, occupancy="multi")
+    for each in (world, plain):
+        each.step(40)
+    assert seen(world) == seen(plain) and len(from_python) < 8
+    assert risk or world.agents().money.sum() == 600
+
+
 @pytest.mark.parametrize("update", ["", "    def update(world):\n        pass\n"])
 def test_a_rerun_that_fails_undoes_the_writes_that_had_landed(update, from_python):
     code = """

@@ -95,7 +95,7 @@ def by_owners(column: Column, verdicts: Verdicts, key: int, start: int, stop: in
 @kernel
 def by_others(verdicts: Verdicts, effects: Effects, roster: Roster) -> int:
     """Those that other calls have guarded or sent an effect to, or whose owners have died."""
-    if not verdicts.count:
+    if all(verdicts.clashes[guard] for guard in range(verdicts.count)):
         return 0
     verdicts.clear_table()
     table, words = verdicts.table, effects.unsorted

@@ -23,6 +23,7 @@ from sandbox.engine.store.calls.notes import FOLLOWS, GUARD_LINE, NO_CALLS, ROW,
 from sandbox.engine.store.calls.turns import DEATHS
 from sandbox.engine.store.columns import ROW_MASK, Column
 from sandbox.engine.store.effects import CHANNEL, DIE, TARGET, WIDTH, WRITER, Worker
+from sandbox.engine.store.indexes.listing import Listing
 from sandbox.engine.store.roster import BASE, COUNT, DEAD, DYING, RUN_WORDS, Kind, Roster
 from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import Moment, State
@@ -52,8 +53,9 @@ class Backup(Record):
 class ClashingCalls(Record):
     """Those of the tick under way. It has room for every agent."""
 
-    VARYING = ("count", "turns")
+    VARYING = ("count", "turns", "any_dead")
     count: int
+    any_dead: bool  # before the first turn
     turns: int  # of those that are left to run
     rows: memoryview
     kinds: memoryview
@@ -70,7 +72,7 @@ class ClashingCalls(Record):
         super().__init__()
         self._state, self.backups = state, [Backup(column) for column in written]
         self.verdicts = Verdicts(state, own_reads, NO_GUARDS)
-        self.count, self.turns, self.shuffler = 0, 0, Shuffler()
+        self.count, self.turns, self.any_dead, self.shuffler = 0, 0, False, Shuffler()
         self._linked = {kind: code.entry(state.workers[0]) for kind, code in codes.items()}
         self.entries = np.zeros(2 * len(state.kinds), np.int64).data
         for kind, linked in self._linked.items():
@@ -126,7 +128,8 @@ class ClashingCalls(Record):
         state, effects = self._state, self._state.effects
         yield KernelStep(_put_in_order, (self, effects, state.roster, state.clock))
         for kind in state.kinds.values():
-            yield KernelStep(_count_dead, (kind, self, effects, state.roster, kind.number))
+            run, listings = RUN_WORDS * kind.number, (kind.listing, state.roster.listing)
+            yield KernelStep(_count_dead, (kind, self, state.roster, run, *listings))
         yield KernelStep(_drop_writes, (self, self.verdicts, effects))
         yield KernelStep(_run, (self, state.workers[0], state.roster, state.turns.cell_log))
         yield KernelStep(sorted_effects.take, (effects, state.workers[0]), effects.make_room)
@@ -192,9 +195,13 @@ def _take_back(calls: ClashingCalls, verdicts: Verdicts, effects: Effects, roste
     if not calls.count:
         return 0
     space, words, kept = roster.space, effects.unsorted, verdicts.earlier_effects
-    verdicts.clear_table()
     for i in range(calls.count):
         space.write(roster.next, calls.rows[i], space.read(roster.pos, calls.rows[i]))
+    if calls.count == roster.total:
+        effects.count = kept
+        return 0
+    verdicts.clear_table()
+    for i in range(calls.count):
         verdicts.table[verdicts.find(calls.shuffler.ids[i])] = calls.shuffler.ids[i]
     for i in range(kept, effects.count):
         if verdicts.table[verdicts.find(words[i * WIDTH + WRITER])] == EMPTY:
@@ -239,18 +246,21 @@ def _put_in_order(calls: ClashingCalls, effects: Effects, roster: Roster, clock:
         places[turns] = place = places[i]
         calls.order[turns] = row = calls.rows[place]
         turns += not (roster.standing[row] & DYING and calls.killed_in[row] == _BY_ANOTHER)
-    calls.turns, calls.counters[DEATHS] = turns, 0
+    calls.turns, calls.any_dead, calls.counters[DEATHS] = turns, len(effects.span(DIE)) > 0, 0
     return 0
 
 
 @kernel
 def _count_dead(
-    kind: Kind, calls: ClashingCalls, effects: Effects, roster: Roster, number: int
+    kind: Kind, calls: ClashingCalls, roster: Roster, run: int, own: Listing, of_all: Listing
 ) -> int:
     if calls.count:
-        dead, base = 0, roster.runs[RUN_WORDS * number + BASE]
-        for row in range(base, base + kind.count * (len(effects.span(DIE)) > 0)):
-            dead += roster.standing[row] & DYING != 0
+        dead, base = 0, roster.runs[run + BASE]
+        for row in range(base, base + kind.count * calls.any_dead):
+            if roster.standing[row] & DYING:
+                own.died(row, 1)
+                of_all.died(row, 1)
+                dead += 1
         kind.tally[DEAD], calls.counters[DEATHS] = dead, calls.counters[DEATHS] + dead
     return 0
 

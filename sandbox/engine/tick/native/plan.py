@@ -102,11 +102,6 @@ def is_understood(program: Program) -> bool:
     return all(each.func in _UNDERSTOOD for each in program.preparations)
 
 
-def is_understood_as_rerun(program: Program) -> bool:
-    """A listing would have to leave out the dead."""
-    return program.loaded and is_understood(program) and not program.prepares(Listing.refresh)
-
-
 class TickPlan:
     def __init__(
         self, runner: Runner, agents: list[AgentsStep], reruns: dict[Kind, Compiled], whole: bool

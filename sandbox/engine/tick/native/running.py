@@ -18,7 +18,7 @@ from sandbox.engine.tick.native.plan import (
     TickPlan,
     can_plan,
     close,
-    is_understood_as_rerun,
+    is_understood,
 )
 from sandbox.engine.tick.native.table import AgentsStep, go_round
 from sandbox.engine.tick.steps import KernelStep
@@ -88,7 +88,7 @@ class NativeTicks:
             version = role.version
             if name == "act" and version and (name, Mode.RERUN) in version.programs:
                 code = tiers.current(self._runner.modes[Mode.RERUN], kind, version, name)
-                if code and code.program and is_understood_as_rerun(code.program):
+                if code and code.program and code.program.loaded and is_understood(code.program):
                     found[kind] = code
         return found
 
