@@ -83,10 +83,11 @@ class Verdicts(Record):
 @kernel
 def by_owners(column: Column, verdicts: Verdicts, key: int, start: int, stop: int) -> int:
     """Those of these rows that differ in the column's draft. Floats are compared by their bits."""
-    for guard in range(verdicts.count):
-        if start <= (row := verdicts.word(guard, THING) - key) < stop:
-            for at in range(row * column.width, (row + 1) * column.width):
-                new, old = column.data[at], column.seen[at]
+    width = column.width
+    for axis in range(width):
+        for guard in range(verdicts.count):
+            if start <= (row := verdicts.word(guard, THING) - key) < stop:
+                new, old = column.data[row * width + axis], column.seen[row * width + axis]
                 differs = as_word(new) != as_word(old) if isinstance(new, float) else new != old
                 verdicts.clashes[guard] |= differs
     return 0
