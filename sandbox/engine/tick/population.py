@@ -59,7 +59,8 @@ def append(state: State, kind: Kind, ids: np.ndarray, places: np.ndarray) -> sli
 def sort_by_place(state: State, kind: Kind) -> None:
     """Put neighbours near each other in memory. No result depends on it. Only as a tick begins."""
     space, own, count = state.space, Slice(kind), kind.count
-    side = max(1.0, side_holding(8, own.pos_array[:count], least=1))
+    least = 1.0 if space.grid else min(1.0, (space.cells / count) ** (1 / space.dims))
+    side = max(least, side_holding(8, own.pos_array[:count], least=least))
     if count == space.cells:  # it fills the world, so the cells' own order is the best
         side = 1.0
     counts = [int(size / side) + 1 for size in space.size]

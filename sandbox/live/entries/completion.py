@@ -18,7 +18,7 @@ from sandbox.process.printing import clipped
 MOST = 300
 # Methods of ours that only look, and so may be called to see what they give.
 _LOOKING = {"agents", "agent", "params", "behaviour", "location", "inner", "at"}
-_OPEN_STRING = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*+["']([^"']*)""")
+_OPEN_STRING = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*["']([^"']*)""")
 
 Choices = list[tuple[str, str]]  # a word, and a note on it
 

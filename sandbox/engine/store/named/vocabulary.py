@@ -126,7 +126,7 @@ class Vocabulary(Strings):
             return
         self.note_class(cls)
         if reader and cls in reader.classes[of_class]:
-            if (first := self.member(of_class, name)) is not member:
+            if (first := self.member(of_class, name)).__class__ is not cls:
                 raise TypeError(_of_twins(first, member))
         elif is_from_behaviour(cls) and not list(self._classes(of_class, reader, None)):
             raise TypeError(
