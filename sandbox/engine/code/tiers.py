@@ -31,6 +31,7 @@ from sandbox.errors import Problem
 MOST_REBUILDS, SOON = 4, 100  # in a row, each within this many ticks of the last
 OPTIMISE_AFTER = 0.15  # seconds, in which the view has the other core to show the change
 HURRY_UP_TO = 200_000  # agents; more would lose more on unoptimised code than they gained
+PROVISIONAL_SERVES = 2000  # agents; making better code would only hold up the next save
 LITERALS_AS_DATA = ((int, float), (float,))  # in turn, since some ints must be constants
 TIERS = ("auto", "interpreted", "compiled")
 
@@ -121,8 +122,13 @@ class Compiled:
             self.load()
 
     @property
+    def is_worth_replacing(self) -> bool:
+        kind = self._state.kinds.get(self._of[0])
+        return self.provisional and kind is not None and kind.count > PROVISIONAL_SERVES
+
+    @property
     def is_final(self) -> bool:
-        return not (self.program and (self.provisional or self.program.rough))
+        return not (self.program and (self.is_worth_replacing or self.program.rough))
 
     def judge(self, handed_over: int, rows: int) -> None:
         """Give up on code that nearly always faults, since that is slower than interpreting."""
@@ -252,7 +258,7 @@ def settle(
     running = current(classes, kind, version, name)
     if running and not running.is_final:
         own = running
-        if running.provisional:
+        if running.is_worth_replacing:
             yield
             own = Compiled(classes, roles, kind, version, name, live=True, settling=True)
             own.seconds_each, own.rebuilds = running.seconds_each, running.rebuilds

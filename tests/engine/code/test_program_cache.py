@@ -177,7 +177,10 @@ def test_code_that_has_moved_blames_its_new_line(monkeypatch):
     assert [each.line for each in saving.engine.inspection.reruns()] == [6]
 
 
-def test_an_edited_number_needs_no_translation_until_it_has_been_seen(monkeypatch):
+@pytest.mark.parametrize("many", [False, True])
+def test_an_edited_number_needs_no_translation_until_it_has_been_seen(many, monkeypatch):
+    if many:
+        monkeypatch.setattr(tiers, "PROVISIONAL_SERVES", 0)
     saving = Saving(monkeypatch)
     reloader = saving.engine.behaviours.reloader
     for edit in [("0.25", "0.75"), ("> 1", "> 2")]:
@@ -187,7 +190,7 @@ def test_an_edited_number_needs_no_translation_until_it_has_been_seen(monkeypatc
         assert provisional.programs and not provisional.translations
         list(reloader.settling())
         assert reloader.is_settled
-        assert saving.step().programs.isdisjoint(provisional.programs)
+        assert saving.step().programs.isdisjoint(provisional.programs) == many
     assert saving.save("0.75", "3").translations
 
 
