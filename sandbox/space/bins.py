@@ -89,13 +89,13 @@ class Bins(Record):
 
         # A line of bins is read as one run, so how it is cut up only trades strangers met against
         # empty bins to count through.
-        def cut(stretch: float) -> list[int]:
-            sides = zip(space.size, (width * stretch, width, width), most, strict=False)
+        def cut(stretch: float, across: float = width) -> list[int]:
+            sides = zip(space.size, (width * stretch, across, across), most, strict=False)
             return [max(1, min(int(size / wide), limit)) for size, wide, limit in sides]
 
         fitting = (cut(s) for s, each in _CUTS if math.prod(cut(s)) <= each * agents + 256)
         counts = next(fitting, [])
-        self.hashed, counts = not counts, counts or cut(1)
+        self.hashed, counts = not counts, counts or cut(2, 2 * width)  # each costs a lookup
         self.crowded = agents * 3 * width / space.size[0] > 4 * math.prod(counts[1:])
         self.counts = (*counts, 1, 1)[:3]  # type: ignore[assignment]
         self.scales = tuple(n / size for n, size in zip(self.counts, space.extent, strict=True))  # type: ignore[assignment]
