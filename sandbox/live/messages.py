@@ -63,6 +63,13 @@ class Parameter(Struct):
     text: str  # the value as Python
     value: bool | int | float | str | None  # None for anything that is not one of those
     in_file: str | None = None  # what the file says, as Python
+    range: tuple[int | float, int | float] | None = None  # a slider's, if its comment gives one
+    choices: list[str] = []  # a chooser's, each as Python
+
+
+class Button(Struct):
+    kind: str
+    name: str
 
 
 class Replaying(Struct):
@@ -102,6 +109,7 @@ class Frame(Struct, tag=True):
     layers: list[str] = []
     errors: list[Problem] = []
     parameters: list[Parameter] = []
+    buttons: list[Button] = []
     span: tuple[int, int] = (0, 0)  # the ticks that `seek` can reach
     marks: list[int] = []  # ticks at which code changed
     can_undo: bool = False  # a reset or a change of world

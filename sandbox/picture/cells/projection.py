@@ -8,7 +8,7 @@ import numpy as np
 
 from sandbox.picture.camera import Axis, Camera
 from sandbox.picture.cells.cells import Cells
-from sandbox.picture.cells.layers import ShownLayers
+from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines
 from sandbox.picture.scene import Scene, VisibleAgents
 

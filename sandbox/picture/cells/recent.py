@@ -9,10 +9,10 @@ import numpy as np
 
 from sandbox.picture.camera import Camera
 from sandbox.picture.cells.cells import BACKGROUND, mix
-from sandbox.picture.cells.layers import ShownLayers
 from sandbox.picture.cells.plane import Framing
 from sandbox.picture.cells.plot_history import PlotHistory
 from sandbox.picture.cells.space_time import TickRows
+from sandbox.picture.layers import ShownLayers
 from sandbox.picture.scene import Scene, VisibleAgents
 
 TRAIL_FRAMES = 24

@@ -6,9 +6,9 @@ import numpy as np
 
 from sandbox.picture.camera import Camera, fitting_scale
 from sandbox.picture.cells.cells import BACKGROUND, INK, VOID, WALL, WHITE
-from sandbox.picture.cells.layers import ShownLayers
 from sandbox.picture.cells.projection import Projection
 from sandbox.picture.cells.styles import draw_glyphs
+from sandbox.picture.layers import ShownLayers
 from sandbox.picture.scene import Scene, VisibleAgents
 
 _TICKS_KEPT = 600

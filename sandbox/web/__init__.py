@@ -1,0 +1,1 @@
+"""The audience's window: a page that watches a live world."""
