@@ -53,8 +53,13 @@ def _text(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, show_default=False)
 
 
+WebOption = Annotated[
+    str | None, _text("--web", "[HOST:]PORT", "Serve a page on which an audience can watch.")
+]
+
+
 def _opening(front: Callable[..., None]) -> Callable[..., None]:
-    """Make a command of `front(launch, sound)`: the view and the REPL take the same options."""
+    """Make a command of `front(launch, web, sound)`: the view and the REPL share options."""
 
     def command(
         world: OptionalWorldArgument = None,
@@ -80,6 +85,7 @@ def _opening(front: Callable[..., None]) -> Callable[..., None]:
         osc_in: Annotated[
             str | None, _text("--osc-in", "[HOST:]PORT", "Let OSC messages set parameters.")
         ] = None,
+        web: WebOption = None,
     ) -> None:
         prepare_for_live()
         from sandbox.live.messages import Launch
@@ -94,7 +100,7 @@ def _opening(front: Callable[..., None]) -> Callable[..., None]:
         )
         launch.record_as = record
         sound = {"speakers": not silent, "osc": osc, "superdirt": superdirt, "midi": midi_out}
-        front(launch, osc_in=osc_in, **sound)
+        front(launch, web, osc_in=osc_in, **sound)
 
     command.__name__, command.__doc__ = front.__name__.strip("_"), front.__doc__
     return command
@@ -155,7 +161,7 @@ def _running(
         yield session
 
 
-def _view(launch: "Launch", **sound: Any) -> None:
+def _view(launch: "Launch", web: str | None, **sound: Any) -> None:
     """Open a world in the live view, with its REPL. Without WORLD, choose from the presets."""
     picker = launch.world is None
     launch.world = launch.world or FIRST_WORLD
@@ -169,7 +175,7 @@ def _view(launch: "Launch", **sound: Any) -> None:
         raise typer.Exit(run(session, picker=picker))
 
 
-def _repl(launch: "Launch", **sound: Any) -> None:
+def _repl(launch: "Launch", web: str | None, **sound: Any) -> None:
     """Open the REPL alone, with the world running behind it. Without WORLD, an empty one."""
     with _running(launch, "sandbox.repl.terminal", **sound) as session:
         from sandbox.repl.terminal import run
@@ -181,13 +187,14 @@ view = _opening(_view)
 repl = _opening(_repl)
 
 
-def open_view(world: str, tier: str, threads: int | None, replay_to: int | None) -> None:
+def open_view(
+    world: str, tier: str, threads: int | None, replay_to: int | None, web: str | None = None
+) -> None:
     """Show a recording in the view, from its start or paused at `replay_to`."""
     from sandbox.live.messages import Launch
 
-    _view(
-        Launch(world, tier=tier, threads=threads, record=_records_by_default(), replay_to=replay_to)
-    )
+    record = _records_by_default()
+    _view(Launch(world, tier=tier, threads=threads, record=record, replay_to=replay_to), web)
 
 
 def attach() -> None:
