@@ -33,15 +33,15 @@ def is_unknown(text: str) -> bool:
     return text != "" and named(text) is None
 
 
-def written_in(tree: ast.AST) -> Iterator[tuple[int, str]]:
-    """The strings that a file gives as agents' colours, with their lines."""
+def written_in(tree: ast.AST, *fields: str) -> Iterator[tuple[int, str]]:
+    """The strings that a file gives to these fields of agents, with their lines."""
     for node in ast.walk(tree):
         match node:
-            case ast.Assign([ast.Attribute(ast.Name("me"), "colour" | "color")], value):
+            case ast.Assign([ast.Attribute(ast.Name("me"), field)], value) if field in fields:
                 yield from ((node.lineno, text) for text in _choices(value))
             case ast.Call(ast.Attribute(attr="spawn"), _, keywords):
                 for each in keywords:
-                    if each.arg in ("colour", "color"):
+                    if each.arg in fields:
                         yield from ((node.lineno, text) for text in _choices(each.value))
 
 
@@ -56,22 +56,24 @@ def _choices(value: ast.expr) -> list[str]:
 
 def complaint(text: str) -> str:
     shown = text if len(text) <= 40 else text[:39] + "…"
-    return f"{shown!r} is not a colour, so the kind's own shows{_way_forward(shown.lower())}"
+    if re.fullmatch(r"\d*\.?\d+", shown) and not re.fullmatch(r"\d{6}", shown):
+        hint = "; a number from 0 to 1 goes without quotes"
+    elif shown.lower() in ("none", "invisible", "transparent", "hidden", "clear"):
+        hint = "; None, without quotes, hides an agent"
+    else:
+        hint = way_forward(shown.lower())
+    hint = hint or "; use a CSS name such as 'red', '#rrggbb', or a number from 0 to 1"
+    return f"{shown!r} is not a colour, so the kind's own shows{hint}"
 
 
-def _way_forward(text: str) -> str:
+def way_forward(text: str) -> str:
+    """A hint to append to a message, or nothing."""
     from PIL import ImageColor
 
     if digits := re.fullmatch(r"(?:0x)?([0-9a-f]{6})", text):
         return f"; did you mean '#{digits[1]}'?"
     if text.startswith("#"):
         return "; after the # come six digits from 0 to f, as in '#ff8000'"
-    if re.fullmatch(r"\d*\.?\d+", text):
-        return "; a number from 0 to 1 goes without quotes"
-    if text in ("none", "invisible", "transparent", "hidden", "clear"):
-        return "; None, without quotes, hides an agent"
     names = sorted(ImageColor.colormap)
     swapped = [name for name in names if sorted(name) == sorted(text)]
-    return (
-        f"; did you mean {swapped[0]!r}?" if swapped else did_you_mean(text, names)
-    ) or "; use a CSS name such as 'red', '#rrggbb', or a number from 0 to 1"
+    return f"; did you mean {swapped[0]!r}?" if swapped else did_you_mean(text, names)

@@ -22,6 +22,7 @@ from sandbox.api.links.of_world import WorldLinks
 from sandbox.api.location import Location
 from sandbox.api.opening import building, resetting
 from sandbox.api.opening.origin import Origin
+from sandbox.api.plots import WorldPlots
 from sandbox.api.refusals import BadName, BadType, refusing
 from sandbox.api.saving import renamed_folder
 from sandbox.api.variables import Vars
@@ -31,7 +32,7 @@ from sandbox.behaviour.name_hints import CALLS_OR_LAYERS, for_world
 from sandbox.engine import Engine, Events, deferring, plain
 from sandbox.errors import InputError, Problem, did_you_mean
 from sandbox.formats.presets.reading import make_preset
-from sandbox.formats.presets.schema import LayerSpec
+from sandbox.formats.presets.schema import LayerSpec, convert
 from sandbox.space.vec import Vec
 
 Path = str | os.PathLike[str]
@@ -42,7 +43,7 @@ _SET_BY = {
 }
 
 
-class World(Queries, WorldLinks):
+class World(Queries, WorldLinks, WorldPlots):
     """A world of agents. `World(size=[10, 10])` takes a preset's keys; `sandbox.load` opens one."""
 
     paused = False
@@ -253,11 +254,14 @@ class World(Queries, WorldLinks):
 
     @refusing
     def add_layer(
-        self, name: str, initial: float = 0.0, diffuse: float = 0.0, decay: float = 0.0
+        self, name: str, initial: float = 0.0, diffuse: float = 0.0, decay: float = 0.0, **look: Any
     ) -> np.ndarray:
-        """A number for each cell, read as `world.NAME`."""
+        """A number for each cell, read as `world.NAME`. It takes `colour`, `range` and `show`."""
         engine = self._engine
+        spec = convert(look, LayerSpec, lambda message, *_: InputError(message))
         if engine.behaviours.in_a_call and name in engine.layers.columns:
+            if look:
+                building.set_look(engine, name, spec)
             return getattr(self, name)  # a recipe, or another file's `setup`, has it already
         numbers = initial, diffuse, decay = plain(initial), plain(diffuse), plain(decay)
         if not (
@@ -268,7 +272,8 @@ class World(Queries, WorldLinks):
             raise InputError(
                 "a layer starts as a number or a bool, and its diffuse and decay are from 0 to 1"
             )
-        building.add_layer(engine, name, LayerSpec(initial, diffuse, decay))
+        spec.initial, spec.diffuse, spec.decay = numbers
+        building.add_layer(engine, name, spec)
         if not engine.behaviours.in_a_call or engine.ticking:  # `setup` makes its own again
             maker = "layers by update" if engine.behaviours.in_a_call else "layers by hand"
             names = dict.fromkeys([*engine.origin.get(maker, ()), name])
@@ -378,22 +383,6 @@ class World(Queries, WorldLinks):
         return [each.text for each in self._engine.notices if each.level != "error"]
 
     # Records
-
-    def measure(self, name: str, value: float) -> None:
-        """Give a number to plot and export. It stands until it is measured again."""
-        engine = self._engine
-        if not isinstance(value := plain(value), (int, float)):
-            many = isinstance(value, (np.ndarray, list, tuple))
-            what = "several; take their sum or mean" if many else type(value).__name__
-            raise BadType(f"a measure is a number, not {what}")
-        engine.measures = engine.measures | {str(name): value}
-        if not engine.in_transaction:
-            engine.logs.take_readings()
-
-    @property
-    def measures(self) -> dict[str, float]:
-        """The latest value of each measure."""
-        return dict(self._engine.measures)
 
     @refusing
     def log(self, event: str, /, **values: Any) -> None:

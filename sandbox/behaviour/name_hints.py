@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 # Calls on `me` whose names a field may take. That kind then lacks the call.
-CALLS_OR_FIELDS = frozenset({"sample", "shuffled", "poisson", "exponential", "become"})
+CALLS_OR_FIELDS = frozenset({"sample", "shuffled", "poisson", "exponential", "become", "draw"})
 LINK_CALLS = frozenset({"link", "unlink", "linked", "link_to"})
 CALLS_OR_FIELDS |= LINK_CALLS
 # Calls on a `World` whose names a layer may take.
-CALLS_OR_LAYERS = frozenset({"links", "link_from", "graph", "add_link_kind"})
+CALLS_OR_LAYERS = frozenset(
+    {"links", "link_from", "graph", "add_link_kind", "histogram", "scatter"}
+)
 
 
 def _spread(hints: dict[str, str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from sandbox.engine.code.threads import CORES
 from sandbox.engine.code.tiers import TIERS
 from sandbox.engine.code.watchdog import timeout_in_force
 from sandbox.engine.engine import Engine
-from sandbox.engine.inspection import LinkLooks, Reruns
+from sandbox.engine.inspection import LinkLooks, Looks, Reruns
 from sandbox.engine.interrupts import deferring
 from sandbox.engine.parts import MOST_DEPTH
 from sandbox.engine.problems import Cause
@@ -25,12 +25,14 @@ from sandbox.engine.store.events import Events
 from sandbox.engine.store.heap.columns import holds_sets
 from sandbox.engine.store.links.table import LinkTable
 from sandbox.engine.store.roster import BUILT_IN, Kind
+from sandbox.engine.store.visuals.held import Distribution, LayerLook, MeasureLook
 from sandbox.engine.tick.ticking import TickReport
 
 __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
-    "Change", "Engine", "Events", "Kind", "LinkLooks", "LinkTable", "Me", "Overcrowded",
-    "PendingCapture", "Reruns", "Role", "RowAgent", "TickReport", "bits", "checksum", "deferring",
-    "digest", "emptied", "field_types", "flatten", "holds_sets", "no_agent", "plain", "thaw",
-    "timeout_in_force", "with_containers_as_json", "with_users_code",
+    "Change", "Distribution", "Engine", "Events", "Kind", "LayerLook", "LinkLooks", "LinkTable",
+    "Looks", "Me", "MeasureLook", "Overcrowded", "PendingCapture", "Reruns", "Role", "RowAgent",
+    "TickReport", "bits", "checksum", "deferring", "digest", "emptied", "field_types", "flatten",
+    "holds_sets", "no_agent", "plain", "thaw", "timeout_in_force", "with_containers_as_json",
+    "with_users_code",
 ]  # fmt: skip

@@ -100,6 +100,10 @@ class PendingCapture:
                 for i, (at, child) in enumerate(parts.inner.items())
             ],
         }
+        if self._code and (
+            visuals := state.visuals.pack(state.clock.tick, state.strings, self._arrays, prefix)
+        ):
+            meta["visuals"] = visuals
         self._waiting.append((parts, meta, prefix))
         return meta
 

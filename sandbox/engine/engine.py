@@ -18,6 +18,7 @@ from sandbox.engine.problems import Cause
 from sandbox.engine.restore import restore
 from sandbox.engine.store.heap import columns as heap_columns
 from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.visuals.held import Visuals
 from sandbox.engine.tick import settling, ticking
 from sandbox.engine.tick.native.running import NativeTicks
 from sandbox.engine.tick.ticking import TickReport
@@ -42,7 +43,7 @@ class _InState(Generic[T]):
 class Engine(Parts):
     seed, semantics, max_agents = _InState[int](), _InState[int](), _InState[int]()
     stopped, measures = _InState[str | None](), _InState[dict[str, Any]]()
-    origin = _InState[dict[str, Any]]()
+    origin, visuals = _InState[dict[str, Any]](), _InState[Visuals]()
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

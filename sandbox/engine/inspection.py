@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox.colours import UNSET_COLOUR
+from sandbox.colours import INVISIBLE, UNSET_COLOUR
 from sandbox.engine.agent.views.abridging import abridged
 from sandbox.engine.agent.views.direct import EditAccess
 from sandbox.engine.code.runner import Runner
@@ -19,6 +19,7 @@ from sandbox.engine.store.columns import Column
 from sandbox.engine.store.heap.columns import stacked
 from sandbox.engine.store.links.table import MOST_LINKS
 from sandbox.engine.store.roster import ASKED, GRANTED, Kind
+from sandbox.engine.store.visuals.lines import FROM, KIND, LINE_COLOUR, PLACES, TO
 from sandbox.errors import Problem
 
 
@@ -55,6 +56,18 @@ class Looks(NamedTuple):
     pos: np.ndarray
     colour: np.ndarray
     glyph: np.ndarray
+    shape: np.ndarray | None  # these three, if the kind has such a field of a type that is drawn
+    size: np.ndarray | None
+    heading: np.ndarray | None
+
+
+class LineLooks(NamedTuple):
+    """What agents have drawn in this tick. Colours are as in `Looks`."""
+
+    a_pos: np.ndarray
+    b_pos: np.ndarray
+    colour: np.ndarray
+    kind: np.ndarray  # the number of each one's agent's
 
 
 class LinkLooks(NamedTuple):
@@ -118,6 +131,11 @@ class Inspection:
             column = kind.columns.get(name)
             return column.values if column else np.broadcast_to(unset, kind.count)
 
+        def typed(kind: Kind, name: str, *wanted: types.FieldType) -> np.ndarray | None:
+            column = kind.columns.get(name)
+            return column.values if column and column.type in wanted else None
+
+        headings = [types.VECTORS[self._state.space.dims, reals] for reals in (False, True)]
         return [
             Looks(
                 name,
@@ -125,9 +143,33 @@ class Inspection:
                 k.places,
                 values(k, "colour", UNSET_COLOUR),
                 values(k, "glyph", 0),
+                typed(k, "shape", types.TEXT),
+                typed(k, "size", types.INT, types.FLOAT),
+                typed(k, "heading", *headings),
             )
             for name, k in self._state.kinds.items()
         ]
+
+    def line_looks(self) -> LineLooks | None:
+        """An end that is a living agent is where that agent is now."""
+        state = self._state
+        if not (drawn := state.visuals.lines_at(state.clock.tick)):
+            return None
+        table = drawn.rows()
+        ends, colour = np.hsplit(table[:, PLACES:], 2), table[:, LINE_COLOUR]
+        rows = [state.directory.rows_of(table[:, end].astype(np.int64)) for end in (FROM, TO)]
+        for places, found in zip(ends, rows, strict=True):
+            places[found >= 0] = state.roster.pos_array[found[found >= 0]]
+        for kind in state.kinds.values():
+            if column := kind.columns.get("colour"):
+                own = rows[0] - kind.base
+                unset = (colour == UNSET_COLOUR) & (own >= 0) & (own < kind.count)
+                colour[unset] = column.values[own[unset]]
+        colour[colour == INVISIBLE] = UNSET_COLOUR
+        return LineLooks(ends[0], ends[1], colour, table[:, KIND].astype(np.intp))
+
+    def versions(self) -> list[int]:
+        return [role.version.number for role in self._runner.roles.values() if role.version]
 
     def link_looks(
         self, most: int = MOST_LINKS, wanted: Callable[[], np.ndarray | None] = lambda: None

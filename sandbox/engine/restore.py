@@ -27,6 +27,7 @@ from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.displaced import Displaced
 from sandbox.engine.store.links.kinds import PLAIN
 from sandbox.engine.store.links.table import LinkTable
+from sandbox.engine.store.visuals.held import Visuals
 from sandbox.engine.tick import population
 from sandbox.errors import InputError, SandboxError
 from sandbox.space.vec import Vec
@@ -49,6 +50,11 @@ def restore(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix: str = 
     _restore_links(parts, meta.get("links", []), arrays, code, prefix)
     state.seed, state.clock.tick, state.next_id = meta["seed"], meta["tick"], meta["next_id"]
     state.stopped, state.measures, state.bleeps = meta["stopped"], dict(meta["measures"]), []
+    visuals = Visuals.unpack(meta, state.strings, arrays, prefix)
+    if not code:
+        looks = visuals.measures | state.visuals.measures
+        visuals = visuals._replace(layers=state.visuals.layers, measures=looks)
+    state.visuals = visuals
     if code:
         layers.spreading = {name: (rates[0], rates[1]) for name, rates in meta["spreading"].items()}
         layers.initial, layers.owed = dict(meta["initial"]), dict(meta["owed_layers"])
@@ -286,6 +292,7 @@ def emptied(parts: Parts, now: Capture) -> Capture:
     meta |= {"layers": [], "spreading": {}, "initial": {}, "owed_layers": {}, "vars": []}
     meta |= {"rate": meta["users_rate"] or meta["rate"], "users_rate": None, "top_level": {}}
     meta |= {"draws": {"rng": None, "agents": []}, "inner": []}
+    meta["visuals"] = {"layers": meta.get("visuals", {}).get("layers", {})}
     empty: Meta = {"fields": [], "resettable": [], "displaced": []}
     meta["kinds"] = [kind | empty for kind in meta["kinds"]]
     meta["links"] = [kind | {"fields": []} for kind in meta["links"]]

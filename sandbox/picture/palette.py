@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,8 @@ LINK: RGB = (96, 106, 140)
 LEVELS = 32
 
 _KINDS = ("#4fd6ff", "#ffb347", "#7ee787", "#ff6b9d", "#b79cff", "#ffe66d", "#ff7b63", "#5eead4")
+# The first is no agent's, so that a curve on its own is not taken for theirs.
+_CURVES = ("#b4c0e8", "#ffb347", "#5eead4", "#ff6b9d", "#9be05a", "#9a7cff", "#fff27a", "#3fa7ff")
 # Bright from end to end: no value may vanish against the background.
 _SPECTRUM = ("#7c6cff", "#3fa7ff", "#2fe0d0", "#6dec6a", "#f5e642", "#ff9a3c", "#ff4d6d")
 # Dimmer than the agents that stand on them. Each layer takes the next.
@@ -35,15 +38,27 @@ def unpack(colours: np.ndarray) -> np.ndarray:
     return colours.astype("<u4")[..., None].view(np.uint8)[..., 2::-1]
 
 
-def _ramp(stops: Sequence[RGB | None]) -> np.ndarray:
+def mix(under: np.ndarray | int, over: np.ndarray | int, share: np.ndarray | float) -> np.ndarray:
+    # Red and blue are blended in one multiplication: each has a spare byte above it.
+    part = (np.asarray(share) * 256).astype(np.uint32)
+    a, b = np.asarray(under, np.uint32), np.asarray(over, np.uint32)
+    red_blue = ((a & 0xFF00FF) * (256 - part) + (b & 0xFF00FF) * part) >> 8 & 0xFF00FF
+    return red_blue | ((a & 0xFF00) * (256 - part) + (b & 0xFF00) * part) >> 8 & 0xFF00
+
+
+def _ramp(stops: Sequence[RGB | None], levels: int) -> np.ndarray:
     channels = np.array(stops, dtype=float).T
-    along = np.linspace(0, len(stops) - 1, LEVELS)
+    along = np.linspace(0, len(stops) - 1, levels)
     ramp = [np.interp(along, np.arange(len(stops)), channel) for channel in channels]
     return np.stack(ramp, axis=1).round().astype(np.uint8)
 
 
-SPECTRUM = _ramp([named(stop) for stop in _SPECTRUM])
-_HEAT_RAMPS = [_ramp([BACKGROUND, *map(named, stops)]) for stops in _HEAT]
+@lru_cache(maxsize=64)
+def packed_ramp(stops: tuple[RGB | None, ...], levels: int) -> np.ndarray:
+    return pack(_ramp(stops, levels))
+
+
+SPECTRUM = _ramp([named(stop) for stop in _SPECTRUM], LEVELS)
 
 
 def kind_colour(index: int) -> RGB:
@@ -51,15 +66,30 @@ def kind_colour(index: int) -> RGB:
     return named(_KINDS[index % len(_KINDS)]) or WALL
 
 
-def _level(shares: np.ndarray) -> np.ndarray:
-    return (np.nan_to_num(shares).clip(0, 1) * (LEVELS - 1) + 0.5).astype(np.intp)
+def level(shares: np.ndarray, levels: int = LEVELS) -> np.ndarray:
+    """Of shares from 0 to 1. A nan is lowest."""
+    return (np.fmin(np.fmax(shares, 0), 1) * (levels - 1) + 0.5).astype(np.intp)
+
+
+def given_colour(colour: str | float | None, otherwise: int | None) -> int | None:
+    """Packed, for a colour as users write it."""
+    if isinstance(colour, str):
+        return int(pack(rgb)) if (rgb := named(colour)) else otherwise
+    return otherwise if colour is None else int(pack(SPECTRUM[level(np.array(colour))]))
+
+
+def curve_colour(taken: Sequence[int] = ()) -> int:
+    """Packed, for a curve that has none: the first that is unlike those it is drawn with."""
+    choices = np.array([named(each) for each in _CURVES])
+    apart = abs(choices[:, None] - unpack(np.array(taken))).sum(axis=2).min(axis=1, initial=120)
+    return int(pack(choices[apart.argmax()]))
 
 
 def field_colours(codes: np.ndarray, strings: Sequence[str], own: RGB) -> np.ndarray:
     """Packed, for visible agents or links. Unset and unknown names give `own`."""
     if len(codes) > 1 and codes.min() == codes.max():
         return np.broadcast_to(field_colours(codes[:1], strings, own), codes.shape)
-    colours = pack(SPECTRUM).take(_level(codes))
+    colours = pack(SPECTRUM).take(level(codes))
     coded = np.flatnonzero(codes < 0)
     if len(coded):
         names = (UNSET_COLOUR - codes[coded]).clip(0, len(strings) - 1).astype(np.intp)
@@ -70,21 +100,6 @@ def field_colours(codes: np.ndarray, strings: Sequence[str], own: RGB) -> np.nda
     return colours
 
 
-def heat_ramp(index: int) -> np.ndarray:
-    """(LEVELS, 3) colours for the world's `index`th layer, rising from the background."""
-    return _HEAT_RAMPS[index % len(_HEAT_RAMPS)]
-
-
-def layer_range(values: np.ndarray) -> tuple[float, float]:
-    """The values at the two ends of a layer's heat map. It spans 0, and ignores inf and nan."""
-    low, high = float(values.min(initial=0)), float(values.max(initial=0))
-    if not np.isfinite(high - low):
-        finite = values[np.isfinite(values)]
-        low, high = float(finite.min(initial=0)), float(finite.max(initial=0))
-    return low, high if high > low else low + 1.0
-
-
-def heat_colours(values: np.ndarray, index: int, low: float, high: float) -> np.ndarray:
-    """A heat map of the `index`th layer: `values.shape + (3,)`. Blend several by np.maximum."""
-    with np.errstate(all="ignore"):
-        return heat_ramp(index).take(_level((values.astype(float) - low) / (high - low)), axis=0)
+def heat_stops(index: int) -> tuple[RGB | None, ...]:
+    """For the world's `index`th layer, if it has no colours of its own."""
+    return BACKGROUND, *map(named, _HEAT[index % len(_HEAT)])

@@ -19,13 +19,45 @@ class KindLegend(Struct):
     colour: int  # this and the glyph are what most of the kind has
     glyph: str
     mark: str = ""  # stands for the kind where there is no colour
+    shape: int = 0  # as in `sandbox.shapes`
 
 
 class LayerLegend(Struct):
     name: str
-    index: int
     low: float
     high: float
+    ramp: list[int]  # a few of its colours, from low to high
+
+
+class Series(Struct):
+    name: str
+    colour: int
+    values: ndarray  # evenly spaced over its plot's ticks; nan where there is none
+    is_count: bool
+
+
+class LinePlot(Struct, tag=True):
+    title: str
+    series: list[Series]
+    first: int  # ticks
+    last: int
+
+
+class HistogramPlot(Struct, tag=True):
+    title: str
+    colour: int
+    tick: int  # at which it was given
+    edges: ndarray  # one more than there are counts
+    counts: ndarray
+    labels: list[str]  # of the bars, if they stand for names and not for numbers
+
+
+class ScatterPlot(Struct, tag=True):
+    title: str
+    colour: int
+    tick: int
+    x: ndarray  # all finite
+    y: ndarray
 
 
 class InspectedLinks(Struct):
@@ -54,9 +86,7 @@ class Picture(Struct):
     fg: ndarray = _NO_ARRAY
     bg: ndarray = _NO_ARRAY
     ids: ndarray = _NO_ARRAY
-    plot: ndarray = _NO_ARRAY  # (series, points), evenly spaced from first to last of `plot_ticks`
-    plot_names: list[list[str]] = []  # "count" or "measure", then the name
-    plot_ticks: list[int] = []
+    plots: list[LinePlot | HistogramPlot | ScatterPlot] = []
     style: str = ""
     scale: float = 1
     fit: float = 1  # the scale until the user zooms

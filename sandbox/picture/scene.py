@@ -12,9 +12,17 @@ import numpy as np
 
 from sandbox.api.opening import life_patterns
 from sandbox.colours import INVISIBLE, UNSET_COLOUR
+from sandbox.engine import LayerLook, Looks, MeasureLook
 from sandbox.picture import palette
 from sandbox.picture.lines import Lines, inside, rank_of, short_way, within
-from sandbox.picture.records import InspectedAgent, InspectedLinks, KindLegend
+from sandbox.picture.records import (
+    HistogramPlot,
+    InspectedAgent,
+    InspectedLinks,
+    KindLegend,
+    ScatterPlot,
+)
+from sandbox.shapes import DOT, NO_SHAPE, NUMBERS
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
@@ -23,6 +31,8 @@ if TYPE_CHECKING:
 Reading = tuple[int, dict[str, int], dict[str, Any]]  # tick, counts, measures
 MOST_LINKS = 20_000  # of one kind, in one picture
 MOST_LINKED = 12  # that the inspector names
+DOT_SIZE = 0.5  # cells across, for a dot that has no size
+LARGEST = 1e15  # of a size or a heading
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 120
 
@@ -35,6 +45,9 @@ class VisibleAgents(NamedTuple):
     colour: np.ndarray  # packed
     glyph: np.ndarray  # places in `Scene.strings`
     kind: np.ndarray  # places in the world's list of kinds
+    shape: np.ndarray  # as in `sandbox.shapes`
+    size: np.ndarray  # cells across
+    heading: np.ndarray  # (n, dims), of any length; zeros for one that has none, or no shape
 
     @classmethod
     def joined(cls, parts: Sequence[VisibleAgents]) -> VisibleAgents:
@@ -71,6 +84,12 @@ class Scene:
     def has_links(self) -> bool:
         return any(table.living for table in self._engine.links.tables.values())
 
+    @property
+    def bleeped(self) -> np.ndarray:
+        """The places that did in the last tick, if the world has a listener."""
+        report = self._engine.last_report
+        return report.places if report.tick == self.tick else report.places[:0]
+
     def listen(self, after_tick: Callable[[np.ndarray], None]) -> Callable[[], None]:
         """Call this with the places that bleeped in each tick, until the result is called."""
 
@@ -93,21 +112,62 @@ class Scene:
 
     def agents(self, by_id: bool = False) -> VisibleAgents:
         """The rarest kind last, so that it shows; or by kind and id, which costs a sort."""
-        none = np.empty(0, np.int16)
-        nowhere = np.empty((0, self.space.dims))
-        parts = [VisibleAgents(none.astype(np.int64), nowhere, none.astype(np.uint32), none, none)]
         kinds = list(enumerate(self._engine.inspection.looks()))
-        for kind, looks in kinds if by_id else sorted(kinds, key=lambda pair: -len(pair[1].ids)):
-            columns = [looks.ids, looks.pos, looks.colour, looks.glyph]
-            visible = looks.colour != INVISIBLE
-            if by_id or not visible.all():
-                rows = np.flatnonzero(visible)
-                rows = rows[np.argsort(looks.ids[rows])] if by_id else rows
-                columns = [column.take(rows, axis=0) for column in columns]
-            ids, pos, codes, glyph = columns
-            colour = palette.field_colours(codes, self.strings, palette.kind_colour(kind))
-            parts.append(VisibleAgents(ids, pos, colour, glyph, np.full(len(ids), kind, np.int16)))
-        return VisibleAgents.joined(parts)
+        parts = [
+            self._visible(kind, looks, by_id)
+            for kind, looks in (kinds if by_id else sorted(kinds, key=lambda p: -len(p[1].ids)))
+        ]
+        none, nowhere = np.empty(0, np.int16), np.empty((0, self.space.dims), np.float32)
+        ids, colour, shape, size = (none.astype(each) for each in ("i8", "u4", "u1", "f4"))
+        empty = VisibleAgents(ids, nowhere.astype(float), colour, none, none, shape, size, nowhere)
+        return VisibleAgents.joined([empty, *parts])
+
+    def _visible(self, kind: int, looks: Looks, by_id: bool) -> VisibleAgents:
+        visible, rows = looks.colour != INVISIBLE, None
+        if by_id or not visible.all():
+            rows = np.flatnonzero(visible)
+            rows = rows[np.argsort(looks.ids[rows])] if by_id else rows
+
+        def of(column: np.ndarray) -> np.ndarray:
+            return column if rows is None else column.take(rows, axis=0)
+
+        ids, pos = of(looks.ids), of(looks.pos)
+        colour = palette.field_colours(of(looks.colour), self.strings, palette.kind_colour(kind))
+        shape = np.zeros(len(ids), np.uint8)
+        size, heading = np.ones(len(ids), np.float32), np.zeros(pos.shape, np.float32)
+        if looks.shape is not None:
+            shape = self._shapes(of(looks.shape))
+            if looks.size is None:
+                size[shape == DOT] = DOT_SIZE
+            else:
+                size[:] = np.fmin(np.fmax(of(looks.size), 0), LARGEST)
+            if looks.heading is not None:
+                heading[:] = of(looks.heading).clip(-LARGEST, LARGEST)
+                heading[np.isnan(heading)] = 0
+            if not shape.all():
+                size[shape == NO_SHAPE], heading[shape == NO_SHAPE] = 1, 0
+        kinds = np.full(len(ids), kind, np.int16)
+        return VisibleAgents(ids, pos, colour, of(looks.glyph), kinds, shape, size, heading)
+
+    def _shapes(self, codes: np.ndarray) -> np.ndarray:
+        if not len(codes) or codes.min() == codes.max():
+            return np.full(len(codes), len(codes) and NUMBERS.get(self.strings[codes[0]], 0), "u1")
+        used = np.flatnonzero(np.bincount(codes))
+        table = np.zeros(used[-1] + 1, np.uint8)
+        table[used] = [NUMBERS.get(self.strings[code], NO_SHAPE) for code in used.tolist()]
+        return table.take(codes)
+
+    def drawn_lines(self, low: Sequence[float], high: Sequence[float]) -> Lines | None:
+        """The parts within a box of those that agents drew in this tick."""
+        if (looks := self._engine.inspection.line_looks()) is None:
+            return None
+        colour, numbers = np.empty(len(looks.kind), np.uint32), np.arange(len(looks.kind))
+        for kind in np.unique(looks.kind).tolist():
+            its, own = looks.kind == kind, palette.kind_colour(kind)
+            colour[its] = palette.field_colours(looks.colour[its], self.strings, own)
+        step = short_way(self.space, looks.b_pos - looks.a_pos)
+        lines = Lines(looks.a_pos.copy(), step, colour, rank_of(numbers, numbers * 0))
+        return within(lines, self.space, low, high)
 
     def links(self, low: Sequence[float], high: Sequence[float]) -> Lines | None:
         """Their parts within a box. Of very many, some of those that have an end in it."""
@@ -140,7 +200,10 @@ class Scene:
             own = palette.kind_colour(kind)
             colour = int(palette.field_colours(np.array([usual]), self.strings, own)[0])
             glyph = self.strings[int(looks.glyph[some].max(initial=0))]
-            found.append(KindLegend(looks.kind, len(looks.ids), colour, glyph))
+            shape = NO_SHAPE
+            if looks.shape is not None:
+                shape = int(np.bincount(self._shapes(looks.shape[some]), minlength=1).argmax())
+            found.append(KindLegend(looks.kind, len(looks.ids), colour, glyph, shape=shape))
         return found
 
     def flags(self) -> list[list[str]]:
@@ -159,6 +222,27 @@ class Scene:
             for name in self._engine.inspection.layer_names()
         }
         return layers, layers.pop("wall", None)
+
+    def layer_look(self, name: str) -> LayerLook:
+        return self._engine.visuals.layers.get(name, LayerLook())
+
+    def measure_look(self, name: str) -> MeasureLook:
+        return self._engine.visuals.measures.get(name, MeasureLook())
+
+    def distributions(self) -> list[HistogramPlot | ScatterPlot]:
+        """Each stands until it is given again, or the code that gave it is edited and does not."""
+        plots: list[HistogramPlot | ScatterPlot] = []
+        versions = self._engine.inspection.versions()
+        for name, each in self._engine.visuals.distributions.items():
+            if each.tick < self.tick and each.versions not in (None, versions):
+                continue
+            colour = palette.given_colour(each.colour, None)
+            about = name, palette.curve_colour() if colour is None else colour, each.tick
+            if each.is_scatter:
+                plots.append(ScatterPlot(*about, each.x, each.y))
+            else:
+                plots.append(HistogramPlot(*about, each.x, each.y, each.labels))
+        return plots
 
     def pattern_box(self) -> life_patterns.Box | None:
         """Around a pattern on the endless plane. None for a world to be shown whole."""

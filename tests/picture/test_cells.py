@@ -90,7 +90,7 @@ def test_a_layer_is_a_heat_map_with_its_range_and_walls_lie_over_it():
     world = things([4, 2], [[3, 1]], layers={"scent": {}})
     world.scent[1, 0], world.scent[2, 0], world.wall[0, 1] = 8.0, np.inf, True
     picture = watching(world)(4, 1)
-    hottest = tuple(palette.heat_ramp(0)[-1])
+    hottest = palette.heat_stops(0)[-1]
     assert [rgb(pixel) for pixel in pixels(picture)[0, :3]] == [
         palette.BACKGROUND,
         hottest,
@@ -179,10 +179,10 @@ def test_plots_follow_ticks_and_forget_a_future_that_was_undone():
             earlier = engine.capture()
         world.step()
         picture = draw(8, 4, plot_points=50)
-    twice = picture.plot_names.index(["measure", "twice"])
-    assert np.diff(picture.plot[twice][1:]).tolist() == [2] * 5
+    (twice,) = (plot.series[0] for plot in picture.plots if plot.title == "twice")
+    assert np.diff(twice.values[1:]).tolist() == [2] * 5
     engine.restore(earlier)
-    assert draw(8, 4, plot_points=50).plot_ticks == [0, 3]
+    assert {(plot.first, plot.last) for plot in draw(8, 4, plot_points=50).plots} == {(0, 3)}
 
 
 def test_256_colours_are_the_terminals_own():

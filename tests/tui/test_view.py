@@ -150,8 +150,8 @@ async def test_an_error_shows_its_line_until_it_is_mended_and_the_timeline_scrub
         await view.keys("]")
         await view.becomes("world.tick", 4)
         await view.keys("end")
-        await view.until(lambda: view.frame.picture.plot_ticks == [0, 80])
-        assert view.frame.picture.plot[-1][1:].tolist() == list(range(0, 160, 2))
+        await view.until(lambda: view.frame.picture.plots[-1].last == 80)
+        assert view.frame.picture.plots[-1].series[0].values[1:].tolist() == list(range(0, 160, 2))
 
 
 @in_a_loop

@@ -22,6 +22,7 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
                 building.add_layer(engine, name, layer)
             elif layer != was.layers.get(name):
                 engine.layers.spread(name, layer.diffuse, layer.decay)
+                building.set_look(engine, name, layer)
     relinked = [name for name, spec in now.links.items() if spec != was.links.get(name)]
     tables = engine.links.tables
     unused = [name for name in relinked if name not in tables or not tables[name].living]

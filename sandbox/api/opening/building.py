@@ -18,7 +18,7 @@ from sandbox.api.saving.recipe_basis import note_first_walls
 from sandbox.behaviour import seeding
 from sandbox.behaviour.name_hints import CALLS_OR_LAYERS
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, Role
+from sandbox.engine import MOST_DEPTH, AgentWorld, Engine, Kind, LayerLook, Role
 from sandbox.errors import InputError
 from sandbox.formats.presets.reading import PresetFile
 from sandbox.formats.presets.schema import KindSpec, LayerSpec
@@ -129,6 +129,14 @@ def add_layer(engine: Engine, name: str, spec: LayerSpec) -> None:
     if name in engine.layers.columns:
         raise InputError(f"there is already a layer called {name!r}")
     engine.layers.add(name, spec.initial, spec.diffuse, spec.decay)
+    set_look(engine, name, spec)
+
+
+def set_look(engine: Engine, name: str, spec: LayerSpec) -> None:
+    colours = [spec.colour] if isinstance(spec.colour, str) else spec.colour or []
+    look, looks = LayerLook(colours, spec.range, spec.show), engine.visuals.layers
+    if look != looks.get(name, LayerLook()):
+        engine.visuals = engine.visuals._replace(layers=looks | {name: look})
 
 
 def populate(

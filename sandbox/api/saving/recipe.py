@@ -17,7 +17,7 @@ from sandbox.api.saving.recipe_merge import merge_recipe
 from sandbox.api.saving.recipe_values import fields_of, identical, parameters_of
 from sandbox.api.saving.recipe_walls import painting
 from sandbox.behaviour.source import find_behaviour, is_on_disk
-from sandbox.engine import Engine, Role, with_users_code
+from sandbox.engine import Engine, LayerLook, Role, with_users_code
 from sandbox.errors import InputError
 from sandbox.files import write_beside
 from sandbox.formats.presets.reading import parse_preset
@@ -188,7 +188,11 @@ def _add_layers(engine: Engine, preset: Preset) -> None:
     for name in engine.origin.get("layers by hand", ()):
         if name in layers.initial and name not in preset.layers:
             diffuse, decay = layers.spreading.get(name, (0.0, 0.0))
-            preset.layers[name] = LayerSpec(layers.initial[name], diffuse, decay)
+            colours, ends, show = engine.visuals.layers.get(name, LayerLook())
+            colour = colours[0] if len(colours) == 1 else colours or None
+            preset.layers[name] = LayerSpec(
+                layers.initial[name], diffuse, decay, colour, ends, show
+            )
 
 
 def _add_link_kinds(engine: Engine, preset: Preset) -> None:

@@ -7,6 +7,7 @@ import difflib
 import sys
 from collections.abc import Iterator, Sequence
 
+from sandbox import colours, shapes
 from sandbox.behaviour.syntax.analysis import (
     AGENT_FUNCTIONS,
     FUNCTIONS,
@@ -42,6 +43,9 @@ def _advice(tree: ast.Module, rounds: Sequence[str], has_agents: bool) -> Advice
     yield from _without_effect(tree)
     yield from _never_moving(tree)
     yield from _never_asking(tree)
+    for line, text in colours.written_in(tree, "shape"):
+        if slip := shapes.complaint(text):
+            yield line, slip
     for call in nodes_in(tree, ast.Call):
         if isinstance(call.func, ast.Name) and call.func.id in rounds:
             yield call.lineno, f"{call.func.id}() is a round, and runs without this call as well"

@@ -182,6 +182,10 @@ class Me(Chance):
             at = worker.note(BLEEP + number, self._row)
             worker.reals[at], worker.reals[at + 1], worker.reals[at + 2] = freq, amp, length
 
+    def draw(self, to: Any, colour: Any = None, color: Any = None) -> None:
+        """Show a line to an agent or a place, for this tick. By default it has its own colour."""
+        self._context.outbox.line(self, to, color if colour is None else colour)
+
     def log(self, event: str, /, **values: Any) -> None:
         """Add to `world.events`."""
         if not isinstance(event, str):

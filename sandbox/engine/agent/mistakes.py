@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sandbox import colours
+from sandbox import colours, shapes
 from sandbox.behaviour.syntax.step_lines import step_lines, steps_written_in
 from sandbox.compiler.runtime.markers import (
     beforehand,
@@ -64,7 +64,7 @@ class Mistakes(Record):
 
     def read(self, file: str, source: str, tree: ast.AST) -> None:
         """Those that are written out in a file, whether or not their lines have run."""
-        for number, text in sorted(colours.written_in(tree)):
+        for number, text in sorted(colours.written_in(tree, "colour", "color")):
             if colours.is_unknown(text):
                 self.unknown_colour(text, SourceLine(file, number, source))
         for number, step in steps_written_in(tree) if self.space.grid else ():
@@ -113,6 +113,9 @@ class Mistakes(Record):
         if name in ("colour", "color") and isinstance(value, str) and colours.is_unknown(value):
             error = refuse("", "kinds", kind, "fields", name)
             self.unknown_colour(value, SourceLine(error.file, error.line))
+        elif name == "shape" and isinstance(value, str) and (slip := shapes.complaint(value)):
+            error = refuse("", "kinds", kind, "fields", name)
+            self._say(SourceLine(error.file, error.line), slip)
 
     # Changes that wait
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.colours import UNSET_COLOUR
 from sandbox.compiler.runtime.markers import (
     compiling,
     constant,
@@ -21,8 +22,8 @@ from sandbox.engine.agent.views.shared import SharedAccess
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.calls.notes import READ
 from sandbox.engine.store.columns import Column, Table
-from sandbox.engine.store.containers import flatten, freeze
-from sandbox.engine.store.effects import DIE, KIND_BITS, SPAWN
+from sandbox.engine.store.containers import AnyAgent, flatten, freeze
+from sandbox.engine.store.effects import DIE, KIND_BITS, LINE, LINE_END, SPAWN
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.space.vec import Vec
@@ -157,6 +158,29 @@ class Outbox:
                     self._send("inherit", kind, column.name, target, value)
         for name, value in fields.items():
             self._send("give", kind, "colour" if name == "color" else name, target, value)
+
+    def line(self, me: Any, to: Any, colour: Any) -> None:
+        if to is None:  # as from a query that found nobody
+            return
+        if not types.COLOUR.fits(colour):
+            if compiling():
+                hand_over()
+                return
+            if not types.COLOUR.fits(colour := types.tidied(colour)):
+                raise TypeError(f"a colour is {types.COLOUR.forms}, not {colour!r}")
+        self.mistakes.colour(colour)
+        if isinstance(to, AnyAgent):
+            self._line(me, to.id, to.pos, colour)
+        else:
+            self._line(me, -1, self.space.place(to), colour)
+
+    def _line(self, me: Any, other: int, end: Vec, colour: Any) -> None:
+        if colour is None:
+            types.FLOAT.send(self.worker, LINE, me._row, UNSET_COLOUR, self.strings)
+        else:
+            types.COLOUR.send(self.worker, LINE, me._row, colour, self.strings)
+        reals = types.VECTORS[self.space.dims, True]
+        reals.send(self.worker, LINE_END, other, end * 1.0, self.strings)
 
     def log_value(self, name: str, value: Any) -> None:
         if compiling() and isinstance(value, Enum):

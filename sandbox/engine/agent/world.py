@@ -20,6 +20,7 @@ from sandbox.space.paths import Costs
 from sandbox.space.vec import Vec
 
 _ONLY_BETWEEN = {"add", "add_kind", "add_layer", "clear", "measure", "log", "remove"}
+_ONLY_BETWEEN |= {"histogram", "scatter"}
 _ONLY_BETWEEN |= {"rng", "step", "links", "link_from", "graph", "add_link_kind"}
 
 

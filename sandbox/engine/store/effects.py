@@ -21,7 +21,8 @@ from sandbox.space.paths import Search
 # An effect is six words. The last three hold a value, as ints or as floats.
 CHANNEL, WRITER, TARGET, VALUE, WIDTH = 0, 1, 2, 3, 6
 WAVES = ("sine", "triangle", "square", "saw", "noise")
-DIE, SPAWN, BECOME, STOP, LOG, BLEEP = range(6)  # a bleep's channel is BLEEP plus its wave
+# A drawn line is two effects. A bleep's channel is BLEEP plus its wave.
+DIE, SPAWN, BECOME, STOP, LOG, LINE, LINE_END, BLEEP = range(8)
 KIND_BITS = 11  # a spawn's target is the parent's row, the kind, and whether a place was given
 FIRST_NAMED = BLEEP + len(WAVES)
 # The verbs of the channels that write to a field, cell or variable. The last is within a container.
@@ -140,7 +141,7 @@ class Worker(Record):
             if np.count_nonzero(self.array[:, CHANNEL] == SPAWN) > 8 * self.roster.total:
                 raise Overcrowded("agents are spawning without end")
             raise RuntimeError(
-                f"over {length:,} writes, links, spawns, bleeps and logs in one phase"
+                f"over {length:,} writes, links, spawns, lines, bleeps and logs in one phase"
             )
         # Where some agents have effects, most will. Rows take no memory until they are written.
         bigger = np.empty((max(2 * length, 2 * self.roster.total), WIDTH), np.int64)

@@ -26,6 +26,7 @@ from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.roster import ASKED, GRANTED, MOST_KINDS, Kind, Roster, Slice
 from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.undo import UndoLog
+from sandbox.engine.store.visuals.held import Visuals
 from sandbox.errors import InputError, did_you_mean
 from sandbox.space.chance import Occasion, draw
 from sandbox.space.geometry import Space
@@ -57,6 +58,7 @@ class State:
         self.space, self.seed, self.max_agents = space, seed, max_agents
         self.stopped: Any = None
         self.measures: dict[str, Any] = {}
+        self.visuals = Visuals()
         self.origin: dict[str, Any] = {}  # how it was made, as JSON; the engine only carries it
         self.rates: tuple[float, float | None] = 30.0, None  # and the user's, if the model set that
         self.undo_log = undo_log = UndoLog(self.after_undo)
@@ -119,7 +121,8 @@ class State:
 
     def free_strings(self) -> None:
         columns = [column for table in self.tables() for column in table.columns.values()]
-        self.strings.free_unused(columns, self.reruns.lines)
+        others = np.concatenate([self.reruns.lines, self.visuals.string_codes(self.strings)])
+        self.strings.free_unused(columns, others)
 
     def kind(self, name: Any) -> Kind:
         if not isinstance(name, str):

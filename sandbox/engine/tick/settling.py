@@ -14,6 +14,7 @@ from sandbox.engine.code.runner import Runner
 from sandbox.engine.store.effects import BLEEP, CHANNEL, DIE, SPAWN, STOP, TARGET, VALUE, WAVES
 from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.state import State
+from sandbox.engine.store.visuals.lines import lines_in
 from sandbox.engine.tick import becoming, births, deaths, moves, reruns, steps
 from sandbox.engine.tick.moves import Runs
 from sandbox.engine.tick.steps import Steps, Work
@@ -113,6 +114,9 @@ def report(state: State, effects: Effects) -> None:
     state.events.from_agents(effects, state.channels, list(state.kinds), state.strings)
     if (stops := effects.on(STOP)) is not None and state.stopped is None:
         state.undo_log.set(state, "stopped", state.strings[effects.words[stops[0], VALUE]])
+    if (lines := lines_in(effects, state.roster)) is not None:
+        shown_at = state.clock.tick + state.undo_log.ticking
+        state.undo_log.set(state, "visuals", state.visuals.with_lines(shown_at, lines))
     waves = [found for wave in range(len(WAVES)) if (found := effects.on(BLEEP + wave)) is not None]
     if waves:
         heard = np.sort(np.concatenate(waves))

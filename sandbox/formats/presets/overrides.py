@@ -10,7 +10,7 @@ from typing import Any
 from sandbox.errors import InputError
 from sandbox.formats.presets.merging import Keys, overlap, same
 from sandbox.formats.presets.reading import key_paths, parse_toml, preset_text
-from sandbox.formats.presets.schema import PLACEMENTS
+from sandbox.formats.presets.schema import PLACEMENTS, SPELLINGS
 from sandbox.formats.workspace import find_world, sniff
 
 
@@ -75,10 +75,8 @@ def _in_snapshot(world: Path, values: Mapping[str, Any]) -> dict[str, Keys]:
 
 
 def _one_spelling(keys: Keys) -> Keys:
-    if keys[0] == "kinds" and keys[2:] == ("behavior",):
-        return (*keys[:2], "behaviour")
-    if keys[0] == "kinds" and keys[2:] == ("fields", "color"):
-        return (*keys[:3], "colour")
+    if keys[0] in ("kinds", "layers") and len(keys) == 3 or keys[2:] == ("fields", "color"):
+        return (*keys[:-1], SPELLINGS.get(keys[-1], keys[-1]))
     return keys
 
 

@@ -10,12 +10,14 @@ from typing import Annotated, Any, TypeVar, get_args
 import msgspec
 from msgspec import Meta, Struct
 
+from sandbox import colours
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.text import quoted
 
 VERSION = 1
 MAX_CELLS = 2**40
 MAX_AGENTS = 2**31 - 1
+MOST_COLOURS = 256
 
 Refuse = Callable[..., InputError]  # (message, *keys)
 Spec = TypeVar("Spec", bound=Struct)
@@ -35,6 +37,7 @@ Count = Annotated[int, Meta(ge=0, le=MAX_AGENTS)]
 Size = Annotated[list[Annotated[int, Meta(ge=1)]], Meta(min_length=1, max_length=3)]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
+SPELLINGS = {"behavior": "behaviour", "color": "colour"}
 PLACEMENTS = ("count", "fill", "at", "symbols")
 CHOICES = {
     "space": ("grid", "continuous"),
@@ -60,6 +63,15 @@ class LayerSpec(Struct):
     initial: Annotated[bool | int | float, _says("a number, true or false")] = 0.0
     diffuse: Share = 0.0
     decay: Share = 0.0
+    colour: Annotated[
+        str | Annotated[list[str], Meta(min_length=1, max_length=MOST_COLOURS)] | None,
+        _says(f'a colour in quotes, or a list of up to {MOST_COLOURS}, such as ["navy", "gold"]'),
+    ] = None
+    range: Annotated[
+        Annotated[list[int | float], Meta(min_length=2, max_length=2)] | None,
+        _says("two numbers, the lower first, such as [0, 10]"),
+    ] = None
+    show: Flag = True
 
 
 class LinkSpec(Struct):
@@ -150,14 +162,27 @@ def convert(table: Any, spec: type[Spec], refuse: Refuse, *keys: str) -> Spec:
         raise refuse(f"{name} must be a table, [{name}], not {quoted(table)}", *keys)
     fields, values = _fields(spec), {}
     for written, value in table.items():
-        key = "behaviour" if written == "behavior" and spec is KindSpec else written
+        key = SPELLINGS[written] if SPELLINGS.get(written) in fields else written
         if key not in fields:
             raise refuse(_unknown(str(key), value, spec), *keys, key)
         values[key] = _value(value, spec, key, refuse, *keys, written)
     for key in _required(spec):
         if key not in values:
             raise refuse(f"[{'.'.join(keys)}] needs the key {key!r}", *keys)
+    if spec is LayerSpec:
+        _check_look(values, "color" if "color" in table else "colour", refuse, *keys)
     return spec(**values)
+
+
+def _check_look(values: dict[str, Any], spelt: str, refuse: Refuse, *keys: str) -> None:
+    given = values.get("colour")
+    for text in [given] if isinstance(given, str) else given or ():
+        if colours.named(text) is None:
+            hint = colours.way_forward(text[:40].lower()) or "; use a CSS name or '#rrggbb'"
+            raise refuse(f"{quoted(text)} is not a colour{hint}", *keys, spelt)
+    if (ends := values.get("range")) and not -1e300 < ends[0] < ends[1] < 1e300:
+        message = f"a range is two finite numbers, the lower first, not {quoted(ends)}"
+        raise refuse(message, *keys, "range")
 
 
 def _value(value: Any, spec: type[Struct], key: str, refuse: Refuse, *keys: str) -> Any:
@@ -218,6 +243,8 @@ def _whole(value: Any) -> Any:
 def _unknown(key: str, value: Any, spec: type[Struct]) -> str:
     message = f"unknown key {quoted(key)}"
     sections = [name for name, other in SECTIONS.items() if key in other.__struct_fields__]
+    if spec is KindSpec and key in ("colour", "color", "glyph", "shape"):
+        return f"{message}; a field is set with fields = {{ {key} = … }}"
     if spec is not Preset and key in Preset.__struct_fields__:
         return f"{message} here; it belongs at the top of the file, above every [table]"
     if hint := did_you_mean(key.lower(), spec.__struct_fields__):
@@ -230,6 +257,4 @@ def _unknown(key: str, value: Any, spec: type[Struct]) -> str:
         return f"{message}; give them together, as in size = [64, 32]"
     if spec is Preset and isinstance(value, dict):
         return f"{message}; a kind is written [kinds.{key}], and a layer [layers.{key}]"
-    if spec is KindSpec and key in ("colour", "color", "glyph"):
-        return f"{message}; a field is set with fields = {{ {key} = … }}"
     return f"{message}; the keys here are {', '.join(spec.__struct_fields__)}"

@@ -25,7 +25,7 @@ from sandbox.formats.presets.merging import (
     value_at,
 )
 from sandbox.formats.presets.reading import MAX_BYTES, parse_toml, preset_text
-from sandbox.formats.presets.schema import CHOICES, SECTIONS, Preset
+from sandbox.formats.presets.schema import CHOICES, SECTIONS, SPELLINGS, Preset
 from sandbox.formats.presets.toml_lines import comments
 
 
@@ -102,8 +102,7 @@ def _table(spec: Struct, old: Any) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for field in msgspec.structs.fields(spec):
         key, value = field.name, getattr(spec, field.name)
-        if key == "behaviour" and "behavior" in old:
-            key = "behavior"
+        key = next((each for each in old if SPELLINGS.get(each) == key), key)
         if key in SECTIONS:
             section = old[key] if isinstance(old.get(key), Mapping) else {}
             value = {name: _table(inner, section.get(name)) for name, inner in value.items()}

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.picture.records import KindLegend
+from sandbox.picture.plots import plot_groups
+from sandbox.picture.records import HistogramPlot, KindLegend, LinePlot, ScatterPlot, Series
 from sandbox.picture.scene import Reading, Scene
 
 WINDOW = 2000  # ticks in a plot
@@ -24,16 +25,19 @@ class PlotHistory:
 
     def __init__(self, scene: Scene) -> None:
         self._readings: dict[int, Reading] = {each[0] % KEPT: each for each in scene.readings}
+        self._kinds: dict[str, KindLegend] = {}
 
     def record(self, scene: Scene) -> None:
         if readings := scene.readings:
             self._readings[readings[-1][0] % KEPT] = readings[-1]
 
-    def plot(
-        self, scene: Scene, legend: list[KindLegend], points: int
-    ) -> tuple[np.ndarray, list[list[str]], list[int]]:
-        """A `Picture`'s plot of about this many points, ending on now; its names; its ticks."""
-        now, counts = scene.tick, {kind.name: kind.count for kind in legend}
+    def plots(
+        self, scene: Scene, kinds: list[KindLegend], points: int
+    ) -> list[LinePlot | HistogramPlot | ScatterPlot]:
+        """Curves of about this many points, which end on now; then histograms and scatters."""
+        now, counts = scene.tick, {kind.name: kind.count for kind in kinds}
+        # A kind that has died out keeps its colour.
+        self._kinds |= {k.name: k for k in kinds if k.count or k.name not in self._kinds}
         step = min(now, WINDOW) // max(points, 1) + 1
         # The same ticks from frame to frame, or a noisy series would shimmer.
         ticks = range(-(-max(now - WINDOW, 0) // step) * step, now, step)
@@ -45,8 +49,15 @@ class PlotHistory:
             elif readings:
                 readings.append((tick, {}, {}))
         readings.append((now, counts, scene.measures))
-        kinds, measures = list(counts)[:MOST_SERIES], list(scene.measures)[:MOST_SERIES]
-        rows = [[_height(then.get(name)) for _, then, _ in readings] for name in kinds]
-        rows += [[_height(then.get(name)) for _, _, then in readings] for name in measures]
-        names = [["count", name] for name in kinds] + [["measure", name] for name in measures]
-        return np.array(rows, float).reshape(len(rows), len(readings)), names, [readings[0][0], now]
+        shown = {"count": [*counts][:MOST_SERIES], "measure": [*scene.measures][:MOST_SERIES]}
+
+        def series(source: str, name: str, colour: int) -> Series:
+            is_count = source == "count"
+            values = [_height((a if is_count else b).get(name)) for _, a, b in readings]
+            return Series(name, colour, np.array(values), is_count)
+
+        lines = []
+        for title, styles in plot_groups(scene, [self._kinds[name] for name in counts]):
+            if curves := [series(*each) for each in styles if each.name in shown[each.source]]:
+                lines.append(LinePlot(title, curves, readings[0][0], now))
+        return [*lines, *scene.distributions()]

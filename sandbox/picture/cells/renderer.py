@@ -94,7 +94,7 @@ class CellRenderer:
         return Picture(
             *cells.flatten(camera.colours),
             cells.ids,
-            *recent.plots.plot(scene, kinds, camera.plot_points),
+            recent.plots.plots(scene, kinds, camera.plot_points),
             style=projection.style,
             scale=projection.scale,
             fit=projection.fit,

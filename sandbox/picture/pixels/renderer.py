@@ -13,6 +13,7 @@ import numpy as np
 from sandbox.api.opening.life_patterns import with_border
 from sandbox.picture import palette
 from sandbox.picture.cells.styles import footprint
+from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines, points
 from sandbox.picture.scene import Scene
 
@@ -119,9 +120,9 @@ class PixelRenderer:
     def _draw(self) -> np.ndarray:
         canvas = np.full((self._rows, self._columns, 3), palette.BACKGROUND, np.uint8)
         layers, walls = self._scene.layers_and_walls()
-        for index, seen in enumerate(map(self._seen, layers.values() if self._layers else ())):
-            heat = palette.heat_colours(seen, index, *palette.layer_range(seen))
-            np.maximum(canvas, heat, out=canvas)
+        if self._layers and (shown := ShownLayers(self._scene, None)).legend:
+            seen = [self._seen(layers[each.name]) for each in shown.legend]
+            canvas[:] = palette.unpack(shown.coloured(seen))
         if walls is not None:
             canvas[self._seen(walls).astype(bool)] = palette.WALL
         if links := self._links():

@@ -7,9 +7,8 @@ import math
 
 import numpy as np
 
-from sandbox.picture import palette
 from sandbox.picture.cells.cells import BRAILLE_BITS
-from sandbox.picture.records import Picture
+from sandbox.picture.records import LinePlot, Picture
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, legible, number, spread, wrapped
 from sandbox.tui.theme import FAINT, MUTED, TEXT
@@ -77,17 +76,15 @@ class PlotsPanel(Panel):
 
     def _charts(self, picture: Picture) -> list[tuple[list[_Series], bool]]:
         """A chart for each measure, and one for the counts that have changed."""
-        colours = {kind.name: legible(kind.colour) for kind in picture.kinds}
         counts: list[_Series] = []
         charts: list[tuple[list[_Series], bool]] = []
-        for (group, name), values in zip(picture.plot_names, picture.plot, strict=True):
-            if np.isnan(values).all():
-                continue
-            if group == "count":
-                counts.append((name, colours.get(name, TEXT), values))
-            else:
-                colour = "#{:02x}{:02x}{:02x}".format(*palette.kind_colour(len(charts) + 4))
-                charts.append(([(name, colour, values)], False))
+        for plot in picture.plots:
+            if isinstance(plot, LinePlot):
+                curves = [(each.name, legible(each.colour), each.values) for each in plot.series]
+                if plot.series[0].is_count:
+                    counts += curves
+                else:
+                    charts.append((curves, False))
         moving = [curve for curve in counts if np.nanmin(curve[2]) != np.nanmax(curve[2])]
         shown = moving or ([] if charts else counts)
         if self.app.no_color:  # nothing would tell curves on one chart apart
@@ -110,7 +107,7 @@ class PlotsPanel(Panel):
         rows = [
             row for curves, from_zero in charts for row in chart(curves, width, height, from_zero)
         ]
-        first, last = picture.plot_ticks
+        first, last = next((p.first, p.last) for p in picture.plots if isinstance(p, LinePlot))
         return [
             *rows,
             spread([(f"{'tick':>{GUTTER - 1}} {first:,}", MUTED)], [(f"{last:,}", MUTED)], width),

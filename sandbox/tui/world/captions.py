@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from sandbox.live.messages import Frame, KindRow
-from sandbox.picture import palette
 from sandbox.picture.records import KindLegend, LayerLegend
 from sandbox.tui.text import Row, duration, first_that_fits, legible, number
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
@@ -20,8 +19,7 @@ def _place(cell: list[int]) -> str:
 
 
 def _heat(layer: LayerLegend, plain: bool) -> Row:
-    ramp = palette.heat_ramp(layer.index)[6::6].tolist()
-    swatch = [(".:░", "")] if plain else [("█", "#{:02x}{:02x}{:02x}".format(*c)) for c in ramp]
+    swatch = [(".:░", "")] if plain else [("█", f"#{colour:06x}") for colour in layer.ramp]
     low, high = (f"{number(layer.low)} ", MUTED), (f" {number(layer.high)}", MUTED)
     return [(f"{layer.name} ", TEXT), low, *swatch, high]
 
