@@ -10,6 +10,7 @@ import numpy as np
 from sandbox.space.geometry import Space
 
 COVERINGS = 2  # lines are thinned out once their points would cover the picture this many times
+LEAP = 1 / 8  # of the world
 
 
 class Lines(NamedTuple):
@@ -42,6 +43,11 @@ def inside(
     return found
 
 
+def in_slice(places: np.ndarray, space: Space, slice_: int) -> np.ndarray:
+    z, depth = np.floor(places[:, 2] + (0.5 - space.to_middle.z)), space.size.z
+    return (z % depth if space.wrapping[2] else np.minimum(z, depth - 1)) == slice_
+
+
 def short_way(space: Space, step: np.ndarray) -> np.ndarray:
     size = np.array(space.size, float)
     return step - np.round(step / size) * size * space.wrapping
@@ -72,12 +78,31 @@ def clipped(lines: Lines, axis: int, low: float, high: float) -> Lines:
     return lines._replace(start=lines.start + lines.step * enter, step=lines.step * (leave - enter))
 
 
+def moves_between(before: Any, after: Any, space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """Of two sets of agents: the later one's rows for those in both, and how they have moved.
+
+    One that has leapt is left out, since it took no way between its places.
+    """
+    _, then, now = np.intersect1d(before.ids, after.ids, assume_unique=True, return_indices=True)
+    moves = short_way(space, after.pos[now] - before.pos[then])
+    near = abs(moves).max(axis=1, initial=0) <= max(max(space.size) * LEAP, 2)
+    return now[near], moves[near]
+
+
+def _lengths(lines: Lines) -> np.ndarray:
+    return np.ceil(np.abs(lines.step).max(axis=1, initial=0)).astype(np.intp) + 1
+
+
+def thinned(lines: Lines, most: float) -> np.ndarray:
+    """The rows of flat lines that have no more than that many points, in drawing order."""
+    order = np.argsort(lines.rank, kind="stable")
+    return order[np.cumsum(_lengths(lines)[order]) <= most][::-1]
+
+
 def points(lines: Lines, shape: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Of flat lines, on a raster of (rows, columns): each point's row, column and line."""
-    counts = np.ceil(np.abs(lines.step).max(axis=1, initial=0)).astype(np.intp) + 1
-    order = np.argsort(lines.rank, kind="stable")
-    order = order[np.cumsum(counts[order]) <= COVERINGS * shape[0] * shape[1]][::-1]
-    counts = counts[order]
+    order = thinned(lines, COVERINGS * shape[0] * shape[1])
+    counts = _lengths(lines)[order]
     whose = np.repeat(order, counts)
     along = np.arange(len(whose)) - np.repeat(np.cumsum(counts) - counts, counts)
     strides = lines.step[order].T / np.maximum(counts - 1, 1)

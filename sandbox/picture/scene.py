@@ -73,6 +73,10 @@ class Scene:
         return self._engine.tick
 
     @property
+    def count(self) -> int:
+        return sum(kind.count for kind in self._engine.kinds.values())
+
+    @property
     def measures(self) -> dict[str, Any]:
         return self._engine.measures
 
@@ -111,12 +115,9 @@ class Scene:
         return self, []
 
     def agents(self, by_id: bool = False) -> VisibleAgents:
-        """The rarest kind last, so that it shows; or by kind and id, which costs a sort."""
-        kinds = list(enumerate(self._engine.inspection.looks()))
-        parts = [
-            self._visible(kind, looks, by_id)
-            for kind, looks in (kinds if by_id else sorted(kinds, key=lambda p: -len(p[1].ids)))
-        ]
+        """The rarest kind last, so that it shows. A kind's own are in any order, or `by_id`."""
+        kinds = sorted(enumerate(self._engine.inspection.looks()), key=lambda p: -len(p[1].ids))
+        parts = [self._visible(kind, looks, by_id) for kind, looks in kinds]
         none, nowhere = np.empty(0, np.int16), np.empty((0, self.space.dims), np.float32)
         ids, colour, shape, size = (none.astype(each) for each in ("i8", "u4", "u1", "f4"))
         empty = VisibleAgents(ids, nowhere.astype(float), colour, none, none, shape, size, nowhere)

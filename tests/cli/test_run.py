@@ -144,7 +144,7 @@ class TestEveryOutputAtOnce:
             frames = [np.array(frame.convert("RGB")) for frame in ImageSequence.Iterator(gif)]
             assert (len(frames), gif.info["duration"]) == (7, 100)
             assert (frames[-1] == np.array(png)).all()
-        cells = frames[0][:: len(frames[0]) // 4, :: len(frames[0]) // 4]
+        cells = frames[0][12::24, 12::24]
         assert np.argwhere((cells == (255, 0, 0)).all(axis=2)).tolist() == [[2, 1]]
 
     def test_the_text_picture_shows_each_agent(self, out):
@@ -203,9 +203,9 @@ def test_a_crashed_run_resumes_to_the_files_of_an_unbroken_one(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "kinds, drawn", [('[kinds.rock]\nbehaviour = ""\nat = [[1, 0]]', " ▀ "), ("", "███")]
+    "kinds, drawn", [('[kinds.rock]\nbehaviour = ""\nat = [[1, 0]]', "░▀░"), ("", "░░░")]
 )
-def test_without_colour_a_layer_shows_only_where_it_hides_nothing(tmp_path, kinds, drawn):
+def test_without_colour_a_layer_hides_no_agent(tmp_path, kinds, drawn):
     (tmp_path / "w.toml").write_text(f"size = [3, 2]\n[layers.food]\ninitial = 1.0\n{kinds}")
     done = sandbox(tmp_path, "run", "w.toml", "--ticks", 1, "--show")
     assert done.stdout.splitlines()[0] == drawn

@@ -31,13 +31,14 @@ def control_of(world, columns, rows, **camera):
 def test_an_agent_is_drawn_in_its_wall_and_a_click_there_hits_that_cell(size, edges):
     for place in itertools.product(SPOTS, repeat=2):
         world = things(size, [place], edges=edges, space="continuous")
-        world.agent(0).glyph, world.agent(0).colour = "a", "red"
-        renderer = PixelRenderer(Scene(engine_of(world)), 400, 400)
-        dot = np.argwhere((renderer.pixels() == (255, 0, 0)).all(axis=2))
+        world.agent(0).colour = "red"
+        renderer = PixelRenderer(Scene(engine_of(world)), (400, 400))
+        dot = np.argwhere((np.array(renderer.image()) == (255, 0, 0)).all(axis=2))
+        world.agent(0).glyph = "a"
         control = control_of(world, 40, 20)
         ((row, column),) = np.argwhere(control.picture.chars == ord("a")).tolist()
         world.wall[place], world.agent(0).colour = True, None
-        assert (renderer.pixels()[tuple(dot.T)] == palette.WALL).all()
+        assert (np.array(renderer.image())[tuple(dot.T)] == palette.WALL).all()
         assert pixels(watching(world)(40, 20))[2 * row, column] == WALL
         assert [control.cell_at(column, row)] == np.argwhere(world.wall).tolist()
 

@@ -2,47 +2,61 @@
 
 from __future__ import annotations
 
-import numpy as np
+import math
+import sys
 
-from sandbox.picture import palette
-from sandbox.picture.cells.cells import HALVES
-from sandbox.picture.pixels.renderer import PixelRenderer
+from sandbox.api.opening.life_patterns import with_border
+from sandbox.picture.camera import Camera
+from sandbox.picture.cells.renderer import CellRenderer
+from sandbox.picture.records import Picture
 from sandbox.picture.scene import Scene
 
 
-class TextPicture(PixelRenderer):
-    """Two pixels to a character, one above the other, which makes them about square."""
+class TextPicture:
+    """As the view would draw it. A grid's cell is half a character, if there is room."""
 
     def __init__(self, scene: Scene, ticks: int, columns: int, lines: int, coloured: bool):
-        # Without colour a layer would blot out the walls and agents on it.
-        layers = coloured or not (scene.kinds() or scene.layers_and_walls()[1] is not None)
-        super().__init__(scene, columns, 2 * lines, ticks, largest_cell=1, layers=layers)
-        self._coloured = coloured
+        self._scene, self._room, self._coloured = scene, (columns, 2 * lines), coloured
+        self._renderer, self._first_tick = CellRenderer(), scene.tick
+        if scene.space.dims == 1:
+            self._renderer.watch(scene)
+
+    def record_tick(self) -> int:
+        return sys.maxsize
 
     def text(self) -> str:
-        pixels = self.pixels()
-        if len(pixels) % 2:
-            pixels = np.concatenate([pixels, np.full_like(pixels[:1], palette.BACKGROUND)])
-        return _in_colour(pixels) if self._coloured else _in_blocks(pixels)
+        camera = Camera(*self._size(), "true" if self._coloured else "none", flashes=False)
+        picture = self._renderer.draw(self._scene, camera)
+        if self._coloured:
+            return _in_colour(picture)
+        return "\n".join("".join(map(chr, filter(None, row))) for row in picture.chars.tolist())
+
+    def _size(self) -> tuple[int, int]:
+        """Columns and rows."""
+        scene, space, room = self._scene, self._scene.space, self._room
+        if space.dims == 3:
+            return room[0], room[1] // 2
+        cells = list(space.size)
+        if box := scene.pattern_box():
+            low, high = with_border(box, space.size, 0.15)
+            cells = (high - low).tolist()
+        shares = (pixels / side for pixels, side in zip(room, cells, strict=False))
+        scale = min(*shares, 1 if space.grid else math.inf)
+        ticks = min(scene.tick - self._first_tick + 1, room[1])
+        down = cells[1] * scale if space.dims == 2 else ticks
+        return max(round(cells[0] * scale), 1), max(math.ceil(down / 2 - 1e-9), 1)
 
 
-def _in_blocks(pixels: np.ndarray) -> str:
-    lit = (pixels != palette.BACKGROUND).any(axis=2)
-    return "\n".join("".join(HALVES[i] for i in row) for row in lit[::2] + 2 * lit[1::2])
-
-
-def _in_colour(pixels: np.ndarray) -> str:
-    from rich.color import Color
+def _in_colour(picture: Picture) -> str:
     from rich.console import Console
-    from rich.style import Style
     from rich.text import Text
 
     text = Text(no_wrap=True)
-    for uppers, lowers in zip(pixels[::2].tolist(), pixels[1::2].tolist(), strict=True):
-        for upper, lower in zip(uppers, lowers, strict=True):
-            text.append("▀", Style.from_color(Color.from_rgb(*upper), Color.from_rgb(*lower)))
+    for row in zip(picture.chars.tolist(), picture.fg.tolist(), picture.bg.tolist(), strict=True):
+        for char, fg, bg in zip(*row, strict=True):
+            text.append(chr(char) if char else "", f"#{fg:06x} on #{bg:06x}")
         text.append("\n")
-    console = Console(force_terminal=True, width=pixels.shape[1])
+    console = Console(force_terminal=True, width=picture.chars.shape[1])
     with console.capture() as capture:
         console.print(text, end="")
     return capture.get().removesuffix("\n")

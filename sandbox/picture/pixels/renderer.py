@@ -1,188 +1,169 @@
-"""A scene as a still picture: for Jupyter, for PNG and GIF files, and for a terminal."""
+"""A scene in pixels: for notebooks, PNG and GIF files, video and the audience's window."""
 
 from __future__ import annotations
 
 import io
-import math
 import sys
 from collections import deque
+from copy import copy
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.api.opening.life_patterns import with_border
-from sandbox.picture import palette
-from sandbox.picture.cells.styles import footprint
-from sandbox.picture.layers import ShownLayers
-from sandbox.picture.lines import Lines, points
+from sandbox.api.opening.life_patterns import Box, with_border
+from sandbox.picture.camera import Camera
+from sandbox.picture.orbit import Orbit
+from sandbox.picture.pixels.bands import TALLEST, BandDrawing, Bands, band_height
+from sandbox.picture.pixels.box import BoxDrawing
+from sandbox.picture.pixels.drawing import Drawing, Recent
+from sandbox.picture.pixels.marks import SIDE
+from sandbox.picture.pixels.plan import PlanDrawing
 from sandbox.picture.scene import Scene
+from sandbox.picture.trails import Trails
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-SIDE = 640  # pixels along a picture's longer side, at most
-LARGEST_CELL = 24  # pixels
-SMALLEST_DOT = 3  # pixels across an agent in continuous space
+LARGEST_CELL = 24  # pixels, in a picture that is given no size
+FLASH_SECONDS, FLASHES = 0.25, 400  # and how many show of one tick's
+TURNING = 0.24  # radians a second, of a 3D world
 
 
 class PixelRenderer:
-    """Draws one world in at most `width` by `height` pixels, again and again.
+    """Draws one world again and again, in pictures of one size.
 
-    A 3D world is seen along z, with the lowest z in front. A 1D world is drawn as space against
-    time: each `record_tick` adds a row below the last, and the oldest rows scroll away. A pattern
-    on the endless plane is drawn without its margin, in pictures all the size of the first.
+    Without a `size` they have the world's proportions. For a 1D world, that takes the number of
+    `ticks` that are to be recorded.
     """
 
     def __init__(
         self,
         scene: Scene,
-        width: int = SIDE,
-        height: int = SIDE,
+        size: tuple[int, int] | None = None,
         ticks: int = 0,
-        largest_cell: int = LARGEST_CELL,
-        layers: bool = True,
+        trails: bool = False,
     ) -> None:
-        self._scene, self._space, self._layers = scene, scene.space, layers
-        self._room, self._largest_cell = (width, height), largest_cell
-        self._framed = False  # whether a pattern has fixed the size of the pictures
-        whole = np.array([*scene.space.size, 1][:2])
-        self._look_at(np.zeros(2, int), whole, self._zoom_for(whole))
-        self._tick_rows: deque[np.ndarray] = deque(
-            maxlen=max(min(ticks + 1, height // self.enlargement), 1)
-        )
+        self._scene, self._size, self._ticks = scene, size, ticks
+        self._camera = Camera(trails=trails)
+        self._live = False  # whether a view's camera is being followed
+        self._flashes: deque[tuple[float, int, np.ndarray]] = deque(maxlen=16)
+        self._follow(scene, [])
 
-    def _zoom_for(self, size: np.ndarray) -> float:
-        largest = self._largest_cell if self._space.grid else math.inf
-        return float(min(*(self._room / size), largest))
+    def _follow(self, scene: Scene, inside: list[list[int]]) -> None:
+        self._inside, self._space, self._trails = inside, scene.space, Trails()
+        self._bands: Bands | None = None
+        self._box: Box | None = None  # the part of an endless plane that is in the picture
 
-    def _look_at(self, corner: np.ndarray, size: np.ndarray, zoom: float) -> None:
-        space = self._space
-        self._corner, self._size = corner, size.astype(float)
-        # Cells of a grid are drawn one to a pixel and enlarged afterwards, so they stay square.
-        self.enlargement = max(int(zoom), 1) if space.grid else 1
-        self._zoom = min(zoom, 1.0) if space.grid else zoom
-        self._columns, self._rows = (max(round(side * self._zoom), 1) for side in self._size)
-        smallest = max(SMALLEST_DOT * self._room[0] // SIDE, 1)
-        self._dot = 1 if space.grid else max(min(int(zoom * 0.8), self._largest_cell), smallest)
-        if space.dims == 1:
-            self._rows = 1
-
-    def _keep_pattern_in_sight(self) -> None:
-        """The camera moves only when the pattern leaves the picture, so that a film is steady."""
-        box = self._scene.pattern_box()
-        if box is None:
-            return
-        world = np.array(self._space.size)
-        if not self._framed:
-            low, high = with_border(box, world, 0.1)
-            self._look_at(low, high - low, self._zoom_for(high - low))
-            self._room = self._columns * self.enlargement, self._rows * self.enlargement
-            self._framed = True
-        elif (box[0] < self._corner).any() or (box[1] > self._corner + self._size).any():
-            low, high = with_border(box, world, 0.25)
-            zoom = min(self._zoom_for(high - low), self._zoom * self.enlargement)
-            size = np.ceil(np.divide(self._room, int(zoom) or zoom)).astype(int)
-            self._look_at((low + high - size) // 2, size, zoom)
-
-    def record_tick(self) -> int:
-        """Note this tick, if the picture is one of space against time.
-
-        Returns the most ticks that may pass before the next call.
-        """
-        if self._space.dims != 1:
+    def record_tick(self, seconds: float = 0.0) -> int:
+        """Note a tick, which first shows at that time. Returns how many may pass unrecorded."""
+        scene = self._shown()
+        if not self._inside and len(places := scene.bleeped):
+            if self._flashes and self._flashes[-1][1] == scene.tick:
+                self._flashes.pop()
+            self._flashes.append((seconds, scene.tick, places[:: len(places) // FLASHES + 1]))
+        if scene.space.dims == 1:
+            self._bands_for(scene).record(scene, self._camera.layer)
+        elif self._camera.trails and not self._live:
+            self._trails.record(scene.tick, scene.agents(), scene.space)
+        else:
             return sys.maxsize
-        self._tick_rows.append(self._draw()[0])
         return 1
 
-    def pixels(self) -> np.ndarray:
-        """(rows, columns, 3) uint8, before enlargement unless links need the finer pixels."""
-        if not self._tick_rows:
-            self._keep_pattern_in_sight()
-            return self._draw()
-        assert self._tick_rows.maxlen
-        strip = np.full((self._tick_rows.maxlen, self._columns, 3), palette.BACKGROUND, np.uint8)
-        strip[: len(self._tick_rows)] = self._tick_rows
-        return strip
+    def image(self, seconds: float | None = None, indexed: bool = False) -> Image:
+        """Without a time there are no flashes. `indexed` reduces it to a GIF's 256 colours."""
+        image = self.drawing(seconds).image()
+        return as_indexed(image) if indexed else image
 
-    def image(self, indexed: bool = False) -> Image:
-        """The picture at full size; `indexed` reduces it to a GIF's 256 colours."""
-        from PIL import Image
-
-        image = Image.fromarray(self.pixels())
-        if indexed:
-            few = image.getcolors(256) is not None  # then the slower median cut is exact
-            image = image.quantize(method=Image.Quantize(0 if few else 2))
-        width = self._columns * self.enlargement
-        height = image.height * width // image.width
-        image = image.resize((width, max(height, LARGEST_CELL // 2)), Image.Resampling.NEAREST)
-        return image.crop((0, 0, *self._room)) if self._framed else image
-
-    def _draw(self) -> np.ndarray:
-        canvas = np.full((self._rows, self._columns, 3), palette.BACKGROUND, np.uint8)
-        layers, walls = self._scene.layers_and_walls()
-        if self._layers and (shown := ShownLayers(self._scene, None)).legend:
-            seen = [self._seen(layers[each.name]) for each in shown.legend]
-            canvas[:] = palette.unpack(shown.coloured(seen))
-        if walls is not None:
-            canvas[self._seen(walls).astype(bool)] = palette.WALL
-        if links := self._links():
-            canvas = canvas.repeat(self.enlargement, axis=0).repeat(self.enlargement, axis=1)
-            down, across, whose = points(links, canvas.shape)
-            canvas[down, across] = palette.unpack(links.colour).take(whose, axis=0)
-        self._draw_agents(canvas)
-        return canvas
-
-    def _links(self) -> Lines | None:
-        """In pixels, after enlargement."""
-        space = self._space
-        low = np.pad(self._corner, (0, 1))[: space.dims] - (0.5 if space.grid else 0.0)
-        high = low + [*np.minimum(self._size, space.size[:2]), *space.size[2:]][: space.dims]
-        if (lines := self._scene.links(low, high)) is None:
-            return None
-        scale = np.array([self._columns, self._rows]) * self.enlargement / self._size
-        start = (lines.start - low)[:, :2] * scale
-        return lines._replace(start=start, step=lines.step[:, :2] * scale)
-
-    def _seen(self, layer: np.ndarray) -> np.ndarray:
-        """A layer [x, y, z] as (rows, columns): its value under the middle of each pixel."""
-        flat: np.ndarray = layer.reshape(layer.shape + (1,) * (3 - layer.ndim))
-        columns, rows = (
-            (first + ((np.arange(pixels) + 0.5) * cells / pixels).astype(np.intp)) % side
-            for pixels, first, cells, side in zip(
-                (self._columns, self._rows), self._corner, self._size, flat.shape, strict=False
-            )
+    def drawing(self, seconds: float | None, camera: Camera | None = None) -> Drawing:
+        """Of the world as it is now, showing what a view's camera does."""
+        if camera:
+            self._camera, self._live = copy(camera), True
+        scene, camera = self._shown(), self._camera
+        if scene.space.dims == 1:
+            recent = Recent(None, self._lit(seconds))
+            return BandDrawing(scene, recent, self._bands_for(scene), camera.layer)
+        agents = scene.agents(by_id=not self._live)
+        if camera.trails:
+            self._trails.record(scene.tick, agents, scene.space)
+        else:
+            self._trails = Trails()
+        recent = Recent(self._trails.lines(), self._lit(seconds))
+        if (followed := scene.inspect(camera.selected) if camera.follow else None) is not None:
+            camera.centre = followed.pos
+        centre = (
+            camera.centre
+            if camera.scale and len(camera.centre or ()) == len(scene.space.size)
+            else None
         )
-        return flat[np.ix_(columns, rows)].max(axis=2).T
+        if scene.space.dims == 3 and camera.slice is None:
+            size = self._size = self._size or (SIDE, SIDE)
+            turned = 0 if self._live else TURNING * (seconds or 0)
+            orbit = Orbit(scene.space, camera.yaw + turned, camera.pitch, size)
+            orbit.scale = max(orbit.scale, self._zoomed(size))
+            if followed and centre:
+                orbit.centre = np.array(centre)
+            return BoxDrawing(scene, size, recent, camera, agents, orbit)
+        low, high = self._framed(scene)
+        size = self._size = self._size or self._fitted(high - low)
+        scale = float(min(size / (high - low)))
+        if camera.scale:
+            scale = max(float(min(np.divide(size, scene.space.size[:2]))), self._zoomed(size))
+        elif self._box:
+            centre = ((low + high - 1) / 2).tolist()
+        return PlanDrawing(scene, size, recent, camera, agents, scale, centre)
 
-    def _draw_agents(self, canvas: np.ndarray) -> None:
-        places, colours = self._visible_agents()
-        if self._framed:
-            places = places - self._corner
-            within = ((places >= 0) & (places < self._size)).all(axis=1)
-            places, colours = places[within], colours[within]
-        if not len(places):
-            return
-        space, limits = self._space, np.array([self._columns, self._rows])
-        from_edge = places + (0.5 - space.to_middle.x, 0.5 - space.to_middle.y)  # of cell 0
-        centres = np.floor(from_edge * limits / self._size).astype(np.intp)
-        dot = np.argwhere(footprint(self._dot, True)) - self._dot // 2
-        spots = centres[:, None, :] + (dot[dot[:, 1] == 0] if self._space.dims == 1 else dot)
-        spots = np.where((*space.wrapping, False)[:2], spots % limits, spots.clip(0, limits - 1))
-        cells = canvas.reshape(self._rows, -1, self._columns, len(canvas) // self._rows, 3)
-        cells[spots[..., 1], :, spots[..., 0]] = colours[:, None, None, None, :]
+    def _shown(self) -> Scene:
+        scene, inside = self._scene.nested(self._camera.inside)
+        if (inside, scene.space) != (self._inside, self._space):
+            self._follow(scene, inside)
+        return scene
 
-    def _visible_agents(self) -> tuple[np.ndarray, np.ndarray]:
-        """(n, 2) places and (n, 3) colours, back to front: by depth, then kind, then id."""
-        agents = self._scene.agents(by_id=True)
-        place, colour = agents.pos, palette.unpack(agents.colour)
-        if self._space.dims == 1:
-            place = np.pad(place, [(0, 0), (0, 1)])
-        elif self._space.dims == 3:
-            order = np.argsort(-place[:, 2], kind="stable")
-            place, colour = place[order], colour[order]
-            light = 1 - 0.6 * place[:, 2:] / self._space.size[2]
-            colour = (colour * light).astype(np.uint8)
-        return place[:, :2], colour
+    def _lit(self, seconds: float | None) -> list[tuple[float, np.ndarray]]:
+        if seconds is None or self._inside or not self._camera.flashes:
+            return []
+        ages = ((max(seconds - began, 0), places) for began, _, places in self._flashes)
+        return [(1 - age / FLASH_SECONDS, places) for age, places in ages if age < FLASH_SECONDS]
+
+    def _zoomed(self, size: tuple[int, int]) -> float:
+        """The scale that shows all that the view does, if that has zoomed in."""
+        return (self._camera.scale or 0) * float(min(np.divide(size, self._camera.pixels)))
+
+    def _framed(self, scene: Scene) -> Box:
+        """It moves only when a pattern leaves the picture, so that a film is steady."""
+        box, before, world = scene.pattern_box(), self._box, np.array(scene.space.size)
+        if box is None:
+            self._box = None
+        elif before is None:
+            self._box = with_border(box, world, 0.1)
+        elif (box[0] < before[0]).any() or (box[1] > before[1]).any():
+            low, high = with_border(box, world, 0.25)
+            cells = np.maximum(high - low, before[1] - before[0])
+            self._box = (low := (low + high - cells) // 2), low + cells
+        return self._box or (np.zeros(2, int), world[:2])
+
+    def _fitted(self, cells: np.ndarray) -> tuple[int, int]:
+        """A grid's cells are a whole number of pixels, where there is room."""
+        scale = SIDE / cells.max()
+        if self._space.grid and scale >= 1:
+            scale = min(int(scale), LARGEST_CELL)
+        width, height = np.maximum(np.round(cells * scale), 1).astype(int).tolist()
+        return width, height
+
+    def _bands_for(self, scene: Scene) -> Bands:
+        if self._size is None:
+            width, _ = self._fitted(np.array([scene.space.size[0], 1]))
+            high = band_height(scene.space, width)
+            rows = min(self._ticks + 1, SIDE // high) * high
+            self._size = width, rows if scene.space.grid else min(rows + TALLEST // 2, SIDE)
+        self._bands = self._bands or Bands(scene.space, self._size)
+        return self._bands
+
+
+def as_indexed(image: Image) -> Image:
+    from PIL import Image
+
+    few = image.getcolors(256) is not None  # then the slower median cut is exact
+    return image.quantize(method=Image.Quantize(0 if few else 2))
 
 
 def png(scene: Scene) -> bytes:

@@ -1,0 +1,246 @@
+"""An array of pixels, and the kernels that paint smooth shapes and lines on it.
+
+A pixel takes a colour by how far its middle lies inside an outline. Colours are packed.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.markers import unchecked
+from sandbox.compiler.runtime.records import Floats, Record
+from sandbox.picture import palette
+from sandbox.picture.lines import Lines, clipped, thinned
+from sandbox.shapes import ARROW, CIRCLE, DOT, RING, SQUARE, TRIANGLE
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+CELL, GLOW = ARROW + 1, ARROW + 2  # beside agents' shapes: a box of whole pixels, and a soft light
+MOST_COVERINGS = 40  # of the picture by marks; any beneath those are hidden, and so drawn small
+LINE_COVERINGS = 0.5  # of the picture by lines, beyond which some are left out
+_RIM = int(palette.pack(palette.BACKGROUND))
+_RIMMED = 3.5  # the radius from which a dark rim sets a shape off from what lies under it
+
+
+class Marks(NamedTuple):
+    """In pixels, later ones on top. Each part is an array, or one value for all."""
+
+    x: Any
+    y: Any
+    radius: Any
+    outline: Any  # a shape
+    colour: Any
+    dx: Any = 0.0  # a heading of any length; for a CELL, `radius` is across and `dy` is down
+    dy: Any = 0.0
+    opacity: Any = 1.0
+
+    def only(self, rows: np.ndarray) -> Marks:
+        return Marks(*(part[rows] if np.ndim(part) else part for part in self))
+
+    def copied_to(self, rows: np.ndarray, across: float, down: float) -> Marks:
+        """With those rows once more, moved by that much."""
+        if not len(rows):
+            return self
+        both = self.only(np.concatenate([np.arange(len(self.x)), rows]))
+        both.x[len(self.x) :] += across
+        both.y[len(self.x) :] += down
+        return both
+
+
+class Raster(Record):
+    pixels: memoryview
+    width: int
+    left: int  # nothing is painted outside these four
+    top: int
+    right: int
+    bottom: int
+    x: Floats  # these are the parts of what is being painted; one of length 1 serves for all
+    y: Floats
+    radius: Floats
+    outline: memoryview
+    colour: memoryview
+    dx: Floats
+    dy: Floats
+    opacity: Floats
+
+    def __init__(self, array: np.ndarray) -> None:
+        super().__init__()
+        self.array = np.ascontiguousarray(array, np.uint32)
+        self.pixels, self.width = self.array.view(np.int32).reshape(-1).data, array.shape[1]
+        self.clip(0, 0, *array.shape[::-1])
+
+    def clip(self, left: float, top: float, right: float, bottom: float) -> None:
+        height, width = self.array.shape
+        self.left, self.right = (min(max(round(x), 0), width) for x in (left, right))
+        self.top, self.bottom = (min(max(round(y), 0), height) for y in (top, bottom))
+
+    def _hold(self, marks: Marks) -> None:
+        types: dict[str, Any] = {"outline": np.uint8, "colour": np.int32}
+        for name, part in marks._asdict().items():
+            setattr(self, name, np.array(part, types.get(name, float), order="C", ndmin=1).data)
+
+    def paint(self, marks: Marks) -> None:
+        if not len(marks.x):
+            return
+        most, radius = MOST_COVERINGS * self.array.size, marks.radius
+        if 4 * len(marks.x) * float(np.max(radius)) ** 2 > most:
+            areas = np.broadcast_to(np.minimum(4 * radius**2, self.array.size), len(marks.x))
+            hidden = np.cumsum(areas[::-1])[::-1] > most
+            marks = marks._replace(radius=np.where(hidden, np.minimum(radius, 1.5), radius))
+        self._hold(marks)
+        _paint_marks(self)
+
+    def stroke(self, lines: Lines | None, width: float, opacity: Any = 1.0) -> None:
+        """Lines in pixels. `opacity` is one for all, or a function of their ranks."""
+        if lines is None:
+            return
+        for axis, ends in enumerate(((self.left, self.right), (self.top, self.bottom))):
+            lines = clipped(lines, axis, ends[0] - width, ends[1] + width)
+        lines = lines.only(thinned(lines, LINE_COVERINGS * self.array.size / width + 4096))
+        if len(lines.rank):
+            (x, y), (dx, dy) = lines.start.T, lines.step.T
+            shares = opacity(lines.rank) if callable(opacity) else opacity
+            self._hold(Marks(x, y, width / 2, 0, lines.colour, dx, dy, shares))
+            _paint_lines(self)
+
+    def image(self) -> Image:
+        from PIL import Image
+
+        return Image.frombuffer("RGB", self.array.shape[::-1], self.array, "raw", "BGRX", 0, 1)
+
+
+@unchecked
+def _part(values: Any, i: int) -> Any:
+    return values[min(i, len(values) - 1)]
+
+
+@unchecked
+def _blend(raster: Raster, at: int, colour: int, share: float) -> None:
+    part, under = int(share * 256.0 + 0.5), raster.pixels[at]
+    red_blue = ((under & 0xFF00FF) * (256 - part) + (colour & 0xFF00FF) * part) >> 8 & 0xFF00FF
+    green = ((under & 0xFF00) * (256 - part) + (colour & 0xFF00) * part) >> 8 & 0xFF00
+    raster.pixels[at] = red_blue | green
+
+
+@unchecked
+def _between(low: float, high: float, first: int, end: int) -> range:
+    """The pixels whose middles lie between these, of those from `first` up to `end`."""
+    start, stop = max(first * 1.0, min(low + 0.5, end * 1.0)), min(end * 1.0, high + 0.5)
+    return range(int(start), int(max(stop, 0.0)))
+
+
+@unchecked
+def _outside(shape: int, ahead: float, aside: float, radius: float, headed: bool) -> float:
+    """How far a point lies outside a shape, which is symmetrical about its heading."""
+    if shape == ARROW:
+        notch = (-0.45 * radius - ahead) * 0.8 - aside * 0.6
+        return max((ahead - radius) * 0.335 + aside * 0.942, notch, -radius - ahead)
+    if shape == TRIANGLE:
+        return max((ahead - radius) * 0.385 + aside * 0.923, -0.8 * radius - ahead)
+    if shape == SQUARE:
+        return max(abs(ahead), aside) - radius
+    outside = math.sqrt(ahead * ahead + aside * aside) - radius
+    if shape == RING:
+        band = max(radius * 0.28, 1.0)
+        spoke = max(aside - band / 2, -ahead, outside) if headed else radius
+        return min(max(outside, -band - outside), spoke)
+    if shape == CIRCLE and headed and radius > _RIMMED:
+        return max(outside, min(radius * 0.08 + 0.2 - aside, ahead))
+    return outside
+
+
+@unchecked
+def _paint_shape(raster: Raster, i: int, shape: int, colour: int, opacity: float) -> None:
+    x, y, radius = raster.x[i], raster.y[i], _part(raster.radius, i)
+    dx, dy = _part(raster.dx, i), _part(raster.dy, i)
+    length = math.sqrt(dx * dx + dy * dy)
+    headed = length > 0.0
+    dx, dy = (dx / length, dy / length) if headed else (0.0, -1.0)
+    rim = min(radius * 0.15, 1.5) if radius > _RIMMED else 0.0
+    reach = radius * (1.0 if shape in (DOT, CIRCLE, RING) else 1.42 if shape == SQUARE else 1.25)
+    reach += 0.5 + rim
+    for row in _between(y - reach, y + reach, raster.top, raster.bottom):
+        down = row + 0.5 - y
+        for column in _between(x - reach, x + reach, raster.left, raster.right):
+            across = column + 0.5 - x
+            ahead, aside = across * dx + down * dy, abs(across * dy - down * dx)
+            inside = 0.5 - _outside(shape, ahead, aside, radius, headed)
+            at = row * raster.width + column
+            if rim > 0.0 and -rim < inside < 1.0:
+                _blend(raster, at, _RIM, min(inside + rim, 1.0) * 0.6 * opacity)
+            if inside > 0.0:
+                _blend(raster, at, colour, min(inside, 1.0) * opacity)
+
+
+@unchecked
+def _paint_speck(raster: Raster, i: int, colour: int, opacity: float) -> None:
+    """Too small to have a shape, it shares its area among the four pixels around it."""
+    x, y, radius = raster.x[i] - 0.5, raster.y[i] - 0.5, _part(raster.radius, i)
+    if raster.left - 1 < x < raster.right and raster.top - 1 < y < raster.bottom:
+        left, top = int(x + 1.0) - 1, int(y + 1.0) - 1
+        area = math.pi * radius * radius * opacity
+        for down in range(2):
+            for across in range(2):
+                row, column = top + down, left + across
+                if raster.left <= column < raster.right and raster.top <= row < raster.bottom:
+                    share = (1.0 - abs(column - x)) * (1.0 - abs(row - y)) * area
+                    _blend(raster, row * raster.width + column, colour, min(share, 1.0))
+
+
+@unchecked
+def _paint_box(raster: Raster, i: int, shape: int, colour: int, opacity: float) -> None:
+    x, y, wide = raster.x[i], raster.y[i], _part(raster.radius, i)
+    high = _part(raster.dy, i) if shape == CELL else wide
+    for row in _between(y - high, y + high, raster.top, raster.bottom):
+        for column in _between(x - wide, x + wide, raster.left, raster.right):
+            share = opacity
+            if shape == GLOW:
+                across, down = (column + 0.5 - x) / wide, (row + 0.5 - y) / wide
+                left = max(1.0 - across * across - down * down, 0.0)
+                share *= left * left * left
+            _blend(raster, row * raster.width + column, colour, share)
+
+
+@kernel
+def _paint_marks(raster: Raster) -> int:
+    for i in range(len(raster.x)):
+        shape, colour = _part(raster.outline, i), _part(raster.colour, i)
+        opacity = _part(raster.opacity, i)
+        if shape >= CELL:
+            _paint_box(raster, i, shape, colour, opacity)
+        elif _part(raster.radius, i) < 0.85:
+            _paint_speck(raster, i, colour, opacity)
+        else:
+            _paint_shape(raster, i, shape, colour, opacity)
+    return 0
+
+
+@kernel
+def _paint_lines(raster: Raster) -> int:
+    """Row by row, over only the columns that are near the line there."""
+    for i in range(len(raster.x)):
+        x, y, dx, dy = raster.x[i], raster.y[i], raster.dx[i], raster.dy[i]
+        colour, opacity = _part(raster.colour, i), _part(raster.opacity, i)
+        reach, squared = raster.radius[0] + 0.5, dx * dx + dy * dy + 1e-12
+        for row in _between(
+            y + min(dy, 0.0) - reach, y + max(dy, 0.0) + reach, raster.top, raster.bottom
+        ):
+            down, a, b = row + 0.5 - y, 0.0, dx
+            if abs(dy) > 1e-9:
+                a = dx * min(max((down - reach) / dy, 0.0), 1.0)
+                b = dx * min(max((down + reach) / dy, 0.0), 1.0)
+            for column in _between(
+                x + min(a, b) - reach, x + max(a, b) + reach, raster.left, raster.right
+            ):
+                across = column + 0.5 - x
+                along = min(max((across * dx + down * dy) / squared, 0.0), 1.0)
+                u, v = across - along * dx, down - along * dy
+                inside = reach - math.sqrt(u * u + v * v)
+                if inside > 0.0:
+                    _blend(raster, row * raster.width + column, colour, min(inside, 1.0) * opacity)
+    return 0
