@@ -11,14 +11,17 @@ import typer
 from sandbox.cli.calling import call_in_a_child, exit_if_interrupted
 from sandbox.cli.options import (
     JsonOption,
+    PixelsOption,
     SeedOption,
     SetOption,
     ThreadsOption,
     TicksOption,
     Tier,
     TierOption,
+    TrailsOption,
     WorldArgument,
     file_option,
+    picture_options,
 )
 from sandbox.cli.terminal import is_standard_output, print_json, printing, say, spooled, tell
 from sandbox.errors import InputError
@@ -40,6 +43,9 @@ def run(
     plot: Annotated[Path | None, file_option("A chart of counts and measures.")] = None,
     png: Annotated[Path | None, file_option("A picture of the world at the end.")] = None,
     gif: Annotated[Path | None, file_option("An animation of the world.")] = None,
+    video: Annotated[Path | None, file_option("The picture and the sound, as .mp4.")] = None,
+    pixels: PixelsOption = None,
+    trails: TrailsOption = False,
     wav: Annotated[Path | None, file_option("The bleeps, as sound.")] = None,
     midi: Annotated[Path | None, file_option("The bleeps, as notes.")] = None,
     every: Annotated[
@@ -75,7 +81,8 @@ def run(
     with ExitStack() as stack:
         files = {name: stack.enter_context(spooled(path)) for name, path in streams.items()}
         files |= {"save": save, "checkpoint": checkpoint, "plot": plot, "png": png, "gif": gif}
-        files |= {"wav": wav, "midi": midi}
+        files |= {"video": video, "wav": wav, "midi": midi}
+        pictures = picture_options(files, pixels, trails=trails)
         check_destinations({f"--{name}": path for name, path in files.items()})
         outcome = call_in_a_child(
             "run",
@@ -88,6 +95,7 @@ def run(
             checkpoint_every=checkpoint_every,
             resume=resume,
             screen=_screen(picture_stream) if show else None,
+            **pictures,
         )
 
     if show:

@@ -2,6 +2,8 @@
 
 from sandbox.experiments.run import headless
 
+NOT_FILES = ("size", "trails", "code", "start", "end")
+
 
 class Listener:
     stopping, progress = False, None
@@ -17,9 +19,22 @@ class Listener:
         pass
 
 
-def run(world, ticks, *settings, seed=None, every=1, resume=False, tier="interpreted", **files):
+def _split(options):
+    """Into the files, and the rest."""
+    rest = {key: options.pop(key) for key in NOT_FILES if key in options}
+    return options, rest
+
+
+def run(world, ticks, *settings, seed=None, every=1, resume=False, tier="interpreted", **options):
     """Its summary, with the notices that it gave."""
-    caller = Listener()
+    caller, (files, rest) = Listener(), _split(options)
     source = {"world": world, "seed": seed, "tier": tier, "threads": None}
-    outcome = headless.run(caller, source, list(settings), ticks, files, every, 1000, resume, None)
+    arguments = source, list(settings), ticks, files, every, 1000, resume, None
+    outcome = headless.run(caller, *arguments, **rest)
     return outcome["summary"] | {"notices": "\n".join(caller.notices)}
+
+
+def replay(path, caller=None, **options):
+    files, rest = _split(options)
+    outcome = headless.replay(caller or Listener(), str(path), files, tier="interpreted", **rest)
+    return outcome["summary"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -89,6 +90,23 @@ class Replay:
                 f"and ends at {self.last_tick:,}",
                 self.path,
             )
+
+    def ticks_until(self, start: int | None, end: int | None) -> int:
+        """About how many are played to first reach `end`, having first reached `start`."""
+        stretches, ticks = deque(self._stretches), 0
+        for tick in (start, end):
+            if tick is None:
+                continue
+            self.check_reaches(tick)
+            while stretches and not stretches[0][0] <= tick <= stretches[0][1]:
+                first, last = stretches.popleft()
+                ticks += last - first
+            if not stretches:
+                message = f"this recording does not come to tick {end:,} after tick {start:,}"
+                raise InputError(message, self.path)
+            ticks += tick - stretches[0][0]
+            stretches[0] = tick, stretches[0][1]
+        return ticks + (sum(last - first for first, last in stretches) if end is None else 0)
 
     def step(self) -> list[Cue]:
         """Play one tick or one recorded change."""

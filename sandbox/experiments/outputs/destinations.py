@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +16,7 @@ Destinations = Mapping[str, str | os.PathLike[str] | None]  # by option
 SUFFIXES = {
     "--plot": (".png", ".svg", ".pdf"),
     "--png": (".png",),
+    "--video": (".mp4",),
     "--save": (".npz", ".toml", ".rle"),
     "--checkpoint": (".npz",),
 }
@@ -40,8 +42,11 @@ _OF_SOME_FORMAT = """
     .zip .gz .tgz .bz2 .xz .zst .lz4 .tar .7z
     .py .toml .rle .cells .lif .life .mc .mcl .map .maze .reel
 """
+_LEAST_ROOM = 100_000  # bytes: a second or so of video
 _EXTRAS = {
     "--plot": ("matplotlib", "plot"),
+    "--video": ("av", "video"),
+    "--code": ("matplotlib", "video"),
     "--scheduler": ("distributed", "cluster"),
 }
 
@@ -65,6 +70,8 @@ def check_destinations(paths: Destinations) -> None:
             require_extra(option)
         if cause := _obstacle(path) or _misnomer(option, path):
             raise InputError(f"{option} {cause}", given)
+        if option == "--video" and _is_full(path.resolve().parent):
+            raise InputError("--video cannot write here: the disk is full", given)
         if (other := claimed.setdefault(_identity(path), option)) != option:
             raise InputError(f"{other} and {option} would both write this file", given)
 
@@ -98,6 +105,11 @@ def _obstacle(path: Path) -> str | None:
     if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
         return "cannot write here: permission denied"
     return None
+
+
+def _is_full(folder: Path) -> bool:
+    disk = shutil.disk_usage(folder)
+    return disk.free < _LEAST_ROOM <= disk.total  # some network drives give no figures
 
 
 def _misnomer(option: str, path: Path) -> str | None:

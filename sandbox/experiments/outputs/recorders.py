@@ -24,12 +24,11 @@ from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
 from sandbox.experiments.outputs.charts import Curve, Subplot, draw_chart
 from sandbox.experiments.outputs.csv_writer import CsvWriter, checksum_of
+from sandbox.experiments.outputs.playthrough import Playthrough
 from sandbox.experiments.outputs.readings import CHART_POINTS, Observer, Readings
 from sandbox.experiments.outputs.summary import counts_of
-from sandbox.files import append, replacing
-from sandbox.picture.pixels.renderer import PixelRenderer
-from sandbox.picture.scene import Scene
-from sandbox.sound.outputs.file_writer import Writer, ticks_a_second
+from sandbox.files import append
+from sandbox.sound.outputs.file_writer import Writer
 
 # For each table or log, a checksum of what a run that resumed now would keep of it.
 Written = dict[str, Callable[[], int]]
@@ -209,70 +208,23 @@ def chart(world: World, path: str) -> Iterator[Observer]:
 
 
 @contextmanager
-def still(world: World, path: str, ticks: int) -> Iterator[Observer]:
-    renderer = PixelRenderer(Scene(engine_of(world)), ticks=ticks)
-    try:
-        yield renderer.record_tick
-    finally:
-        with replacing(path) as file:
-            renderer.image().save(file, "PNG")
-
-
-@contextmanager
-def animation(world: World, path: str, every: int, ticks: int) -> Iterator[Observer]:
-    from sandbox.experiments.outputs.gif import GifWriter
-
-    engine = engine_of(world)
-    renderer = PixelRenderer(Scene(engine), ticks=ticks // every + 1)
-    seconds, tick, skipped = 0.0, engine.tick, False
-
-    def write() -> None:
-        nonlocal skipped
-        renderer.record_tick()
-        if not (skipped := not gif.has_room(seconds)):
-            add()
-
-    def add() -> None:
-        gif.add(renderer.image(indexed=True), seconds, 1 / ticks_a_second(engine.rate))
+def sound(
+    playing: Playthrough, writer: Writer, if_silent: Callable[[str], None] | None = None
+) -> Iterator[Observer]:
+    playing.engine.hearing = True
+    heard = playing.played
 
     def observe() -> int:
-        nonlocal seconds, tick
-        for _ in range(tick, engine.tick):  # so that it is rounded alike, however many have passed
-            seconds += 1 / ticks_a_second(engine.rate)
-        tick = engine.tick
-        return at_intervals()
-
-    with closing(GifWriter(path)) as gif:
-        try:
-            with _at_intervals(world, every, write) as at_intervals:
-                yield observe
-        finally:
-            if skipped:  # the end is always shown
-                add()
-
-
-@contextmanager
-def sound(world: World, writer: Writer, notice: Callable[[str], None]) -> Iterator[Observer]:
-    engine = engine_of(world)
-    engine.hearing = True
-    waiting: list[Any] = []
-    engine.listeners.append(waiting.append)
-
-    def observe() -> int:
-        writer.rate = engine.rate
-        while waiting:
-            writer(waiting.pop(0))
+        nonlocal heard
+        if heard != playing.played:
+            heard, writer.rate = playing.played, playing.rate
+            writer(playing.engine.last_report)
         return 1
 
     with writer:
         yield observe
-    say_if_silent(writer, notice)
-
-
-def may_set_rate(world: World) -> bool:
-    """If so, how long the run will last cannot be told beforehand."""
-    versions = (role.version for role in engine_of(world).roles.values() if role.version)
-    return any(".rate" in text for each in versions for text in each.source.texts.values())
+    if if_silent and not writer.bleeps:
+        if_silent(f"{writer.path}: nothing bleeped, so this is silence")
 
 
 def sound_writers(files: dict[str, str], rate: float, ticks: int | None = None) -> Iterator[Writer]:
@@ -284,11 +236,6 @@ def sound_writers(files: dict[str, str], rate: float, ticks: int | None = None) 
         from sandbox.sound.outputs.midi_file import MidiWriter
 
         yield MidiWriter(path, rate, ticks)
-
-
-def say_if_silent(writer: Writer, notice: Callable[[str], None]) -> None:
-    if not writer.bleeps:
-        notice(f"{writer.path}: nothing bleeped, so this is silence")
 
 
 @contextmanager

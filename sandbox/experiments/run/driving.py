@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from sandbox.api.opening.load import load_under
 from sandbox.api.world import World, engine_of
 from sandbox.behaviour.seeding import SEMANTICS
+from sandbox.experiments.outputs.playthrough import Playthrough
 from sandbox.experiments.outputs.readings import Observer
 from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import find_world, sniff
@@ -44,23 +46,20 @@ def pass_on_notices(say: Callable[[str], None], world: World, errors: bool = Tru
             say(notice.text)
 
 
-def drive(caller: Caller, world: World, ticks: int, observers: Sequence[Observer]) -> None:
-    """Step until done, stopped or asked to stop, keeping no history.
+def drive(caller: Caller, playing: Playthrough, observers: Sequence[Observer]) -> None:
+    """Play until finished or asked to stop, keeping no history.
 
     Each observer is called before the first tick, after the last, and at least as often as it asks.
     """
-    engine, done = engine_of(world), 0
     while True:
-        if engine.notices:
-            pass_on_notices(caller.notice, world)
-        most = min([ticks - done, *(observe() for observe in observers)])
-        if done == ticks or engine.stopped is not None or caller.stopping:
+        if playing.engine.notices:
+            pass_on_notices(caller.notice, playing.world)
+        most = min((observe() for observe in observers), default=sys.maxsize)
+        if playing.finished or caller.stopping:
             break
-        caller.progress, before = (done, ticks), engine.tick
+        caller.progress = min(playing.played, playing.length), playing.length
         try:
-            done += engine.advance(most)
+            playing.advance(most)
         except KeyboardInterrupt:
             if not caller.stopping:
                 raise
-            if engine.tick == before:
-                break

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from contextlib import ExitStack
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from sandbox.api.world import engine_of
 from sandbox.errors import InputError
 from sandbox.experiments.outputs.destinations import check_apart
+from sandbox.experiments.outputs.playthrough import Playthrough
 from sandbox.experiments.outputs.readings import Observer
 from sandbox.experiments.outputs.summary import summary
 from sandbox.experiments.run.driving import drive, expect_timeout_of, load_watched, pass_on_notices
@@ -29,6 +29,8 @@ def run(
     checkpoint_every: int,
     resume: bool,
     screen: dict[str, Any] | None,
+    size: list[int] | None = None,
+    trails: bool = False,
 ) -> dict[str, Any]:
     # Absolute, in case a behaviour changes the current folder.
     files = {name: os.path.abspath(path) for name, path in files.items()}
@@ -50,14 +52,19 @@ def run(
     if engine.stopped is not None and engine.tick and not resumed:
         caller.notice(f"{source['world']}: this world has already stopped: {engine.stopped}")
 
+    playing = Playthrough(world, ticks)
     with ExitStack() as stack:
         # Those of saving, which comes last. An error that ends the run is reported by itself.
         stack.callback(pass_on_notices, caller.notice, world, errors=False)
         observers: list[Observer] = []
         if files:  # most of what these import, a plain run does without
+            from sandbox.experiments.outputs.pictures import PictureOptions
             from sandbox.experiments.run.observing import recorders_for
 
-            wanted = recorders_for(caller, world, files, ticks, every, checkpoint_every, resumed)
+            options = PictureOptions(size, trails)
+            wanted = recorders_for(
+                caller, playing, files, options, every, checkpoint_every, resumed
+            )
             observers += map(stack.enter_context, wanted)
         if screen:
             from sandbox.experiments.outputs.text_picture import TextPicture
@@ -65,7 +72,7 @@ def run(
 
             picture = TextPicture(Scene(engine), ticks, **screen)
             observers.append(picture.record_tick)
-        drive(caller, world, ticks, observers)
+        drive(caller, playing, observers)
         if "save" in files:
             world.save(files["save"])
     return {
@@ -89,44 +96,43 @@ def _check_apart(source: dict[str, Any], files: dict[str, str]) -> None:
 
 
 def replay(
-    caller: Caller, path: str, to: int | None, files: dict[str, str], **how: Any
+    caller: Caller,
+    path: str,
+    files: dict[str, str],
+    start: int | None = None,
+    end: int | None = None,
+    size: list[int] | None = None,
+    trails: bool = False,
+    code: bool = False,
+    **how: Any,
 ) -> dict[str, Any]:
     from sandbox.api.history.replay import Replay
-    from sandbox.experiments.outputs import recorders
+    from sandbox.experiments.outputs.pictures import PictureOptions
+    from sandbox.experiments.run.observing import recorders_for
+    from sandbox.experiments.run.replaying import ReplayPlaythrough
 
+    files = {name: os.path.abspath(file) for name, file in files.items()}
     check_apart({f"--{name}": file for name, file in files.items()}, [path, *Path(path).glob("*")])
     replay = Replay(Path(path), history=False, **how)
-    once = cache(caller.notice)  # every world that the recording loads may give the same notice
-
-    def step() -> None:
-        engine = engine_of(replay.world)  # a recorded load brings another
-        caller.watch(engine)
-        engine.hearing, before = bool(writers), engine.last_report
-        for cue in replay.step():
-            caller.notice(str(cue))
-        for writer in writers:
-            writer.rate = engine.rate
-            if engine.last_report is not before:
-                writer(engine.last_report)
-        pass_on_notices(once, replay.world, errors=False)
-
-    pass_on_notices(once, replay.world, errors=False)
-    if to is not None:
-        replay.check_reaches(to)
+    playing = ReplayPlaythrough(caller, replay, start, end)
+    options = PictureOptions(size, trails, playing.code_overlay() if code else None)
+    if start is not None:
+        drive(caller, playing, [])
+    if caller.stopping:  # older files are worth more than a record of nothing
+        files = {}
+    playing.until = end
+    playing.listeners.append(lambda cue: caller.notice(str(cue)))
     with ExitStack() as stack:
-        writers = [*map(stack.enter_context, recorders.sound_writers(files, replay.world.rate))]
-        while not (replay.finished or caller.stopping or (to is not None and replay.is_at(to))):
-            try:
-                step()
-            except KeyboardInterrupt:
-                if not caller.stopping:
-                    raise
-    for writer in writers:
-        recorders.say_if_silent(writer, caller.notice)
+        wanted = recorders_for(caller, playing, files, options)
+        drive(caller, playing, [*map(stack.enter_context, wanted)])
     if "save" in files:
         replay.world.save(files["save"])
-        pass_on_notices(once, replay.world, errors=False)
-    return {"summary": summary(replay.world, replay.seconds), "interrupted": caller.stopping}
+        playing.pass_on_notices()
+    return {
+        "summary": summary(replay.world, replay.seconds),
+        "interrupted": caller.stopping,
+        "written": bool(files),
+    }
 
 
 def check(caller: Caller, file: str) -> dict[str, list[str]]:

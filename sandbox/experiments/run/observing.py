@@ -1,30 +1,33 @@
-"""The recorders for the files that a run is asked for."""
+"""The recorders for the files that a run or a replay is asked for."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
-from sandbox.api.world import World
-from sandbox.experiments.outputs import recorders
+from sandbox.experiments.outputs import pictures, recorders
+from sandbox.experiments.outputs.playthrough import Playthrough
 from sandbox.experiments.outputs.readings import Observer
 from sandbox.process.calls import Caller
 
 
 def recorders_for(
     caller: Caller,
-    world: World,
+    playing: Playthrough,
     files: dict[str, str],
-    ticks: int,
-    every: int,
-    checkpoint_every: int,
-    resumed: bool,
+    options: pictures.PictureOptions,
+    every: int = 1,
+    checkpoint_every: int = 1,
+    resumed: bool = False,
 ) -> Iterator[AbstractContextManager[Observer]]:
+    world = playing.world
     written: recorders.Written = {}
     # Sound and events come first: they may refuse the run, before any other file is touched.
-    known = None if recorders.may_set_rate(world) else ticks
-    for writer in recorders.sound_writers(files, world.rate, known):
-        yield recorders.sound(world, writer, caller.notice)
+    ticks = playing.length if playing.keeps_its_rate else None
+    for writer in recorders.sound_writers(files, world.rate, ticks):
+        yield recorders.sound(playing, writer, caller.notice)
+    if path := files.get("video"):
+        yield pictures.video(playing, path, options, ticks, caller.notice, lambda: caller.stopping)
     if path := files.get("events"):
         yield recorders.events(world, path, resumed, written)
     if path := files.get("csv"):
@@ -34,8 +37,8 @@ def recorders_for(
     if path := files.get("plot"):
         yield recorders.chart(world, path)
     if path := files.get("png"):
-        yield recorders.still(world, path, ticks)
+        yield pictures.still(playing, path, options)
     if path := files.get("gif"):
-        yield recorders.animation(world, path, every, ticks)
+        yield pictures.animation(playing, path, options, every)
     if path := files.get("checkpoint"):  # last, so that the other files are never behind it
         yield recorders.checkpoints(world, path, checkpoint_every, written)

@@ -92,7 +92,7 @@ def files_for_the_rest(
                     f"up to tick {tick:,}. Move it away, or give another name, to begin one there",
                     path,
                 )
-        elif name in ("gif", "wav", "midi", "plot"):
+        elif name in ("video", "gif", "wav", "midi", "plot"):
             if not ticks and path.exists():
                 del files[name]
                 continue

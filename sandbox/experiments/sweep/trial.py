@@ -9,6 +9,7 @@ from typing import Any
 
 from sandbox.api.world import engine_of
 from sandbox.errors import BehaviourError
+from sandbox.experiments.outputs.playthrough import Playthrough
 from sandbox.experiments.outputs.readings import CHART_POINTS, Readings
 from sandbox.experiments.outputs.summary import counts_of
 from sandbox.experiments.run.driving import drive, load_watched
@@ -30,7 +31,8 @@ def run(
     readings = Readings(sampling.get("every", 1), CHART_POINTS if sampling.get("thinned") else None)
     error = None
     try:
-        drive(caller, world, ticks, [partial(readings.take, world)] if sampling else [])
+        observers = [partial(readings.take, world)] if sampling else []
+        drive(caller, Playthrough(world, ticks), observers)
     except BehaviourError as failure:
         error = str(failure)
     outcome: dict[str, Any] = {"tick": engine.tick, "error": error}

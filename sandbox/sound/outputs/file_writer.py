@@ -1,4 +1,4 @@
-"""What the WAV and MIDI writers share: ticks counted out as seconds, and a file kept whole."""
+"""What WAV, MIDI and video writers share: ticks counted out as seconds, and a file kept whole."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Heard(Protocol):
 
 
 class Writer(ABC):
-    """An engine listener that streams a run's bleeps to a file, inside a `with` block.
+    """Called with each tick's report inside a `with` block, it streams the bleeps to a file.
 
     However the run ends, the ticks that were completed make a valid file. An older file is left
     alone if the run fails before its first tick, or if writing itself fails.

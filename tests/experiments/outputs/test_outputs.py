@@ -190,7 +190,7 @@ def test_a_world_may_be_saved_over_itself_and_says_what_that_leaves_out():
     [
         *[("csv", "a.csv"), ("fields", "f.csv"), ("events", "e.jsonl"), ("gif", "a.gif")],
         *[("png", "a.png"), ("wav", "a.wav"), ("midi", "a.mid"), ("checkpoint", "c.npz")],
-        ("save", "s.npz"),
+        *[("save", "s.npz"), ("video", "a.mp4")],
     ],
 )
 def test_a_failed_write_names_its_file_and_leaves_no_half_row(tmp_path, option, name):

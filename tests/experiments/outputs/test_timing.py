@@ -6,12 +6,11 @@ import wave
 import mido
 import numpy as np
 import pytest
-from experiments.running import Listener, run
+from experiments.running import replay, run
 from making import save, world_with, write
 from PIL import Image, ImageSequence
 
 from sandbox.api.history.recording import Recorder
-from sandbox.experiments.run import headless
 
 TUNE = """
     def act(me, world):
@@ -85,5 +84,5 @@ def test_a_replay_follows_every_rate_and_gives_a_fallback_its_time():
             save(world, TUNE.replace("world.tick % 97 / 97", "1 / (world.tick - 3) ** 2"))
         world.step(8)
     assert world.errors
-    headless.replay(Listener(), str(recorder.path), None, {"midi": "a.mid"})
+    replay(recorder.path, midi="a.mid")
     assert mido.MidiFile("a.mid").length == pytest.approx(8 / 2 + 2 / 8, abs=0.001)

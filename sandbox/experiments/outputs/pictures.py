@@ -1,0 +1,145 @@
+"""The recorders that draw the world: a still, an animation and a video."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from sandbox.experiments.outputs.playthrough import Playthrough
+from sandbox.experiments.outputs.readings import Observer
+from sandbox.experiments.outputs.recorders import sound
+from sandbox.files import replacing
+from sandbox.picture.pixels.renderer import PixelRenderer
+from sandbox.picture.scene import Scene
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from sandbox.picture.pixels.code import CodeOverlay
+
+USUAL_SIZE = 1280, 720  # of a video, and of any picture with code over it
+
+
+@dataclass(frozen=True)
+class PictureOptions:
+    size: Sequence[int] | None = None  # None fits the picture to the world
+    trails: bool = False
+    code: CodeOverlay | None = None
+
+
+class Painter:
+    """Draws whichever world a playthrough has come to. Its seconds count from its own start."""
+
+    def __init__(self, playing: Playthrough, options: PictureOptions, every: int = 1) -> None:
+        self._playing, self._options, self._every = playing, options, every
+        size = options.size or (USUAL_SIZE if options.code else None)
+        self.size = (size[0], size[1]) if size else None
+        self._began = playing.seconds
+        self._recorded: int | None = None
+        self._start_afresh()
+
+    @property
+    def seconds(self) -> float:
+        return self._playing.seconds - self._began
+
+    @property
+    def tick_began(self) -> float:
+        return max(self.seconds - 1 / self._playing.rate, 0.0)
+
+    def record_tick(self, seconds: float) -> int:
+        """Let the latest tick leave its mark, once. Returns the most that may pass unrecorded."""
+        if self._jumps != self._playing.jumps:
+            self._start_afresh()
+        if self._recorded != self._playing.played:
+            self._recorded, self._most = self._playing.played, self._renderer.record_tick()
+        return self._most
+
+    def image(self, seconds: float | None = None, indexed: bool = False) -> Image:
+        if (code := self._options.code) is None:
+            return self._TEMP(indexed)
+        image = self._TEMP(False)
+        code.paint_over(image, self._began + (self.tick_began if seconds is None else seconds))
+        return image.quantize(method=2) if indexed else image
+
+    def _TEMP(self, indexed):
+        from PIL import ImageOps
+
+        image = self._renderer.image(indexed)
+        return ImageOps.pad(image, self.size, 0) if self.size else image
+
+    def _start_afresh(self) -> None:
+        playing = self._playing
+        rows = max(playing.length - playing.played, 0) // self._every + (self._every > 1)
+        self._renderer = PixelRenderer(Scene(playing.engine), ticks=rows)
+        self._jumps, self._recorded = playing.jumps, None
+
+
+@contextmanager
+def still(playing: Playthrough, path: str, options: PictureOptions) -> Iterator[Observer]:
+    painter = Painter(playing, options)
+    try:
+        yield lambda: painter.record_tick(painter.seconds)
+    finally:
+        with replacing(path) as file:
+            painter.image().save(file, "PNG")
+
+
+@contextmanager
+def animation(
+    playing: Playthrough, path: str, options: PictureOptions, every: int
+) -> Iterator[Observer]:
+    """A frame at the first tick, at the multiples of `every`, and at the last."""
+    from sandbox.experiments.outputs.gif import GifWriter
+
+    painter = Painter(playing, options, every)
+    shown: int | None = None  # the ticks played by the latest frame
+
+    def add() -> None:
+        nonlocal shown
+        image, shown = painter.image(indexed=True), playing.played
+        painter.size = image.size  # another world must fit the same file
+        gif.add(image, painter.seconds, 1 / playing.rate)
+
+    def observe() -> int:
+        tick = playing.engine.tick
+        if shown is None or tick % every == 0:
+            painter.record_tick(painter.seconds)
+            if gif.has_room(painter.seconds):
+                add()
+        return every - tick % every
+
+    with closing(GifWriter(path)) as gif:
+        try:
+            yield observe
+        finally:
+            if shown != playing.played:
+                painter.record_tick(painter.seconds)
+                add()
+
+
+@contextmanager
+def video(
+    playing: Playthrough,
+    path: str,
+    options: PictureOptions,
+    ticks: int | None,
+    notice: Callable[[str], None],
+    stopping: Callable[[], bool],
+) -> Iterator[Observer]:
+    from sandbox.experiments.outputs.video import VideoWriter
+
+    width, height = options.size or USUAL_SIZE
+    size = width + width % 2, height + height % 2
+    if size != (width, height):
+        notice(f"a video's sides must be even, so this one is {size[0]}x{size[1]}")
+    painter = Painter(playing, replace(options, size=size))
+    writer = VideoWriter(path, playing.world.rate, ticks, size, painter.image, stopping)
+
+    def observe() -> int:
+        painter.record_tick(writer.seconds)
+        return write()
+
+    with sound(playing, writer) as write:
+        yield observe
