@@ -58,16 +58,17 @@ class Painter:
 
     def image(self, seconds: float | None = None, indexed: bool = False) -> Image:
         if (code := self._options.code) is None:
-            return self._TEMP(indexed)
-        image = self._TEMP(False)
+            return self._world(indexed)
+        image = self._world(False)
         code.paint_over(image, self._began + (self.tick_began if seconds is None else seconds))
         return image.quantize(method=2) if indexed else image
 
-    def _TEMP(self, indexed):
+    def _world(self, indexed: bool) -> Image:
         from PIL import ImageOps
+        from PIL.Image import Resampling
 
-        image = self._renderer.image(indexed)
-        return ImageOps.pad(image, self.size, 0) if self.size else image
+        image = self._renderer.image(indexed=indexed)
+        return ImageOps.pad(image, self.size, Resampling.NEAREST) if self.size else image
 
     def _start_afresh(self) -> None:
         playing = self._playing

@@ -22,10 +22,9 @@ from sandbox.api.agents import Agents
 from sandbox.api.tables import Headings, agent_columns, plain_data
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
-from sandbox.experiments.outputs.charts import Curve, Subplot, draw_chart
 from sandbox.experiments.outputs.csv_writer import CsvWriter, checksum_of
 from sandbox.experiments.outputs.playthrough import Playthrough
-from sandbox.experiments.outputs.readings import CHART_POINTS, Observer, Readings
+from sandbox.experiments.outputs.readings import Observer
 from sandbox.experiments.outputs.summary import counts_of
 from sandbox.files import append
 from sandbox.sound.outputs.file_writer import Writer
@@ -191,20 +190,6 @@ def _events_until(path: Path, tick: int) -> tuple[int, int]:
                 raise InputError("cannot resume: this is not an event", path, number) from None
             kept, checksum = kept + len(line), zlib.crc32(line, checksum)
     return kept, checksum
-
-
-@contextmanager
-def chart(world: World, path: str) -> Iterator[Observer]:
-    engine, readings = engine_of(world), Readings(limit=CHART_POINTS)
-    try:
-        yield partial(readings.take, world)
-    finally:
-        readings.take(world, last=True)
-        ticks = readings.ticks
-        population = [Curve(kind, ticks, counts) for kind, counts in readings.counts.items()]
-        panels = [Subplot("agents", population)] if population else []
-        panels += [Subplot(name, [Curve("", ticks, y)]) for name, y in readings.measures.items()]
-        draw_chart(path, f"{engine.name}, seed {engine.seed}", "tick", panels)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
-from sandbox.experiments.outputs import pictures, recorders
+from sandbox.experiments.outputs import pictures, recorders, run_chart
 from sandbox.experiments.outputs.playthrough import Playthrough
 from sandbox.experiments.outputs.readings import Observer
 from sandbox.process.calls import Caller
@@ -35,7 +35,7 @@ def recorders_for(
     if path := files.get("fields"):
         yield recorders.fields(world, path, every, resumed, written)
     if path := files.get("plot"):
-        yield recorders.chart(world, path)
+        yield run_chart.chart(world, path)
     if path := files.get("png"):
         yield pictures.still(playing, path, options)
     if path := files.get("gif"):
