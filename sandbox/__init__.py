@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
     from sandbox.api.opening.load import load
     from sandbox.api.world import World
-    from sandbox.behaviour.rounds import one_at_a_time
+    from sandbox.behaviour.marks.buttons import button
+    from sandbox.behaviour.marks.rounds import one_at_a_time
     from sandbox.engine import Me
     from sandbox.errors import BehaviourError, InputError, SandboxError
     from sandbox.experiments.sweep.sweep import sweep
@@ -26,6 +27,7 @@ __all__ = [
     "SandboxError",
     "Vec",
     "World",
+    "button",
     "load",
     "nearest_note",
     "note",
@@ -40,10 +42,11 @@ _HOMES = {
     "SandboxError": "errors",
     "Vec": "space.vec",
     "World": "api.world",
+    "button": "behaviour.marks.buttons",
     "load": "api.opening.load",
     "nearest_note": "sound.notes",
     "note": "sound.notes",
-    "one_at_a_time": "behaviour.rounds",
+    "one_at_a_time": "behaviour.marks.rounds",
     "scale": "sound.notes",
     "sweep": "experiments.sweep.sweep",
 }

@@ -121,6 +121,8 @@ def _tried(world: World, only: Path | None) -> dict[str, Findings]:
             ]
             tier = "interpreted" if why or role.kind is None else "compiled"
             rounds = role.version.rounds if role.version else []
+            if role.version and role.version.buttons:
+                notices = [f"buttons, not pressed: {', '.join(role.version.buttons)}", *notices]
             reports[name] = Findings(errors, notices, tier, why, engine.name, rounds)
             notices = []
     if not world.errors and any(engine.roles[name].joins("act") for name in reports):

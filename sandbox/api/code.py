@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sandbox.api.refusals import BadName
-from sandbox.behaviour.rounds import is_marked
+from sandbox.behaviour.marks.rounds import is_marked
 from sandbox.behaviour.source import Source, read_python, text_hash
 from sandbox.behaviour.syntax.analysis import (
     FUNCTIONS,

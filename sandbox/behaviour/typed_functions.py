@@ -15,8 +15,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from sandbox import parsing
-from sandbox.behaviour import rounds
 from sandbox.behaviour.draws import stand_ins
+from sandbox.behaviour.marks import rounds
 from sandbox.behaviour.source import Source, text_hash
 from sandbox.behaviour.syntax import analysis
 from sandbox.compiler import sources

@@ -17,9 +17,10 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from sandbox.behaviour.draws import stand_ins
+from sandbox.behaviour.marks.buttons import buttons_in
+from sandbox.behaviour.marks.rounds import rounds_in
 from sandbox.behaviour.own_classes import OwnClasses
 from sandbox.behaviour.parameters import Parameters
-from sandbox.behaviour.rounds import rounds_in
 from sandbox.behaviour.runtime import make_builtins
 from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.source import Source, holds_code, read_python
@@ -59,6 +60,7 @@ class Version:
         self.trees: dict[str, ast.Module] = {}
         self.functions: dict[str, Any] = {}
         self.rounds: list[str] = []  # those of them that agents take turns at
+        self.buttons: list[str] = []
         self.programs: dict[Any, Any] = {}  # the engine's machine code for each function
         self.sought: set[str] = set()  # files that would have satisfied an import
         self.folders = list(dict.fromkeys(folders))
@@ -81,6 +83,9 @@ class Version:
         self.parameters = Parameters(self)
         self.top_level.rebound = self._rebound
         self.rounds = rounds_in(namespace, self.trees, self.source.file)
+        self.buttons = buttons_in(namespace, self.tree, self.source.file)
+        for name in self.buttons:
+            self._check_signature(name, namespace[name])
         for name in dict.fromkeys((*analysis.FUNCTIONS, *self.rounds)):
             if callable(function := namespace.get(name)):
                 self._check_signature(name, function)
@@ -266,7 +271,8 @@ class Version:
         return bool(stored)
 
     def _check_signature(self, name: str, function: Any) -> None:
-        wanted = ("world",) if name in analysis.WORLD_FUNCTIONS else ("me", "world")
+        of_world = name in (*analysis.WORLD_FUNCTIONS, *self.buttons)
+        wanted = ("world",) if of_world else ("me", "world")
         if _takes_just(function, wanted):
             return
         code = getattr(function, "__code__", None)
@@ -281,6 +287,8 @@ class Version:
                 raise TypeError("the names are in each other's places")
         except (TypeError, ValueError):
             hint = "; what each agent does goes in act(me, world)" if name == "update" else ""
+            if name in self.buttons:
+                hint = "; a button is given the world, and finds agents with world.agents()"
             raise BehaviourError(
                 f"write it as `def {name}({', '.join(wanted)}):`{hint}", *place
             ) from None

@@ -13,9 +13,9 @@ from sandbox.picture.records import Picture
 # What a `Request` may name: the methods of `entries.controls.Commands`, and the REPL's two.
 CommandName = Literal[
     "complete", "evaluate", "editable", "fade", "file_to_edit", "file_to_show", "hold", "load",
-    "mute", "paint", "pause", "phase", "redo", "reset", "resume", "save", "seek", "set_field",
-    "set_parameter", "set_rate", "set_tempo", "set_volume", "step", "step_back", "take_over",
-    "type_parameter", "typed_over", "undo", "write_parameter",
+    "mute", "paint", "pause", "phase", "press", "redo", "reset", "resume", "save", "seek",
+    "set_field", "set_parameter", "set_rate", "set_tempo", "set_volume", "step", "step_back",
+    "take_over", "type_parameter", "typed_over", "undo", "write_parameter",
 ]  # fmt: skip
 
 
@@ -123,7 +123,8 @@ class Frame(Struct, tag=True):
         return self.rate * 60 / self.ticks_per_beat
 
 
-Level = Literal["reload", "notice", "error", "print"]
+# News of a "world" has no text: it says that all the news before it was of another world.
+Level = Literal["reload", "notice", "error", "print", "world"]
 
 
 class News(Struct, tag=True):

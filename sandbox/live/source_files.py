@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import io
+import re
 import tokenize
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from sandbox.files import replacing
 from sandbox.formats.workspace import BUNDLED
 
 WORKSPACE = Path("behaviours")
+_PLAIN_STRING = re.compile(r"""'[^'"]*'""")
 
 
 def is_bundled(file: Path) -> bool:
@@ -54,10 +55,10 @@ def workspace_copy(file: Path, helpers: list[Path]) -> Path:
     return (WORKSPACE / file.name).absolute()
 
 
-def _assigned(source: str) -> dict[str, ast.expr]:
+def _assigned(statements: list[ast.stmt]) -> dict[str, ast.expr]:
     """The expression last given to each name at the top of a file."""
     values = {}
-    for statement in parsing.parse(source).body:
+    for statement in statements:
         match statement:
             case ast.AnnAssign(ast.Name(name), value=ast.expr() as value):
                 values[name] = value
@@ -69,10 +70,16 @@ def _assigned(source: str) -> dict[str, ast.expr]:
     return values
 
 
-@lru_cache(maxsize=64)
-def constants_in(source: str) -> frozenset[str]:
-    """The names whose values `write_constant` can find."""
-    return frozenset(_assigned(source))
+def constants_in(tree: ast.Module, source: str) -> dict[str, str]:
+    """The names whose values `write_constant` can find, each with the comment that follows it."""
+    lines = source.encode().splitlines()  # the tree's columns count UTF-8 bytes
+    comments: dict[str, str] = {}
+    for statement in tree.body:
+        if names := _assigned([statement]):
+            rest = lines[(statement.end_lineno or 1) - 1][statement.end_col_offset :].decode()
+            code, _, comment = rest.partition("#")
+            comments |= dict.fromkeys(names, "" if code.strip("; \t") else comment.strip())
+    return comments
 
 
 def write_constant(file: Path, name: str, text: str) -> None:
@@ -81,7 +88,7 @@ def write_constant(file: Path, name: str, text: str) -> None:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         source = data.decode(encoding)
-        value = _assigned(source).get(name)
+        value = _assigned(parsing.parse(source).body).get(name)
     except (SyntaxError, UnicodeError) as error:
         line = getattr(error, "lineno", None)
         raise InputError(f"mend this file before writing {name} to it", file, line) from None
@@ -92,5 +99,7 @@ def write_constant(file: Path, name: str, text: str) -> None:
     after = lines[value.end_lineno - 1][value.end_col_offset :] + b"".join(
         lines[value.end_lineno :]
     )
+    if lines[value.lineno - 1].startswith(b'"', value.col_offset) and _PLAIN_STRING.fullmatch(text):
+        text = f'"{text[1:-1]}"'  # in the quotes that it had
     with replacing(file) as changed:
         changed.write((before.decode() + text + after.decode()).encode(encoding))

@@ -54,4 +54,4 @@ def show_reply(reply: Reply) -> list[Text]:
 
 
 def show_news(news: News) -> list[Text]:
-    return [Text(literal(news.text), NEWS_STYLES[news.level])]
+    return [] if news.level == "world" else [Text(literal(news.text), NEWS_STYLES[news.level])]

@@ -68,7 +68,7 @@ def _near_misses(
     missing = [name for name in FUNCTIONS if name not in defined]
     for function in functions:
         name = function.name
-        if name in FUNCTIONS or name in used:
+        if name in FUNCTIONS or name in used or _looks_like_a_button(function):
             continue
         close = difflib.get_close_matches(name.lower(), missing, n=1, cutoff=0.7)
         if meant := next(iter(close), _OTHER_TOOLKITS.get(name)):
@@ -76,6 +76,10 @@ def _near_misses(
             yield function.lineno, f"nothing calls {name}(); {advice}"
         elif [each.arg for each in function.args.args] == ["me", "world"]:
             yield function.lineno, f"nothing calls {name}(); call it from act(), or mark it @{MARK}"
+
+
+def _looks_like_a_button(function: ast.FunctionDef) -> bool:
+    return bool(function.decorator_list) and len(function.args.args) == 1
 
 
 def _without_effect(tree: ast.Module) -> Advice:

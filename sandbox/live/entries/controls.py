@@ -6,10 +6,11 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from sandbox import parsing
 from sandbox.api.world import history_of
+from sandbox.engine import Engine, Role
 from sandbox.errors import InputError, did_you_mean
 from sandbox.live import source_files
 from sandbox.live.entries import painting
@@ -98,6 +99,15 @@ class Controls:
     def hold(self, on: bool = True) -> None:
         """Make saves wait for the first tick of the next bar."""
         self._player.hold = bool(on)
+
+    def press(self, name: str, kind: str | None = None) -> Any:
+        """Run a @button function. Give its kind, or "rules", if several files have that name."""
+        engine = self._player.engine
+        version = button_owner(engine, name, kind).version
+        assert version
+        if version.way_back(name):  # it may change values at the top of its file, without a word
+            cast(Any, engine.transaction).edited(arrays=False)
+        return getattr(version.module, name)(self._player.world)
 
     # Sound
 
@@ -249,6 +259,20 @@ class Commands(Controls):
         if name not in known:
             raise InputError(f"there is no command {name!r}{did_you_mean(name, known)}")
         return getattr(self, name)
+
+
+def button_owner(engine: Engine, name: str, kind: str | None) -> Role:
+    roles = engine.roles.values() if kind is None else [engine.roles.named(kind)]
+    buttons = [(role, each) for role in roles if role.version for each in role.version.buttons]
+    owners = [role for role, each in buttons if each == name]
+    if not owners:
+        known = list(dict.fromkeys(each for _, each in buttons))
+        hint = did_you_mean(str(name), known) or f"; there are: {', '.join(known) or 'none'}"
+        raise InputError(f"there is no button {name!r}{hint}")
+    if len({role.file for role in owners}) > 1:
+        kinds = " and ".join(role.name for role in owners)
+        raise InputError(f"{kinds} each have one; say which: live.press({name!r}, KIND)")
+    return owners[0]
 
 
 def _value(text: str, now: Any) -> Any:

@@ -40,6 +40,11 @@ class _Brief(reprlib.Repr):
         return repr(value)  # reprlib would hide an exception
 
 
+def brief(value: object) -> str | None:
+    """A result as it is shown."""
+    return None if value is None else clipped(_Brief().repr(value), LONGEST_REPR)
+
+
 class _Interruptible(ast.NodeTransformer):
     """Starts each `except` and each turn of a `while` with a check, so none swallows Ctrl-C."""
 
@@ -82,10 +87,9 @@ class Evaluator:
             ending = compile(ast.Expression(last.value), self.file, "eval", dont_inherit=True)
         exec(compile(tree, self.file, "exec", dont_inherit=True), self.names)
         value = ending and eval(ending, self.names)
-        if value is None:
-            return None
-        self.names["_"] = value
-        return clipped(_Brief().repr(value), LONGEST_REPR)
+        if value is not None:
+            self.names["_"] = value
+        return brief(value)
 
     def explain(self, error: BaseException, engine: Engine, cause: str | None = None) -> Problem:
         """The failure as the user should read it: beginning at their line, without our frames."""

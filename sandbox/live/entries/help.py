@@ -17,6 +17,7 @@ whole or not at all; Ctrl-C cancels it.
   world.behaviour("bug").eat = eat   a further round, if typed under @one_at_a_time
   world.pause(); world.step(); world.rewind(50); world.resume(); world.errors
   live.load("boids"); live.set_tempo(120); world.save("today.npz")
+  live.press("stir")                 a behaviour's @button
   live.undo(); live.redo()           around a reset or a change of world
 
 help(world), help(live) and help(world.add) say more; help(sandbox.Me) lists what `me` can do."""

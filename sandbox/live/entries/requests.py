@@ -6,18 +6,20 @@ import math
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sandbox import parsing
 from sandbox.api.world import World, engine_of
-from sandbox.behaviour.rounds import one_at_a_time
+from sandbox.behaviour.marks.rounds import one_at_a_time
+from sandbox.behaviour.tracebacks import line_of
 from sandbox.engine import Cause, Me
-from sandbox.errors import BehaviourError, SandboxError, located, problem_of
+from sandbox.errors import BehaviourError, Problem, SandboxError, located, problem_of
 from sandbox.live.entries.completion import complete
-from sandbox.live.entries.controls import Commands, Controls
-from sandbox.live.entries.evaluator import Evaluator
+from sandbox.live.entries.controls import Commands, Controls, button_owner
+from sandbox.live.entries.evaluator import Evaluator, brief
 from sandbox.live.entries.help import Help
 from sandbox.live.entries.hints import without_effect
 from sandbox.live.entries.policy import Kept, Policy, command, policy_of
@@ -39,10 +41,18 @@ class Requests:
         names["sandbox"] = sys.modules["sandbox"]  # only the user reaches up through it
         names |= {"world": player.world, "live": Controls(player, monitor, undo)}
         self._evaluator = Evaluator(names, monitor.check, player.crash_log.entries)
-        player.on_world.append(lambda world: self._evaluator.names.update(world=world))
+        self._world = player.world
+        player.on_world.append(self._follow_the_world)
         self._lock = threading.Lock()
         self._waiting: set[int] = set()
         self._running: int | None = None
+
+    def _follow_the_world(self, world: World) -> None:
+        player, before = self._player, self._world
+        self._evaluator.names["world"] = self._world = world
+        first = player.epoch == 1 or player.crash_log.doing == Doing.CATCHING_UP  # in this process
+        if world is not before and not first:
+            player.tell("world", "")
 
     def expect(self, request: Request) -> None:
         """From the thread that reads, as is `cancel`."""
@@ -60,7 +70,7 @@ class Requests:
                 self._player.engine.interrupt()
 
     def policy(self, request: Request) -> Policy:
-        own = {"evaluate": self._entry, "complete": self._complete}
+        own = {"evaluate": self._entry, "complete": self._complete, "press": self._press}
         return policy_of(own.get(request.name) or getattr(Commands, request.name, None))
 
     def answer(self, request: Request) -> Reply | None:
@@ -74,8 +84,15 @@ class Requests:
         crash_log.request, crash_log.doing = request.number, Doing.REQUEST
         self._monitor.timed = self.policy(request).timed
         try:
-            entry = request.name == "evaluate"
-            reply = self._entry(*request.args) if entry else self._command(request)
+            match request.name:
+                case "evaluate":
+                    reply = self._entry(*request.args)
+                case "press":
+                    reply = self._press(*request.args, **request.keywords)
+                case "load":
+                    reply = self._load(request)
+                case _:
+                    reply = self._command(request)
         except Exception as error:  # whatever happens, whoever asked is waiting
             reply = Reply(error=clipped(f"{request.name} failed: {type(error).__name__}: {error}"))
         finally:
@@ -109,6 +126,13 @@ class Requests:
             player.tell("error", message)
         return Reply(error=clipped(message))
 
+    def _load(self, request: Request) -> Reply:
+        """What a world prints as it is made is news of that world, so it waits until it plays."""
+        with self._player.printer.collecting() as printed:
+            reply = self._command(request)
+        self._player.printer.write(printed.getvalue().encode())
+        return reply
+
     @command(quiet=True, timed=True, redraws=False)
     def _complete(self, line: str) -> Any:
         engine = self._player.engine
@@ -116,6 +140,7 @@ class Requests:
         fields = {name: "field" for kind in kinds for name in kind.columns}
         words = fields | dict.fromkeys(engine.inspection.layer_names(), "layer")
         words |= dict.fromkeys(engine.roles, "kind")
+        words |= {name: "button" for each in engine.behaviours.versions() for name in each.buttons}
         agent = type(
             "me", (), {name: getattr(Me, name) for name in dir(Me) if name[0] != "_"} | fields
         )
@@ -128,18 +153,10 @@ class Requests:
         player.crash_log.entries = evaluator.entries
         player.crash_log.note("entry", text)
         with player.editing("repl", text.rstrip()), player.printer.collecting() as printed:
-            undo = self._way_back()
-            try:
-                reply = Reply(value=self._monitor.exposed(lambda: evaluator.run(text)))
-            except BaseException as error:  # the user's code, so SystemExit and the like too
-                cause = self._monitor.cause
-                problem = evaluator.explain(error, player.engine, cause)
-                self._monitor.timed, self._monitor.cause = False, None
-                undo()
-                if cause != CANCELLED:
-                    player.request_failed(problem)
-                reply = Reply(error=problem.traceback)
-            else:
+            reply, problem = self._whole(lambda: evaluator.run(text))
+            if problem:
+                player.request_failed(problem)
+            elif not reply.error:
                 for problem in player.engine.problems.of(Cause.REQUEST):
                     player.dismissed = problem if (problem.file or "").startswith("<repl") else None
                 self._follow_the_name()
@@ -148,6 +165,45 @@ class Requests:
         reply.output = clipped(printed.getvalue(), 2 * printed.tell())
         evaluator.names["world"] = player.world
         return reply
+
+    @command(Kept.AT_ONCE, timed=True)
+    def _press(self, name: str, kind: str | None = None) -> Reply:
+        """As an entry, but with no prompt to answer at: what comes of it is news."""
+        player = self._player
+        try:
+            role = button_owner(player.engine, name, kind)
+        except SandboxError as error:  # a save has just taken it away
+            player.tell("error", str(error))
+            return Reply(error=str(error))
+        texts = role.version.source.texts if role.version else {}
+        with player.editing("button", name), player.printer.collecting() as printed:
+            reply, problem = self._whole(lambda: brief(self.commands.press(name, role.name)))
+        reply.output = clipped(printed.getvalue(), 2 * printed.tell())
+        said = "\n".join(filter(None, [reply.output.rstrip(), reply.value, reply.error]))
+        if problem:
+            message = f"{problem.message} (the button {name} changed nothing)"
+            source = line_of(texts, problem.file or "", problem.line) or problem.source
+            problem = replace(problem, message=message, kind=role.name, source=source)
+            if reply.output:
+                player.tell("notice", f"{name}: {reply.output.rstrip()}")
+            player.request_failed(problem)
+            player.tell("error", str(problem))
+        else:
+            player.request_failed(None)
+            player.tell("notice", f"{name}: {said}" if said else f"pressed {name}")
+        return reply
+
+    def _whole(self, run: Callable[[], str | None]) -> tuple[Reply, Problem | None]:
+        """Enter users' code, and undo it all if it fails. Being cancelled is no problem."""
+        undo = self._way_back()
+        try:
+            return Reply(value=self._monitor.exposed(run)), None
+        except BaseException as error:  # the user's code, so SystemExit and the like too
+            cause = self._monitor.cause
+            problem = self._evaluator.explain(error, self._player.engine, cause)
+            self._monitor.timed, self._monitor.cause = False, None
+            undo()
+            return Reply(error=problem.traceback), None if cause == CANCELLED else problem
 
     def _follow_the_name(self) -> None:
         """`world = sandbox.load(...)` switches worlds."""

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
+
+from msgspec import structs
 
 from sandbox.api.world import history_of
+from sandbox.behaviour.syntax.analysis import nodes_in
+from sandbox.behaviour.syntax.parameter_comments import choices_in, range_in
+from sandbox.behaviour.version import Version
 from sandbox.errors import Problem
-from sandbox.live.messages import Frame, KindRow, Parameter, RerunRow
+from sandbox.live.messages import Button, Frame, KindRow, Parameter, RerunRow
 from sandbox.live.server.player import Player
 from sandbox.live.server.undo import Undo
 from sandbox.live.source_files import constants_in
@@ -16,6 +23,8 @@ from sandbox.picture.scene import Scene
 from sandbox.process.printing import clipped
 
 LONGEST_VALUE = 10_000  # characters
+
+_written: WeakKeyDictionary[Version, dict[str, Parameter]] = WeakKeyDictionary()
 
 
 def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> Frame:
@@ -51,6 +60,11 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> F
         layers=engine.inspection.layer_names(),
         errors=[_sendable(problem) for problem in errors[:50]],
         parameters=_parameters(player),
+        buttons=[
+            Button(kind, name)
+            for kind, version in engine.roles.versions().items()
+            for name in version.buttons
+        ],
         span=history_of(world).span(),
         marks=list(player.marks),
         can_undo=bool(undo.earlier),
@@ -66,15 +80,27 @@ def _sendable(problem: Problem) -> Problem:
 
 def _parameters(player: Player) -> list[Parameter]:
     rows = []
-    for kind, role in player.engine.roles.items():
-        if role.version is None:
-            continue
-        written, parameters = constants_in(role.version.source.text), role.version.parameters
-        for name, value in parameters.values().items():
+    for kind, version in player.engine.roles.versions().items():
+        if version not in _written:
+            _written[version] = _as_written(version)
+        for name, value in version.parameters.values().items():
             simple = type(value) in (bool, float) or type(value) is int and abs(value) < 2**63
             simple |= type(value) is str and clipped(value, LONGEST_VALUE) == value
-            in_file = _text(parameters.in_file[name]) if name in written else None
-            rows.append(Parameter(kind, name, _text(value), value if simple else None, in_file))
+            now = {"kind": kind, "text": _text(value), "value": value if simple else None}
+            rows.append(structs.replace(_written[version][name], **now))
+    return rows
+
+
+def _as_written(version: Version) -> dict[str, Parameter]:
+    """What the file says of each parameter."""
+    comments = constants_in(version.tree, version.source.text)
+    strings = {node.value for node in nodes_in(version.tree, ast.Constant)}
+    rows = {}
+    for name, value in version.parameters.in_file.items():
+        row = rows[name] = Parameter("", name, "", None)
+        if (comment := comments.get(name)) is not None:
+            row.in_file, row.range = _text(value), range_in(comment, value)
+            row.choices = [*map(_text, choices_in(comment, value, strings))]
     return rows
 
 

@@ -6,15 +6,15 @@ import ast
 import inspect
 from collections.abc import Mapping
 from typing import Any, TypeVar
-from weakref import WeakSet
 
+from sandbox.behaviour.marks.mark import Mark, decorated_inside
 from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.syntax.analysis import MARK
-from sandbox.behaviour.syntax.trees import remembered
 from sandbox.errors import BehaviourError
 
 F = TypeVar("F")
-_marked: WeakSet[Any] = WeakSet()
+_ROUND = Mark()
+is_marked = _ROUND.is_on
 _ONLY = f"@{MARK} goes on a function of (me, world) at the top of a file"
 
 
@@ -25,17 +25,8 @@ def one_at_a_time(function: F | None = None, /) -> F:
     """
     if not inspect.isfunction(function):
         raise TypeError(f"write @{MARK}, without brackets, on the line above a `def`")
-    _marked.add(function)
+    _ROUND.functions.add(function)
     return function
-
-
-def is_marked(function: Any) -> bool:
-    def marked(each: Any) -> bool:
-        return inspect.isfunction(each) and each in _marked
-
-    if not (inspect.isfunction(function) and hasattr(function, "__wrapped__")):
-        return marked(function)
-    return marked(inspect.unwrap(function, stop=marked))
 
 
 def rounds_in(
@@ -52,7 +43,9 @@ def rounds_in(
     by_function = {id(namespace[name]): name for name in sorted(names, key="act".__eq__)}
     names = [name for name in names if by_function[id(namespace[name])] == name]
     for each, tree in trees.items():
-        _refuse_nested(tree, each)
+        for node, outer in decorated_inside(tree):
+            if analysis.is_round(node):
+                raise BehaviourError(f"{_ONLY}, not inside {outer}", each, node.lineno)
     for name in set(names) & set(analysis.FUNCTIONS) - {"act"}:
         instead = {
             "init": "calls of init that clash already run again one at a time",
@@ -63,15 +56,6 @@ def rounds_in(
     if "act" in names:
         _refuse_asking(trees, file)
     return names
-
-
-@remembered
-def _refuse_nested(tree: ast.Module, file: str) -> None:
-    for outer in analysis.walked(tree):
-        if isinstance(outer, (ast.FunctionDef, ast.ClassDef)):
-            for node in analysis.nodes_in(outer, ast.FunctionDef):
-                if node is not outer and analysis.is_round(node):
-                    raise BehaviourError(f"{_ONLY}, not inside {outer.name}", file, node.lineno)
 
 
 def _refuse_asking(trees: Mapping[str, ast.Module], file: str) -> None:

@@ -1,0 +1,1 @@
+"""The decorators that give a function a job: a round, or a button."""
