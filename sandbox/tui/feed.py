@@ -81,8 +81,11 @@ class Feed:
         self.soon(self._tell_or_hold, news)
 
     def _tell_or_hold(self, news: News) -> None:
-        """News of a save waits for its frame, which a painting of its own would hold up."""
-        if news.level == "reload" and not self._held_news:
+        """News of a save waits for its frame, which a painting of its own would hold up.
+
+        So does an error, which that frame may put in a panel instead.
+        """
+        if news.level in ("reload", "error") and not self._held_news:
             self._loop.call_later(FRAME_SECONDS, self.soon, self._tell_held)
         elif not self._held_news:
             self._tell(news)

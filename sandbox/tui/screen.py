@@ -12,7 +12,7 @@ from textual.widget import Widget
 
 from sandbox.errors import Problem
 from sandbox.live.client.session import Session
-from sandbox.live.messages import Frame, News
+from sandbox.live.messages import Frame, News, Parameter
 from sandbox.picture.camera import Camera
 from sandbox.tui.dialogs import questions
 from sandbox.tui.dialogs.base import TextDialog
@@ -68,9 +68,9 @@ class LiveScreen(Screen[None]):
         yield self.status
         with Horizontal():
             with Vertical(id="middle"):
-                yield from (self.world_view, self.problems, self.replay, self.repl)
+                yield from (self.world_view, self.replay, self.repl)
             yield from (self.editor, self.sidebar)
-        yield from (self.timeline, self.news_bar, self.hints)
+        yield from (self.problems, self.timeline, self.news_bar, self.hints)
 
     def on_mount(self) -> None:
         self._make_room()
@@ -99,7 +99,7 @@ class LiveScreen(Screen[None]):
             self._epoch = frame.epoch
             self._mention_drafts(frame)
         wait = self._panels_shown + PANEL_SECONDS - time.monotonic()
-        if wait <= 0 or frame.paused:
+        if wait <= 0 or frame.paused or frame.errors != self.problems.frame.errors:
             self._show_panels()
         elif self._panels_due is None:
             self._panels_due = self.set_timer(wait, lambda: self.feed.soon(self._show_panels))
@@ -121,13 +121,25 @@ class LiveScreen(Screen[None]):
         frame = self.feed.frame
         for panel in (*self.sidebar.panels, self.problems, self.replay):
             panel.show(frame)
-        self.problems.display = any(each not in self._dismissed for each in standing(frame))
+        self.sidebar.share_height()
+        self._place_errors()
         self.replay.display = frame.replay is not None
         if (agent := self.sidebar.inspector.agent) and not self.sidebar.kinds.has_focus:
             self.sidebar.kinds.point_at(agent.kind)
         self.world_view.with_kinds = not self.sidebar.kinds.size.width
         self.world_view.caption()
         self._offer_hints()
+
+    def _place_errors(self) -> None:
+        """Each shows once: in a dialog, in its panel, or else on the news line."""
+        problems = standing(self.feed.frame)
+        self.problems.display = any(each not in self._dismissed for each in problems)
+        hidden = self.has_class("-full") or not self.problems.display
+        self.news_bar.stand_in(problems[0] if problems and hidden else None)
+        objections = [
+            each.objection for each in self.app.screen_stack if isinstance(each, TextDialog)
+        ]
+        self.news_bar.leave_out([each.message for each in problems] + objections)
 
     def tell(self, news: News) -> None:
         self.news_bar.tell(news)
@@ -141,11 +153,14 @@ class LiveScreen(Screen[None]):
         elif self.editor.has_focus_within:
             self.hints.offer(key_hints.IN_EDITOR)
         elif isinstance(self.focused, Panel):
-            self.hints.offer((*self.focused.HINTS, key_hints.BACK, ("?", "help")))
+            self.hints.offer((*self.focused.hints, key_hints.BACK, ("?", "help")))
         else:
             self.hints.offer(key_hints.in_world(self.world_view, self.feed.frame))
 
     def on_descendant_focus(self) -> None:
+        self._offer_hints()
+
+    def on_panel_moved(self) -> None:
         self._offer_hints()
 
     # From the regions to the world.
@@ -164,7 +179,7 @@ class LiveScreen(Screen[None]):
         match message.panel:
             case KindsPanel() | ProblemsPanel():
                 self.edit()
-            case ParametersPanel(current=parameter) if parameter:
+            case ParametersPanel(current=Parameter() as parameter):
                 self.ask(questions.parameter(self.feed, parameter))
             case Inspector(agent=agent, cursor=at) if agent and at < len(agent.fields):
                 name, _, text = agent.fields[at]
@@ -186,7 +201,8 @@ class LiveScreen(Screen[None]):
             self.app.exit()
 
     def ask(self, prompt: TextDialog) -> None:
-        self.app.push_screen(prompt)
+        prompt.objected = self._place_errors
+        self.app.push_screen(prompt, lambda _: self._place_errors())
 
     def pick(self) -> None:
         from sandbox.tui.dialogs.picker import Picker
@@ -197,8 +213,12 @@ class LiveScreen(Screen[None]):
 
         self.app.push_screen(Picker(self.feed.frame.name), load)
 
+    def _fill_screen(self, full: bool) -> None:
+        self.set_class(full, "-full")
+        self._place_errors()
+
     def _bring_forward(self, widget: Widget) -> None:
-        self.remove_class("-full")
+        self._fill_screen(False)
         self.set_focus(widget)
 
     def open_repl(self) -> None:
@@ -249,7 +269,7 @@ class LiveScreen(Screen[None]):
         self._show_panels()
 
     def toggle_full_screen(self) -> None:
-        self.toggle_class("-full")
+        self._fill_screen(not self.has_class("-full"))
         self.set_focus(self.world_view)
         if self.has_class("-full"):
             self.say("F or esc leaves full screen.")
@@ -263,7 +283,7 @@ class LiveScreen(Screen[None]):
         elif self.camera.selected is not None:
             self.control.let_go()
         elif self.has_class("-full"):
-            self.remove_class("-full")
+            self._fill_screen(False)
         elif self.camera.inside:
             self.world_view.go_out()
         else:

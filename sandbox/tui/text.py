@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-import textwrap
+import re
 from pathlib import PurePath
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from sandbox.errors import Problem, located
 
 Row = list[tuple[str, str]]  # pieces of text, each with a Rich style
+
+_WORD = re.compile(r"\S+")
 
 
 def literal(text: str) -> str:
@@ -25,22 +27,73 @@ def width_of(row: Row) -> int:
     return sum(cell_len(literal(text)) for text, _ in row)
 
 
-def fitted(text: str, width: int) -> str:
-    """Exactly `width` cells: padded, or cut with an ellipsis."""
+def padded(text: str, width: int) -> str:
+    """At least `width` cells."""
     text = literal(text)
-    if cell_len(text) > width > 0:
-        return set_cell_size(text, width - 1) + "…"
-    return set_cell_size(text, max(width, 0))
+    return text + " " * (width - cell_len(text))
+
+
+def _part(row: Row, start: int, end: int) -> Row:
+    """By characters."""
+    part, at = [], 0
+    for text, style in row:
+        if piece := text[max(start - at, 0) : max(end - at, 0)]:
+            part.append((piece, style))
+        at += len(text)
+    return part
+
+
+def _spelt_out(row: Row) -> tuple[Row, str]:
+    row = [(literal(text), style) for text, style in row]
+    return row, "".join(text for text, _ in row)
+
+
+def _fitting(text: str, width: int) -> int:
+    """How many of its characters do."""
+    return len(chop_cells(text[: 4 * width], width)[0]) if text and width > 0 else 0
+
+
+def _break(text: str, width: int) -> int:
+    """Where the last whole word that fits ends; 0 if there is none."""
+    fits = _fitting(text, width)
+    return max((w.end() for w in _WORD.finditer(text, 0, fits + 1) if w.end() <= fits), default=0)
 
 
 def cut(row: Row, width: int) -> Row:
-    kept: Row = []
-    for text, style in row:
-        room = width - width_of(kept)
-        if width_of([(text, style)]) > room:
-            return [*kept, (fitted(text, room), style)]
-        kept.append((text, style))
-    return kept
+    """The whole words that fit, and an ellipsis if there are more."""
+    if width_of(row) <= width:
+        return row
+    row, text = _spelt_out(row)
+    if cell_len(text.rstrip()) <= width:
+        return _part(row, 0, len(text.rstrip()))
+    kept = _part(row, 0, _break(text, width - 2))
+    return [*kept, (" …" if kept else "…" * (width > 0), (kept or row)[-1][1])]
+
+
+def folded(row: Row, width: int, indent: int = 0) -> list[Row]:
+    """Broken between words, with later rows indented.
+
+    A word too long for any row is split, where it can be between the parts of a name or a path.
+    """
+    if width_of(row) <= width:
+        return [row]
+    row, text = _spelt_out(row)
+    rows: list[Row] = []
+    start, margin, indent = 0, 0, min(indent, width // 2)
+    while rest := text[start:].rstrip():
+        room = max(width - margin, 2)
+        fits = _fitting(rest, room)
+        end = _break(rest, room) or max(rest.rfind(sign, 1, fits) for sign in "_/,.-") + 1 or fits
+        rows.append([(" " * margin, ""), *_part(row, start, start + end)])
+        start, margin = start + len(rest) - len(rest[end:].lstrip()), indent
+    return rows
+
+
+def at_most(count: int, rows: list[Row], width: int) -> list[Row]:
+    """The last of them ends in an ellipsis if there were more."""
+    if len(rows) <= count:
+        return rows
+    return [*rows[: count - 1], cut([*rows[count - 1], (" " * width + "…", "")], width)]
 
 
 def spread(left: Row, right: Row, width: int) -> Row:
@@ -49,14 +102,21 @@ def spread(left: Row, right: Row, width: int) -> Row:
     return [*left, (" " * (width - width_of(left) - width_of(right)), ""), *right]
 
 
+def spread_whole(left: Row, right: Row, width: int, indent: int = 2) -> list[Row]:
+    """As `spread`, on as many rows as that takes."""
+    *rows, last = folded(left, width, indent)
+    if width_of(last) + width_of(right) >= width:
+        rows, last = [*rows, last], []
+    return [*rows, spread(last, right, width)]
+
+
 def first_that_fits(width: int, *rows: Row) -> Row:
     return next((row for row in rows if width_of(row) <= width), cut(rows[-1], width))
 
 
 def wrapped(text: str, style: str, width: int, indent: str = "") -> list[Row]:
-    lines = [literal(line) for line in text[:4000].splitlines()]
-    room = max(width - len(indent), 8)
-    return [[(indent + part, style)] for line in lines for part in textwrap.wrap(line, room)]
+    lines = [line for line in text[:4000].splitlines() if line.strip()]
+    return [row for line in lines for row in folded([(indent + line, style)], width, len(indent))]
 
 
 def as_text(row: Row) -> Text:

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from textual._context import visible_screen_stack
-from textual.events import Key
+from textual.events import Key, MouseDown, MouseMove, MouseUp
 from textual.keys import _character_to_key
 
 from sandbox.live.client.session import Session
@@ -69,6 +69,12 @@ def in_a_loop(test):
         asyncio.run(test(*args, **kwargs))
 
     return run
+
+
+async def drag(view, start, end, button=1):
+    for kind, (x, y) in ((MouseDown, start), (MouseMove, end), (MouseUp, end)):
+        view.app.post_message(kind(None, x, y, 0, 0, button, False, False, False))
+    await view.keys()
 
 
 class View:

@@ -2,16 +2,9 @@
 
 from pathlib import Path
 
-from textual import events
-from tui.driving import FIELD, WALKER, in_a_loop, viewing, write
+from tui.driving import FIELD, WALKER, drag, in_a_loop, viewing, write
 
 from sandbox.tui.commands import COMMANDS
-
-
-async def drag(view, start, end, button=1):
-    for kind, (x, y) in ((events.MouseDown, start), (events.MouseMove, end), (events.MouseUp, end)):
-        view.app.post_message(kind(None, x, y, 0, 0, button, False, False, False))
-    await view.keys()
 
 
 @in_a_loop

@@ -14,7 +14,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from sandbox.tui.input_order import OrderedApp
-from sandbox.tui.text import as_text, literal
+from sandbox.tui.text import as_text, cut, literal
 from sandbox.tui.theme import BAD, MUTED
 
 Result = TypeVar("Result")
@@ -28,7 +28,7 @@ class Dialog(ModalScreen[Result | None]):
     def __init__(self, title: str, keys: str, *widgets: Widget) -> None:
         super().__init__()
         self._box = Vertical(*widgets, classes="box")
-        self._box.border_title, self._box.border_subtitle = as_text([(title, "")]), keys
+        self._box.border_title, self._box.border_subtitle = as_text(cut([(title, "")], 70)), keys
 
     def compose(self) -> ComposeResult:
         yield self._box
@@ -53,6 +53,8 @@ class TextDialog(Dialog[None]):
         self, title: str, value: str, advice: str, submit: Callable[[str], Awaitable[str | None]]
     ) -> None:
         self._field, self._submit = text_field(value), submit
+        self.objection = ""
+        self.objected: Callable[[], None] = lambda: None
         self._advice = Static(as_text([(advice, MUTED)]))
         super().__init__(title, "enter accepts · esc cancels", self._field, self._advice)
 
@@ -64,6 +66,8 @@ class TextDialog(Dialog[None]):
 
     async def _try(self, text: str) -> None:
         if objection := await self._submit(text):
-            self._advice.update(as_text([(" ".join(objection[:400].split()), BAD)]))
+            self._advice.update(as_text(cut([(" ".join(objection.split()), BAD)], 400)))
+            self.objection = objection
+            self.objected()
         elif self.is_current:
             self.dismiss()

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
+from itertools import chain, zip_longest
+
 from textual.binding import Binding
 
 from sandbox.tui.dialogs.base import Dialog
 from sandbox.tui.panels.base import Panel
-from sandbox.tui.text import Row, fitted, wrapped
+from sandbox.tui.text import Row, folded, width_of, wrapped
 from sandbox.tui.theme import ACCENT, MUTED, TEXT, VIOLET
 
 Sections = dict[str, list[tuple[str, str]]]  # under each title, keys and what they do
 
-COLUMN = 38
-KEY = 7
+NARROWEST = 36  # a column
+GAP = 2
 OPENING = (
     "Press e, change a line and save: the world takes the new code as it runs, and every agent "
     "keeps its state. Any editor will do. Tab moves between panels; ctrl+p finds any command."
 )
 
 
-def _block(title: str, keys: list[tuple[str, str]]) -> list[Row]:
-    room = max(KEY, *(len(key) for key, _ in keys))
-    lines = [
-        [(key.rjust(room), f"bold {ACCENT}"), (fitted(f" {does}", COLUMN - room), TEXT)]
-        for key, does in keys
-    ]
-    return [[(" " * COLUMN, "")], [(fitted(title, COLUMN), f"bold {VIOLET}")], *lines]
+def _block(title: str, keys: list[tuple[str, str]], room: int, width: int) -> list[Row]:
+    rows: list[Row] = [[], [(title, f"bold {VIOLET}")]]
+    for key, does in keys:
+        rows += folded([(key.rjust(room), f"bold {ACCENT}"), (f" {does}", TEXT)], width, room + 1)
+    return rows
 
 
 class KeyList(Panel):
@@ -34,14 +34,17 @@ class KeyList(Panel):
         self._sections = sections
 
     def rows(self, width: int) -> list[Row]:
-        columns: list[list[Row]] = [[] for _ in range(max(width // COLUMN, 1))]
+        count = max((width + GAP) // (NARROWEST + GAP), 1)
+        each = (width + GAP) // count - GAP
+        columns: list[list[Row]] = [[] for _ in range(count)]
         for title, keys in self._sections.items():
-            min(columns, key=len).extend(_block(title, keys))
-        blank: Row = [(" " * COLUMN, "")]
-        return wrapped(OPENING, MUTED, width) + [
-            [piece for column in columns for piece in (column[y] if y < len(column) else blank)]
-            for y in range(max(map(len, columns)))
-        ]
+            room = max(7, *(len(key) for key, _ in keys))
+            min(columns, key=len).extend(_block(title, keys, room, each))
+        rows = wrapped(OPENING, MUTED, width)
+        for *before, last in zip_longest(*columns, fillvalue=Row()):
+            filled = ([*row, (" " * (each + GAP - width_of(row)), "")] for row in before)
+            rows.append([*chain(*filled), *last])
+        return rows
 
 
 class HelpPage(Dialog[None]):

@@ -14,7 +14,7 @@ from textual.widgets import Input
 from sandbox.formats.workspace import list_presets, sort_by_name
 from sandbox.tui.dialogs.base import Dialog, text_field
 from sandbox.tui.panels.base import MOVES, Panel, RowWidget
-from sandbox.tui.text import Row, cut, fitted, wrapped
+from sandbox.tui.text import Row, at_most, cut, folded, padded, width_of, wrapped
 from sandbox.tui.theme import ACCENT, MUTED, TEXT
 
 MOST_FILES = 500
@@ -53,18 +53,21 @@ class ChoiceList(Panel, can_focus=False):
         self.choices: list[Choice] = []
 
     def rows(self, width: int) -> list[Row]:
-        names = min(max((len(choice.name) for choice in self.choices), default=0), width // 3)
+        lengths = (width_of([(choice.name, "")]) for choice in self.choices)
+        names = max((each for each in lengths if each <= width // 3), default=0)
         rows: list[Row] = []
         self.items, group = [], None
         for item, choice in enumerate(self.choices):
             if choice.group != group:
                 group = choice.group
                 rows.append([(group, f"italic {MUTED}")])
-            self.items.append(len(rows))
             chosen = item == self.cursor
-            name = (f" {fitted(choice.name, names)} ", f"bold {'reverse ' * chosen}{ACCENT}")
+            name = (f" {padded(choice.name, names)} ", f"bold {'reverse ' * chosen}{ACCENT}")
             about = (f" {' '.join(choice.about.split())}", TEXT if chosen else MUTED)
-            rows.append(cut([name, about], width))
+            *own, last = folded([name], width, 1)
+            own.append(cut([*last, about], width) if width_of(last) < width - 1 else last)
+            self.items.append(range(len(rows), len(rows) + len(own)))
+            rows += own
         return rows or wrapped("Nothing matches. Enter opens it as a path.", MUTED, width)
 
 
@@ -72,7 +75,7 @@ class ChoiceNote(RowWidget):
     text = ""
 
     def rows(self, width: int) -> list[Row]:
-        return wrapped(self.text, TEXT, width)
+        return at_most(max(self.size.height, 1), wrapped(self.text, TEXT, width), width)
 
 
 class Picker(Dialog[str]):

@@ -1,4 +1,4 @@
-"""Two one-line regions: the world's status, and the latest news."""
+"""Two lines: the world's status, and the latest news."""
 
 from __future__ import annotations
 
@@ -6,13 +6,16 @@ import math
 
 from textual.timer import Timer
 
+from sandbox.errors import Problem
 from sandbox.live.messages import Frame, News
 from sandbox.tui.panels.base import RowWidget
-from sandbox.tui.text import Row, cut, first_that_fits, number, spread, width_of
+from sandbox.tui.panels.problems import headline
+from sandbox.tui.text import Row, at_most, cut, first_that_fits, folded, number, spread, width_of
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 
 FRESH_SECONDS = 4
 PASSING_SECONDS = 10
+ERROR_ROWS = 3
 
 
 def _state(frame: Frame) -> tuple[str, str]:
@@ -45,69 +48,111 @@ def _beat(frame: Frame) -> Row:
 class StatusBar(RowWidget):
     def rows(self, width: int) -> list[Row]:
         frame, gap = self.frame, ("   ", "")
-        name = cut([(frame.name or "sandbox", f"bold {ACCENT}")], width // 4)
-        replay = [gap, (" REPLAY ", f"bold reverse {VIOLET}")] if frame.replay else []
-        tick = [("tick ", MUTED), (f"{frame.tick:,}", f"bold {TEXT}")]
-        state = cut([_state(frame)], width // 3)
-        left = [*name, *replay, gap, *state, gap, *tick, gap, *_rate(frame)]
+        name = [(frame.name or "sandbox", f"bold {ACCENT}"), gap]
+        replay = [(" REPLAY ", f"bold reverse {VIOLET}"), gap] if frame.replay else []
+        tick = [gap, ("tick ", MUTED), (f"{frame.tick:,}", f"bold {TEXT}")]
+        rate = [gap, *_rate(frame)] if frame.stopped is None else []
+        fixed = width_of([*replay, *tick, *rate, *_beat(frame)])
+        if width_of(name) > width - fixed - 12:
+            name = [*cut(name[:1], max(width - fixed - 15, 0)), gap]
+        state = cut([_state(frame)], max(width - fixed - width_of(name) - 10, 12))
+        left = [*name, *replay, *state, *tick, *rate]
         sound = [("♪ muted", WARNING) if frame.muted else (f"♪ {frame.volume:.0%}", MUTED)]
         right = first_that_fits(
             max(width - width_of(left) - 2, 0),
             [*_beat(frame), (f"seed {frame.seed}   ", MUTED), *sound],
             [*_beat(frame), *sound],
             _beat(frame) or sound,
+            [],
         )
         return [spread(left, right, width)]
 
 
-_LEVELS = {
-    "reload": ("↻ ", GOOD),
-    "notice": ("• ", TEXT),
-    "error": ("✗ ", BAD),
-    "print": ("» ", MUTED),
-}
+_LEVELS = {"reload": ("↻ ", GOOD), "notice": ("• ", TEXT), "error": ("✗ ", BAD)}
+
+
+def _news_rows(news: News, width: int) -> list[Row]:
+    """An error is shown nowhere else, so it has the rows that it needs."""
+    sign, colour = _LEVELS[news.level]
+    words = news.text[:1000]
+    if news.level == "reload":  # in a replay a diff follows, which has a panel of its own
+        words = words.partition("\n")[0]
+    text = [(sign, f"bold {colour}"), (" ".join(words.split()), colour)]
+    when = [(f"tick {news.tick:,}", FAINT)]
+    if width_of(text + when) < width:
+        return [spread(text, when, width)]
+    if news.level == "error":
+        return at_most(ERROR_ROWS, folded(text, width, 2), width)
+    return [cut(text, width)]
 
 
 class NewsBar(RowWidget):
-    """The last thing that happened; until anything has, what the world is about."""
+    """The last thing that happened; until anything has, what the world is about.
+
+    It leaves out an error that shows elsewhere, and stands in for the error panel when hidden.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.news: News | None = None
         self.busy: str | None = None
+        self._error: News | None = None  # it has its moment, even if other news follows
+        self._problem: Problem | None = None
+        self._elsewhere: list[str] = []
         self._fading: Timer | None = None
 
     def tell(self, news: News) -> None:
         if news.level == "print":  # the REPL shows those; here they would bury an error
             return
+        if news.level == "world" or self._repeats(news):
+            self.news = self._error = None
+            self._fade()
+            return
         self.news = news
+        self._error = {"error": news, "reload": None}.get(news.level, self._error)
         self.add_class("-fresh")
         if self._fading is not None:
             self._fading.stop()
-        self._fading = self.set_timer(FRESH_SECONDS, lambda: self.remove_class("-fresh"))
+        self._fading = self.set_timer(FRESH_SECONDS, self._fade)
         if news.passing:
             self.set_timer(PASSING_SECONDS, lambda: self._drop(news))
         self.redraw()
 
-    def _drop(self, news: News) -> None:
-        if self.news is news:
-            self.news = None
+    def leave_out(self, errors: list[str]) -> None:
+        """These are on the screen already."""
+        self._elsewhere = errors
+        for news in (self.news, self._error):
+            if news and self._repeats(news):
+                self._drop(news)
+
+    def stand_in(self, problem: Problem | None) -> None:
+        if problem != self._problem:
+            self._problem = problem
+            self.set_class(problem is not None, "-standing")
             self.redraw()
 
-    def show(self, frame: Frame) -> None:
-        if frame.epoch != self.frame.epoch and not self.has_class("-fresh"):
+    def _repeats(self, news: News) -> bool:
+        return any(error[:200] in news.text for error in self._elsewhere if error)
+
+    def _fade(self) -> None:
+        self.remove_class("-fresh")
+        self._error = None
+        self.redraw()
+
+    def _drop(self, news: News) -> None:
+        if self._error is news:
+            self._error = None
+        if self.news is news:
             self.news = None
-        super().show(frame)
+            self._fade()
+        self.redraw()
 
     def rows(self, width: int) -> list[Row]:
         if self.busy:
             return [spread([(f"… {self.busy}", WARNING)], [("ctrl+c interrupts", MUTED)], width)]
-        if self.news is None:
-            return [cut([(self.frame.about, f"italic {MUTED}")], width)]
-        sign, colour = _LEVELS[self.news.level]
-        words = self.news.text[:1000]
-        if self.news.level == "reload":  # in a replay a diff follows, which has a panel of its own
-            words = words.partition("\n")[0]
-        text = [(sign, f"bold {colour}"), (" ".join(words.split()), colour)]
-        when = [(f"tick {self.news.tick:,}", FAINT)]
-        return [spread(text, when, width) if width_of(text + when) < width else cut(text, width)]
+        shown = [self._error] if self._error is not self.news else []
+        shown += [self.news] if self.has_class("-fresh") or not self._problem else []
+        if problem := self._problem:
+            shown.insert(0, News("error", headline(problem), problem.tick or self.frame.tick))
+        rows = [row for news in shown if news for row in _news_rows(news, width)]
+        return rows or [cut([(self.frame.about, f"italic {MUTED}")], width)]

@@ -20,6 +20,8 @@ from sandbox.tui.feed import Say
 from sandbox.tui.text import Row, literal
 from sandbox.tui.theme import BAD
 
+Hint = tuple[str, str]  # a key, and what it does
+
 MOVES = [
     Binding("up", "move(-1)"),
     Binding("down", "move(1)"),
@@ -108,20 +110,32 @@ class RowWidget(Widget):
 
 
 class Panel(RowWidget, can_focus=True):
-    """A box that scrolls. `rows` may fill `items` with the rows that a cursor can rest on."""
+    """A box that scrolls. `rows` may fill `items` with the rows of each place for the cursor."""
 
-    HINTS: tuple[tuple[str, str], ...] = ()
+    HINTS: tuple[Hint, ...] = ()
     BINDINGS = [*MOVES, Binding("enter", "choose")]
 
     @dataclass
     class Chosen(Message):
         panel: Panel
 
+    class Moved(Message):
+        pass
+
     def __init__(self) -> None:
         super().__init__()
-        self.items: list[int] = []
+        self.items: list[range] = []
         self.cursor = 0
         self._arrows = ""
+
+    @property
+    def hints(self) -> tuple[Hint, ...]:
+        return self.HINTS
+
+    def heights(self, width: int) -> tuple[int, int]:
+        """The fewest rows in which it shows everything, and the most that it can use."""
+        count = len(self._rows_or_apology(width))
+        return count, count
 
     def scroll_rows(self, by: int) -> None:
         super().scroll_rows(by)
@@ -139,25 +153,41 @@ class Panel(RowWidget, can_focus=True):
         if cursor == self.cursor:
             self.scroll_rows(by)
             return
-        self.cursor, row = cursor, self.items[cursor]
-        self.scroll_rows(min(row - self.top, 0) + max(row + 1 - self.top - self.size.height, 0))
+        self.cursor = cursor
+        self._scroll_to_cursor()
         self.redraw()
+        self.post_message(self.Moved())
+
+    def _scroll_to_cursor(self) -> None:
+        for rows in self.items[self.cursor : self.cursor + 1]:
+            self.scroll_rows(
+                min((rows.start if self.cursor else 0) - self.top, 0)
+            )  # with a heading
+            self.scroll_rows(max(rows.stop - self.top - self.size.height, 0))
+
+    def on_resize(self) -> None:
+        self.redraw()
+        if self.has_focus:
+            self._scroll_to_cursor()
 
     def action_choose(self) -> None:
-        """Enter, or a double click."""
         self.post_message(self.Chosen(self))
+
+    def double_clicked(self, event: events.Click) -> None:
+        self.action_choose()
 
     def item_at(self, event: events.MouseEvent) -> int | None:
         at = event.get_content_offset(self)
         row = None if at is None else at.y + self.top
-        return self.items.index(row) if row in self.items else None
+        return next((item for item, rows in enumerate(self.items) if row in rows), None)
 
     def on_click(self, event: events.Click) -> None:
         if (item := self.item_at(event)) is not None:
             self.cursor = item
             self.redraw()
+            self.post_message(self.Moved())
             if event.chain == 2:
-                self.action_choose()
+                self.double_clicked(event)
 
     def watch_has_focus(self, has_focus: bool) -> None:
         super().watch_has_focus(has_focus)

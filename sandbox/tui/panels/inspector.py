@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sandbox.picture.records import InspectedAgent
 from sandbox.tui.panels.base import Panel
-from sandbox.tui.text import Row, cut, fitted, line_in, spread, wrapped
+from sandbox.tui.text import Row, at_most, folded, line_in, padded, spread_whole, width_of, wrapped
 from sandbox.tui.theme import ACCENT, BAD, GOOD, MUTED, TEXT, WARNING
 
 
@@ -27,30 +27,38 @@ class Inspector(Panel):
             selected = self.frame.camera.selected if self.frame.camera else None
             gone = "" if selected is None else f"Agent #{selected} is no longer alive. "
             return wrapped(f"{gone}Click an agent, or press i.", MUTED, width)
-        rows = [spread([(agent.kind, f"bold {TEXT}")], [(f"#{agent.id}", ACCENT)], width)]
-        names = min(max(7, *(len(name) for name, _, _ in agent.fields)), width // 2)
+        rows = spread_whole([(agent.kind, f"bold {TEXT}")], [(f"#{agent.id}", ACCENT)], width)
+        lengths = (width_of([(name, "")]) for name, _, _ in agent.fields)
+        names = max([7, *(each for each in lengths if each <= width // 2)])
+
+        def labelled(name: str, style: str, *value: tuple[str, str]) -> list[Row]:
+            label = [(padded(name, names), style)]
+            if width_of([*label, *value]) < width:
+                return [[*label, (" ", ""), *value]]
+            beside = at_most(2, folded([*label, (" ", ""), *value], width, names + 1), width)
+            words = (word for text, _ in value for word in text.split())
+            if width_of(label) == names and all(len(word) < width - names for word in words):
+                return beside
+            return folded(label, width) + at_most(2, folded([("  ", ""), *value], width, 2), width)
+
         for item, (name, brief, _) in enumerate(agent.fields):
-            self.items.append(len(rows))
-            label = (fitted(name, names), self.highlight(item, MUTED))
-            rows.append(cut([label, (" ", ""), (brief, TEXT)], width))
+            own = labelled(name, self.highlight(item, MUTED), (brief, TEXT))
+            self.items.append(range(len(rows), len(rows) + len(own)))
+            rows += own
         for links in agent.links:
-            kind = fitted(f"{'←' if links.incoming else ''}{links.kind}", names)
-            ends = " ".join(f"#{each}" for each in links.ids) + " …" * (
-                links.count > len(links.ids)
-            )
-            rows.append(
-                cut([(f"{kind} ", ACCENT), (f"{links.count:,}: ", TEXT), (ends, MUTED)], width)
-            )
+            ends = [f"#{each}" for each in links.ids] + ["…"] * (links.count > len(links.ids))
+            kind = "←" * links.incoming + links.kind
+            rows += labelled(kind, ACCENT, (f"{links.count:,}: ", TEXT), (" ".join(ends), MUTED))
         if agent.intended is not None:
-            asked = [(fitted("intends", names + 1), ACCENT), (agent.intended, TEXT)]
-            rows.append(spread(asked, self._outcome(agent.granted, "granted", "refused"), width))
+            asked = [(padded("intends", names + 1), ACCENT), (agent.intended, TEXT)]
+            rows += spread_whole(asked, self._outcome(agent.granted, "granted", "refused"), width)
         for what, won in agent.claims:
-            asked = [(fitted("claims", names + 1), ACCENT), (what, TEXT)]
-            rows.append(spread(asked, self._outcome(won, "won", "lost"), width))
+            asked = [(padded("claims", names + 1), ACCENT), (what, TEXT)]
+            rows += spread_whole(asked, self._outcome(won, "won", "lost"), width)
         if agent.clashed_at:
             nested = self.frame.picture and self.frame.picture.inside
-            own = next((k.file for k in self.frame.kinds if k.name == agent.kind), None)
+            file = next((k.file for k in self.frame.kinds if k.name == agent.kind), None)
             verb = "will run" if self.frame.phase == "act" and not nested else "ran"
-            said = f"↶ {verb} again: {line_in(*agent.clashed_at, own)}"
+            said = f"↶ {verb} again: {line_in(*agent.clashed_at, file)}"
             rows += wrapped(said, WARNING, width)
         return rows

@@ -8,12 +8,11 @@ from textual import events
 from textual.message import Message
 
 from sandbox.live.messages import Frame
-from sandbox.tui.panels.base import RowWidget
+from sandbox.tui.panels.base import Hint, RowWidget
 from sandbox.tui.text import Row, width_of
 from sandbox.tui.theme import ACCENT, MUTED
 from sandbox.tui.world.view import WorldView
 
-Hint = tuple[str, str]  # a key, and what it does
 BACK = ("esc", "back to the world")
 IN_REPL = (("enter", "run"), ("tab", "complete"), ("↑", "history"), ("ctrl+c", "cancel"), BACK)
 IN_EDITOR = (

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from sandbox.live.messages import KindRow, RerunRow
+from sandbox.picture.records import KindLegend
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import (
     Row,
-    cut,
+    at_most,
     duration,
     first_that_fits,
+    folded,
     line_in,
     rounded,
     spread,
+    spread_whole,
     where,
+    width_of,
     wrapped,
 )
 from sandbox.tui.theme import MUTED, TEXT, WARNING
@@ -45,27 +49,50 @@ class KindsPanel(Panel):
         if name in names:
             self.cursor, self._chosen = names.index(name), True
 
+    def heights(self, width: int) -> tuple[int, int]:
+        return len(self._listing(width, brief=True)), len(self._listing(width, brief=False))
+
     def rows(self, width: int) -> list[Row]:
+        rows = self._listing(width, brief=False)
+        if len(rows) <= self.size.height or self.has_focus:
+            return rows
+        return self._listing(width, brief=True)
+
+    def _listing(self, width: int, brief: bool) -> list[Row]:
         rows: list[Row] = []
         self.items = []
         for item, (kind, row) in enumerate(kinds_in_sight(self.frame)):
-            self.items.append(len(rows))
-            name = [swatch(kind, self.frame), (kind.name, self.highlight(item, f"bold {TEXT}"))]
-            rows.append(spread(name, [(f"{kind.count:,}", f"bold {TEXT}")], width))
-            if row is None:
-                continue
-            words, style = tier(row)
-            code = [(f"  v{row.version} ", MUTED), (row.tier, style)]
-            rows.append(spread(code, [(duration(row.seconds), MUTED)], width))
-            if row.rounds:
-                rows += wrapped(f"one at a time: {', '.join(row.rounds)}", MUTED, width, "  ")
-            rows += _reruns(row, [r for r in self.frame.reruns if r.kind == row.name], width)
-            if row.set_aside:
-                rows.append([("  the newest version is set aside", style)])
-            if row.why is not None:
-                source = [(f"  {where(row.why)} ", WARNING), (row.why.source.strip(), TEXT)]
-                rows += [cut(source, width), *wrapped(row.why.message, MUTED, width, "  ")]
+            own = self._heading(item, kind, row, width, brief)
+            self.items.append(range(len(rows), len(rows) + len(own)))
+            rows += own + (self._notes(row, width) if row else [])
         return rows or wrapped('None yet. In the REPL: world.add("bug", 10)', MUTED, width)
+
+    def _heading(
+        self, item: int, kind: KindLegend, row: KindRow | None, width: int, brief: bool
+    ) -> list[Row]:
+        """Short of room, a kind's version and tier go beside its name, and its cost is left out."""
+        name = [swatch(kind, self.frame), (kind.name, self.highlight(item, f"bold {TEXT}"))]
+        count = [(f"{kind.count:,}".rjust(5), f"bold {TEXT}")]
+        if row is None:
+            return spread_whole(name, count, width)
+        code = [(f" v{row.version} ", MUTED), (row.tier, tier(row)[1])]
+        if brief and width_of(name + code + count) < width:
+            return [spread(name + code, count, width)]
+        cost = spread([(" ", ""), *code], [(duration(row.seconds), MUTED)], width)
+        return [*spread_whole(name, count, width), cost]
+
+    def _notes(self, row: KindRow, width: int) -> list[Row]:
+        rows = []
+        if row.rounds:
+            rows += wrapped(f"one at a time: {', '.join(row.rounds)}", MUTED, width, "  ")
+        rows += _reruns(row, [each for each in self.frame.reruns if each.kind == row.name], width)
+        if row.set_aside:
+            rows += wrapped("its newest code is set aside", tier(row)[1], width, "  ")
+        if row.why is not None:
+            source = [(f"  {where(row.why)} ", WARNING), (row.why.source.strip(), TEXT)]
+            rows += at_most(2, folded(source, width, 2), width)
+            rows += wrapped(row.why.message, MUTED, width, "  ")
+        return rows
 
 
 def _reruns(kind: KindRow, reruns: list[RerunRow], width: int) -> list[Row]:

@@ -7,17 +7,23 @@ from pathlib import PurePath
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame
 from sandbox.tui.panels.base import Panel
-from sandbox.tui.text import Row, cut, where, wrapped
+from sandbox.tui.text import Row, at_most, folded, where, wrapped
 from sandbox.tui.theme import BAD, FAINT, MUTED, TEXT
 
 
 def standing(frame: Frame) -> list[Problem]:
-    """Newest first. A mistake in a REPL entry is over once the REPL has shown it."""
-    return [
-        problem
-        for problem in reversed(frame.errors)
-        if problem.kind or not (problem.file or "").startswith("<repl")
-    ]
+    """Newest first, and once for kinds that share a file. The REPL shows an entry's own failure."""
+    found: dict[tuple[object, ...], Problem] = {}
+    for problem in reversed(frame.errors):
+        if problem.kind or "<repl" not in f"{problem.file} {problem.traceback}":
+            words = problem.message.partition(" (agent ")[0]
+            found.setdefault((problem.file, problem.line, words), problem)
+    return list(found.values())
+
+
+def headline(problem: Problem) -> str:
+    place = where(problem)
+    return f"{place}: {problem.message}" if place else problem.message
 
 
 def own_line(problem: Problem, frame: Frame) -> int | None:
@@ -26,6 +32,13 @@ def own_line(problem: Problem, frame: Frame) -> int | None:
         PurePath(row.file).name for row in frame.kinds if row.name == problem.kind and row.file
     ]
     return problem.line if files in ([], [PurePath(problem.file or "").name]) else None
+
+
+def _calls(problem: Problem) -> list[str]:
+    """The traceback, without the message at its end."""
+    lines = problem.traceback.splitlines()
+    indented = [at for at, line in enumerate(lines) if line.startswith("  ")]
+    return lines[: indented[-1] + 1] if indented else []
 
 
 class ProblemsPanel(Panel):
@@ -44,15 +57,13 @@ class ProblemsPanel(Panel):
     def rows(self, width: int) -> list[Row]:
         rows: list[Row] = []
         for problem in standing(self.frame)[:20]:
-            place = where(problem)
-            message = f"{place}: {problem.message}" if place else problem.message
-            rows += wrapped(message, f"bold {BAD}", width)
+            rows += wrapped(headline(problem), f"bold {BAD}", width)
             if problem.source.strip():
                 gutter = [(f"{problem.line or '':>4}", MUTED), (" │ ", FAINT)]
-                rows.append(cut([*gutter, (problem.source.strip(), f"bold {TEXT}")], width))
-            rows.append(cut([(self._consequence(problem), MUTED)], width))
+                source = folded([*gutter, (problem.source.strip(), f"bold {TEXT}")], width, 7)
+                rows += at_most(3, source, width)
+            rows += wrapped(self._consequence(problem), MUTED, width)
             if self.has_focus:
-                rows += [
-                    cut([(line, MUTED)], width) for line in problem.traceback.splitlines()[-60:]
-                ]
+                for line in _calls(problem)[-60:]:
+                    rows += folded([(line, MUTED)], width, 6)
         return rows or [[("Nothing is set aside.", MUTED)]]

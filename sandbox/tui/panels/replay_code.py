@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from sandbox.picture.listing import ListedLine, listing
 from sandbox.tui.panels.base import Panel
-from sandbox.tui.text import Row, cut, spread
+from sandbox.tui.text import Row, folded, spread_whole
 from sandbox.tui.theme import BAD, FAINT, GOOD, MUTED, TEXT, VIOLET
 
 
@@ -32,4 +32,5 @@ class ReplayPanel(Panel):
             ("T takes over", VIOLET),
         ]
         changes = map(_row, listing(replay.before, replay.source, context=1))
-        return [spread([latest], progress, width), *(cut(row, width) for row in changes)]
+        lines = [part for row in changes for part in folded(row, width, 9)]
+        return spread_whole([latest], progress, width) + lines

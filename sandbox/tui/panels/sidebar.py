@@ -12,6 +12,18 @@ from sandbox.tui.panels.kinds import KindsPanel
 from sandbox.tui.panels.parameters import ParametersPanel
 from sandbox.tui.panels.plots import PlotsPanel
 
+BORDER = 2  # rows; with the padding it is twice as many columns
+FEWEST_ROWS = 2
+GLANCE = 6  # rows that a panel has before the parameters have all that they need
+
+
+def _shared_out(rows: dict[Panel, int], wanted: dict[Panel, int], total: int) -> None:
+    """Give each what it wants; short of that, a row at a time to whichever has fewest."""
+    for _ in range(total - sum(rows.values())):
+        if not (short := [panel for panel in wanted if rows[panel] < wanted[panel]]):
+            return
+        rows[min(short, key=rows.__getitem__)] += 1
+
 
 class Sidebar(Vertical):
     def __init__(self, feed: Feed) -> None:
@@ -32,7 +44,41 @@ class Sidebar(Vertical):
         for panel in self.panels:
             panel.display = panel in shown
         self.set_class(not shown, "-empty")
-        self.set_class(not roomy, "-single")
+        self.share_height()
+
+    def share_height(self) -> None:
+        """First to the panel in use, then to what can be changed, then to what can be read."""
+        shown = [panel for panel in self.panels if panel.display]
+        width, total = self.size.width - 2 * BORDER, self.size.height - BORDER * len(shown)
+        if not shown or width <= 0:
+            return
+        heights = {panel: panel.heights(width) for panel in shown}
+        least = {panel: pair[0] for panel, pair in heights.items()}
+        most = {panel: pair[1] for panel, pair in heights.items()}
+        rows = dict.fromkeys(shown, 0)
+        claims: list[dict[Panel, int]] = [
+            {panel: min(least[panel], FEWEST_ROWS) for panel in shown},
+            {panel: most[panel] for panel in shown if panel.has_focus},
+            {panel: least[panel] for panel in shown if panel is self.inspector},
+            {panel: min(least[panel], GLANCE) for panel in shown},
+            {panel: least[panel] for panel in shown if panel is self.parameters},
+            least,
+            most,
+            {shown[-1]: total},
+        ]
+        for wanted in claims:
+            _shared_out(rows, wanted, total)
+        for panel, count in rows.items():
+            panel.styles.height = count + BORDER
+
+    def on_resize(self) -> None:
+        self.share_height()
+
+    def on_descendant_focus(self) -> None:
+        self.share_height()
+
+    def on_descendant_blur(self) -> None:
+        self.share_height()
 
     def open(self, panel: Panel) -> None:
         self._stacked.add(panel)

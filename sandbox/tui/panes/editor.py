@@ -31,6 +31,7 @@ from sandbox.tui.panes.drafts import Draft, Drafts, fingerprint, from_here
 
 _TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx", "joe"}
 _EDITING_KEYS = {each.key: each.action for each in Binding.make_bindings(TextArea.BINDINGS)}
+_KEYS = "Ctrl-S saves, Escape closes"
 _UNREADABLE = (OSError, SyntaxError, UnicodeError)
 
 # The way to a nested world; None is wherever it is at fault.
@@ -117,9 +118,7 @@ class EditorPane(Vertical):
     """Saving writes the file, and the watcher takes it from there, as with any editor."""
 
     DEFAULT_CSS = """
-    EditorPane > Static { height: 1; padding: 0 1; background: $panel; text-wrap: nowrap;
-                          text-overflow: ellipsis; }
-    EditorPane > #editor-outcome { height: auto; max-height: 3; text-wrap: wrap; }
+    EditorPane > Static { height: auto; max-height: 3; padding: 0 1; background: $panel; }
     EditorPane > #editor-outcome.reload { color: $success; }
     EditorPane > #editor-outcome.notice { color: $warning; }
     EditorPane > #editor-outcome.error { color: $error; }
@@ -139,6 +138,7 @@ class EditorPane(Vertical):
         self._typed: str | None = None  # what runs, where functions were typed over the file's
         self._begun_from = ""  # the fingerprint of the code that is being edited
         self._warned_of = ""  # and of other code, which the next save may overwrite
+        self._just_saved = False
         self._heading = Static()
         self._source = _CodeArea.code_editor(theme="css", soft_wrap=True, compact=True)
         self._source.cursor_blink = False
@@ -193,7 +193,7 @@ class EditorPane(Vertical):
         elif typed:
             self._say("With the code that was typed. Ctrl-S puts it in the file.", "notice")
         else:
-            self._say("Ctrl-S saves, Escape closes", "hint")
+            self._say(_KEYS, "hint")
         self._show_heading()
         self.screen.set_focus(self._source)
 
@@ -231,6 +231,7 @@ class EditorPane(Vertical):
         self._disk.text, self._typed, self._begun_from = text, None, fingerprint(text)
         self._keep_draft()
         self._say("saved", "hint")
+        self._just_saved = True
         self._show_heading()
         if kept:
             self._link.tell(News("notice", f"what {self.path.name} had is kept as {kept.name}"))
@@ -256,13 +257,17 @@ class EditorPane(Vertical):
         self._show_heading()
 
     def _hear(self, news: News) -> None:
-        if news.level != "print":
+        if news.level in ("reload", "error"):
             self.call_later(self._show_news, news)  # from the link's thread
 
     def _show_news(self, news: News) -> None:
         if self.path is None:
             return
-        self._say(news.text, news.level)
+        if self._just_saved:  # the news itself is on the screen already
+            self._just_saved, good = False, news.level == "reload"
+            self._say("saved, and running" if good else "saved, but not running", news.level)
+        elif self._outcome.has_class("error" if news.level == "reload" else "reload"):
+            self._say(_KEYS, "hint")
         if news.level == "reload":
             self.run_worker(self._follow_the_code(self.path), exclusive=True)
 

@@ -8,6 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 from prompt_toolkit.application import create_app_session
 from prompt_toolkit.data_structures import Size
@@ -32,6 +33,11 @@ _LEFT_TO_THE_APP = {"escape", "ctrl+q", "ctrl+p", "ctrl+z", "ctrl+backslash"}
 _NAMED_KEYS = {"enter": "c-m", "tab": "c-i", "backspace": "c-h"}
 _PROMPT_KEYS = {key.value: key for key in Keys if not key.value.startswith("f")}
 _ANSI_NAMES = {"gray": "white", "white": "bright_white"}
+
+
+class _Line(NamedTuple):
+    text: Text
+    is_news: bool
 
 
 class _NoInput(DummyInput):
@@ -77,7 +83,7 @@ class ReplPane(Widget, can_focus=True):
     def __init__(self, link: Requester) -> None:
         super().__init__()
         self._link = link
-        self._transcript: deque[Text] = deque([Text(BANNER, "dim")], maxlen=SCROLLBACK)
+        self._transcript = deque([_Line(Text(BANNER, "dim"), False)], maxlen=SCROLLBACK)
         self._scrolled = 0  # lines of transcript below the pane
         self._rows: list[Strip] | None = None  # what is showing, until something changes
         self._early: list[KeyPress] = []  # pressed before the prompt was running
@@ -181,11 +187,20 @@ class ReplPane(Widget, can_focus=True):
         self._add([Text("Escape leaves the prompt, and Ctrl-Q the sandbox.", "dim")])
 
     def _hear(self, news: News) -> None:
-        self.call_later(self._add, show_news(news))  # from the link's thread
+        """From the link's thread. Errors have a panel, or the news line."""
+        if news.level == "world":
+            self.call_later(self._drop_news)
+        elif news.level != "error":
+            self.call_later(self._add, show_news(news), True)
 
-    def _add(self, texts: list[Text]) -> None:
+    def _drop_news(self) -> None:
+        kept = (line for line in self._transcript if not line.is_news)
+        self._transcript, self._scrolled = deque(kept, maxlen=SCROLLBACK), 0
+        self._redraw()
+
+    def _add(self, texts: list[Text], is_news: bool = False) -> None:
         lines = [line for text in texts for line in text.split("\n", allow_blank=True)]
-        self._transcript.extend(lines)
+        self._transcript.extend(_Line(line, is_news) for line in lines)
         if self._scrolled:  # what is being read stays where it is
             self._scroll(len(lines))
         self._redraw()
@@ -209,7 +224,7 @@ class ReplPane(Widget, can_focus=True):
     def _transcript_rows(self, height: int) -> list[Strip]:
         console = self.app.console
         rows: list[Strip] = []
-        for line in list(self._transcript)[::-1][self._scrolled :]:
+        for line, _ in list(self._transcript)[::-1][self._scrolled :]:
             if len(rows) >= height:
                 break
             wrapped = line.wrap(console, max(1, self.size.width), overflow="fold")
