@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from sandbox.picture import palette
@@ -9,6 +10,7 @@ from sandbox.picture.records import KindLegend
 from sandbox.picture.scene import Scene
 
 COUNTS = "agents"  # the plot that they are on, which measures may join
+COMPARED = 200  # ticks at which a measure must equal a count, to be taken for it
 
 
 class SeriesStyle(NamedTuple):
@@ -29,6 +31,8 @@ def plot_groups(scene: Scene, kinds: list[KindLegend] | None = None) -> list[Plo
     wanted: dict[str | None, list[tuple[str, int | None]]] = {COUNTS: []} if counts else {}
     for name in scene.measures:
         plot, colour = scene.measure_look(name)
+        if plot is None and _repeats_a_count(scene, name):
+            continue
         of_kind = colours.get(name, colours.get(name.removesuffix("s")))
         title = plot or (None if name == COUNTS else name)
         wanted.setdefault(title, []).append((name, palette.given_colour(colour, of_kind)))
@@ -42,3 +46,16 @@ def plot_groups(scene: Scene, kinds: list[KindLegend] | None = None) -> list[Plo
             series.append(SeriesStyle("measure", name, chosen))
         groups.append(PlotGroup(title or COUNTS, series))
     return groups
+
+
+def _repeats_a_count(scene: Scene, measure: str) -> bool:
+    """Two numbers that have never changed may be equal by chance, unless they share a name."""
+    readings = scene.readings
+    for kind, count in readings[-1][1].items() if readings else ():
+        if count == scene.measures[measure]:
+            some = islice(reversed(readings), 0, None, len(readings) // COMPARED + 1)
+            pairs = {(a.get(kind), b[measure]) for _, a, b in some if measure in b}
+            named = kind in (measure, measure.removesuffix("s"))
+            if all(a == b for a, b in pairs) and (named or len(pairs) > 1):
+                return True
+    return False

@@ -192,3 +192,21 @@ def test_a_wrong_look_names_its_line(line, words):
     with pytest.raises(sandbox.InputError, match=words) as raised:
         sandbox.load("w.toml")
     assert raised.value.line == 3
+
+
+def test_a_measure_that_only_repeats_a_count_is_plotted_once():
+    code = """
+        def act(me, world):
+            if me.id == world.tick - 2:
+                me.die()
+
+        def update(world):
+            world.measure("bugs", world.count())
+            world.measure("alive", world.count())
+            world.measure("nine", 9)
+    """
+    world = world_with(code, count=9)
+    world.step(2)
+    assert list(groups(world)) == ["agents", "alive", "nine"]
+    world.step(2)
+    assert list(groups(world)) == ["agents", "nine"] and world.measures["alive"] == 7

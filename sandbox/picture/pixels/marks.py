@@ -56,7 +56,8 @@ def cell_side(scale: float, density: float, unit: float) -> float:
         return scale - round(scale / 16)
     if scale >= 1:
         return scale
-    return max(scale, min(SMALLEST_DOT * unit, 0.45 * scale / math.sqrt(density or 1)))
+    side = max(scale, min(SMALLEST_DOT * unit, 0.45 * scale / math.sqrt(density or 1)))
+    return side if side < 1 else round(side)  # or their sizes would beat against the pixels
 
 
 def as_cells(marks: Marks, agents: VisibleAgents, wide: float, high: float) -> Marks:

@@ -100,7 +100,10 @@ class Raster(Record):
         if lines is None:
             return
         for axis, ends in enumerate(((self.left, self.right), (self.top, self.bottom))):
-            lines = clipped(lines, axis, ends[0] - width, ends[1] + width)
+            low, high, start = ends[0] - width, ends[1] + width, lines.start[:, axis]
+            reach = abs(lines.step[:, axis]).max(initial=0)
+            if reach > 64 or not low <= start.min(initial=low) <= start.max(initial=low) <= high:
+                lines = clipped(lines, axis, low, high)
         lines = lines.only(thinned(lines, LINE_COVERINGS * self.array.size / width + 4096))
         if len(lines.rank):
             (x, y), (dx, dy) = lines.start.T, lines.step.T
@@ -120,11 +123,20 @@ def _part(values: Any, i: int) -> Any:
 
 
 @unchecked
-def _blend(raster: Raster, at: int, colour: int, share: float) -> None:
-    part, under = int(share * 256.0 + 0.5), raster.pixels[at]
+def _share(value: float) -> float:
+    return min(max(value, 0.0), 1.0)
+
+
+@unchecked
+def _blended(under: int, colour: int, share: float) -> int:
+    part = int(share * 256.0 + 0.5)
     red_blue = ((under & 0xFF00FF) * (256 - part) + (colour & 0xFF00FF) * part) >> 8 & 0xFF00FF
-    green = ((under & 0xFF00) * (256 - part) + (colour & 0xFF00) * part) >> 8 & 0xFF00
-    raster.pixels[at] = red_blue | green
+    return red_blue | ((under & 0xFF00) * (256 - part) + (colour & 0xFF00) * part) >> 8 & 0xFF00
+
+
+@unchecked
+def _blend(raster: Raster, at: int, colour: int, share: float) -> None:
+    raster.pixels[at] = _blended(raster.pixels[at], colour, share)
 
 
 @unchecked
@@ -155,6 +167,14 @@ def _outside(shape: int, ahead: float, aside: float, radius: float, headed: bool
 
 
 @unchecked
+def _reach(shape: int, radius: float, along: float, across: float) -> float:
+    """How far a shape goes in a direction, given as parts along its heading and across it."""
+    if shape in (ARROW, TRIANGLE):
+        return radius * max(along, 0.76 * abs(across) - along * (1.0 if shape == ARROW else 0.8))
+    return radius * (abs(along) + abs(across)) if shape == SQUARE else radius
+
+
+@unchecked
 def _paint_shape(raster: Raster, i: int, shape: int, colour: int, opacity: float) -> None:
     x, y, radius = raster.x[i], raster.y[i], _part(raster.radius, i)
     dx, dy = _part(raster.dx, i), _part(raster.dy, i)
@@ -162,19 +182,21 @@ def _paint_shape(raster: Raster, i: int, shape: int, colour: int, opacity: float
     headed = length > 0.0
     dx, dy = (dx / length, dy / length) if headed else (0.0, -1.0)
     rim = min(radius * 0.15, 1.5) if radius > _RIMMED else 0.0
-    reach = radius * (1.0 if shape in (DOT, CIRCLE, RING) else 1.42 if shape == SQUARE else 1.25)
-    reach += 0.5 + rim
-    for row in _between(y - reach, y + reach, raster.top, raster.bottom):
+    edge, pixels, width = 0.5 + rim, raster.pixels, raster.width
+    left, right = x - _reach(shape, radius, -dx, dy), x + _reach(shape, radius, dx, dy)
+    top, bottom = y - _reach(shape, radius, -dy, dx), y + _reach(shape, radius, dy, dx)
+    columns = _between(left - edge, right + edge, raster.left, raster.right)
+    for row in _between(top - edge, bottom + edge, raster.top, raster.bottom):
         down = row + 0.5 - y
-        for column in _between(x - reach, x + reach, raster.left, raster.right):
-            across = column + 0.5 - x
+        for column in columns:
+            across, at = column + 0.5 - x, row * width + column
             ahead, aside = across * dx + down * dy, abs(across * dy - down * dx)
             inside = 0.5 - _outside(shape, ahead, aside, radius, headed)
-            at = row * raster.width + column
-            if rim > 0.0 and -rim < inside < 1.0:
-                _blend(raster, at, _RIM, min(inside + rim, 1.0) * 0.6 * opacity)
-            if inside > 0.0:
-                _blend(raster, at, colour, min(inside, 1.0) * opacity)
+            # Blending by nothing costs less than a branch that cannot be foretold.
+            under = pixels[at]
+            if rim > 0.0:
+                under = _blended(under, _RIM, _share(inside + rim) * 0.6 * opacity)
+            pixels[at] = _blended(under, colour, _share(inside) * opacity)
 
 
 @unchecked
@@ -215,6 +237,10 @@ def _paint_marks(raster: Raster) -> int:
             _paint_box(raster, i, shape, colour, opacity)
         elif _part(raster.radius, i) < 0.85:
             _paint_speck(raster, i, colour, opacity)
+        elif shape == DOT:  # the two that crowds have get loops of their own
+            _paint_shape(raster, i, DOT, colour, opacity)
+        elif shape == ARROW:
+            _paint_shape(raster, i, ARROW, colour, opacity)
         else:
             _paint_shape(raster, i, shape, colour, opacity)
     return 0
@@ -232,13 +258,13 @@ def _paint_lines(raster: Raster) -> int:
         ):
             down, a, b = row + 0.5 - y, 0.0, dx
             if abs(dy) > 1e-9:
-                a = dx * min(max((down - reach) / dy, 0.0), 1.0)
-                b = dx * min(max((down + reach) / dy, 0.0), 1.0)
+                a = dx * _share((down - reach) / dy)
+                b = dx * _share((down + reach) / dy)
             for column in _between(
                 x + min(a, b) - reach, x + max(a, b) + reach, raster.left, raster.right
             ):
                 across = column + 0.5 - x
-                along = min(max((across * dx + down * dy) / squared, 0.0), 1.0)
+                along = _share((across * dx + down * dy) / squared)
                 u, v = across - along * dx, down - along * dy
                 inside = reach - math.sqrt(u * u + v * v)
                 if inside > 0.0:
