@@ -61,8 +61,6 @@ def read_python(path: str | Path, data: bytes | None = None) -> str:
                 data += file.read(MOST_BYTES + 1 - _USUAL_BYTES)
     if len(data) > MOST_BYTES:
         raise BehaviourError(f"a behaviour may be at most {MOST_BYTES:,} bytes", path, 1)
-    if data.isascii() and b"coding" not in data and b"\r" not in data:
-        return data.decode()
     try:
         return decode_source(data)
     except (SyntaxError, UnicodeDecodeError):

@@ -20,11 +20,15 @@ def release(cx: Context) -> None:
     cx.code.do("store i64 0, ptr %used")
 
 
-def new(cx: Context, capacity: str = "8") -> Value:
-    """An empty list. Its type is shared by all that this place in the code makes."""
+def type_here(cx: Context) -> ListOf:
+    """It is shared by all the lists that this place in the code makes."""
     known = cx.lessons.lists
-    made_here = known.setdefault((cx.frame, cx.node), ListOf(len(known)))
-    result = Value(made_here, (_take(cx, "3"),))
+    return known.setdefault((cx.frame, cx.node), ListOf(len(known)))
+
+
+def new(cx: Context, capacity: str = "8") -> Value:
+    """An empty list."""
+    result = Value(type_here(cx), (_take(cx, "3"),))
     _set(cx, result, LENGTH, "0")
     _give_room(cx, result, capacity)
     return result
@@ -51,7 +55,7 @@ def fixed(cx: Context, row: Value, tests: Value = NONE) -> Value:
     With `tests`, it has only the items whose tests hold.
     """
     items, lessons = unpack(row), cx.lessons
-    made_here = lessons.lists.setdefault((cx.frame, cx.node), ListOf(len(lessons.lists)))
+    made_here = type_here(cx)
     changed = _among(made_here, lessons.lists_changed)
     wanted = [const(True)] * len(items) if tests == NONE else unpack(tests)
     if changed or _among(made_here, lessons.lists_read):

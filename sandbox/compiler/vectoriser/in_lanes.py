@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from sandbox.compiler import calls, flow
+from sandbox.compiler import calls, flow, lists
 from sandbox.compiler.context import Context, Edge
 from sandbox.compiler.convert import as_float, as_int
 from sandbox.compiler.runtime.lanes import LANES
@@ -13,7 +13,6 @@ from sandbox.compiler.values import (
     FALSE,
     FLOAT,
     INT,
-    ListOf,
     Unsupported,
     Value,
     const,
@@ -84,8 +83,7 @@ def for_all_lanes(cx: Context, function: Value, arguments: Value) -> Value:
 
 
 def lane_list(cx: Context, handles: Value, words: Value, at: Value) -> Value:
-    known = cx.lessons.lists
-    made_here = known.setdefault((cx.frame, cx.node), ListOf(len(known)))
+    made_here = lists.type_here(cx)
     made_here.admit(pack(handles.constant.cls, [Value(INT, ("0",))]).type)
     result = Value(made_here, (cx.code.compute("lanes.list"),))
     cx.lane_lists[result] = [handles, words, at]

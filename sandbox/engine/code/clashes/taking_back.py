@@ -55,7 +55,7 @@ class TakingBack:
         if kind.moved:
             self._state.roster.next_array[kind.rows][own] = self._places[kind][own]
         if self._name == "sense":
-            np.asarray(self._state.roster.standing)[kind.rows][own] = 0
+            self._state.roster.standing_array[kind.rows][own] = 0
 
     def judged(self, runs: FirstRuns, earlier: FirstRuns, mistakes: Mistakes) -> FirstRuns:
         clashing = Judge(self._state, runs, earlier, self._roles.own_reads).clashing()
