@@ -54,7 +54,7 @@ class WorldPlots:
         engine, labels = self._engine, list[str]()
         array = _array(engine, values, "a histogram")
         if len(array) and all(isinstance(each, (str, Enum)) for each in array):
-            tally = Counter(str(getattr(each, "name", each)) for each in array.tolist())
+            tally = Counter(str(getattr(each, "name", each))[:80] for each in array.tolist())
             labels = sorted(label for label, _ in tally.most_common(MOST_BARS))
             counts, edges = np.array([tally[each] for each in labels]), np.arange(len(labels) + 1)
         else:

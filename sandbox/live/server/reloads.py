@@ -113,6 +113,7 @@ class Reloads:
             try:
                 self._prepare(self._player.engine)
             except (Exception, KeyboardInterrupt) as error:  # the next save must still be heard
+                self.heard = None
                 self._player.tell("error", f"the reload failed: {type(error).__name__}: {error}")
             finally:
                 self._player.crash_log.note("importing", None)

@@ -347,3 +347,24 @@ def test_any_mix_of_steps_reloads_edits_saves_loads_and_rewinds(seed, monkeypatc
                 action()
     recorder.close()
     assert played(recorder.path)[0].digest() == world.digest()
+
+
+def test_what_a_model_draws_replays_through_edits_in_the_other_tier():
+    code = """
+        def act(me, world):
+            me.pos += me.random_direction()
+            me.draw(me.nearest(), ("red", "blue")[me.id % 2])
+
+        def update(world):
+            world.scatter("places", *world.agents().pos.T)
+    """
+    world = world_with(code, count=9, tier="compiled")
+    with Recorder(world) as recorder:
+        for number in range(3):
+            world.step(2)
+            with recorder.edit("repl"):
+                world.agent(number).draw((0, 0), "gold")
+                world.histogram("ids", range(number))
+    here, there = (engine_of(each).capture() for each in (world, played(recorder.path)[0]))
+    assert here.meta["visuals"] == there.meta["visuals"] and len(here.arrays["lines"]) == 10
+    assert all((here.arrays[each] == there.arrays[each]).all() for each in ("lines", "plot0.x"))
