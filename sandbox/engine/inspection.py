@@ -150,12 +150,15 @@ class Inspection:
             for name, k in self._state.kinds.items()
         ]
 
-    def line_looks(self) -> LineLooks | None:
-        """An end that is a living agent is where that agent is now."""
+    def line_looks(self, most: int, wanted: Callable[[np.ndarray], np.ndarray]) -> LineLooks | None:
+        """An end that is a living agent is where that agent is now. Of over `most`, an even sample
+        of those that begin at places which `wanted` marks."""
         state = self._state
         if not (drawn := state.visuals.lines_at(state.clock.tick)):
             return None
-        table = drawn.rows()
+        if len(table := drawn.rows()) > most:
+            chosen = np.flatnonzero(wanted(table[:, PLACES : PLACES + state.space.dims]))
+            table = table[chosen[:: len(chosen) // most + 1]]
         ends, colour = np.hsplit(table[:, PLACES:], 2), table[:, LINE_COLOUR]
         rows = [state.directory.rows_of(table[:, end].astype(np.int64)) for end in (FROM, TO)]
         for places, found in zip(ends, rows, strict=True):

@@ -6,6 +6,7 @@ import math
 import reprlib
 from collections.abc import Callable, Sequence
 from enum import Enum
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -160,7 +161,8 @@ class Scene:
 
     def drawn_lines(self, low: Sequence[float], high: Sequence[float]) -> Lines | None:
         """The parts within a box of those that agents drew in this tick."""
-        if (looks := self._engine.inspection.line_looks()) is None:
+        in_box = partial(inside, space=self.space, low=low, high=high)
+        if (looks := self._engine.inspection.line_looks(MOST_LINKS, in_box)) is None:
             return None
         colour, numbers = np.empty(len(looks.kind), np.uint32), np.arange(len(looks.kind))
         for kind in np.unique(looks.kind).tolist():
