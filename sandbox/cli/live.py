@@ -26,6 +26,7 @@ from sandbox.errors import InputError, SandboxError
 if TYPE_CHECKING:
     from sandbox.live.client.session import Session
     from sandbox.live.messages import Bleeps, Launch
+    from sandbox.web.server import PageServer
 
 EXIT_SECONDS = 5  # for tidying up after a signal, once the session has closed
 FIRST_WORLD = "boids"  # runs behind the picker
@@ -112,9 +113,9 @@ def _records_by_default() -> bool:
 
 @contextmanager
 def _running(
-    launch: "Launch", front: str, osc_in: str | None = None, **outputs: Any
-) -> Iterator["Session"]:
-    """A session with its sound wired up, closed however this process is asked to end.
+    launch: "Launch", front: str, web: str | None, osc_in: str | None = None, **outputs: Any
+) -> Iterator[tuple["Session", "PageServer | None"]]:
+    """A session with its sound and page wired up, closed however this process is asked to end.
 
     The module named `front` is imported while the engine starts.
     """
@@ -155,10 +156,18 @@ def _running(
             from sandbox.sound.osc_in import OscIn
 
             opened.enter_context(OscIn(osc_in, set_parameter, notify))
+        server = None
+        if web is not None:
+            from sandbox.web.server import PageServer
+
+            server = PageServer(session, web)
+            opened.callback(server.close)
         opened.enter_context(session)
+        if server:
+            notify(f"audience: {server.url}")
         for number in (signal.SIGHUP, signal.SIGTERM):
             opened.callback(signal.signal, number, signal.signal(number, leave))
-        yield session
+        yield session, server
 
 
 def _view(launch: "Launch", web: str | None, **sound: Any) -> None:
@@ -167,17 +176,17 @@ def _view(launch: "Launch", web: str | None, **sound: Any) -> None:
     launch.world = launch.world or FIRST_WORLD
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     launch.record &= has_terminal
-    with _running(launch, "sandbox.tui.app", **sound) as session:
+    with _running(launch, "sandbox.tui.app", web, **sound) as (session, server):
         if not has_terminal:  # said only now, since a fault in the world matters more
             raise InputError("the view needs a terminal; `sandbox run` does not")
         from sandbox.tui.app import run
 
-        raise typer.Exit(run(session, picker=picker))
+        raise typer.Exit(run(session, picker=picker, server=server))
 
 
 def _repl(launch: "Launch", web: str | None, **sound: Any) -> None:
     """Open the REPL alone, with the world running behind it. Without WORLD, an empty one."""
-    with _running(launch, "sandbox.repl.terminal", **sound) as session:
+    with _running(launch, "sandbox.repl.terminal", web, **sound) as (session, _):
         from sandbox.repl.terminal import run
 
         run(session)

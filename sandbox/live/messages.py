@@ -168,6 +168,24 @@ class Look(Struct, tag=True):
     at_once: bool = False  # even if the world has not changed
 
 
+class PageLook(Struct, tag=True):
+    """Asks for one picture for the audience's page, as soon as there is something new to see."""
+
+    size: tuple[int, int] | None  # in pixels; None says that nobody is watching
+
+
+class PagePicture(Struct, tag=True):
+    jpeg: bytes
+
+
+class PageCode(Struct, tag=True):
+    """The code that changed last, with its text before and after. It goes ahead of a picture."""
+
+    name: str = ""  # the file's, without its folder
+    before: str = ""
+    source: str = ""
+
+
 class Cancel(Struct, tag=True):
     number: int | None = None  # None is whatever is running
 
@@ -192,4 +210,6 @@ class Busy(Struct, tag=True):
     text: str | None  # why no frames are coming; None once they are again
 
 
-Message = Launch | Request | Look | Cancel | Frame | News | Bleeps | Reply | Ready | Refused | Busy
+ToEngine = Launch | Request | Look | PageLook | Cancel
+FromEngine = Frame | PagePicture | PageCode | News | Bleeps | Reply | Ready | Refused | Busy
+Message = ToEngine | FromEngine

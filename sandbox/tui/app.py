@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.app import SystemCommand
 from textual.screen import Screen
@@ -17,11 +17,15 @@ from textual.screen import Screen
 from sandbox.live.client.session import Session
 from sandbox.live.messages import News
 from sandbox.tui.commands import COMMANDS, CommandScreen
+from sandbox.tui.dialogs.sharing import Sharing
 from sandbox.tui.feed import view_faults
 from sandbox.tui.input_order import OrderedApp
 from sandbox.tui.panes.drafts import Drafts
 from sandbox.tui.text import literal
 from sandbox.tui.theme import theme_for
+
+if TYPE_CHECKING:
+    from sandbox.web.server import PageServer
 
 MOST_FAILURES = 3  # of the whole view, in quick succession
 
@@ -31,7 +35,11 @@ class SandboxApp(OrderedApp):
     CSS_PATH = "view.tcss"
 
     def __init__(
-        self, session: Session, picker: bool = False, drafts: Drafts | None = None
+        self,
+        session: Session,
+        picker: bool = False,
+        drafts: Drafts | None = None,
+        sharing: Sharing | None = None,
     ) -> None:
         # Textual turns NO_COLOR into shades of grey unless it is told to use ANSI colours.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
@@ -41,11 +49,11 @@ class SandboxApp(OrderedApp):
         self.register_theme(theme_for(colours))
         self.theme = "sandbox"
         self._session, self._colours, self._picker = session, colours, picker
-        self._drafts = drafts or Drafts()
+        self._drafts, self._sharing = drafts or Drafts(), sharing or Sharing(session)
         self.fault: Exception | None = None  # what closed it, if the user did not
 
     def get_default_screen(self) -> CommandScreen:
-        self.live = CommandScreen(self._session, self._colours, self._drafts)
+        self.live = CommandScreen(self._session, self._colours, self._drafts, self._sharing)
         return self.live
 
     def on_mount(self) -> None:
@@ -68,14 +76,14 @@ class SandboxApp(OrderedApp):
                 yield SystemCommand(title, "", partial(self.live.perform, command))
 
 
-def run(session: Session, picker: bool = False) -> int:
+def run(session: Session, picker: bool = False, server: PageServer | None = None) -> int:
     """Show `session` until the user quits, and give an exit status."""
-    drafts, failures = Drafts(), 0
+    drafts, sharing, failures = Drafts(), Sharing(session, server), 0
     gc.freeze()  # or each full collection would walk every imported module, and drop a frame
     sys.setswitchinterval(0.001)  # keys and frames come by threads, which wait while this paints
     try:
         while failures < MOST_FAILURES:
-            app, began = SandboxApp(session, picker, drafts), time.monotonic()
+            app, began = SandboxApp(session, picker, drafts, sharing), time.monotonic()
             app.run()
             if app.fault is None:
                 return app.return_code or 0

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 
+from sandbox.live.client.session import Session
 from sandbox.tui.dialogs import questions
 from sandbox.tui.dialogs.help import HelpPage
+from sandbox.tui.dialogs.sharing import Sharing
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.panels.key_hints import HintBar
 from sandbox.tui.panels.parameters import ParametersPanel
+from sandbox.tui.panes.drafts import Drafts
 from sandbox.tui.screen import LiveScreen
 
 _LABELS = {"comma": ",", "escape": "esc", "left": "←↑↓→", "shift+left": "shift+←"}
@@ -21,7 +24,7 @@ _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 class Command(NamedTuple):
     keys: str  # with commas between
     does: str  # nothing, for one that the line above it explains
-    run: Callable[[LiveScreen], object]
+    run: Callable[[CommandScreen], object]
     # Where it would be a costly slip: R is near r, q is near w, and a list invites backspace.
     not_in: type[Panel] | None = None
 
@@ -105,6 +108,15 @@ GROUPS: dict[str, list[Command]] = {
         Command("B", "tempo in beats a minute", lambda s: s.ask(questions.tempo(s.feed))),
         Command("H", "hold reloads to the bar", lambda s: s.playback.hold()),
     ],
+    "Audience": [
+        Command(
+            "W",
+            "serve a page; see its address",
+            lambda s: s.app.before_more_input(s.sharing.open(s)),
+            ParametersPanel,
+        ),
+        Command("C", "code on that page, or none", lambda s: s.sharing.toggle_code(s)),
+    ],
     "Panels": [
         Command("1", "kinds, tiers and costs", lambda s: s.toggle(s.sidebar.kinds)),
         Command("2", "plots", lambda s: s.toggle(s.sidebar.plots)),
@@ -137,7 +149,12 @@ def _help() -> dict[str, list[tuple[str, str]]]:
 
 
 class CommandScreen(LiveScreen):
+    sharing: Sharing
     BINDINGS = [Binding(each.keys, f"key({at})", show=False) for at, each in enumerate(COMMANDS)]
+
+    def __init__(self, session: Session, colours: str, drafts: Drafts, sharing: Sharing) -> None:
+        super().__init__(session, colours, drafts)
+        self.sharing = sharing
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         typing = self.repl.has_focus_within or self.editor.has_focus_within

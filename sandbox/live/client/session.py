@@ -28,6 +28,9 @@ from sandbox.live.messages import (
     Look,
     Message,
     News,
+    PageCode,
+    PageLook,
+    PagePicture,
     Ready,
     Refused,
     Reply,
@@ -56,7 +59,9 @@ class Session(Requester):
         self.busy: str | None = None  # why no frames are coming
         self.on_frame: list[Callable[[], None]] = []
         self.on_bleeps: list[Callable[[Bleeps], None]] = []
+        self.on_page: list[Callable[[PagePicture | PageCode], None]] = []
         self._camera: Camera | None = None
+        self._page_look: PageLook | None = None  # the last, for the next engine process
         self._asked = False
         self._refusal: Refused | None = None
         self._started = threading.Event()
@@ -122,6 +127,13 @@ class Session(Requester):
             if not self._asked:
                 self._ask(at_once=False)
             return self.frame
+
+    def ask_for_picture(self, size: tuple[int, int] | None) -> None:
+        """One comes to `on_page` when there is something new. None says that nobody watches."""
+        with self._lock:
+            self._page_look = PageLook(size)
+            if self._wire:
+                self._wire.send(self._page_look)
 
     def cancel(self, future: Future[Reply] | None = None) -> None:
         super().cancel(future)
@@ -223,6 +235,9 @@ class Session(Requester):
             case Bleeps():
                 for listener in list(self.on_bleeps):
                     listener(message)
+            case PagePicture() | PageCode():
+                for watcher in list(self.on_page):
+                    watcher(message)
             case Reply():
                 self._answer(message)
             case News():
@@ -243,6 +258,8 @@ class Session(Requester):
                 else:
                     self._post(request)
             self._ask(at_once=True)
+            if self._page_look:
+                self._wire.send(self._page_look)
 
     def _show_busy(self, text: str | None) -> None:
         self.busy = text

@@ -8,12 +8,14 @@ import time
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
 
+from sandbox.engine import TickReport
 from sandbox.errors import BehaviourError, Problem, SandboxError, problem_of
 from sandbox.formats.workspace import find_world
 from sandbox.live.entries.policy import Kept
 from sandbox.live.entries.requests import Requests
-from sandbox.live.messages import Cancel, Look, Message, Ready, Request
+from sandbox.live.messages import Cancel, Look, Message, PageLook, Ready, Request
 from sandbox.live.own_faults import OwnFaults
 from sandbox.live.server.frames import frame_of
 from sandbox.live.server.player import Player
@@ -21,7 +23,11 @@ from sandbox.live.server.recovery import Checkpoints, recover
 from sandbox.live.server.reloads import Reloads
 from sandbox.live.server.request_monitor import RequestMonitor
 from sandbox.live.server.undo import Undo
+from sandbox.picture.camera import Camera
 from sandbox.process.crash_log import Death, Doing
+
+if TYPE_CHECKING:
+    from sandbox.live.server.page.pictures import PagePictures
 
 FRAME_SECONDS = 1 / 60
 IDLE_SECONDS = 0.5
@@ -45,6 +51,9 @@ class Loop:
         self._looks: SimpleQueue[Look] = SimpleQueue()
         self._look: Look | None = None  # not yet answered
         self._stale = True  # the last frame no longer tells the truth
+        self._camera: Camera | None = None  # the performer's
+        self._page_looks: SimpleQueue[PageLook] = SimpleQueue()
+        self._page: PagePictures | None = None  # until somebody watches
         self._next_frame = self._next_chores = self._next_collection = 0.0
         self._frame_gap = 0.0  # between the last frame and `_next_frame`
         self._unproven = False  # code has been adopted, and has not had a tick
@@ -65,6 +74,9 @@ class Loop:
             case Look():
                 self._looks.put(message)
                 self.wake()
+            case PageLook():
+                self._page_looks.put(message)
+                self.wake()
             case Cancel():
                 self._requests.cancel(message.number)
 
@@ -83,6 +95,7 @@ class Loop:
         with self._faults.survived():
             player.keep_recording()
         player.catch_up()
+        player.latest_code()
         self._checkpoints.write()
         self._checkpoints.keep_up()
         player.crash_log.note("importing", None)
@@ -134,11 +147,12 @@ class Loop:
             except KeyboardInterrupt:
                 self.player.stay_paused()
                 self.player.tell("notice", "the tick was interrupted, and undone")
-                self._stale = True
+                self._world_changed()
             except Exception as error:  # a fault of ours, which must not cost the user their world
                 self._faults.report(error)
                 self.player.halt()
-                self.player.crash_log.doing, self._stale = Doing.WAITING, True
+                self.player.crash_log.doing = Doing.WAITING
+                self._world_changed()
                 time.sleep(0.05)
         self.player.stop_recording()
 
@@ -157,7 +171,7 @@ class Loop:
         early = 1 / rate if adopting and not self._keeps_time() else 0
         self._ticked = player.running and now + early >= self._tick_due(now)
         if self._ticked:
-            self._stale = True
+            self._world_changed()
             player.tick(player.clock.strike(rate, now))
             self._unproven = False
             player.catch_up()
@@ -169,7 +183,14 @@ class Loop:
         with self._faults.survived():  # the world can do without these, so it does not pause
             self._show()
         with self._faults.survived():
+            self._show_the_audience(after_a_tick=self._ticked)
+        with self._faults.survived():
             self._do_chores()
+
+    def _world_changed(self) -> None:
+        self._stale = True
+        if self._page:
+            self._page.world_changed()
 
     def _keeps_time(self) -> bool:
         return self.player.hold or self.player.bleeps.sounding
@@ -178,12 +199,15 @@ class Loop:
         due, heard = self.player.clock.due(self.player.world.rate, now), self._reloads.heard
         return due if heard is None or self._keeps_time() else max(due, heard + WAIT_FOR_A_SAVE)
 
+    def _next_tick(self, now: float) -> float | None:
+        return self._tick_due(now) if self.player.running else None
+
     def _collect(self) -> list[Request]:
         """Sleep until something is due, and return the requests that have come."""
-        player, now = self.player, time.monotonic()
-        times = [now + IDLE_SECONDS, self._checkpoint_due()]
-        times += [self._tick_due(now)] if player.running else []
+        now = time.monotonic()
+        times = [now + IDLE_SECONDS, self._checkpoint_due(), self._next_tick(now)]
         times += [self._frame_due()] if self._look and self._stale else []
+        times += [self._page.due(self._next_tick(now))] if self._page else []
         times += [now] if self._reloads.waiting and self._may_adopt() else []
         arrived = []
         with suppress(Empty):
@@ -203,7 +227,8 @@ class Loop:
             return
         try:
             self._after_a_change()
-            self._stale |= policy.redraws
+            if policy.redraws:
+                self._world_changed()
             # What has been answered for is never lost.
             if policy.kept is Kept.REPEATED and not reply.error:
                 self._checkpoints.keep_command(request)
@@ -221,6 +246,7 @@ class Loop:
             player.keep_recording()
         self._undo.announce()
         player.catch_up()
+        player.latest_code()  # a page that opens later shows the last change, not all of them
         with self._faults.survived():
             self._reloads.follow_the_world()
 
@@ -244,15 +270,19 @@ class Loop:
                 player.tell("error", str(error))
         else:
             self._unproven = True
-        self._stale, self._next_frame = True, 0.0
+        self._world_changed()
+        self._next_frame = 0.0
         self._after_a_change()
         player.engine.behaviours.compile()  # rather than on the beat
 
-    def _after_any_tick(self, _report: object) -> None:
+    def _after_any_tick(self, report: TickReport) -> None:
+        if self._page:
+            self._page.after_tick(bleeped=len(report.places) > 0)
         if self.monitor.serving:  # a long `world.step` is there to be watched
-            self._stale = True
+            self._world_changed()
             if time.monotonic() >= self._next_frame + 0.1:
                 self._show()
+            self._show_the_audience(after_a_tick=True)
 
     def _frame_due(self) -> float:
         """A new camera may have its frame early, and the one after waits the longer for it."""
@@ -262,6 +292,7 @@ class Loop:
     def _show(self, only_at_once: bool = False) -> None:
         while not self._looks.empty():
             self._look = self._looks.get()
+            self._camera = self._look.camera
             self._stale |= self._look.at_once
         began = time.monotonic()
         if not (self._look and self._stale and began >= self._frame_due()):
@@ -277,6 +308,22 @@ class Loop:
         # However large the crowd, drawing leaves the ticks at least half of the time.
         self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
         self._next_frame = max(began, self._next_frame) + self._frame_gap
+
+    def _show_the_audience(self, after_a_tick: bool) -> None:
+        while not self._page_looks.empty():
+            look = self._page_looks.get()
+            if self._page is None:
+                from sandbox.live.server.page.pictures import PagePictures
+
+                self._page = PagePictures(self.player, self.wake)
+            self._page.ask(look)
+        if self._page:
+            self._page.follow(self._camera)
+            now = time.monotonic()
+            # No moment is further from the next tick than the end of the last.
+            due = self._page.due(None if after_a_tick else self._next_tick(now))
+            if due is not None and now >= due:
+                self._page.draw()
 
     def _checkpoint_due(self) -> float | None:
         # Until new code has had a tick, the world from before it is the better one to go back to.

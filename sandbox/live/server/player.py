@@ -16,10 +16,11 @@ from sandbox.api.world import World, engine_of, history_of
 from sandbox.engine import Cause
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world, sniff
-from sandbox.live.messages import Launch, Level, Message, News, Replaying
+from sandbox.live.messages import Launch, Level, Message, News, PageCode, Replaying
 from sandbox.live.server.bleep_sender import BleepSender
 from sandbox.live.server.clock import Clock
 from sandbox.live.server.live_recording import LiveRecording
+from sandbox.live.server.page.code_changes import CodeChanges
 from sandbox.live.server.recent_reruns import RecentReruns
 from sandbox.live.source_files import text_of
 from sandbox.picture.cells.renderer import CellRenderer
@@ -57,6 +58,7 @@ class Player:
         self.suspect_tick = False  # a process died in the next tick, and left no stack
         self.on_tick: Callable[[Any], None] = lambda report: None
         self.on_world: list[Callable[[World], None]] = []
+        self._code_changes = CodeChanges()
         self._phases: Generator[str, None, None] | None = None
         self._halted_at: int | None = None  # `engine.revision` when a failure paused the world
         self._workspace = f"{Path.cwd()}/"
@@ -250,6 +252,13 @@ class Player:
             self.tell("reload" if cue.code else "notice", str(cue))
 
     # What is wrong, and what is new
+
+    def latest_code(self) -> PageCode:
+        """Call it after whatever may have changed the code."""
+        latest, shown = self._code_changes.latest(self.engine), self.replaying
+        if shown and shown.file:  # a seek passes over many changes
+            return PageCode(Path(shown.file).name, shown.before, shown.source)
+        return latest
 
     def request_failed(self, problem: Problem | None) -> None:
         """List a failure in `world.errors`, until the next such failure or good save."""

@@ -1,0 +1,1 @@
+"""What the engine process makes for the audience's page."""
