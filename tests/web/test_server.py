@@ -254,7 +254,7 @@ def test_only_the_page_needs_the_extra(workspace):
     roots = [os.path.abspath("without"), str(Path(sandbox.__file__).parents[1])]
     script = (
         "import sys, sandbox.cli.app, sandbox.tui.app, sandbox.live.server.main\n"
-        "print([name for name in sys.modules if 'sandbox.web' in name or 'page.pictures' in name])\n"
+        "print([m for m in sys.modules if 'sandbox.web' in m or 'page.pictures' in m])\n"
         "sys.argv[1:] = ['repl', '--web', '0']; sandbox.cli.main()"
     )
     done = subprocess.run(

@@ -9,14 +9,12 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 
-from PIL import ImageOps
-
 from sandbox.live.messages import PageCode, PageLook, PagePicture
 from sandbox.live.own_faults import OwnFaults
 from sandbox.live.server.player import Player
 from sandbox.picture.camera import Camera
-from sandbox.picture.palette import BACKGROUND
-from sandbox.picture.pixels.renderer import PixelRenderer
+from sandbox.picture.pixels.drawing import Drawing
+from sandbox.picture.pixels.renderer import FLASH_SECONDS, TURNING, PixelRenderer
 from sandbox.picture.scene import Scene
 
 if TYPE_CHECKING:
@@ -24,7 +22,7 @@ if TYPE_CHECKING:
 
 PICTURE_SECONDS = 1 / 60
 COPYING_SHARE = 0.2  # of the main thread's time, at most
-FADING_SECONDS = 0.5  # after a bleep, in which pictures change though the world does not
+LONGEST_TURN = 0.25  # seconds' worth between two pictures, or a pause would end in a jump
 QUALITY = 85
 
 
@@ -34,15 +32,15 @@ class PagePictures:
     def __init__(self, player: Player, wake: Callable[[], None]) -> None:
         self._player, self._wake = player, wake
         self._size: tuple[int, int] | None = None
-        self._camera: Camera | None = None
+        self._camera: Camera | None = None  # the performer's
+        self._own_camera = Camera()  # for a performer who has no view
         self._renderer: PixelRenderer | None = None
-        self._drawn: tuple[Scene, tuple[int, int]] | None = None  # what the renderer is for
+        self._made_for: tuple[int, tuple[int, int]] | None = None  # its epoch and size
         self._code: PageCode | None = None  # as last sent
         self._asked = False
         self._stale = True
-        self._next = self._cost = self._fading_until = 0.0
-        self._seconds, self._clock_read = 0.0, time.monotonic()
-        self._drawings: SimpleQueue[Callable[[], Image]] = SimpleQueue()
+        self._drawn_at = self._cost = self._fading_until = 0.0
+        self._drawings: SimpleQueue[Drawing] = SimpleQueue()
         self._faults = OwnFaults(lambda text: player.tell("error", text), "the audience's picture")
         threading.Thread(target=self._paint, name="page pictures", daemon=True).start()
 
@@ -50,7 +48,7 @@ class PagePictures:
         self._stale |= look.size != self._size
         self._size, self._asked = look.size, look.size is not None
         if look.size is None:
-            self._renderer = self._drawn = self._code = None
+            self._renderer = self._code = None
 
     def follow(self, camera: Camera | None) -> None:
         self._stale |= camera != self._camera
@@ -61,35 +59,37 @@ class PagePictures:
 
     def after_tick(self, bleeped: bool) -> None:
         if self._size:
+            now = time.monotonic()
             with self._faults.survived():
-                self._renderer_for(self._size).record_tick()
+                self._renderer_for(self._size).record_tick(now)
             if bleeped and (self._camera is None or self._camera.flashes):
-                self._fading_until = time.monotonic() + FADING_SECONDS
+                self._fading_until = now + FLASH_SECONDS
 
-    def due(self, next_tick: float | None = None) -> float | None:
+    def due(self, next_tick: float | None) -> float | None:
         """When to `draw`; None if there is no call to, or if it would make that tick late."""
-        now = time.monotonic()
-        changed = self._stale or now < self._fading_until
-        if not (self._asked and changed and self._drawings.empty()):
+        if not (self._asked and self._stale and self._drawings.empty()):
             return None
-        late = next_tick is not None and max(now, self._next) + self._cost > next_tick
-        return None if late else self._next
+        due = self._drawn_at + max(PICTURE_SECONDS, self._cost / COPYING_SHARE)
+        late = next_tick is not None and max(time.monotonic(), due) + self._cost > next_tick
+        return None if late else due
 
     def draw(self) -> None:
         assert self._size
-        began, self._stale = time.monotonic(), False
+        player, began, camera = self._player, time.monotonic(), self._camera
+        turning = camera is None and player.running and player.engine.space.dims == 3
+        if turning:
+            self._own_camera.yaw += TURNING * min(began - self._drawn_at, LONGEST_TURN)
+        self._drawn_at, self._stale = began, turning or began < self._fading_until
         with self._faults.survived():
             self._send_code()
-            image = self._renderer_for(self._size).image()
+            drawing = self._renderer_for(self._size).drawing(began, camera or self._own_camera)
             self._asked, self._cost = False, time.monotonic() - began
-            size = self._size
-            self._drawings.put(lambda: ImageOps.pad(image, size, color=BACKGROUND))
-        self._next = began + max(PICTURE_SECONDS, self._cost / COPYING_SHARE)
+            self._drawings.put(drawing)
 
     def _renderer_for(self, size: tuple[int, int]) -> PixelRenderer:
-        scene, _ = Scene(self._player.engine).nested(self._camera.inside if self._camera else [])
-        if self._renderer is None or self._drawn != (scene, size):
-            self._renderer, self._drawn = PixelRenderer(scene, *size), (scene, size)
+        if self._renderer is None or self._made_for != (self._player.epoch, size):
+            self._renderer = PixelRenderer(Scene(self._player.engine), size)
+            self._made_for = self._player.epoch, size
         return self._renderer
 
     def _send_code(self) -> None:
@@ -99,10 +99,10 @@ class PagePictures:
 
     def _paint(self) -> None:
         while True:
-            paint = self._drawings.get()
+            drawing = self._drawings.get()
             picture = None
             with self._faults.survived():
-                picture = PagePicture(_jpeg(paint()))
+                picture = PagePicture(_jpeg(drawing.image()))
             if picture:
                 self._player.send(picture)
             else:  # the look is still unanswered, so the next change has another try
