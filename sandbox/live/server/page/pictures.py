@@ -75,7 +75,8 @@ class PagePictures:
 
     def draw(self) -> None:
         assert self._size
-        player, began, camera = self._player, time.monotonic(), self._camera
+        player, camera = self._player, self._camera
+        began, used = time.monotonic(), time.thread_time()  # which a busy machine does not inflate
         turning = camera is None and player.running and player.engine.space.dims == 3
         if turning:
             self._own_camera.yaw += TURNING * min(began - self._drawn_at, LONGEST_TURN)
@@ -83,7 +84,7 @@ class PagePictures:
         with self._faults.survived():
             self._send_code()
             drawing = self._renderer_for(self._size).drawing(began, camera or self._own_camera)
-            self._asked, self._cost = False, time.monotonic() - began
+            self._asked, self._cost = False, time.thread_time() - used
             self._drawings.put(drawing)
 
     def _renderer_for(self, size: tuple[int, int]) -> PixelRenderer:
