@@ -6,7 +6,6 @@ from textual.app import App
 from tui.driving import in_a_loop
 
 from sandbox.picture.records import Picture
-from sandbox.tui.panels.plots import chart
 from sandbox.tui.world.canvas import Canvas
 
 
@@ -30,14 +29,3 @@ async def test_the_escape_codes_and_the_segments_both_give_the_picture():
                 for x, (char, style) in enumerate(cells):
                     assert style.bgcolor.triplet.hex == f"#{bg[y, x]:06x}"
                     assert char == " " or style.color.triplet.hex == f"#{fg[y, x]:06x}"
-
-
-def plotted(*values):
-    rows = chart([("m", "red", np.array(values, float))], 8, 1, from_zero=False)
-    return "".join(text for text, _ in rows[1][2:])
-
-
-def test_a_plot_rises_leaves_gaps_and_ignores_rounding_noise():
-    assert plotted(0, 1, 2, 3) == "⡠⠊"
-    assert plotted(3, np.nan, np.inf, 0) == "⠁⢀"
-    assert plotted(4.2, 4.2 + 1e-15, 4.2, 4.2 - 1e-15) == "⠉⠉"

@@ -134,8 +134,13 @@ class Panel(RowWidget, can_focus=True):
 
     def heights(self, width: int) -> tuple[int, int]:
         """The fewest rows in which it shows everything, and the most that it can use."""
-        count = len(self._rows_or_apology(width))
+        count = len(self.rows(width))
         return count, count
+
+    def heights_or_few(self, width: int) -> tuple[int, int]:
+        with self._faults.survived():
+            return self.heights(width)
+        return 1, 1
 
     def scroll_rows(self, by: int) -> None:
         super().scroll_rows(by)

@@ -65,7 +65,9 @@ class KindsPanel(Panel):
             own = self._heading(item, kind, row, width, brief)
             self.items.append(range(len(rows), len(rows) + len(own)))
             rows += own + (self._notes(row, width) if row else [])
-        return rows or wrapped('None yet. In the REPL: world.add("bug", 10)', MUTED, width)
+        if rows or not self.frame.picture:
+            return rows
+        return wrapped('None yet. In the REPL: world.add("bug", 10)', MUTED, width)
 
     def _heading(
         self, item: int, kind: KindLegend, row: KindRow | None, width: int, brief: bool

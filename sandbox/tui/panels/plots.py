@@ -1,114 +1,145 @@
-"""Counts and measures against time, in braille."""
+"""Counts and measures against time, then histograms and scatters, in the height that there is."""
 
 from __future__ import annotations
 
-import itertools
-import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.picture.cells.cells import BRAILLE_BITS
-from sandbox.picture.records import LinePlot, Picture
+from sandbox.picture.plots import COUNTS
+from sandbox.picture.records import HistogramPlot, LinePlot, Picture, ScatterPlot, Series
+from sandbox.tui.panels import charts
 from sandbox.tui.panels.base import Panel
-from sandbox.tui.text import Row, legible, number, spread, wrapped
-from sandbox.tui.theme import FAINT, MUTED, TEXT
+from sandbox.tui.text import Row, folded, legible, number, spread_whole, width_of, wrapped
+from sandbox.tui.theme import MUTED, TEXT, WARNING
 
-GUTTER = 6  # columns for the scale
-TALLEST = 16
-
-_Series = tuple[str, str, np.ndarray]  # name, colour, values
+LOWEST, LEGIBLE, TALLEST = 2, 3, 13  # rows of one chart
 
 
-def _short(value: float) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if size * 1000 > abs(value) >= size:
-            return f"{value / size:.3g}{suffix}"
-    forms = (f"{value:.3g}", f"{value:.2g}", f"{value:.1g}", f"{value:.0e}".replace("e-0", "e-"))
-    return next((form for form in forms if len(form) < GUTTER), forms[-1])
+class _Section(NamedTuple):
+    text: list[Row]
+    chart: Callable[[int], list[Row]] | None = None  # of that height, under the text
+    foot: int = 0  # rows that the chart adds to its height
 
 
-def _dots(values: np.ndarray, low: float, high: float, width: int, height: int) -> np.ndarray:
-    """Braille bits, (height, width), of a line that joins the values from edge to edge."""
-    at = np.linspace(0, len(values) - 1, width * 2)
-    with np.errstate(all="ignore"):
-        share = (np.interp(at, np.arange(len(values)), values) - low) / (high - low)
-    y = np.round((1 - share) * (height * 4 - 1))
-    y[~np.isfinite(y)] = np.nan
-    previous = np.concatenate([y[:1], y[:-1]])
-    reached = np.where(np.isnan(previous), y, previous + np.sign(y - previous))
-    levels = np.arange(height * 4)[:, None]
-    lit = (levels >= np.minimum(y, reached)) & (levels <= np.maximum(y, reached))
-    return (lit.reshape(height, 4, width, 2) * np.array(BRAILLE_BITS)[:, None]).sum(axis=(1, 3))
+def _is_flat(series: Series) -> bool:
+    values = series.values[np.isfinite(series.values)]
+    return not len(values) or bool(np.isclose(values.min(), values.max(), 1e-9, 0))
 
 
-def chart(curves: list[_Series], width: int, height: int, from_zero: bool) -> list[Row]:
-    """Curves on one scale, under their names and latest values."""
-    values = np.concatenate([values for _, _, values in curves])
-    values = values[np.isfinite(values)]
-    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
-    if from_zero or math.isclose(low, high):  # rounding noise is not a trend
-        low, high = min(low, 0), max(high, 0)
-    high = high if high > low else low + 1
-    width = max(width - GUTTER, 1)
-    bits, owner = np.zeros((height, width), int), np.zeros((height, width), int)
-    for index, (_, _, curve) in enumerate(curves):
-        dots = _dots(curve, low, high, width, height)
-        bits |= dots
-        owner[dots > 0] = index
-    rows = [
-        spread([(name, colour)], [(number(curve[-1]), f"bold {TEXT}")], width + GUTTER)
-        for name, colour, curve in curves
-    ]
-    for y in range(height):
-        label = _short(high) if y == 0 else _short(low) if y == height - 1 else ""
-        row = [(label.rjust(GUTTER - 1), MUTED), ("┤" if label else "│", FAINT)]
-        cells = zip(owner[y].tolist(), bits[y].tolist(), strict=True)
-        for index, run in itertools.groupby(cells, key=lambda cell: cell[0]):
-            text = "".join(chr(0x2800 + dots) if dots else " " for _, dots in run)
-            row.append((text, curves[index][1]))
-        rows.append(row)
+def _latest(series: Series) -> str:
+    return number(series.values[-1]) if np.isfinite(series.values[-1]) else "–"
+
+
+def _entry(series: Series, key: str) -> Row:
+    """As wide as any of its values would make it, so that the legend stays put."""
+    values = series.values[np.isfinite(series.values)]
+    ends = (values.min(), values.max()) if len(values) else ()
+    room = max([5 * bool((values % 1).any()), *(len(number(each)) for each in ends)])
+    name = (f"{key}{series.name} ", legible(series.colour))
+    return [name, (_latest(series).ljust(room), f"bold {TEXT}")]
+
+
+def _packed(entries: list[Row], width: int) -> list[Row]:
+    """As many to a row as fit."""
+    rows: list[Row] = []
+    for entry in entries:
+        if rows and width_of(rows[-1]) + 2 + width_of(entry) <= width:
+            rows[-1] = [*rows[-1], ("  ", ""), *entry]
+        else:
+            rows += folded(entry, width, 2)
     return rows
+
+
+def _lines(title: str, series: list[Series], width: int, plain: bool) -> _Section:
+    """Where nothing has changed, the legend says it all."""
+    flat = all(map(_is_flat, series))
+    lettered = plain and len(series) > 1 and not flat
+    heading = [] if title in (COUNTS, *(each.name for each in series)) else [[(title, MUTED)]]
+    if len(series) == 1 and not heading:
+        name = [(series[0].name, legible(series[0].colour))]
+        legend = spread_whole(name, [(_latest(series[0]), f"bold {TEXT}")], width)
+    else:
+        keys = [f"{letter}:" * lettered for letter in charts.LETTERS.ljust(len(series))]
+        entries = [*map(_entry, series, keys)]
+        above = _packed(heading, width) + _packed(entries, width)
+        legend = min(above, _packed(heading + entries, width), key=len)
+    if flat:
+        return _Section(legend)
+    drawn = [(legible(each.colour), each.values) for each in series]
+    from_zero = any(each.is_count for each in series)
+    chart = partial(charts.curves, drawn, width, from_zero=from_zero, lettered=lettered)
+    return _Section(legend, chart)
+
+
+def _distribution(plot: HistogramPlot | ScatterPlot, now: int, width: int) -> _Section:
+    style = legible(plot.colour)
+    when = [(f"at tick {plot.tick:,}", WARNING)] if plot.tick != now else []
+    heading = spread_whole([(plot.title, style)], when, width)
+    if not (len(plot.x) if isinstance(plot, ScatterPlot) else plot.counts.any()):
+        return _Section([*heading, [("  nothing to plot", MUTED)]])
+    if isinstance(plot, ScatterPlot):
+        return _Section(heading, partial(charts.points, plot.x, plot.y, style, width), 1)
+    if plot.labels:
+        return _Section(heading + charts.named_bars(plot.labels, plot.counts, style, width))
+    return _Section(heading, partial(charts.bars, plot.edges, plot.counts, style, width), 1)
+
+
+def _sections(picture: Picture, tick: int, width: int, plain: bool) -> list[_Section]:
+    lines = [plot for plot in picture.plots if isinstance(plot, LinePlot)]
+    sections, steady = [], []
+    for plot in lines:
+        # A count that has not changed would only squash the curves beside it.
+        series = [each for each in plot.series if not (each.is_count and _is_flat(each))]
+        steady += [each for each in plot.series if each.is_count and _is_flat(each)]
+        sections += [_lines(plot.title, series, width, plain)] if series else []
+    sections.sort(key=lambda each: each.chart is not None)
+    if any(each.chart for each in sections):
+        ticks = f"{lines[0].first:,}", f"{lines[0].last:,}"
+        sections.append(
+            _Section([charts.axis(charts.GUTTER, width - charts.GUTTER, *ticks, "tick")])
+        )
+    if steady:
+        sections.insert(0, _lines(COUNTS, steady, width, plain))
+    now = lines[0].last if lines else tick  # a nested world has ticks of its own
+    others = (plot for plot in picture.plots if not isinstance(plot, LinePlot))
+    return sections + [_distribution(plot, now, width) for plot in others]
+
+
+def _height(sections: list[_Section], of_each_chart: int) -> int:
+    return sum(len(each.text) + each.foot + of_each_chart * bool(each.chart) for each in sections)
 
 
 class PlotsPanel(Panel):
     BORDER_TITLE = "²plots"
     HINTS = (("↑↓", "scroll"),)
 
-    def _charts(self, picture: Picture) -> list[tuple[list[_Series], bool]]:
-        """A chart for each measure, and one for the counts that have changed."""
-        counts: list[_Series] = []
-        charts: list[tuple[list[_Series], bool]] = []
-        for plot in picture.plots:
-            if isinstance(plot, LinePlot):
-                curves = [(each.name, legible(each.colour), each.values) for each in plot.series]
-                if plot.series[0].is_count:
-                    counts += curves
-                else:
-                    charts.append((curves, False))
-        moving = [curve for curve in counts if np.nanmin(curve[2]) != np.nanmax(curve[2])]
-        shown = moving or ([] if charts else counts)
-        if self.app.no_color:  # nothing would tell curves on one chart apart
-            return [([curve], True) for curve in shown] + charts
-        return [(shown, True)] * bool(shown) + charts
+    _made: tuple[Picture | None, int, list[_Section]] = None, 0, []
+
+    def _sections(self, width: int) -> list[_Section]:
+        picture = self.frame.picture
+        if picture is not self._made[0] or width != self._made[1]:
+            made = _sections(picture, self.frame.tick, width, self.app.no_color) if picture else []
+            advice = 'Counts appear here, and whatever world.measure("name", x) is given.'
+            advice *= picture is not None
+            self._made = picture, width, made or [_Section(wrapped(advice, MUTED, width))]
+        return self._made[2]
+
+    def heights(self, width: int) -> tuple[int, int]:
+        sections = self._sections(width)
+        return _height(sections, LEGIBLE), _height(sections, TALLEST)
 
     def rows(self, width: int) -> list[Row]:
-        picture = self.frame.picture
-        if not (picture and (charts := self._charts(picture))):
-            return wrapped(
-                'Counts appear here, and whatever world.measure("name", x) is given.', MUTED, width
-            )
-        flat = all(
-            np.allclose(values, values[0], 1e-9, 0)
-            for curves, _ in charts
-            for _, _, values in curves
-        )
-        names = sum(len(curves) for curves, _ in charts)
-        height = min(max((self.size.height - names - 1) // len(charts), 2), 3 if flat else TALLEST)
-        rows = [
-            row for curves, from_zero in charts for row in chart(curves, width, height, from_zero)
-        ]
-        first, last = next((p.first, p.last) for p in picture.plots if isinstance(p, LinePlot))
-        return [
-            *rows,
-            spread([(f"{'tick':>{GUTTER - 1}} {first:,}", MUTED)], [(f"{last:,}", MUTED)], width),
-        ]
+        sections = self._sections(width)
+        waiting = sum(bool(each.chart) for each in sections)
+        spare = self.size.height - _height(sections, 0)
+        rows: list[Row] = []
+        for text, chart, _ in sections:
+            rows += text
+            if chart:
+                height = min(max(-(-spare // waiting), LOWEST), TALLEST)
+                rows += chart(height)
+                spare, waiting = spare - height, waiting - 1
+        return rows

@@ -52,12 +52,13 @@ class Sidebar(Vertical):
         width, total = self.size.width - 2 * BORDER, self.size.height - BORDER * len(shown)
         if not shown or width <= 0:
             return
-        heights = {panel: panel.heights(width) for panel in shown}
+        heights = {panel: panel.heights_or_few(width) for panel in shown}
         least = {panel: pair[0] for panel, pair in heights.items()}
         most = {panel: pair[1] for panel, pair in heights.items()}
         rows = dict.fromkeys(shown, 0)
         claims: list[dict[Panel, int]] = [
             {panel: min(least[panel], FEWEST_ROWS) for panel in shown},
+            {panel: min(least[panel], GLANCE) for panel in shown if panel is self.plots},
             {panel: most[panel] for panel in shown if panel.has_focus},
             {panel: least[panel] for panel in shown if panel is self.inspector},
             {panel: min(least[panel], GLANCE) for panel in shown},
