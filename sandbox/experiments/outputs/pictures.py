@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from sandbox.experiments.outputs.playthrough import Playthrough
 from sandbox.experiments.outputs.readings import Observer
 from sandbox.experiments.outputs.recorders import sound
 from sandbox.files import replacing
-from sandbox.picture.pixels.renderer import PixelRenderer
+from sandbox.picture.pixels.renderer import PixelRenderer, as_indexed
 from sandbox.picture.scene import Scene
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Painter:
     def __init__(self, playing: Playthrough, options: PictureOptions, every: int = 1) -> None:
         self._playing, self._options, self._every = playing, options, every
         size = options.size or (USUAL_SIZE if options.code else None)
-        self.size = (size[0], size[1]) if size else None
+        self._size = (size[0], size[1]) if size else None
         self._began = playing.seconds
         self._recorded: int | None = None
         self._start_afresh()
@@ -44,36 +45,32 @@ class Painter:
     def seconds(self) -> float:
         return self._playing.seconds - self._began
 
-    @property
-    def tick_began(self) -> float:
-        return max(self.seconds - 1 / self._playing.rate, 0.0)
-
-    def record_tick(self, seconds: float) -> int:
-        """Let the latest tick leave its mark, once. Returns the most that may pass unrecorded."""
+    def record_tick(self, seconds: float = 0.0) -> int:
+        """Let the world leave its mark, once a tick. Returns how many may pass unrecorded."""
         if self._jumps != self._playing.jumps:
             self._start_afresh()
         if self._recorded != self._playing.played:
-            self._recorded, self._most = self._playing.played, self._renderer.record_tick()
+            # Where it starts, any bleeps are those of a tick that is not heard.
+            self._most = self._renderer.record_tick(
+                -math.inf if self._recorded is None else seconds
+            )
+            self._recorded = self._playing.played
         return self._most
 
-    def image(self, seconds: float | None = None, indexed: bool = False) -> Image:
-        if (code := self._options.code) is None:
-            return self._world(indexed)
-        image = self._world(False)
-        code.paint_over(image, self._began + (self.tick_began if seconds is None else seconds))
-        return image.quantize(method=2) if indexed else image
-
-    def _world(self, indexed: bool) -> Image:
-        from PIL import ImageOps
-        from PIL.Image import Resampling
-
-        image = self._renderer.image(indexed=indexed)
-        return ImageOps.pad(image, self.size, Resampling.NEAREST) if self.size else image
+    def image(self, seconds: float | None = None) -> Image:
+        """Without a time, it is of the latest tick and has no flashes."""
+        image = self._renderer.image(seconds)
+        self._size = image.size  # another world must fit the same file
+        if code := self._options.code:
+            tick_began = self._playing.seconds - 1 / self._playing.rate
+            code.paint_over(image, tick_began if seconds is None else self._began + seconds)
+        return image
 
     def _start_afresh(self) -> None:
         playing = self._playing
-        rows = max(playing.length - playing.played, 0) // self._every + (self._every > 1)
-        self._renderer = PixelRenderer(Scene(playing.engine), ticks=rows)
+        rows = math.ceil(max(playing.length - playing.played, 0) / self._every)
+        scene = Scene(playing.engine)
+        self._renderer = PixelRenderer(scene, self._size, rows, self._options.trails)
         self._jumps, self._recorded = playing.jumps, None
 
 
@@ -81,7 +78,7 @@ class Painter:
 def still(playing: Playthrough, path: str, options: PictureOptions) -> Iterator[Observer]:
     painter = Painter(playing, options)
     try:
-        yield lambda: painter.record_tick(painter.seconds)
+        yield painter.record_tick
     finally:
         with replacing(path) as file:
             painter.image().save(file, "PNG")
@@ -99,14 +96,13 @@ def animation(
 
     def add() -> None:
         nonlocal shown
-        image, shown = painter.image(indexed=True), playing.played
-        painter.size = image.size  # another world must fit the same file
-        gif.add(image, painter.seconds, 1 / playing.rate)
+        gif.add(as_indexed(painter.image()), painter.seconds, 1 / playing.rate)
+        shown = playing.played
 
     def observe() -> int:
         tick = playing.engine.tick
         if shown is None or tick % every == 0:
-            painter.record_tick(painter.seconds)
+            painter.record_tick()
             if gif.has_room(painter.seconds):
                 add()
         return every - tick % every
@@ -116,7 +112,7 @@ def animation(
             yield observe
         finally:
             if shown != playing.played:
-                painter.record_tick(painter.seconds)
+                painter.record_tick()
                 add()
 
 

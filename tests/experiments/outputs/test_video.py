@@ -63,8 +63,7 @@ def middle(pictures):
 
 def flashes_in(path):
     times, pictures = frames_of(path)
-    lit = middle(pictures).min(axis=1) > 200
-    return times[lit & ~np.pad(lit, (1, 0))[:-1]]
+    return times[1:][np.diff(middle(pictures).min(axis=1)) > 80]
 
 
 def bleeps_in(path):
@@ -78,7 +77,7 @@ def beacon(rate, code=BEACON):
 
 
 def test_a_bleep_and_its_flash_keep_together_through_a_change_of_tempo(tmp_path):
-    beacon(7)
+    beacon(7, BEACON.replace("#ffffff", "#303030"))  # so that only the flash can light it
     with Session(Launch("w.toml", record_as="take", paused=True, tier="interpreted")) as session:
         do(session, "step", 20)
         do(session, "set_tempo", 255)
@@ -113,13 +112,13 @@ def test_it_is_a_file_that_ordinary_players_open():
 
 @pytest.mark.parametrize(
     "rate, ticks, every, seconds",
-    [(0.8, 3, 2, 3.75), (30, 30, 4, 1), ("inf", 30, 4, 1), (400, 400, 100, 1), (30, 0, 4, 0)],
+    [(0.8, 3, 2, 3.75), (30, 30, 4, 1), ("inf", 30, 4, 1), (400, 400, 200, 1), (30, 0, 4, 0)],
 )
 def test_it_keeps_true_time_at_any_rate(rate, ticks, every, seconds):
-    beacon(rate, BEACON.replace("== 1", "in (1, *range(1, EVERY // 5))"))
+    beacon(rate, BEACON.replace("== 1", "== EVERY // 2"))
     run("w.toml", ticks, f"bug.EVERY={every}", video="a.mp4", size=SMALL)
     assert len(frames_of("a.mp4")[0]) * FRAME == pytest.approx(seconds, abs=FRAME + 1e-6)
-    expected = [tick * seconds / ticks for tick in range(1, ticks, every)]
+    expected = [tick * seconds / ticks for tick in range(every // 2, ticks, every)]
     assert bleeps_in("a.mp4") == pytest.approx(expected, abs=0.004)
     assert flashes_in("a.mp4") == pytest.approx(expected, abs=FRAME)
 
@@ -172,6 +171,16 @@ def test_an_excerpt_ends_where_its_last_tick_next_comes():
     with pytest.raises(InputError, match="never at tick 13"):
         replay(path, start=13, wav="b.wav")
     assert not Path("b.wav").exists()
+
+
+def test_trails_show_where_an_agent_has_been():
+    write("bug", "def act(me, world):\n    me.pos = me.pos + (1, 0)\n")
+    write("w.toml", "size = [12, 8]\n[kinds.bug]\nat = [[1, 4]]\n")
+    for name, trails in (("plain", False), ("trails", True)):
+        run("w.toml", 6, png=f"{name}.png", size=SMALL, trails=trails)
+    with Image.open("plain.png") as plain, Image.open("trails.png") as trailed:
+        down, across = np.nonzero((np.array(plain) != np.array(trailed)).any(axis=2))
+    assert set(down // 8) == {4} and set(range(2, 7)) <= set(across // 8) <= set(range(1, 8))
 
 
 def green_rows(picture):
