@@ -33,11 +33,12 @@ _PLAIN_BACK, _HEADING_BACK = (8, 9, 14, 215), (44, 50, 82, 240)
 _ADDED_BACK, _REMOVED_BACK = (10, 62, 30, 240), (78, 16, 24, 240)
 
 Letters = Sequence[tuple[str, str]]  # each character, and its colour
+Backing = tuple[int, int, int, int]  # RGBA
 
 
 class CodeRow(NamedTuple):
     letters: Letters
-    back: tuple[int, int, int, int] = _PLAIN_BACK
+    back: Backing = _PLAIN_BACK
 
 
 @dataclass(frozen=True)
@@ -99,19 +100,26 @@ def _strips(
     cell = round(font.getlength("0"))
     columns = max(min((width - 2 * margin) // cell - 2, _WIDEST), 8)
     rows = (height - 2 * margin) // pitch
-    note_rows = _note_rows(notes, columns, min(_NOTE_ROWS, max(rows // 4, 1)))
-    room = rows - min(_NOTE_ROWS, max(rows // 4, 1))  # so that a note does not move the code
+    foot = min(_NOTE_ROWS, max(rows // 4, 1))
+    note_rows = _note_rows(notes, columns, foot)
+    room = rows - foot  # so that a note does not move the code
     changes = changes[-max(room // 4, 1) :]
     share = room // max(len(changes), 1)
     listed = [row for each in changes for row in _file_rows(each, fresh, columns, share)]
     numbered = [*enumerate(listed), *enumerate(note_rows, rows - len(note_rows))]
-    return [((margin, margin + at * pitch), _strip(row, font, cell, pitch)) for at, row in numbered]
+    return [
+        ((margin, margin + at * pitch), _strip(tuple(letters), back, font, cell, pitch))
+        for at, (letters, back) in numbered
+    ]
 
 
-def _strip(row: CodeRow, font: ImageFont.FreeTypeFont, cell: int, pitch: int) -> Image.Image:
-    strip = Image.new("RGBA", ((len(row.letters) + 2) * cell, pitch), row.back)
+@lru_cache(maxsize=2 * _ROWS_HIGH)  # while a slider moves, one row changes in each frame
+def _strip(
+    letters: Letters, back: Backing, font: ImageFont.FreeTypeFont, cell: int, pitch: int
+) -> Image.Image:
+    strip = Image.new("RGBA", ((len(letters) + 2) * cell, pitch), back)
     pen = ImageDraw.Draw(strip)
-    for column, (letter, colour) in enumerate(row.letters, 1):
+    for column, (letter, colour) in enumerate(letters, 1):
         pen.text((column * cell, round(pitch * 0.76)), letter, colour, font, anchor="ls")
     return strip
 
@@ -138,6 +146,7 @@ def _note_rows(notes: Sequence[str], columns: int, room: int) -> list[CodeRow]:
     return rows
 
 
+@lru_cache(maxsize=_MOST_FILES)
 def _file_rows(change: CodeChange, fresh: bool, columns: int, room: int) -> list[CodeRow]:
     name = _in(_TEXT, PureWindowsPath(change.file).name)  # which knows both kinds of slash
     heading = CodeRow(_wrapped(name, columns, 1)[0], _HEADING_BACK)
