@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from sandbox.space.geometry import Space
 
 STYLES = ("auto", "blocks", "braille", "density")
+# How far down a character, in pixels, lies the point that says which cell it is of.
+ROW_MIDDLE = 1 - 1e-4
+TIE = 1e-6  # in pixels: a sample on the border of two cells is of the second, whatever the rounding
 _SCALES = (*(2.0**-power for power in range(40, 0, -1)), 1, 2, 4, 6, 8, 12, 16, 24, 32)
 
 
@@ -59,6 +62,7 @@ class Axis(Struct):
     middle: float  # from a cell's number to the coordinate of its middle
     wraps: bool
     seam: bool  # whether the picture goes on across the seam
+    unseen: float = 0  # the cells that are out of sight
 
     @classmethod
     def across(
@@ -66,6 +70,8 @@ class Axis(Struct):
     ) -> Axis:
         size, wraps = space.size[index], space.wrapping[index]
         shift, seen = (0.5 if space.grid else 0.0), pixels / scale
+        if math.isclose(seen, size):
+            seen = size
         if seen >= size or centre is None:
             origin = (size - seen) / 2
         elif wraps:
@@ -77,15 +83,22 @@ class Axis(Struct):
         origin = round(origin * scale / step) * step / scale
         if seen >= size:
             origin = min(max(origin, size - seen), 0)
-        return cls(size, scale, origin, shift, space.to_middle[index], wraps, wraps and seen < size)
+        seam, unseen = wraps and seen < size, max(size - seen, 0)
+        return cls(size, scale, origin, shift, space.to_middle[index], wraps, seam, unseen)
 
     def pixel(self, coordinate: np.ndarray) -> np.ndarray:
         import numpy as np
 
+        # In place, since for a crowd a new array costs more than the arithmetic.
         along = coordinate + (self.shift - self.origin)
-        if self.seam:
-            along -= np.floor(along / self.size) * self.size
-        return along * self.scale
+        if self.seam:  # what is out of sight goes to the nearer side, where part of it may show
+            turns = np.asarray(along + self.unseen / 2)
+            turns /= self.size
+            np.floor(turns, out=turns)
+            turns *= self.size
+            along -= turns
+        along *= self.scale
+        return along
 
     def coordinate(self, pixel: float) -> float:
         """The inverse of `pixel`, not wrapped."""
@@ -100,21 +113,15 @@ class Axis(Struct):
 
     def cells(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cell under each pixel, and whether that pixel is in the world at all."""
-        along = pixels / self.scale + self.origin
+        along = (pixels + TIE) / self.scale + self.origin
         within = self.seam | ((along >= 0) & (along < self.size))
         cells = ((along - self.shift + (0.5 - self.middle)) // 1).astype("int64")
         return (cells % self.size if self.wraps else cells.clip(0, self.size - 1)), within
 
 
-def fitting_scale(pixels: Sequence[int], size: Sequence[int], grid: bool, glyphs: bool) -> float:
-    """The largest scale that shows the whole world, with a grid's cells all one size."""
-    scale = min(room / cells for room, cells in zip(pixels, size, strict=False))
-    if not grid:
-        return scale
-    if scale < 1:
-        return min(scale, 0.5)
-    whole = min(math.floor(scale), 32)
-    return whole - whole % 2 if glyphs and whole > 2 else whole
+def fitting_scale(pixels: Sequence[int], size: Sequence[int]) -> float:
+    """The largest scale that shows the whole world."""
+    return min(max(room, 1) / cells for room, cells in zip(pixels, size, strict=False))
 
 
 def zoomed(scale: float, fit: float, closer: bool) -> float | None:

@@ -1,4 +1,4 @@
-"""What is drawn over the world: flashes, a phase's marks, nests, the selection and the cursor."""
+"""What lies over the world: lines, flashes, phase marks, nests, the selection and the cursor."""
 
 from __future__ import annotations
 
@@ -8,19 +8,25 @@ from typing import Any
 import numpy as np
 
 from sandbox.picture.camera import under_brush
-from sandbox.picture.cells.cells import INK, WHITE, Cells, mix
-from sandbox.picture.cells.projection import Projection
+from sandbox.picture.cells.cells import INK, WHITE, Cells, first_sample
+from sandbox.picture.cells.projection import LinesIn, Projection
+from sandbox.picture.cells.shapes import arrows
+from sandbox.picture.cells.shares import kind_starts
 from sandbox.picture.cells.styles import footprint
+from sandbox.picture.lines import Lines, rank_of, short_way, within
+from sandbox.picture.palette import mix
 
 ASKED, GRANTED, REFUSED, AGAIN = 0xFFE66D, 0x7EE787, 0xFF6B6B, 0xFF5FD7
 MOST_MARKS = 600
+_MOST_INSPECTED = 3000  # agents in sight, to find those that asked
 FEW_MARKS = 60  # that hide little, even where a character covers several cells
 
 
 class Overlay:
     def __init__(self, projection: Projection) -> None:
         self.cells, self.projection, self.space = projection.cells, projection, projection.space
-        self.side = min(max(int(projection.scale), 1), 32)
+        self.side = min(max(round(projection.scale), 1), 32)
+        self.roomy = projection.scale >= 2  # a cell has a character to itself
         self.plain = projection.camera.colours == "none"
 
     def _locate(self, places: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -45,12 +51,38 @@ class Overlay:
         for colours in (cells.dot_colours, cells.glyph_colours):
             colours[chars] = mix(colours[chars], colour, agents)
 
+    def _squares(self, places: Any) -> np.ndarray:
+        if self.projection.scale < 1:
+            return self._cover(places, footprint(1, False))
+        cover = np.zeros(self.cells.blocks.shape, bool)
+        x, y = self._locate(places)
+        x, y = np.unique(np.stack([x, y]), axis=1) if self.roomy else (x, y)
+        cover[self.projection.squares(x, y)[:2]] = True
+        return cover
+
     def _shade(self, places: Any, colour: int, ground: float, agents: float = 0) -> None:
-        self._tint(self._cover(places, footprint(self.side, False)), colour, ground, agents)
+        self._tint(self._squares(places), colour, ground, agents)
 
     def _write(self, places: Any, char: str, colour: int) -> None:
-        for x, y in zip(*self._locate(places), strict=True):
-            self.cells.write(x - 0.01, y - 0.01, char, colour)
+        for x, y in zip(*self.projection.character_at(*self._locate(places)), strict=True):
+            self.cells.write(x, y, char, colour)
+
+    def _sparse(self, most: float) -> np.ndarray:
+        """The rows of the agents in sight, of as many of the rarest kinds as have `most` in all."""
+        agents = self.projection.agents
+        on = self.cells.shows(*self._locate(agents.pos))
+        starts = kind_starts(agents).tolist()
+        first = next(start for start in starts if np.count_nonzero(on[start:]) <= most)
+        return first + np.flatnonzero(on[first:])
+
+    def _standing(self) -> np.ndarray:
+        """The characters that show agents, apart from a crowd in which a line would be lost."""
+        rows = self._sparse(self.cells.ids.size / 3)
+        return np.isin(self.cells.ids, self.projection.agents.ids[rows])
+
+    def lines(self, lines_in: LinesIn) -> None:
+        if (lines := self.projection.lines(lines_in)) and len(lines.rank):
+            self.cells.overlay(lines, self._standing())
 
     def flash(self, strength: float, places: np.ndarray) -> None:
         strength = round(strength * 4) / 4
@@ -63,23 +95,54 @@ class Overlay:
         if self.space.dims > 1 and self.projection.scale >= 1:
             halo = footprint(self.side + 2 * (self.side // 4 + 1), True)
             self._tint(self._cover(places, halo), WHITE, 0.09 * strength, 0)
-        body = footprint(self.side, not self.space.grid)
-        self._tint(self._cover(places, body), WHITE, 0.1 * strength, 0.85 * strength)
+        disc = footprint(self.side, True)
+        body = self._squares(places) if self.space.grid else self._cover(places, disc)
+        self._tint(body, WHITE, 0.1 * strength, 0.85 * strength)
 
     def intentions(self) -> None:
         """Between phases: the place each agent in sight asked for, and then whether it won."""
-        ids = np.unique(self.cells.ids[self.cells.ids >= 0])
-        if len(ids) > MOST_MARKS:
+        agents = self.projection.agents.only(self._sparse(_MOST_INSPECTED))
+        asked = [
+            (row, *each)
+            for row in np.argsort(agents.ids).tolist()
+            for each in self.projection.scene.intentions([int(agents.ids[row])])
+        ]
+        if not 0 < len(asked) <= MOST_MARKS:
             return
-        asked = self.projection.scene.intentions(ids.tolist())
-        groups: list[tuple[tuple[bool, ...], str, int]] = [((True, False), "?", ASKED)]
-        if self.projection.camera.phase != "sense":
-            groups = [((True,), "+", GRANTED), ((False,), "x", REFUSED)]
-        for outcomes, char, colour in groups:
-            places = [tuple(place) for place, granted in asked if granted in outcomes]
-            self._shade(places, colour, 0.35)
-            if self.side >= 2 or self.plain:
-                self._write(places, char, WHITE if char == "x" else colour)
+        rows, places, granted = (np.array(column) for column in zip(*asked, strict=True))
+        colours = np.where(granted, GRANTED, REFUSED).astype(np.uint32)
+        if self.projection.camera.phase == "sense":
+            colours[:] = ASKED
+        start, ids = agents.pos[rows].astype(float), agents.ids[rows]
+        ways = Lines(start, short_way(self.space, places - start), colours, rank_of(ids, ids))
+        steps = self.projection.directions(places, ways.step)
+        # Between neighbouring characters there is room only for the arrow.
+        far = ways.only(np.abs(steps / [1, 2]).max(axis=1) >= 2.5)
+        for char, colour in (("?", ASKED), ("+", GRANTED), ("x", REFUSED)):
+            if (colours == colour).any():
+                self._shade(places[colours == colour], colour, 0.35, 0.35 * (not self.roomy))
+                if self.roomy or self.plain:
+                    self._write(places[colours == colour], char, WHITE if char == "x" else colour)
+        self.lines(lambda low, high: within(far, self.space, low, high))
+        moving = steps.any(axis=1)
+        self._point(start[moving], places[moving], steps[moving], colours[moving])
+
+    def _point(self, start: Any, end: Any, steps: np.ndarray, colours: np.ndarray) -> None:
+        """An arrow at the end of each way, or where that would hide something, on the asker."""
+        cells, spot = self.cells, self.projection.character_at
+        own, head = (np.stack(spot(*self._locate(places)), axis=1) for places in (start, end))
+        tries = [head]
+        if self.roomy:  # the mark is there, so the arrow goes a character before it
+            head = head - steps / np.abs(steps / [1, 2]).max(axis=1, keepdims=True)
+            tries = [head, head + [1, 0], own + [1, 0]]
+        taken = np.zeros_like(cells.wide) if self.roomy else self._standing()
+        for index, char in enumerate(map(chr, arrows(steps).tolist())):
+            free = (
+                (x, y)
+                for x, y in (each[index].tolist() for each in tries)
+                if cells.is_blank(x, y) and not taken[int(y) >> 1, int(x)]
+            )
+            cells.write(*next(free, own[index]), char, colours[index])
 
     def reruns(self) -> None:
         """The agents whose calls run again, even those that another is drawn over."""
@@ -87,7 +150,7 @@ class Overlay:
         places = agents.pos[np.isin(agents.ids, self.projection.scene.rerun_ids())]
         places = places[self.cells.shows(*self._locate(places), 1)]
         self._shade(places, AGAIN, 0.5, 0.6)
-        if len(places) <= (MOST_MARKS if self.side >= 2 or self.plain else FEW_MARKS):
+        if len(places) <= (MOST_MARKS if self.roomy or self.plain else FEW_MARKS):
             self._write(places, "↶", WHITE)
 
     def nests(self, cells: Sequence[Sequence[int]]) -> None:
@@ -96,10 +159,11 @@ class Overlay:
         self._write(places, "▣", WHITE)
 
     def bracket(self, place: Sequence[float], pair: str, colour: int, reach: float = 0) -> None:
-        (x,), (y,) = self._locate(place)
-        half = max(self.projection.scale * (reach + 0.5), 0.5)
-        self.cells.write(x - half - 0.5, y - 0.01, pair[0], colour)
-        self.cells.write(x + half + 0.49, y - 0.01, pair[1], colour)
+        x, y = self._locate(place)
+        half = self.projection.scale * (reach + 0.5)
+        (column,), (down,) = self.projection.character_at(x, y)
+        self.cells.write(min(first_sample(x - half)[0], column) - 1, down, pair[0], colour)
+        self.cells.write(max(first_sample(x + half)[0], column + 1), down, pair[1], colour)
 
     def cursor(self, cell: Sequence[int], reach: int) -> None:
         cells = under_brush(cell, reach, self.space.size, self.space.wrapping)

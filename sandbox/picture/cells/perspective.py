@@ -9,9 +9,13 @@ import numpy as np
 
 from sandbox.picture.camera import Camera
 from sandbox.picture.cells import styles
-from sandbox.picture.cells.cells import BACKGROUND, VOID, WALL, Cells, mix
-from sandbox.picture.cells.projection import Projection
+from sandbox.picture.cells.cells import BACKGROUND, VOID, Cells
+from sandbox.picture.cells.choice import style_by_number
+from sandbox.picture.cells.projection import LinesIn, Manner, Projection
+from sandbox.picture.cells.shares import lottery
+from sandbox.picture.cells.styles import Placed
 from sandbox.picture.lines import Lines, clipped
+from sandbox.picture.palette import mix
 from sandbox.picture.scene import Scene, VisibleAgents
 
 _EYE = 3.2  # its distance, in radii of the world
@@ -50,13 +54,25 @@ class Perspective(Projection):
     def locate(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self._project(pos)[:2]
 
+    def directions(self, pos: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        x, y, z = self.turn @ (pos - self.centre).T
+        across, down, away = self.turn @ steps.T
+        shrinking = away / (_EYE * self.radius + z)
+        return (np.array([across - x * shrinking, down - y * shrinking]) * self.scales(pos)).T
+
+    def scales(self, pos: np.ndarray) -> np.ndarray:
+        return self.scale * _EYE / (_EYE + (pos - self.centre) @ self.turn[2] / self.radius)
+
+    def character_at(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return x, y
+
     @staticmethod
     def _fogged(colours: np.ndarray | int, depth: np.ndarray) -> np.ndarray:
         fog = np.round((depth * 0.7 + 0.4).clip(0, 1) * _SHADES) / _SHADES
         return mix(colours, BACKGROUND, fog * 0.75)
 
-    def links(self) -> Lines | None:
-        if (lines := self.scene.links(self.corners[0], self.corners[-1])) is None:
+    def lines(self, lines_in: LinesIn) -> Lines | None:
+        if (lines := lines_in(self.corners[0], self.corners[-1])) is None:
             return None
         near, far = (np.array(self._project(at)) for at in (lines.start, lines.start + lines.step))
         colour = self._fogged(lines.colour, (near[2] + far[2]) / 2)
@@ -65,32 +81,39 @@ class Perspective(Projection):
             lines = clipped(lines, axis, 0, pixels)
         return lines
 
-    def draw(self, trail: VisibleAgents | None, before: str) -> None:
-        cells, agents = self.cells, self.agents
+    def draw(self, trail: VisibleAgents | None, before: Manner) -> None:
+        cells, placed = self.cells, Placed(self.agents, *self.locate(self.agents.pos))
         self._draw_box()
         self._draw_layers()
-        x, y, depth = self._project(agents.pos)
         pixels = min(cells.blocks.size, 2 * (self.radius * self.scale) ** 2)
+        plain, large, written = self._divide(placed, pixels / 2, before)
         self.style = self.camera.style
         if self.style == "auto":
-            self.style = styles.style_for(len(x) // 2, pixels, 1, False, before, False)
-        if self.style == "density":
-            styles.draw_density(cells, agents, x, y)
-            return
-        if trail is not None:
+            self.style = style_by_number(len(plain.x) // 2, pixels, 1, before.style)
+        if trail is not None and self.style != "density":
             cells.dot(*self.locate(trail.pos), trail.colour)
-        order = np.argsort((depth * -1000).astype(np.int16), kind="stable")
-        order = order[cells.shows(x, y, self.scale)[order]]
-        agents, x, y, depth = agents.only(order), x[order], y[order], depth[order]
-        agents = agents._replace(colour=self._fogged(agents.colour, depth))
-        if self.style == "braille":
-            styles.draw_braille(cells, agents, x, y)
-            return
-        sides = np.round(self.scale * 0.6 * (1 - depth * 0.6)).clip(1, 24).astype(int)
-        for side in np.unique(sides).tolist():
-            these = sides == side
-            shape = styles.footprint(side, True)
-            styles.draw_blocks(cells, agents.only(these), x[these], y[these], shape)
+        if self.style == "density":
+            styles.draw_density(cells, plain)
+        elif self.style == "braille":
+            styles.draw_braille(cells, self._in_depth(plain)[0])
+        else:
+            plain, depth = self._in_depth(plain)
+            sides = np.round(self.scale * 0.6 * (1 - depth * 0.6)).clip(1, 24).astype(int)
+            for side in np.unique(sides).tolist():
+                agents, x, y = plain.only(sides == side)
+                if len(x) * side**2 > 8 * cells.blocks.size:
+                    styles.draw_discs(cells, Placed(agents, x, y), side)
+                else:
+                    cells.stamp(x, y, agents.colour, styles.footprint(side, True), agents.ids)
+        self._draw_large(self._in_depth(large)[0])
+        self._write(self._in_depth(written)[0])
+
+    def _in_depth(self, placed: Placed) -> tuple[Placed, np.ndarray]:
+        """The furthest first and faintest, and their depths."""
+        depth = self._project(placed.agents.pos)[2]
+        order = np.argsort((depth * -1000).astype(np.int64) << 32 | lottery(placed.agents.ids))
+        (agents, x, y), depth = placed.only(order), depth[order]
+        return Placed(agents._replace(colour=self._fogged(agents.colour, depth)), x, y), depth
 
     def _dot(self, pos: np.ndarray, colour: int) -> None:
         x, y, depth = self._project(pos)
@@ -118,4 +141,4 @@ class Perspective(Projection):
             glow.stamp(*self.locate(pos[warm]), heat[warm], styles.footprint(side, False))
             cells.ground = np.where(glow.blocks, mix(VOID, glow.blocks, 0.6), cells.ground)
         if layers.walls is not None:
-            self._dot(pos[layers.walls[at].astype(bool)], WALL)
+            self._dot(pos[layers.walls[at].astype(bool)], cells.wall_colour)

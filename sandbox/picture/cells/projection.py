@@ -2,21 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.picture.camera import Axis, Camera
-from sandbox.picture.cells.cells import Cells
+from sandbox.picture.camera import ROW_MIDDLE, Axis, Camera
+from sandbox.picture.cells import shapes
+from sandbox.picture.cells.cells import BACKGROUND, Cells, first_sample
+from sandbox.picture.cells.shares import kind_starts
+from sandbox.picture.cells.styles import Placed
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines
 from sandbox.picture.scene import Scene, VisibleAgents
+from sandbox.shapes import SQUARE
+
+LinesIn = Callable[[Sequence[float], Sequence[float]], Lines | None]  # their parts within a box
+
+# A kind keeps its glyphs at any scale if it has this few, and in a crowd this few get a mark.
+FEW_GLYPHS, FEW_AGENTS, CROWD = 12, 3, 50
+_GAP_FROM = 5  # pixels to a cell, from which a gap lets neighbours be counted
+
+
+class Manner(NamedTuple):
+    """How a picture was drawn. The next keeps to it unless the world has changed a good deal."""
+
+    style: str = ""
+    characters: bool = False  # whether there was room for a character for each shape
 
 
 class Projection:
     """Made for one picture, which `draw` puts in `cells`. It may settle on another `style`."""
 
     style = "blocks"
+    characters = False
+    glyphs = False  # whether the scale is one at which every glyph shows
+    whole_rows = False  # whether cells begin and end on rows of characters
     axes: Sequence[Axis] = ()
     slice: int | None = None
 
@@ -24,6 +46,8 @@ class Projection:
         self.scene, self.space, self.camera = scene, scene.space, camera
         self.cells = Cells(max(camera.columns, 1), max(camera.rows, 1))
         self.agents, self.layers = scene.agents(), ShownLayers(scene, camera.layer)
+        self.kinds, self.cells.wall_colour = scene.kinds(), self.layers.wall_colour
+        self.marked = camera.colours == "none" and bool(self.agents.kind.any())
 
     def _set_scale(self, whole: float, fit: float = 0) -> None:
         self.whole, self.fit = whole, max(fit, whole)
@@ -37,10 +61,110 @@ class Projection:
         """Pixel positions."""
         raise NotImplementedError
 
-    def links(self) -> Lines | None:
-        """Those in sight, in pixels."""
-        return None
+    def directions(self, pos: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """Steps from these places, as (across, down) in pixels."""
+        return steps[:, :2] * self.scale
 
-    def draw(self, trail: VisibleAgents | None, before: str) -> None:
-        """`before` is the style of the last picture."""
+    def scales(self, pos: np.ndarray) -> np.ndarray | float:
+        """Pixels to a cell at these places."""
+        return self.scale
+
+    def lines(self, lines_in: LinesIn) -> Lines | None:
+        """Those in sight, in pixels."""
         raise NotImplementedError
+
+    def draw(self, trail: VisibleAgents | None, before: Manner) -> None:
+        raise NotImplementedError
+
+    def character_at(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where to write for something at a pixel position. A cell's middle may lie between two."""
+        if not self.space.grid:
+            return x, y
+        return x - (0.499 if self.scale >= 2 else 1 - ROW_MIDDLE), y - (1 - ROW_MIDDLE)
+
+    def squares(
+        self, x: np.ndarray, y: np.ndarray, fine: int = 1, side: float = 0
+    ) -> tuple[np.ndarray, ...]:
+        """The samples of a cell centred on each position, as `Cells.within` gives them."""
+        half, gap = (side or self.scale) / 2, self.scale >= _GAP_FROM and fine == 1
+        top, bottom = y - half, y + half
+        if self.whole_rows and not side:
+            top, bottom = (2 * first_sample((at + 1 - ROW_MIDDLE) / 2) for at in (top, bottom))
+        return self.cells.within(x - half, top, x + half - gap, bottom - gap, fine)
+
+    @cached_property
+    def lone(self) -> np.ndarray:
+        """Which agents are of so few that they must be findable."""
+        agents, lone = self.agents, np.zeros(len(self.agents.ids), bool)
+        starts = kind_starts(agents).tolist()
+        lost = len(lone) >= CROWD and not (self.space.grid and self.scale >= 2)
+        for start, end in zip(starts, starts[1:], strict=False):
+            if lost and end - start <= FEW_AGENTS:
+                lone[start:end] = True
+            elif 0 < np.count_nonzero(agents.glyph[start:end] > 0) <= FEW_GLYPHS:
+                lone[start:end] = agents.glyph[start:end] > 0
+        return lone
+
+    def _divide(self, placed: Placed, room: float, before: Manner) -> tuple[Placed, Placed, Placed]:
+        """The agents in sight, given `room` characters: the plain, the large, and the written."""
+        cells, agents, style = self.cells, placed.agents, self.camera.style
+        on, written = cells.shows(placed.x, placed.y, self.scale / 2 + 1), self.lone
+        large, shaped = np.empty(0, np.intp), agents.shape > 0
+        if not (shaped.any() or written.any()):
+            return placed.only(on), placed.only(large), placed.only(large)
+        if self.space.grid and self.space.dims < 3:  # such a square is just what a block is
+            shaped &= (agents.shape != SQUARE) | (agents.size != 1)
+        if self.space.dims > 1 and style != "density":
+            large = self._large(placed, shaped | written, written)
+            on[large] = False
+        # Were only some kinds to take a whole character in a crowd, they would seem more.
+        own = self.space.grid and self.glyphs
+        fits = np.count_nonzero(on) <= room * (0.5 if before.characters else 0.4)
+        self.characters = style == "auto" and bool(own or fits)
+        written = written | (shaped & self.characters)
+        return placed.only(on & ~written), placed.only(large), placed.only(on & written)
+
+    def _large(self, placed: Placed, shaped: np.ndarray, lone: np.ndarray) -> np.ndarray:
+        agents = placed.agents
+        # Most fail this cheap test. Perspective makes nothing twice as large.
+        rows = np.flatnonzero(shaped & (agents.size >= shapes.LARGE / (2 * self.scale)))
+        rows = rows[(agents.glyph[rows] == 0) | ~(lone[rows] | self.glyphs)]
+        across = self._across(agents, rows)
+        seen = (across >= shapes.LARGE) & self.cells.shows(
+            placed.x[rows], placed.y[rows], across / 2
+        )
+        rows = rows[seen]
+        return rows[shapes.affordable(self.cells, across[seen], agents.ids[rows])]
+
+    def _across(self, agents: VisibleAgents, rows: np.ndarray | slice) -> np.ndarray:
+        return agents.size[rows].astype(float) * self.scales(agents.pos[rows])
+
+    def _draw_large(self, placed: Placed) -> None:
+        if len(placed.x):
+            agents = placed.agents
+            across, headings = (
+                self._across(agents, np.s_[:]),
+                self.directions(agents.pos, agents.heading),
+            )
+            shapes.draw_large(self.cells, placed, across, headings, self.camera.style)
+
+    def _write(self, placed: Placed) -> None:
+        if not len(placed.x):
+            return
+        cells, agents = self.cells, placed.agents
+        placed = Placed(agents, *self.character_at(placed.x, placed.y))
+        headings = self.directions(agents.pos, agents.heading)
+        shapes.draw_characters(cells, placed, headings, self.scene.strings, self.marked)
+        if not (self.glyphs and self.style == "blocks"):
+            self._pick_out(placed.only(np.isin(agents.ids, self.agents.ids[self.lone])))
+
+    def _pick_out(self, lone: Placed) -> None:
+        """Their characters on the bare background, and the loneliest inverted."""
+        cells, (agents, x, y) = self.cells, lone.in_sight(self.cells)
+        for id_, kind, row, column in zip(
+            agents.ids, agents.kind, y.astype(int) >> 1, x.astype(int), strict=True
+        ):
+            if cells.ids[row, column] == id_:
+                pixels = np.s_[2 * row : 2 * row + 2, column]
+                cells.ground[pixels], cells.blocks[pixels] = BACKGROUND, 0
+                cells.inverted[row, column] = self.kinds[kind].count <= FEW_AGENTS

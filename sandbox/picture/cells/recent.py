@@ -8,11 +8,13 @@ from collections import deque
 import numpy as np
 
 from sandbox.picture.camera import Camera
-from sandbox.picture.cells.cells import BACKGROUND, mix
+from sandbox.picture.cells.cells import BACKGROUND
 from sandbox.picture.cells.plane import Framing
 from sandbox.picture.cells.plot_history import PlotHistory
+from sandbox.picture.cells.projection import Manner
 from sandbox.picture.cells.space_time import TickRows
 from sandbox.picture.layers import ShownLayers
+from sandbox.picture.palette import mix
 from sandbox.picture.scene import Scene, VisibleAgents
 
 TRAIL_FRAMES = 24
@@ -26,7 +28,7 @@ class RecentTicks:
         self.space = scene.space
         self.rows = TickRows(scene) if scene.space.dims == 1 else None
         self.plots = PlotHistory(scene)
-        self.style = ""
+        self.manner = Manner()
         self.framing: Framing | None = None
         self._trail: deque[tuple[int, VisibleAgents]] = deque(maxlen=TRAIL_FRAMES)
         self._bleeps: deque[tuple[float, int, np.ndarray]] = deque(maxlen=8)

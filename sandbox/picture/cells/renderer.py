@@ -13,10 +13,10 @@ from sandbox.picture.cells.cells import WHITE, glyph_of
 from sandbox.picture.cells.overlay import Overlay
 from sandbox.picture.cells.perspective import Perspective
 from sandbox.picture.cells.plane import Plane, framing_of
-from sandbox.picture.cells.projection import Projection
+from sandbox.picture.cells.projection import Manner, Projection
 from sandbox.picture.cells.recent import RecentTicks
+from sandbox.picture.cells.shapes import MARKS
 from sandbox.picture.cells.space_time import SpaceTime
-from sandbox.picture.cells.styles import MARKS
 from sandbox.picture.records import Picture
 from sandbox.picture.scene import Scene
 
@@ -67,12 +67,13 @@ class CellRenderer:
         projection = _projection(scene, camera, recent)
         cells, layers = projection.cells, projection.layers
         trail = recent.trail(scene.tick, projection.agents, camera.trails and space.dims > 1)
-        projection.draw(trail, recent.style)
-        recent.style = projection.style
-        if camera.links and (links := projection.links()):
+        projection.draw(trail, recent.manner)
+        recent.manner = Manner(projection.style, projection.characters)
+        if camera.links and (links := projection.lines(scene.links)):
             cells.underlay(links)
 
         overlay = Overlay(projection)
+        overlay.lines(scene.drawn_lines)
         if camera.flashes and projection.style != "density":
             for strength, places in recent.flashes(scene.tick):
                 overlay.flash(strength, places)
@@ -87,7 +88,7 @@ class CellRenderer:
         if camera.cursor:
             overlay.cursor(camera.cursor, camera.reach)
 
-        kinds = scene.kinds()
+        kinds = projection.kinds
         for index, kind in enumerate(kinds):
             kind.glyph = kind.glyph and chr(glyph_of(kind.glyph)[0])
             kind.mark = MARKS[index % len(MARKS)]

@@ -1,114 +1,132 @@
-"""The ways of drawing agents, and the choice between them."""
+"""The ways of drawing agents that have no shape of their own."""
 
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.picture.cells.cells import INK, Cells, glyph_of, mix
-from sandbox.picture.palette import pack
-from sandbox.picture.scene import Scene, VisibleAgents
+from sandbox.picture.cells.cells import INK, WHITE, Cells
+from sandbox.picture.cells.shares import lottery, shared_out, stacking, topmost
+from sandbox.picture.palette import mix
+from sandbox.picture.scene import VisibleAgents
 
-MARKS = "█●◆▲■✚○◇"  # what tells kinds apart where there is no colour
 DENSITY_LEVELS = 10
+
+
+class Placed(NamedTuple):
+    """Agents, and their pixel positions."""
+
+    agents: VisibleAgents
+    x: np.ndarray
+    y: np.ndarray
+
+    def only(self, chosen: np.ndarray) -> Placed:
+        if chosen.dtype == bool and chosen.all():
+            return self
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Placed(self.agents.only(rows), self.x[rows], self.y[rows])
+
+    def in_sight(self, cells: Cells) -> Placed:
+        return self if cells.shows_all(self.x, self.y) else self.only(cells.shows(self.x, self.y))
+
+    def spots(self, cells: Cells, fine: float = 1, margin: float = 0) -> np.ndarray:
+        """A number for the square that each is in, with `fine` squares to a pixel each way."""
+        x, y = (self.x + margin, self.y + margin) if margin else (self.x, self.y)
+        if fine != 1:
+            x, y = x * fine, y * fine
+        width = int(np.ceil((cells.columns + 2 * margin) * fine))
+        spots = y.astype(np.int32)
+        spots *= width
+        spots += x.astype(np.int32)
+        return spots.astype(np.intp)
+
+    def on_top(self, cells: Cells, fine: float, margin: float = 0) -> Placed:
+        """One for each such square, the lowest in the stack first."""
+        heights = stacking(self.agents)
+        top = topmost(self.spots(cells, fine, margin), heights)
+        return self.only(top[np.argsort(heights[top])])
+
+    @property
+    def one_colour(self) -> bool:
+        return not len(self.x) or self.agents.colour.min() == self.agents.colour.max()
 
 
 @lru_cache(maxsize=128)
 def footprint(side: int, round_: bool) -> np.ndarray:
-    """The pixels an agent covers. Large squares leave a gap, so that neighbours can be counted."""
     if round_:
         offsets = np.arange(side) - (side - 1) / 2
         return np.hypot(offsets, offsets[:, None]) <= side / 2
-    square = np.ones((side, side), bool)
-    if side >= 5:
-        square[-1] = square[:, -1] = False
-    return square
+    return np.ones((side, side), bool)
 
 
-def draw_blocks(
-    cells: Cells, agents: VisibleAgents, x: np.ndarray, y: np.ndarray, shape: np.ndarray
-) -> None:
-    if len(x) * shape.size > 8 * cells.blocks.size:
-        # Stamping everyone in a pile would cost pile times area; only the top one shows.
-        side = len(shape)
-        spots = (y // side + 2).astype(np.intp), (x // side + 2).astype(np.intp)
-        top = np.full((spots[0].max() + 1, spots[1].max() + 1), -1)
-        top[spots] = np.arange(len(x))
-        rows = np.sort(top[top >= 0])
-        agents, x, y = agents.only(rows), x[rows], y[rows]
-    cells.stamp(x, y, agents.colour, shape, agents.ids)
-
-
-def draw_glyphs(
-    cells: Cells, agents: VisibleAgents, x: np.ndarray, y: np.ndarray, scene: Scene
-) -> None:
-    """Each agent's own glyph, or else its kind's mark."""
-    if scene.space.grid:  # the centre of an even cell lies between characters
-        x, y = x - 0.5, y - 0.5
-    on = cells.shows(x, y)
-    agents, spots = agents.only(on), (y[on].astype(np.intp) >> 1, x[on].astype(np.intp))
-    codes, which = np.unique(
-        np.where(agents.glyph > 0, agents.glyph, -agents.kind), return_inverse=True
-    )
-    texts = [
-        scene.strings[code] if code > 0 else MARKS[-code % len(MARKS)] for code in codes.tolist()
-    ]
-    table = np.array([glyph_of(text) for text in texts], np.uint32).reshape(-1, 2)
-    cells.glyphs[spots] = table[which, 0]
-    cells.wide[spots] = table[which, 1] == 2
-    cells.glyph_colours[spots] = agents.colour
-    cells.ids[spots] = agents.ids
-
-
-def draw_braille(cells: Cells, agents: VisibleAgents, x: np.ndarray, y: np.ndarray) -> None:
-    cells.dot(x, y, agents.colour)
-    cells.identify(x, y, agents.ids)
-
-
-def draw_density(cells: Cells, agents: VisibleAgents, x: np.ndarray, y: np.ndarray) -> None:
-    """Each pixel in its agents' mean colour, the brighter the more of them there are."""
-    on = cells.shows(x, y)
-    colour, ids = agents.colour, agents.ids
-    if not on.all():
-        x, y, colour, ids = x[on], y[on], colour[on], ids[on]
-    if not len(x):
+def draw_discs(cells: Cells, placed: Placed, side: int) -> None:
+    if side == 1:
+        placed = placed.in_sight(cells)
+        spots, colours = shared_out(placed.spots(cells), placed.agents.colour, equal=True)
+        cells.blocks.flat[spots] = colours | INK
+        cells.identify(placed.x, placed.y, placed.agents.ids)
         return
-    down, across = y.astype(np.intp), x.astype(np.intp)
-    spots, shape = down * cells.columns + across, cells.blocks.shape
-    cells.ids[down >> 1, across] = ids
-    counts = np.bincount(spots, minlength=cells.blocks.size)
-    tint = colour[0]
-    if colour.min() != colour.max():
-        sums = [np.bincount(spots, colour >> shift & 255, len(counts)) for shift in (16, 8, 0)]
-        mean = np.stack(sums, axis=-1) / np.maximum(counts, 1)[:, None]
-        # Few distinct colours make long runs and a small table of styles.
-        tint = pack((mean / 51).round() * 51).reshape(shape)
-    occupied = counts[counts > 0]
-    full = max(np.percentile(occupied, 98), 2)
-    share = np.ceil(np.minimum(counts / full, 1) ** 0.8 * DENSITY_LEVELS) / DENSITY_LEVELS
-    cells.density = share.reshape(shape)
+    # Stamping everyone in a pile would cost pile times area; only the top one shows.
+    piled = len(placed.x) * side**2 > 8 * cells.blocks.size
+    agents, x, y = placed.only(cells.shows(placed.x, placed.y, side)).on_top(
+        cells, 1 / side if piled else 1, side
+    )
+    cells.stamp(x, y, agents.colour, footprint(side, True), agents.ids)
+
+
+def draw_sampled(cells: Cells, placed: Placed, capacity: np.ndarray) -> None:
+    """Each pixel as one of the `capacity` cells in it, which may be an empty one."""
+    spots = placed.spots(cells)
+    empty = (capacity.ravel() - np.bincount(spots, minlength=capacity.size)).clip(0)
+    spots = np.concatenate([spots, np.arange(capacity.size).repeat(empty)])
+    colours = np.pad(placed.agents.colour | INK, (0, empty.sum()))
+    spots, colours = shared_out(spots, colours, equal=True)
+    cells.blocks.flat[spots] = colours
+    cells.identify(placed.x, placed.y, placed.agents.ids)
+
+
+def draw_dots(cells: Cells, down: np.ndarray, across: np.ndarray, colours: np.ndarray) -> None:
+    """These dots, of which no two are the same. A character has one colour for all of its own."""
+    cells.dots[down, across] = True
+    spots, colours = shared_out((down >> 2) * cells.columns + (across >> 1), colours, equal=False)
+    cells.dot_colours.flat[spots] = colours
+
+
+def draw_braille(cells: Cells, placed: Placed) -> None:
+    placed = placed.in_sight(cells)
+    spots = placed.spots(cells, 2)
+    top = topmost(spots, lottery(placed.agents.ids))
+    down, across = np.divmod(spots[top], cells.columns * 2)
+    draw_dots(cells, down, across, placed.agents.colour[top])
+    cells.ids[down >> 2, across >> 1] = placed.agents.ids[top]
+
+
+def draw_density(cells: Cells, placed: Placed, capacity: np.ndarray | None = None) -> None:
+    """Each pixel in the colour of one of its agents, the brighter the more of them there are."""
+    placed = placed.in_sight(cells)
+    if not len(placed.x):
+        return
+    agents, spots, shape = placed.agents, placed.spots(cells), cells.blocks.shape
+    counts = np.bincount(spots, minlength=cells.blocks.size).reshape(shape).astype(float)
+    tint, ids = agents.colour[0], np.full(shape, -1)
+    ids.ravel()[spots] = agents.ids
+    cells.ids = np.maximum(ids[::2], ids[1::2])
+    if not (one_colour := placed.one_colour):
+        drawn, tickets = np.zeros(counts.size, np.uint64), lottery(agents.ids).astype(np.uint64)
+        tickets <<= 24
+        tickets |= agents.colour
+        np.maximum.at(drawn, spots, tickets)
+        tint = (drawn & WHITE).reshape(shape)
+    if capacity is not None:  # or the pixels that hold more cells would make stripes
+        counts *= capacity[capacity > 0].mean() / np.maximum(capacity, 1)
+    occupied = np.sort(counts[counts > 0])
+    full = max(occupied[int(len(occupied) * 0.98)], 2)
+    share = np.minimum(counts / full, 1)
+    # Lifting the faint helps a thin crowd to show, but would favour a scattered colour.
+    levels = (
+        np.ceil(share**0.8 * DENSITY_LEVELS) if one_colour else np.round(share * DENSITY_LEVELS)
+    )
+    cells.density = np.maximum(levels, counts > 0) / DENSITY_LEVELS
     cells.blocks = np.where(cells.density > 0, mix(cells.ground, tint, cells.density) | INK, 0)
-
-
-def spots_taken(x: np.ndarray, y: np.ndarray, pixels: float) -> int:
-    """How many dots these agents would light: a figure that they are heaped on needs few."""
-    if not pixels < len(x) <= 4 * pixels:
-        return len(x)
-    return len(np.unique(np.floor(y * 2) * 65536 + np.floor(x * 2)))
-
-
-def style_for(
-    agents: int, pixels: float, scale: float, grid: bool, before: str, linked: bool
-) -> str:
-    """Blocks while agents can be told apart, then braille, then density."""
-    # The style in use holds on a little, or a population near a threshold would flicker.
-    if scale >= 1 and grid:
-        return "blocks"
-    room = pixels / max(scale, 1) ** 2
-    if agents <= room * (0.3 if scale >= 2 else 0.1) * (1.3 if before == "blocks" else 1):
-        # A single dot would be lost among those of links.
-        return "blocks" if scale >= 0.75 or linked else "braille"
-    if grid and scale >= 0.5:
-        return "braille"  # a dot to a cell loses nothing
-    return "braille" if agents <= pixels * (1.6 if before == "braille" else 1.25) else "density"

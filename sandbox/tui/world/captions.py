@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
 from sandbox.live.messages import Frame, KindRow
+from sandbox.picture.cells.shapes import SHAPE_CHARS
 from sandbox.picture.records import KindLegend, LayerLegend
-from sandbox.tui.text import Row, duration, first_that_fits, legible, number
+from sandbox.tui.text import Row, duration, legible, number, width_of
 from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 from sandbox.tui.world.brushes import Brush
 from sandbox.tui.world.control import CameraControl
@@ -12,6 +15,17 @@ from sandbox.tui.world.control import CameraControl
 
 def _joined(parts: list[Row], between: str = " · ") -> Row:
     return [piece for part in parts if part for piece in ((between, FAINT), *part)][1:]
+
+
+def _first_whole(width: int, *rows: Row) -> Row:
+    return next((row for row in rows if width_of(row) <= width), [])
+
+
+def _fewer_words(part: Row) -> list[Row]:
+    """A part without its last word, then without its last two, and so on."""
+    words = [(word, style) for text, style in part for word in re.findall(r" +|[^ ]+", text)]
+    ends = [at for at, (word, _) in enumerate(words) if at and word.isspace()]
+    return [words[:end] for end in reversed(ends) if not words[end - 1][0].endswith((",", "="))]
 
 
 def _place(cell: list[int]) -> str:
@@ -52,17 +66,22 @@ def title(control: CameraControl, brush: Brush | None, value: float, width: int)
     size = "×".join(map(str, picture.size))
     shape = [(size, f"bold {TEXT}"), (" across, time down" * (len(picture.size) == 1), MUTED)]
     heat = [_heat(layer, camera.colours == "none") for layer in picture.heat]
-    return first_that_fits(
+    brief = [*doing, *([row[0], *row[2:-1]] for row in heat)]
+    return _first_whole(
         width,
         _joined([shape, *doing, *heat]),
-        _joined([*doing, *heat]),
-        _joined([*doing, *([row[0], *row[2:-1]] for row in heat)]),
+        *([_joined([*doing, *heat])] if brief else []),
+        *(_joined(brief[:end]) for end in range(len(brief), 0, -1)),
+        *_fewer_words(doing[0] if doing else []),
+        shape[:1],
     )
 
 
 def swatch(kind: KindLegend, frame: Frame) -> tuple[str, str]:
-    plain = frame.camera and frame.camera.colours == "none"
-    return f"{kind.glyph or (kind.mark if plain else '●')} ", legible(kind.colour)
+    marked = frame.camera and frame.camera.colours == "none" and not kind.shape
+    return f"{kind.glyph or (kind.mark if marked else SHAPE_CHARS[kind.shape])} ", legible(
+        kind.colour
+    )
 
 
 def tier(row: KindRow) -> tuple[str, str]:
@@ -100,5 +119,9 @@ def census(frame: Frame, width: int) -> Row:
     tiers = [row.tier for _, row in kinds_in_sight(frame) if row]
     slow = tiers.count("interpreted")
     overall = (f"{slow} interpreted", WARNING) if slow else ("compiled" * bool(tiers), GOOD)
-    forms = (full, shorter, [[overall], *shortest])
-    return first_that_fits(width, *(_joined(parts, "  ") for parts in forms))
+    forms = [full, shorter, [[overall] if overall[0] else [], *shortest]]
+    warning = [[overall]] if slow else []
+    forms.append([*warning, *shortest])
+    for shown in range(min(len(shortest) - 1, width // 6), 0, -1):
+        forms.append([*warning, *shortest[:shown], [(f"+{len(shortest) - shown}", MUTED)]])
+    return _first_whole(width, *(_joined(parts, "  ") for parts in [*forms, warning]))

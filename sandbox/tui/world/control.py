@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.picture.camera import STYLES, Camera, zoomed
+from sandbox.picture.camera import ROW_MIDDLE, STYLES, Camera, zoomed
 from sandbox.picture.records import Picture
 
 
@@ -157,7 +157,8 @@ class CameraControl:
 
     def cell_at(self, column: int, row: int) -> list[int] | None:
         cell = []
-        for axis, pixel in zip(self.picture.axes, (column + 0.5, row * 2 + 0.5), strict=False):
+        pixels = column + 0.5, row * 2 + ROW_MIDDLE
+        for axis, pixel in zip(self.picture.axes, pixels, strict=False):
             at, within = axis.cells(np.array([pixel]))
             cell += at[within].tolist()
         if self.picture.slice is not None:
