@@ -56,7 +56,8 @@ class Overlay:
             return self._cover(places, footprint(1, False))
         cover = np.zeros(self.cells.blocks.shape, bool)
         x, y = self._locate(places)
-        x, y = np.unique(np.stack([x, y]), axis=1) if self.roomy else (x, y)
+        if len(x) * self.projection.scale**2 > 8 * cover.size:  # a pile
+            x, y = np.unique(np.stack([x, y]), axis=1)
         cover[self.projection.squares(x, y)[:2]] = True
         return cover
 
@@ -142,7 +143,8 @@ class Overlay:
                 for x, y in (each[index].tolist() for each in tries)
                 if cells.is_blank(x, y) and not taken[int(y) >> 1, int(x)]
             )
-            cells.write(*next(free, own[index]), char, colours[index])
+            x, y = next(free, own[index])
+            cells.write(x, y, char, colours[index])
 
     def reruns(self) -> None:
         """The agents whose calls run again, even those that another is drawn over."""

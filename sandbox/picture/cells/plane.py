@@ -73,7 +73,7 @@ class Plane(Projection):
         if self.slice is not None:
             space = self.space
             z, depth = np.floor(pos[:, 2] + (0.5 - space.to_middle.z)), space.size.z
-            x[(z % depth if space.wrapping[2] else np.minimum(z, depth - 1)) != self.slice] = -1e15
+            x[(z % depth if space.wrapping[2] else np.minimum(z, depth - 1)) != self.slice] = -1e18
         return x, y
 
     def lines(self, lines_in: LinesIn) -> Lines | None:
@@ -133,7 +133,7 @@ class Plane(Projection):
     def _even_side(self, agents: VisibleAgents) -> int:
         """One size for agents that stand apart, or they would swell in the wider cells."""
         side = round(self.scale)
-        if self.style != "blocks" or self.filled or self.scale == side:
+        if self.style != "blocks" or self.filled or self.whole_rows or self.scale == side:
             return 0
         if side > self.scale and (self.layers.walls is not None or side > 2):
             return 0

@@ -11,7 +11,7 @@ import numpy as np
 from sandbox.picture.camera import ROW_MIDDLE, Axis, Camera
 from sandbox.picture.cells import shapes
 from sandbox.picture.cells.cells import BACKGROUND, Cells, first_sample
-from sandbox.picture.cells.shares import kind_starts
+from sandbox.picture.cells.shares import kind_starts, lottery, stacking
 from sandbox.picture.cells.styles import Placed
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines
@@ -88,7 +88,7 @@ class Projection:
         """The samples of a cell centred on each position, as `Cells.within` gives them."""
         half, gap = (side or self.scale) / 2, self.scale >= _GAP_FROM and fine == 1
         top, bottom = y - half, y + half
-        if self.whole_rows and not side:
+        if self.whole_rows:
             top, bottom = (2 * first_sample((at + 1 - ROW_MIDDLE) / 2) for at in (top, bottom))
         return self.cells.within(x - half, top, x + half - gap, bottom - gap, fine)
 
@@ -129,23 +129,18 @@ class Projection:
         # Most fail this cheap test. Perspective makes nothing twice as large.
         rows = np.flatnonzero(shaped & (agents.size >= shapes.LARGE / (2 * self.scale)))
         rows = rows[(agents.glyph[rows] == 0) | ~(lone[rows] | self.glyphs)]
-        across = self._across(agents, rows)
+        across = agents.size[rows].astype(float) * self.scales(agents.pos[rows])
         seen = (across >= shapes.LARGE) & self.cells.shows(
             placed.x[rows], placed.y[rows], across / 2
         )
         rows = rows[seen]
         return rows[shapes.affordable(self.cells, across[seen], agents.ids[rows])]
 
-    def _across(self, agents: VisibleAgents, rows: np.ndarray | slice) -> np.ndarray:
-        return agents.size[rows].astype(float) * self.scales(agents.pos[rows])
-
     def _draw_large(self, placed: Placed) -> None:
         if len(placed.x):
             agents = placed.agents
-            across, headings = (
-                self._across(agents, np.s_[:]),
-                self.directions(agents.pos, agents.heading),
-            )
+            across = agents.size.astype(float) * self.scales(agents.pos)
+            headings = self.directions(agents.pos, agents.heading)
             shapes.draw_large(self.cells, placed, across, headings, self.camera.style)
 
     def _write(self, placed: Placed) -> None:
@@ -154,9 +149,12 @@ class Projection:
         cells, agents = self.cells, placed.agents
         placed = Placed(agents, *self.character_at(placed.x, placed.y))
         headings = self.directions(agents.pos, agents.heading)
-        shapes.draw_characters(cells, placed, headings, self.scene.strings, self.marked)
+        lone = np.isin(agents.ids, self.agents.ids[self.lone])
+        # Where a character spans several cells, the rarest kind would gain by lying on top.
+        heights = np.where(lone | self.glyphs, stacking(agents) + (1 << 32), lottery(agents.ids))
+        shapes.draw_characters(cells, placed, heights, headings, self.scene.strings, self.marked)
         if not (self.glyphs and self.style == "blocks"):
-            self._pick_out(placed.only(np.isin(agents.ids, self.agents.ids[self.lone])))
+            self._pick_out(placed.only(lone))
 
     def _pick_out(self, lone: Placed) -> None:
         """Their characters on the bare background, and the loneliest inverted."""

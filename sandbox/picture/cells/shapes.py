@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sandbox.picture.cells.cells import INK, Cells, glyph_of
-from sandbox.picture.cells.shares import lottery, stacking, topmost
+from sandbox.picture.cells.shares import lottery, topmost
 from sandbox.picture.cells.styles import Placed
 from sandbox.shapes import ARROW, RING, SQUARE, TRIANGLE
 
@@ -26,12 +26,20 @@ def arrows(directions: np.ndarray) -> np.ndarray:
 
 
 def draw_characters(
-    cells: Cells, placed: Placed, headings: np.ndarray, strings: Sequence[str], marked: bool
+    cells: Cells,
+    placed: Placed,
+    heights: np.ndarray,
+    headings: np.ndarray,
+    strings: Sequence[str],
+    marked: bool,
 ) -> None:
-    """Each agent's own glyph, or else its shape, or else if `marked` its kind's mark."""
+    """Each agent's own glyph, or else its shape, or else if `marked` its kind's mark.
+
+    Of several on one character, the highest shows.
+    """
     on = np.flatnonzero(cells.shows(placed.x, placed.y))
     rows, columns = placed.y[on].astype(np.intp) >> 1, placed.x[on].astype(np.intp)
-    top = topmost(rows * cells.columns + columns, stacking(placed.agents)[on])
+    top = topmost(rows * cells.columns + columns, heights[on])
     agents, headings, spots = (
         placed.agents.only(on[top]),
         headings[on[top]],

@@ -105,8 +105,8 @@ class SpaceTime(Projection):
     def draw(self, trail: VisibleAgents | None, before: Manner) -> None:
         cells, agents = self.cells, self.agents
         self.rows.record(self.scene.tick, agents, self.layers)  # it may have been edited since
-        sampled, cells.ground = self._sample(1)
-        cells.walls, cells.ground = cells.ground >= INK, cells.ground & WHITE
+        sampled, ground = self._sample(1)
+        cells.walls, cells.ground = ground >= INK, (ground & WHITE).astype(np.uint32)
         if self.style == "braille":
             sampled, _ = self._sample(2)
             down, across = np.nonzero(sampled)
