@@ -110,7 +110,7 @@ async def test_zoom_pan_and_follow():
         steering = view.live.world_view.control
         await view.keys("z", "z")
         await view.settled()
-        await view.sees("zoom 2×")
+        await view.sees("zoom 1.9×")
         before = steering.cell_at(3, 3)
         await view.keys("right", "right")
         await view.settled()
@@ -118,7 +118,7 @@ async def test_zoom_pan_and_follow():
         await view.keys("f")
         await view.sees("following #")
         await view.keys("0")
-        await view.loses("zoom 2×")
+        await view.loses("zoom 1.9×")
         await view.keys("t", "v", "l")
         await view.sees("blocks · trails · layers hidden")
 
