@@ -46,18 +46,18 @@ ADDRESS = re.compile(rb"http://[\d.:]+/\?token=\w+")
 COUNTING = """
 window.counted = 0;
 const lengths = new WeakMap(), decode = createImageBitmap;
-const context = ImageBitmapRenderingContext.prototype, show = context.transferFromImageBitmap;
+const context = CanvasRenderingContext2D.prototype, show = context.drawImage;
 let last = [];
 window.createImageBitmap = async (blob) => {
   const bitmap = await decode(blob);
   lengths.set(bitmap, blob.size);
   return bitmap;
 };
-context.transferFromImageBitmap = function (bitmap) {
+context.drawImage = function (bitmap, ...place) {
   const now = [lengths.get(bitmap), document.timeline.currentTime];
   if (now[0] !== last[0] && now[1] !== last[1]) counted += 1;
   last = now;
-  show.call(this, bitmap);
+  show.call(this, bitmap, ...place);
 };
 """
 

@@ -169,9 +169,10 @@ class Look(Struct, tag=True):
 
 
 class PageLook(Struct, tag=True):
-    """Asks for one picture for the audience's page, as soon as there is something new to see."""
+    """Asks for the next pictures for the audience's page, as there is something new to see."""
 
     size: tuple[int, int] | None  # in pixels; None says that nobody is watching
+    received: int  # pictures so far, from this engine process
 
 
 class PagePicture(Struct, tag=True):

@@ -11,7 +11,7 @@ const MARKS = { added: "+", removed: "-", gap: "⋮", same: " " };
 const [world, code, title, rows, note] = ["world", "code", "title", "rows", "note"].map((id) =>
   document.getElementById(id),
 );
-const screen = world.getContext("bitmaprenderer", { alpha: false });
+const screen = world.getContext("2d", { alpha: false });
 let size = windowSize();
 let report = () => {};
 let trouble = "";
@@ -58,7 +58,8 @@ async function showPicture(bitmap) {
   if (world.width !== bitmap.width || world.height !== bitmap.height) {
     [world.width, world.height] = [bitmap.width, bitmap.height];
   }
-  screen.transferFromImageBitmap(bitmap);
+  screen.drawImage(bitmap, 0, 0);
+  bitmap.close();
 }
 
 function showCode(listing) {

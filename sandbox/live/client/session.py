@@ -61,7 +61,8 @@ class Session(Requester):
         self.on_bleeps: list[Callable[[Bleeps], None]] = []
         self.on_page: list[Callable[[PagePicture | PageCode], None]] = []
         self._camera: Camera | None = None
-        self._page_look: PageLook | None = None  # the last, for the next engine process
+        self._page_size: tuple[int, int] | None = None
+        self._pictures = 0  # from this engine process
         self._asked = False
         self._refusal: Refused | None = None
         self._started = threading.Event()
@@ -129,11 +130,11 @@ class Session(Requester):
             return self.frame
 
     def ask_for_picture(self, size: tuple[int, int] | None) -> None:
-        """One comes to `on_page` when there is something new. None says that nobody watches."""
+        """A few more may come to `on_page`, each of something new. None: nobody watches."""
         with self._lock:
-            self._page_look = PageLook(size)
+            self._page_size = size
             if self._wire:
-                self._wire.send(self._page_look)
+                self._wire.send(PageLook(size, self._pictures))
 
     def cancel(self, future: Future[Reply] | None = None) -> None:
         super().cancel(future)
@@ -236,6 +237,7 @@ class Session(Requester):
                 for listener in list(self.on_bleeps):
                     listener(message)
             case PagePicture() | PageCode():
+                self._pictures += isinstance(message, PagePicture)
                 for watcher in list(self.on_page):
                     watcher(message)
             case Reply():
@@ -258,8 +260,9 @@ class Session(Requester):
                 else:
                     self._post(request)
             self._ask(at_once=True)
-            if self._page_look:
-                self._wire.send(self._page_look)
+            self._pictures = 0
+            if self._page_size:
+                self.ask_for_picture(self._page_size)
 
     def _show_busy(self, text: str | None) -> None:
         self.busy = text
