@@ -120,6 +120,10 @@ async def test_long_names_and_texts_are_kept_whole():
             await view.sees(word)
             assert set(re.findall(r"Super\w*", view.text)) == {"Supercalifragilistic"}
             assert not re.search(r"\w…", view.text)
+        await view.keys("escape", "?", *["pagedown"] * 8)
+        await view.sees("? help", "double go into")
+        await view.loses("pause or resume")
+        assert "esc back to the world" in view.text
 
 
 def test_rows_break_between_words_at_any_width():
@@ -141,7 +145,7 @@ def test_the_columns_of_the_help_stay_apart():
     }
     sections["Mouse"] = MOUSE
     said = {word for keys in sections.values() for pair in keys for word in " ".join(pair).split()}
-    for width in range(76, 156):
+    for width in range(76, 169):
         lines = ["".join(piece for piece, _ in row) for row in KeyList(sections).rows(width)]
         assert max(map(cell_len, lines)) <= width
         assert said <= set(" ".join(lines).split())

@@ -53,3 +53,6 @@ class HelpPage(Dialog[None]):
 
     def __init__(self, sections: Sections) -> None:
         super().__init__("keys", "↑↓ scroll · esc closes", KeyList(sections))
+
+    def on_resize(self) -> None:
+        self.query_one(KeyList).styles.max_height = max(self.size.height - 2, 1)

@@ -53,7 +53,7 @@ class Sidebar(Vertical):
         if not shown or width <= 0:
             return
         heights = {panel: panel.heights_or_few(width) for panel in shown}
-        least = {panel: pair[0] for panel, pair in heights.items()}
+        least = {panel: max(pair[0], 1) for panel, pair in heights.items()}
         most = {panel: pair[1] for panel, pair in heights.items()}
         rows = dict.fromkeys(shown, 0)
         claims: list[dict[Panel, int]] = [
@@ -65,9 +65,12 @@ class Sidebar(Vertical):
             {panel: least[panel] for panel in shown if panel is self.parameters},
             least,
             most,
-            {shown[-1]: total},
         ]
         for wanted in claims:
+            _shared_out(rows, wanted, total)
+        if (kinds := self.kinds) in rows and not kinds.has_focus and rows[kinds] < most[kinds]:
+            rows[kinds] = most[kinds] = min(rows[kinds], least[kinds])  # it has no form between
+        for wanted in (most, {shown[-1]: total}):
             _shared_out(rows, wanted, total)
         for panel, count in rows.items():
             panel.styles.height = count + BORDER

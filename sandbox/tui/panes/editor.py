@@ -228,10 +228,10 @@ class EditorPane(Vertical):
         except _UNREADABLE as error:
             self._say(f"not saved: {error}", "error")
             return
+        self._just_saved = text != self._disk.text  # or no news of it will come
         self._disk.text, self._typed, self._begun_from = text, None, fingerprint(text)
         self._keep_draft()
         self._say("saved", "hint")
-        self._just_saved = True
         self._show_heading()
         if kept:
             self._link.tell(News("notice", f"what {self.path.name} had is kept as {kept.name}"))
