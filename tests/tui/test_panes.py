@@ -54,7 +54,7 @@ def test_the_repl_pane_edits_completes_runs_and_cancels(session):
         await type_in(pilot, "def act(me, world):\nme.mark = 7")
         await soon(lambda: ">>> def act(me, world):\n...     me.mark = 7" in pane.text)
         await type_in(pilot, "\n\nworld.behaviour('wa\t")
-        await soon(lambda: "world.behaviour('walker" in pane.text)
+        await soon(lambda: ">>> world.behaviour('walker" in pane.text)  # a notice has it too
         await type_in(pilot, "').act = act\n")
         await asyncio.to_thread(runs, session, 7)
         await type_in(pilot, "while True: open('begun', 'w').close()\n\n")
