@@ -163,8 +163,6 @@ def _running(
             server = PageServer(session, web)
             opened.callback(server.close)
         opened.enter_context(session)
-        if server:
-            notify(f"audience: {server.url}")
         for number in (signal.SIGHUP, signal.SIGTERM):
             opened.callback(signal.signal, number, signal.signal(number, leave))
         yield session, server
@@ -186,9 +184,12 @@ def _view(launch: "Launch", web: str | None, **sound: Any) -> None:
 
 def _repl(launch: "Launch", web: str | None, **sound: Any) -> None:
     """Open the REPL alone, with the world running behind it. Without WORLD, an empty one."""
-    with _running(launch, "sandbox.repl.terminal", web, **sound) as (session, _):
+    with _running(launch, "sandbox.repl.terminal", web, **sound) as (session, server):
+        from sandbox.live.messages import News
         from sandbox.repl.terminal import run
 
+        if server:
+            session.tell(News("notice", f"audience: {server.url}"))
         run(session)
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from textual.app import ComposeResult
 from textual.binding import Binding
 
 from sandbox.live.client.session import Session
 from sandbox.tui.dialogs import questions
 from sandbox.tui.dialogs.help import HelpPage
-from sandbox.tui.dialogs.sharing import Sharing
+from sandbox.tui.dialogs.sharing import AddressBar, Sharing
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.panels.key_hints import HintBar
 from sandbox.tui.panels.parameters import ParametersPanel
@@ -155,6 +156,11 @@ class CommandScreen(LiveScreen):
     def __init__(self, session: Session, colours: str, drafts: Drafts, sharing: Sharing) -> None:
         super().__init__(session, colours, drafts)
         self.sharing = sharing
+
+    def compose(self) -> ComposeResult:
+        if server := self.sharing.server:
+            yield AddressBar(self.sharing, server)
+        yield from super().compose()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         typing = self.repl.has_focus_within or self.editor.has_focus_within

@@ -4,7 +4,7 @@ import socket
 
 import aiohttp
 import pytest
-from live.living import Terminal
+from live.living import Terminal, until
 from tui.driving import in_a_loop, viewing
 from web.spectating import ADDRESS, RED, lay_floor, spectating
 
@@ -47,6 +47,10 @@ async def test_a_key_serves_the_page_and_another_hides_its_code(monkeypatch):
 async def test_the_option_shows_a_whole_address_in_a_small_terminal():
     lay_floor()
     with Terminal("floor.toml", "--silent", "--web", "0", size=(80, 24)) as terminal:
+        terminal.shows("running")
+        terminal.press("C")
+        terminal.shows("without the code")  # news does not take its place
         terminal.shows("token=")
         async with spectating(ADDRESS.search(terminal.screen)[0]) as viewer:
             await viewer.sees(RED)
+            until(lambda: "token=" not in terminal.screen)

@@ -79,6 +79,27 @@ class Sharing:
         self.server = await asyncio.to_thread(start)
 
 
+class AddressBar(Static):
+    """The address, until somebody has used it. As news it would give way to the next notice."""
+
+    DEFAULT_CSS = "AddressBar { dock: top; padding: 0 1; background: $panel; }"
+
+    def __init__(self, sharing: Sharing, server: PageServer) -> None:
+        super().__init__(as_text([("audience: ", MUTED), _link(server.url)]))
+        self._sharing, self._server = sharing, server
+
+    def on_mount(self) -> None:
+        self.set_interval(0.5, self._leave_if_used)
+
+    def _leave_if_used(self) -> None:
+        if self._server.viewers or self._sharing.server is not self._server:
+            self.remove()
+
+
+def _link(url: str) -> tuple[str, str]:
+    return url, f"bold {ACCENT} link {url}"
+
+
 class AddressDialog(Dialog[None]):
     BINDINGS = [
         Binding("enter", "copy"),
@@ -93,7 +114,7 @@ class AddressDialog(Dialog[None]):
         self._sharing, self._live, self._server = sharing, screen, sharing.server
         url, self._viewers = self._server.url, Static()
         keys = "enter copies · m moves it · x stops serving · esc closes"
-        address = Static(as_text([(url, f"bold {ACCENT} link {url}")]))
+        address = Static(as_text([_link(url)]))
         super().__init__("the audience's window", keys, address, self._viewers)
 
     def on_mount(self) -> None:
