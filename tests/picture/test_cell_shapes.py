@@ -47,7 +47,7 @@ def test_small_shapes_are_characters_and_a_glyph_wins():
     for agent, shape in zip(world.agents(), SHAPES, strict=False):
         agent.shape = shape
     world.agent(6).glyph = "g"
-    assert "".join(drawn(world, 21, 3)).replace(" ", "") == "•■●○▲➤g"
+    assert "".join(drawn(world, 21, 3)).replace(" ", "") == "•■●○▲↑g"
     assert "g" in "".join(drawn(world, 70, 10))
 
 

@@ -83,7 +83,9 @@ class Overlay:
 
     def lines(self, lines_in: LinesIn) -> None:
         if (lines := self.projection.lines(lines_in)) and len(lines.rank):
-            self.cells.overlay(lines, self._standing())
+            # Through the characters that stand for cells, not along their edges.
+            start = np.stack(self.projection.character_at(*lines.start.T), axis=1)
+            self.cells.overlay(lines._replace(start=start), self._standing())
 
     def flash(self, strength: float, places: np.ndarray) -> None:
         strength = round(strength * 4) / 4

@@ -9,10 +9,10 @@ import numpy as np
 from sandbox.picture.cells.cells import INK, Cells, glyph_of
 from sandbox.picture.cells.shares import lottery, topmost
 from sandbox.picture.cells.styles import Placed
-from sandbox.shapes import ARROW, RING, SQUARE, TRIANGLE
+from sandbox.shapes import ARROW, CIRCLE, DOT, NO_SHAPE, RING, SQUARE, TRIANGLE
 
 MARKS = "█●◆▲■✚○◇"  # what tells kinds apart where there is no colour
-SHAPE_CHARS = "●•■●○▲➤"  # by the number of the shape
+SHAPE_CHARS = "●•■●○▲↑"  # by the number of the shape
 ARROWS = "→↘↓↙←↖↑↗"
 LARGE = 3.5  # pixels across, from which a shape is more than a character
 _SOLID = 9  # pixels across, from which blocks are fine enough for a point or a hole
@@ -73,19 +73,22 @@ def draw_large(
 ) -> None:
     """Later ones on top. `across` is in pixels."""
     agents = placed.agents
-    pointed = (agents.shape == TRIANGLE) | (agents.shape == ARROW)
-    dotted = (pointed | (agents.shape == RING)) & (across < _SOLID)
+    headed, round_ = headings.any(axis=1), np.isin(agents.shape, (NO_SHAPE, DOT, CIRCLE))
+    upright_square = (agents.shape == SQUARE) & ~headings.all(axis=1)
+    dotted = ~(round_ | upright_square) & (across < _SOLID)
     if style in ("blocks", "braille"):
         dotted[:] = style == "braille"
-    angles = np.where(headings.any(axis=1), np.arctan2(headings[:, 1], headings[:, 0]), -np.pi / 2)
+    angles = np.where(headed, np.arctan2(headings[:, 1], headings[:, 0]), -np.pi / 2)
     for fine, these in ((1, np.flatnonzero(~dotted)), (2, np.flatnonzero(dotted))):
         # A whole number of samples across and set squarely on them, a shape is the same anywhere.
         radius = np.round(across[these] * fine) / (2 * fine)
         x, y = (np.round((at[these] - radius) * fine) / fine + radius for at in placed[1:])
-        down, along, whose = cells.within(x - radius, y - radius, x + radius, y + radius, fine)
-        turns = (np.exp(-1j * angles[these] * pointed[these]) / radius)[whose]
+        reach = radius * np.where(headed[these], 1.42, 1)  # corners stick out when it turns
+        down, along, whose = cells.within(x - reach, y - reach, x + reach, y + reach, fine)
+        turns = (np.exp(-1j * angles[these]) / radius)[whose]
         points = ((along + 0.5) / fine - x[whose] + 1j * ((down + 0.5) / fine - y[whose])) * turns
-        on = _covers(agents.shape[these][whose], points, 1 / (fine * radius[whose]))
+        grain = 1 / (fine * radius[whose])
+        on = _covers(agents.shape[these][whose], headed[these][whose], points, grain)
         down, along, whose = down[on], along[on], these[whose[on]]
         if fine == 1:
             cells.blocks[down, along] = agents.colour[whose] | INK
@@ -94,17 +97,22 @@ def draw_large(
         cells.ids[down // (2 * fine), along // fine] = agents.ids[whose]
 
 
-def _covers(shape: np.ndarray, points: np.ndarray, grain: np.ndarray) -> np.ndarray:
+def _covers(
+    shape: np.ndarray, headed: np.ndarray, points: np.ndarray, grain: np.ndarray
+) -> np.ndarray:
     """Whether each complex point is in a shape of radius 1, where samples are `grain` apart."""
     ahead, aside, away = points.real, np.abs(points.imag), np.abs(points)
-    pointed = (ahead <= 1) & (ahead >= -0.8) & (aside <= (1 - ahead) / 3 + grain / 4)
+    spoke = headed & (ahead > 0) & (aside <= np.maximum(0.12, grain * 0.55)) & (grain < 0.25)
     return np.select(
-        [shape == SQUARE, shape == RING, shape == TRIANGLE, shape == ARROW],
+        [shape == SQUARE, shape == CIRCLE, shape == RING, shape == TRIANGLE, shape == ARROW],
         [
-            True,
-            (away <= 1) & (away >= 1 - np.maximum(0.3, grain * 1.1)),
-            pointed,
-            pointed & (ahead >= -0.3 - aside * 0.9),
+            np.maximum(np.abs(ahead), aside) <= 1,
+            (away <= 1) & ~spoke,
+            (away <= 1) & (spoke | (away >= 1 - np.maximum(0.3, grain * 1.1))),
+            (aside <= (1 - ahead) * 0.42 + grain / 4) & (np.abs(ahead - 0.1) <= 0.9),
+            (aside <= (1 - ahead) * 0.36 + grain / 4)
+            & (np.abs(ahead) <= 1)
+            & (ahead >= -0.4 - aside * 0.75),
         ],
         away <= 1,
     )
