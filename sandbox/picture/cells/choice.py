@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sandbox.picture.cells.cells import Cells
+from sandbox.picture.cells.shares import MOST_COUNTED
 from sandbox.picture.cells.styles import Placed
 
 _SAMPLED_FROM = 0.25  # the least scale at which a pixel may stand for just one of its cells
@@ -51,6 +52,8 @@ class Crowd(NamedTuple):
             return True
         which = np.unique(placed.agents.colour, return_inverse=True)[1]
         ink, owed = np.bincount(which, 1 / counts[spots]), np.bincount(which) / len(which)
+        if fine == 2 and len(owed) > MOST_COUNTED:
+            return True  # a spectrum has no shares to read, and density would blur its figure
         return self.coloured and bool((ink <= owed * ink.sum() * (1 + 0.15 * slack) + 3).all())
 
 

@@ -119,8 +119,8 @@ class Projection:
             on[large] = False
         # Were only some kinds to take a whole character in a crowd, they would seem more.
         own = self.space.grid and self.glyphs
-        fits = np.count_nonzero(on) <= room * (0.5 if before.characters else 0.4)
-        self.characters = style == "auto" and bool(own or fits)
+        most = room * (0.65 if shaped.all() else 0.4) * (1.25 if before.characters else 1)
+        self.characters = style == "auto" and bool(own or np.count_nonzero(on) <= most)
         written = written | (shaped & self.characters)
         return placed.only(on & ~written), placed.only(large), placed.only(on & written)
 

@@ -73,7 +73,10 @@ def draw_large(
 ) -> None:
     """Later ones on top. `across` is in pixels."""
     agents = placed.agents
-    headed, round_ = headings.any(axis=1), np.isin(agents.shape, (NO_SHAPE, DOT, CIRCLE))
+    headed, round_ = (
+        np.asarray(headings.any(axis=1)),
+        np.isin(agents.shape, (NO_SHAPE, DOT, CIRCLE)),
+    )
     upright_square = (agents.shape == SQUARE) & ~headings.all(axis=1)
     dotted = ~(round_ | upright_square) & (across < _SOLID)
     if style in ("blocks", "braille"):

@@ -9,7 +9,7 @@ import numpy as np
 
 from sandbox.picture.scene import VisibleAgents
 
-_MOST_COUNTED = 16  # colours. More are shared by lottery, which is right on average.
+MOST_COUNTED = 16  # colours. More are shared by lottery, which is right on average.
 
 
 def lottery(numbers: np.ndarray) -> np.ndarray:
@@ -54,7 +54,7 @@ def shared_out(
         return used, colours[:1].repeat(len(used))
     spots, entries = (np.cumsum(entries > 0) - 1)[spots], entries[used]
     names, which, totals = np.unique(colours, return_inverse=True, return_counts=True)
-    if len(names) > _MOST_COUNTED:
+    if len(names) > MOST_COUNTED:
         in_order = np.sort(spots * len(names) + which) % len(names)
         return used, names[in_order[np.cumsum(entries) - 1 - (lottery(used) >> 8) % entries]]
     counts = np.bincount(which * len(used) + spots, minlength=len(names) * len(used))
