@@ -19,11 +19,10 @@ sys.path.append(str(Path(__file__).absolute().parents[1] / "tests"))
 from web.browsing import chromium  # noqa: E402
 
 SECONDS = 6
-RATE = 40  # ticks a second: a picture needs a new tick, so at 30 no more than 30 could be counted
+RATE = 33  # ticks a second: a picture needs a new tick, so at 30 no more than 30 could be counted
 BEHAVIOUR = """\
 def init(me, world):
     me.shape = "{shape}"
-    me.size = {size}
     me.heading = me.random_direction()
     me.colour = me.random()
 
@@ -40,7 +39,7 @@ rate = {rate}
 [kinds.mover]
 count = {count}
 """
-CASES = [("arrow", 4.0, 10_000), ("dot", 1.0, 100_000)]
+CASES = [("arrow", 10_000), ("dot", 100_000)]
 ADDRESS = re.compile(rb"http://[\d.:]+/\?token=\w+")
 # Two pictures of one length would count once, so this can only count too few.
 COUNTING = """
@@ -78,8 +77,8 @@ def figures(terminal, browser=None):
     return pictures, frames, ticks, *keys
 
 
-def measure(browser, folder, shape, size, count):
-    (folder / "mover.py").write_text(BEHAVIOUR.format(shape=shape, size=size))
+def measure(browser, folder, shape, count):
+    (folder / "mover.py").write_text(BEHAVIOUR.format(shape=shape))
     (folder / "movers.toml").write_text(PRESET.format(count=count, rate=RATE))
     command = ["movers.toml", "--silent", "--web", "0"]
     terminal = view.Terminal(folder, command, XDG_STATE_HOME=str(folder))
@@ -101,10 +100,10 @@ def measure(browser, folder, shape, size, count):
 def main():
     titles = ["pictures/s", "frames/s", "ticks/s", "key, ms", "redraw, ms"]
     with chromium(1280, 720) as browser:
-        for shape, size, count in CASES:
+        for shape, count in CASES:
             print(f"{count:,} {shape}s".ljust(20), *(title.rjust(11) for title in titles))
             with tempfile.TemporaryDirectory() as folder:
-                for label, row in measure(browser, Path(folder), shape, size, count):
+                for label, row in measure(browser, Path(folder), shape, count):
                     print(f"  {label:18}", *(f"{figure:11.1f}" for figure in row), flush=True)
 
 
