@@ -136,6 +136,13 @@ class Behaviours:
                     self._run_hook(role, name)
                 role.seconds += time.perf_counter() - began
 
+    def press(self, role: Role, button: str) -> Any:
+        version = role.version
+        assert version
+        if version.way_back(button):  # it may change values at the top of its file, without a word
+            self._state.undo_log.edited(arrays=False)
+        return getattr(version.module, button)(self._world())
+
     def _run_hook(self, role: Role, name: str) -> None:
         version, watchdog = role.version, self._watchdog
         assert version

@@ -126,6 +126,14 @@ class Inspection:
             found.append(Reruns(kinds[kind].name, *place, calls.ids[groups == group]))
         return sorted(found, key=lambda each: (-len(each.ids), each.kind, each.line or 0))
 
+    def intentions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        roster, none = self._state.roster, np.zeros(0, np.intp)
+        kinds = self._state.kinds.values()
+        asked = (k.base + np.flatnonzero(roster.standing_array[k.rows] & ASKED) for k in kinds)
+        rows = np.concatenate([none, *asked])
+        granted = roster.standing_array[rows] & GRANTED != 0
+        return roster.id_array[rows], roster.wish_array[rows], granted
+
     def looks(self) -> list[Looks]:
         def values(kind: Kind, name: str, unset: Any) -> np.ndarray:
             column = kind.columns.get(name)

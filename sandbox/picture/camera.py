@@ -66,8 +66,15 @@ class Axis(Struct):
 
     @classmethod
     def across(
-        cls, pixels: int, space: Space, index: int, scale: float, centre: float | None
+        cls,
+        pixels: int,
+        space: Space,
+        index: int,
+        scale: float,
+        centre: float | None,
+        step: int = 1,
     ) -> Axis:
+        """The world's edge falls on a multiple of `step` pixels."""
         size, wraps = space.size[index], space.wrapping[index]
         shift, seen = (0.5 if space.grid else 0.0), pixels / scale
         if math.isclose(seen, size):
@@ -78,8 +85,6 @@ class Axis(Struct):
             origin = centre + shift - seen / 2
         else:
             origin = min(max(centre + shift - seen / 2, 0), size - seen)
-        # Cells begin on whole characters, or a glyph would straddle two of them.
-        step = 2 if scale >= 2 else 1
         origin = round(origin * scale / step) * step / scale
         if seen >= size:
             origin = min(max(origin, size - seen), 0)
@@ -117,6 +122,17 @@ class Axis(Struct):
         within = self.seam | ((along >= 0) & (along < self.size))
         cells = ((along - self.shift + (0.5 - self.middle)) // 1).astype("int64")
         return (cells % self.size if self.wraps else cells.clip(0, self.size - 1)), within
+
+
+def in_sight(
+    axes: Sequence[Axis], pixels: Sequence[int], space: Space, slice_: int | None
+) -> tuple[tuple[float, ...], ...]:
+    """The low and high corners of the box that a plane or a slice shows."""
+    spans = [axis.span(length) for axis, length in zip(axes, pixels, strict=True)]
+    if slice_ is not None:
+        middle = slice_ + space.to_middle.z
+        spans.append((middle - 0.5, middle + 0.5))
+    return tuple(zip(*spans, strict=True))
 
 
 def fitting_scale(pixels: Sequence[int], size: Sequence[int]) -> float:

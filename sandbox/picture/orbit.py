@@ -44,6 +44,13 @@ class Orbit:
         gain = self.scale * self.nearness(depth)
         return x * gain + self._middle[0], y * gain + self._middle[1], depth
 
+    def directions(self, pos: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """(n, 2): short steps from these places, in pixels."""
+        x, y, z = self.turn @ (pos - self.centre).T
+        across, down, away = self.turn @ steps.T
+        shrinking, gain = away / (_EYE * self.radius + z), self.nearness(z / self.radius)
+        return (np.array([across - x * shrinking, down - y * shrinking]) * gain * self.scale).T
+
     def flattened(self, lines: Lines) -> tuple[Lines, np.ndarray]:
         """In pixels, with the depths of their middles."""
         near, far = (np.array(self.project(at)) for at in (lines.start, lines.start + lines.step))

@@ -86,10 +86,6 @@ class Scene:
         return self._engine.logs.readings
 
     @property
-    def has_links(self) -> bool:
-        return any(table.living for table in self._engine.links.tables.values())
-
-    @property
     def bleeped(self) -> np.ndarray:
         """The places that did in the last tick, if the world has a listener."""
         report = self._engine.last_report
@@ -251,10 +247,9 @@ class Scene:
         """Around a pattern on the endless plane. None for a world to be shown whole."""
         return life_patterns.occupied(self._engine)
 
-    def intentions(self, ids: list[int]) -> list[tuple[Vec, bool]]:
-        """The places that these agents asked for, and whether each was granted."""
-        agents = filter(None, map(self._engine.inspection.agent, ids))
-        return [(a["intended"], a["granted"]) for a in agents if a["intended"] is not None]
+    def intentions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The ids that have asked for places in this tick, the places, and which were granted."""
+        return self._engine.inspection.intentions()
 
     def rerun_ids(self) -> np.ndarray:
         """Those whose calls ran again in the last tick, or are about to in this one."""

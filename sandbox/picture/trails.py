@@ -1,8 +1,10 @@
-"""The ways that agents have lately come, as lines."""
+"""Where agents have lately been."""
 
 from __future__ import annotations
 
 from collections import deque
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,29 +16,46 @@ STEPS = 24
 MOST_TRAILS = 4000
 
 
+@dataclass
+class _Moment:
+    tick: int
+    agents: VisibleAgents
+    ways: Lines | None = None  # from the one before, once they have been asked for
+
+
 class Trails:
     def __init__(self) -> None:
-        self._steps: deque[tuple[int, VisibleAgents, Lines | None]] = deque(maxlen=STEPS)
+        self._moments: deque[_Moment] = deque(maxlen=STEPS + 1)
 
-    def record(self, tick: int, agents: VisibleAgents, space: Space) -> None:
-        steps, lines = self._steps, None
-        while steps and steps[-1][0] >= tick:
-            steps.pop()
-        # Chosen by id, so that the same agents leave a trail at every step.
-        agents = agents.only(agents.ids % (len(agents.ids) // MOST_TRAILS + 1) == 0)
-        if steps:
-            rows, moves = moves_between(steps[-1][1], agents, space)
-            rows, moves = rows[moves.any(axis=1)], moves[moves.any(axis=1)]
-            lines = Lines(agents.pos[rows] - moves, moves, agents.colour[rows], np.zeros(len(rows)))
-            low = np.full(space.dims, -0.5 * space.grid)
-            lines = within(lines, space, low.tolist(), (low + space.size).tolist())
-        steps.append((tick, agents, lines))
+    def record(self, tick: int, agents: VisibleAgents | None) -> None:
+        """None forgets them all."""
+        while self._moments and (agents is None or self._moments[-1].tick >= tick):
+            self._moments.pop()
+        if agents is not None:
+            # Chosen by id, so that the same agents leave a trail at every step.
+            chosen = agents.ids % (len(agents.ids) // MOST_TRAILS + 1) == 0
+            self._moments.append(_Moment(tick, agents.only(chosen)))
 
-    def lines(self) -> Lines | None:
+    def earlier(self) -> list[VisibleAgents]:
+        """The oldest first."""
+        return [each.agents for each in self._moments][:-1]
+
+    def lines(self, space: Space) -> Lines | None:
         """A line's rank is its age, from 0 to 1."""
-        parts = [
-            lines._replace(rank=lines.rank + age / STEPS)
-            for age, (_, _, lines) in enumerate(reversed(self._steps))
-            if lines
-        ]
+        parts = []
+        for age, (now, before) in enumerate(pairwise(reversed(self._moments))):
+            now.ways = now.ways or _ways(before.agents, now.agents, space)
+            parts.append(now.ways._replace(rank=np.full(len(now.ways.rank), age / STEPS)))
         return Lines(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+
+
+def _ways(before: VisibleAgents, now: VisibleAgents, space: Space) -> Lines:
+    rows, moves = moves_between(before, now, space)
+    lines = Lines(now.pos[rows] - moves, moves, now.colour[rows], np.zeros(len(rows)))
+    low = np.full(space.dims, -0.5 * space.grid)
+    return within(
+        lines.only(np.flatnonzero(moves.any(axis=1))),
+        space,
+        low.tolist(),
+        (low + space.size).tolist(),
+    )

@@ -6,7 +6,7 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from sandbox import parsing
 from sandbox.api.world import history_of
@@ -103,11 +103,7 @@ class Controls:
     def press(self, name: str, kind: str | None = None) -> Any:
         """Run a @button function. Give its kind, or "rules", if several files have that name."""
         engine = self._player.engine
-        version = button_owner(engine, name, kind).version
-        assert version
-        if version.way_back(name):  # it may change values at the top of its file, without a word
-            cast(Any, engine.transaction).edited(arrays=False)
-        return getattr(version.module, name)(self._player.world)
+        return engine.behaviours.press(button_owner(engine, name, kind), name)
 
     # Sound
 

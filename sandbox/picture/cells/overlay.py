@@ -18,7 +18,6 @@ from sandbox.picture.palette import mix
 
 ASKED, GRANTED, REFUSED, AGAIN = 0xFFE66D, 0x7EE787, 0xFF6B6B, 0xFF5FD7
 MOST_MARKS = 600
-_MOST_INSPECTED = 3000  # agents in sight, to find those that asked
 FEW_MARKS = 60  # that hide little, even where a character covers several cells
 
 
@@ -104,15 +103,15 @@ class Overlay:
 
     def intentions(self) -> None:
         """Between phases: the place each agent in sight asked for, and then whether it won."""
-        agents = self.projection.agents.only(self._sparse(_MOST_INSPECTED))
-        asked = [
-            (row, *each)
-            for row in np.argsort(agents.ids).tolist()
-            for each in self.projection.scene.intentions([int(agents.ids[row])])
-        ]
-        if not 0 < len(asked) <= MOST_MARKS:
+        agents, (askers, places, granted) = (
+            self.projection.agents,
+            self.projection.scene.intentions(),
+        )
+        on = np.flatnonzero(self.cells.shows(*self._locate(agents.pos)))
+        _, rows, asked = np.intersect1d(agents.ids[on], askers, return_indices=True)
+        if not 0 < len(rows) <= MOST_MARKS:
             return
-        rows, places, granted = (np.array(column) for column in zip(*asked, strict=True))
+        rows, places, granted = on[rows], places[asked], granted[asked]
         colours = np.where(granted, GRANTED, REFUSED).astype(np.uint32)
         if self.projection.camera.phase == "sense":
             colours[:] = ASKED

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sandbox.api.opening.life_patterns import with_border
-from sandbox.picture.camera import ROW_MIDDLE, Camera, fitting_scale
+from sandbox.picture.camera import ROW_MIDDLE, Camera, fitting_scale, in_sight
 from sandbox.picture.cells import styles
 from sandbox.picture.cells.cells import BACKGROUND, INK, VOID, WHITE, brightness, first_sample
 from sandbox.picture.cells.choice import Crowd, style_from_above
 from sandbox.picture.cells.projection import LinesIn, Manner, Projection
 from sandbox.picture.cells.styles import Placed
-from sandbox.picture.lines import Lines
+from sandbox.picture.lines import Lines, in_slice
 from sandbox.picture.palette import mix
 from sandbox.picture.scene import Scene, VisibleAgents
 
@@ -71,17 +71,12 @@ class Plane(Projection):
         """What is in another slice is put far outside the picture."""
         x, y = self.x.pixel(pos[:, 0]), self.y.pixel(pos[:, 1])
         if self.slice is not None:
-            space = self.space
-            z, depth = np.floor(pos[:, 2] + (0.5 - space.to_middle.z)), space.size.z
-            x[(z % depth if space.wrapping[2] else np.minimum(z, depth - 1)) != self.slice] = -1e18
+            x[~in_slice(pos, self.space, self.slice)] = -1e18
         return x, y
 
     def lines(self, lines_in: LinesIn) -> Lines | None:
-        spans = [self.x.span(self.cells.columns), self.y.span(self.cells.rows * 2)]
-        if self.slice is not None:
-            middle = self.slice + self.space.to_middle.z
-            spans.append((middle - 0.5, middle + 0.5))
-        if (lines := lines_in(*zip(*spans, strict=True))) is None:
+        box = in_sight(self.axes, self.cells.blocks.shape[::-1], self.space, self.slice)
+        if (lines := lines_in(*box)) is None:
             return None
         start = (lines.start[:, :2] - [axis.coordinate(0) for axis in self.axes]) * self.scale
         return lines._replace(start=start, step=lines.step[:, :2] * self.scale)

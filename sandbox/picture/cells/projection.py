@@ -55,7 +55,8 @@ class Projection:
 
     def _axis(self, index: int, centre: Sequence[float] | None) -> Axis:
         at = centre[index] if centre else None
-        return Axis.across(self.camera.pixels[index], self.space, index, self.scale, at)
+        step = 2 if self.scale >= 2 else 1  # or a glyph would straddle two characters
+        return Axis.across(self.camera.pixels[index], self.space, index, self.scale, at, step)
 
     def locate(self, pos: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pixel positions."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections import deque
 
 import numpy as np
 
@@ -13,14 +12,11 @@ from sandbox.picture.cells.plane import Framing
 from sandbox.picture.cells.plot_history import PlotHistory
 from sandbox.picture.cells.projection import Manner
 from sandbox.picture.cells.space_time import TickRows
+from sandbox.picture.flashes import TICKS_KEPT, Flashes
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.palette import mix
 from sandbox.picture.scene import Scene, VisibleAgents
-
-TRAIL_FRAMES = 24
-TRAIL_POINTS = 100_000
-FLASH_SECONDS = 0.25
-FLASHES = 400  # a tick
+from sandbox.picture.trails import STEPS, Trails
 
 
 class RecentTicks:
@@ -30,8 +26,7 @@ class RecentTicks:
         self.plots = PlotHistory(scene)
         self.manner = Manner()
         self.framing: Framing | None = None
-        self._trail: deque[tuple[int, VisibleAgents]] = deque(maxlen=TRAIL_FRAMES)
-        self._bleeps: deque[tuple[float, int, np.ndarray]] = deque(maxlen=8)
+        self._trails, self._flashes = Trails(), Flashes()
         self.record(scene, Camera())
 
     def record(self, scene: Scene, camera: Camera) -> None:
@@ -40,34 +35,22 @@ class RecentTicks:
             self.rows.record(scene.tick, scene.agents(), ShownLayers(scene, camera.layer))
 
     def record_bleeps(self, tick: int, places: np.ndarray) -> None:
-        if len(places):
-            self._bleeps.append(
-                (time.monotonic(), tick, places[:: len(places) // FLASHES + 1].copy())
-            )
+        self._flashes.record(tick, time.monotonic(), places)
 
     def flashes(self, tick: int) -> list[tuple[float, np.ndarray]]:
         """Places that bleeped, each with a strength: this tick's stay lit while paused."""
-        now = time.monotonic()
-        lit = [
-            (1.0 if when == tick else 0.7 * (1 - (now - heard) / FLASH_SECONDS), places)
-            for heard, when, places in self._bleeps
-            if 0 <= tick - when <= 8
+        return [
+            (1.0 if when == tick else 0.7 * strength, places)
+            for when, strength, places in self._flashes.at(time.monotonic())
+            if when == tick or (strength > 0 and 0 < tick - when <= TICKS_KEPT)
         ]
-        return [(strength, places) for strength, places in lit if strength > 0]
 
     def trail(self, tick: int, agents: VisibleAgents, wanted: bool) -> VisibleAgents | None:
         """Where agents were in earlier frames, the oldest first and faintest."""
-        while self._trail and (not wanted or self._trail[-1][0] >= tick):
-            self._trail.pop()
-        if not wanted:
-            return None
-        earlier = [old for _, old in self._trail]
-        share = TRAIL_POINTS // TRAIL_FRAMES
-        # Chosen by id, so that the same agents leave a trail in every frame.
-        self._trail.append((tick, agents.only(agents.ids % (len(agents.ids) // share + 1) == 0)))
-        if not earlier:
+        self._trails.record(tick, agents if wanted else None)
+        if not (earlier := self._trails.earlier()):
             return None
         ages = np.repeat(np.arange(len(earlier))[::-1], [len(old.ids) for old in earlier])
         trail = VisibleAgents.joined(earlier)
-        fade = 0.35 + 0.55 * (ages // 4 * 4) / TRAIL_FRAMES
+        fade = 0.35 + 0.55 * (ages // 4 * 4) / STEPS
         return trail._replace(colour=mix(trail.colour, BACKGROUND, fade))

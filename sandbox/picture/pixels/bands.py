@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sandbox.picture import palette
+from sandbox.picture.camera import Axis
 from sandbox.picture.layers import ShownLayers
-from sandbox.picture.lines import Lines, moves_between
+from sandbox.picture.lines import Lines, moves_between, rank_of
 from sandbox.picture.pixels import marks
 from sandbox.picture.pixels.drawing import LEVELS, VOID, Drawing, Recent
-from sandbox.picture.pixels.plan import axis_of
 from sandbox.picture.pixels.raster import Raster
 from sandbox.picture.scene import Scene, VisibleAgents
 from sandbox.space.geometry import Space
@@ -34,7 +33,7 @@ class Bands:
 
     def __init__(self, space: Space, size: tuple[int, int]) -> None:
         self.space, self.size, self.unit = space, size, marks.unit_of(size)
-        self.axis = axis_of(space, 0, size[0], size[0] / space.size[0], None)
+        self.axis = Axis.across(size[0], space, 0, size[0] / space.size[0], None)
         self.high = min(band_height(space, size[0]), size[1])
         # Room beneath the last, for the agents as they are now.
         self.margin = 0 if space.grid else min(round(TALLEST * self.unit / 2), size[1] // 2)
@@ -75,7 +74,7 @@ class Bands:
         x, down = self.axis.pixel(agents.pos[:, 0]), np.full(len(step), float(self.high))
         start, way = np.stack([x - 2 * step, -down], axis=1), np.stack([step, down], axis=1) * 3
         thick = min(2.5 * self.unit, max(width / max(len(x), 1) / 3, 1))
-        raster.stroke(Lines(start, way, agents.colour, agents.ids * (math.tau - 6) % 1), thick)
+        raster.stroke(Lines(start, way, agents.colour, rank_of(agents.ids, agents.kind)), thick)
 
 
 class BandDrawing(Drawing):

@@ -63,10 +63,9 @@ class BoxDrawing(Drawing):
         raster.stroke(self.laid_out(orbit.edges()), self.unit)
         self._stroke_lines(raster, orbit.scale)
         x, y, depth = orbit.project(self.agents.pos)
-        heading = (
-            self.agents.heading @ orbit.turn.T if self.agents.shape.any() else self.agents.heading
-        )
-        agents = self.agents._replace(heading=heading, colour=_fogged(self.agents.colour, depth))
+        agents = self.agents._replace(colour=_fogged(self.agents.colour, depth))
+        if agents.shape.any():
+            agents = agents._replace(heading=orbit.directions(agents.pos, agents.heading))
         room = min(math.prod(self.size), 2 * (orbit.radius * orbit.scale) ** 2)
         found = marks_of(agents, x, y, orbit.scale, room, self.unit)
         found = found._replace(radius=found.radius * orbit.nearness(depth))

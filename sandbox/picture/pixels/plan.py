@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sandbox.picture import palette
-from sandbox.picture.camera import Axis, Camera
+from sandbox.picture.camera import Axis, Camera, in_sight
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines, clipped, in_slice
 from sandbox.picture.pixels import marks
@@ -17,23 +17,11 @@ from sandbox.picture.pixels.drawing import LEVELS, NEST, VOID, Drawing, Recent
 from sandbox.picture.pixels.raster import Marks, Raster
 from sandbox.picture.scene import Scene, VisibleAgents
 from sandbox.shapes import NO_SHAPE, RING
-from sandbox.space.geometry import Space
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 MOST_SAMPLES = 1 << 20  # of a layer, for one picture
-
-
-def axis_of(space: Space, index: int, pixels: int, scale: float, centre: float | None) -> Axis:
-    size, wraps, seen = space.size[index], space.wrapping[index], pixels / scale
-    shift, whole = 0.5 * space.grid, seen > size - 1e-9
-    if whole or centre is None:
-        origin = round((size - seen) / 2 * scale) / scale  # the world's edge is a pixel's
-    else:
-        origin = centre + shift - seen / 2
-        origin = origin if wraps else min(max(origin, 0), size - seen)
-    return Axis(size, scale, origin, shift, space.to_middle[index], wraps, wraps and not whole)
 
 
 class Sampling:
@@ -68,14 +56,10 @@ class PlanDrawing(Drawing):
         super().__init__(scene, size, recent)
         space, self.scale, self.agents = scene.space, scale, agents
         self.axes = [
-            axis_of(space, i, size[i], scale, centre[i] if centre else None) for i in (0, 1)
+            Axis.across(size[i], space, i, scale, centre[i] if centre else None) for i in (0, 1)
         ]
         self.slice = None if space.dims == 2 else min(max(camera.slice or 0, 0), space.size[2] - 1)
-        spans = [axis.span(pixels) for axis, pixels in zip(self.axes, size, strict=True)]
-        if self.slice is not None:
-            middle = self.slice + space.to_middle.z
-            spans.append((middle - 0.5, middle + 0.5))
-        self.box = low, high = tuple(zip(*spans, strict=True))
+        self.box = low, high = in_sight(self.axes, size, space, self.slice)
         self.links = scene.links(low, high) if camera.links else None
         self.drawn = scene.drawn_lines(low, high)
         self.density = scene.count / space.cells
@@ -126,10 +110,7 @@ class PlanDrawing(Drawing):
         raster.clip(across.first, down.first, across.end, down.end)
         self._stroke_lines(raster, self.scale)
         agents, (x, y) = self.agents, self.locate(self.agents.pos)
-        if (
-            self.slice is not None
-            or self.scale * max(np.divide(self.space.size[:2], self.size)) > 1.001
-        ):
+        if self.slice is not None or any(axis.unseen for axis in self.axes):
             agents, x, y = _chosen(self._in_sight(x, y), agents, x, y)
         written = marks.are_written(agents, self.glyphs, self.scale)
         self._paint_agents(raster, world, *_chosen(~written, agents, x, y))
@@ -142,9 +123,8 @@ class PlanDrawing(Drawing):
 
     def _in_sight(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         reach, seen = self.agents.size * self.scale + 8 * self.unit, np.ones(len(x), bool)
-        for at, axis, pixels in zip((x, y), self.axes, self.size, strict=True):
-            beyond = at > axis.size * axis.scale - reach if axis.seam else False
-            seen &= (at > -reach) & ((at < pixels + reach) | beyond)
+        for at, pixels in zip((x, y), self.size, strict=True):
+            seen &= (at > -reach) & (at < pixels + reach)
         return seen
 
     def _paint_ground(self, world: np.ndarray) -> None:
@@ -187,7 +167,7 @@ class PlanDrawing(Drawing):
     def _across_seams(self, found: Marks) -> Marks:
         """A shape that reaches over a wrapped edge comes in at the other."""
         for i, axis in enumerate(self.axes):
-            period, edge = axis.size * axis.scale, 0 if axis.seam else -axis.origin * axis.scale
+            period, edge = axis.size * axis.scale, -(axis.unseen / 2 or axis.origin) * axis.scale
             for way in (1, -1) if axis.wraps else ():
                 inside = found[i] - edge if way > 0 else edge + period - found[i]
                 rows = np.flatnonzero((inside >= 0) & (inside < found.radius))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import sys
-from collections import deque
 from copy import copy
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from sandbox.api.opening.life_patterns import Box, with_border
 from sandbox.picture.camera import Camera
+from sandbox.picture.flashes import Flashes
 from sandbox.picture.orbit import Orbit
 from sandbox.picture.pixels.bands import TALLEST, BandDrawing, Bands, band_height
 from sandbox.picture.pixels.box import BoxDrawing
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 LARGEST_CELL = 24  # pixels, in a picture that is given no size
-FLASH_SECONDS, FLASHES = 0.25, 400  # and how many show of one tick's
 TURNING = 0.24  # radians a second, of a 3D world
 
 
@@ -46,7 +45,7 @@ class PixelRenderer:
         self._scene, self._size, self._ticks = scene, size, ticks
         self._camera = Camera(trails=trails)
         self._live = False  # whether a view's camera is being followed
-        self._flashes: deque[tuple[float, int, np.ndarray]] = deque(maxlen=16)
+        self._flashes = Flashes()
         self._follow(scene, [])
 
     def _follow(self, scene: Scene, inside: list[list[int]]) -> None:
@@ -57,14 +56,11 @@ class PixelRenderer:
     def record_tick(self, seconds: float = 0.0) -> int:
         """Note a tick, which first shows at that time. Returns how many may pass unrecorded."""
         scene = self._shown()
-        if not self._inside and len(places := scene.bleeped):
-            if self._flashes and self._flashes[-1][1] == scene.tick:
-                self._flashes.pop()
-            self._flashes.append((seconds, scene.tick, places[:: len(places) // FLASHES + 1]))
+        self._flashes.record(self._scene.tick, seconds, self._scene.bleeped)
         if scene.space.dims == 1:
             self._bands_for(scene).record(scene, self._camera.layer)
         elif self._camera.trails and not self._live:
-            self._trails.record(scene.tick, scene.agents(), scene.space)
+            self._trails.record(scene.tick, scene.agents())
         else:
             return sys.maxsize
         return 1
@@ -83,11 +79,8 @@ class PixelRenderer:
             recent = Recent(None, self._lit(seconds))
             return BandDrawing(scene, recent, self._bands_for(scene), camera.layer)
         agents = scene.agents(by_id=not self._live)
-        if camera.trails:
-            self._trails.record(scene.tick, agents, scene.space)
-        else:
-            self._trails = Trails()
-        recent = Recent(self._trails.lines(), self._lit(seconds))
+        self._trails.record(scene.tick, agents if camera.trails else None)
+        recent = Recent(self._trails.lines(scene.space), self._lit(seconds))
         if (followed := scene.inspect(camera.selected) if camera.follow else None) is not None:
             camera.centre = followed.pos
         centre = (
@@ -121,8 +114,7 @@ class PixelRenderer:
     def _lit(self, seconds: float | None) -> list[tuple[float, np.ndarray]]:
         if seconds is None or self._inside or not self._camera.flashes:
             return []
-        ages = ((max(seconds - began, 0), places) for began, _, places in self._flashes)
-        return [(1 - age / FLASH_SECONDS, places) for age, places in ages if age < FLASH_SECONDS]
+        return [(share, places) for _, share, places in self._flashes.at(seconds) if share > 0]
 
     def _zoomed(self, size: tuple[int, int]) -> float:
         """The scale that shows all that the view does, if that has zoomed in."""

@@ -12,8 +12,9 @@ from sandbox.live.own_faults import OwnFaults
 from sandbox.live.server.page.encoder import JpegEncoder
 from sandbox.live.server.player import Player
 from sandbox.picture.camera import Camera
+from sandbox.picture.flashes import FLASH_SECONDS
 from sandbox.picture.pixels.drawing import Drawing
-from sandbox.picture.pixels.renderer import FLASH_SECONDS, TURNING, PixelRenderer
+from sandbox.picture.pixels.renderer import TURNING, PixelRenderer
 from sandbox.picture.scene import Scene
 
 AHEAD = 2  # pictures beyond those received, so that one is copied while another is painted
