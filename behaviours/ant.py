@@ -9,7 +9,7 @@ from sandbox import scale
 
 SCENT = 1.0  # laid in each tick
 FAINT = 0.01  # the least that it can smell
-WIGGLE = 15.0  # degrees
+WIGGLE = 15.0  # degrees, 0..90
 PILES = ((0.72, 0.7), (0.22, 0.8), (0.1, 0.2))  # as shares of the width and height
 
 
@@ -18,6 +18,7 @@ def init(me, world):
     me.heading = me.random_direction()
     me.carrying = False
     me.colour = "silver"
+    me.shape, me.size = "arrow", 1.2
 
 
 def act(me, world):
@@ -42,17 +43,19 @@ def act(me, world):
     if world.wall[me.pos + me.heading]:
         me.heading = -me.heading
     me.pos += me.heading
-    me.colour = "lime" if me.carrying else "silver"
+    me.colour = "gold" if me.carrying else "silver"
 
 
 def setup(world):
     x, y = np.indices(world.size)
     for across, down in PILES:
         world.food[np.hypot(x - across * world.size.x, y - down * world.size.y) < 2] = 40
+    world.add_layer("home", initial=False, colour="indianred")
+    world.home = np.hypot(x + 0.5 - world.size.x / 2, y + 0.5 - world.size.y / 2) < 2
     world.vars.delivered = 0
     update(world)
 
 
 def update(world):
-    world.measure("food", world.food.sum())
-    world.measure("delivered", world.vars.delivered)
+    world.measure("food", world.food.sum(), plot="food", colour="gold")
+    world.measure("delivered", world.vars.delivered, plot="food", colour="indianred")

@@ -3,7 +3,7 @@
 Time runs down the screen. While it runs, set RULE to 30 for chaos, or to 110 for gliders.
 """
 
-RULE = 90  # 0 to 255
+RULE = 90  # 0..255
 
 
 def init(me, world):

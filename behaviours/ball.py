@@ -9,7 +9,7 @@ from sandbox import scale
 
 DIAMETER = 2.0
 SPEED = 0.4  # at the start
-BOUNCE = 1.0  # 1 loses no energy
+BOUNCE = 1.0  # 0..1, where 1 loses no energy
 
 
 def init(me, world):
@@ -17,6 +17,7 @@ def init(me, world):
     degree = me.randint(0, 14)
     me.freq = scale(degree, "pentatonic", "C3")
     me.colour = degree / 14
+    me.shape, me.size = "circle", DIAMETER
 
 
 def sense(me, world):
@@ -32,6 +33,7 @@ def act(me, world):
         me.velocity -= line * impact * (1 + BOUNCE) / 2
         me.bleep(me.freq, amp=min(impact, 1.0), length=0.2)
     me.pos += me.velocity
+    me.size = DIAMETER
 
 
 def setup(world):

@@ -13,7 +13,7 @@ MATCH = 0.05
 
 
 def init(me, world):
-    me.heading = me.random_direction()
+    me.heading, me.shape = me.random_direction(), "arrow"
 
 
 def act(me, world):

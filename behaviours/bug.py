@@ -17,6 +17,7 @@ def init(me, world):
     me.heading = me.random_direction()
     me.freq = scale(me.randint(0, 9), "pentatonic")
     me.colour = "orange"
+    me.shape = "circle"
 
 
 def sense(me, world):

@@ -12,14 +12,15 @@ SPEED = 18.0
 REACH = 2.0
 MEAL = 8.0
 THRESHOLD = 24.0
-TRIPLETS = 0.0  # the chance of three children instead of two
+TRIPLETS = 0.0  # the chance of three children instead of two, 0..1
 PULL = 0.15
-TURN = 0.3  # radians
+TURN = 0.3  # radians, 0..3
 LARGEST_HERD = 400
 
 
 def init(me, world):
     me.energy = ENERGY
+    me.shape = "arrow"
     herds.join(me, world)
     me.colour = me.herd * 0.618 % 1
 

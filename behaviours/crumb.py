@@ -4,6 +4,7 @@
 def init(me, world):
     me.colour = "#85734f"
     me.glyph = "·"
+    me.shape, me.size = "dot", 0.25
 
 
 def act(me, world):

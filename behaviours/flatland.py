@@ -3,7 +3,7 @@
 Set COVERAGE to 5 and reset: with little to crash into, the enemies hunt in a pack.
 """
 
-COVERAGE = 20.0  # per cent of the cells
+COVERAGE = 20.0  # per cent of the cells, 0..60
 SHAPES = {
     "I": ((0, 0), (0, 1), (0, 2), (0, 3)),
     "L": ((0, 0), (0, 1), (0, 2), (1, 2)),

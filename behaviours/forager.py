@@ -8,7 +8,7 @@ While it runs, set SWAP_EYES to True: good turns become bad, and they must evolv
 import numpy as np
 
 MUTATION = 0.1
-HIDDEN = 4  # neurons in the brain of a forager that has no parent
+HIDDEN = 4  # neurons in the brain of a forager that has no parent, 1..16
 HUNGER = 0.1  # energy used each tick
 SEEDS = 10  # plants sown each tick
 FEWEST = 30  # foragers; below this, strangers arrive
@@ -21,6 +21,7 @@ def init(me, world):
     me.heading = me.random_direction()
     me.energy = 5.0
     me.colour = "white"
+    me.shape, me.size = "arrow", 1.4
     me.aim = 0.0  # above 0 after a turn towards the side with more plants
 
 
@@ -39,7 +40,7 @@ def act(me, world):
     turn, speed = np.tanh(me.second_layer @ np.tanh(me.first_layer @ seen))
     me.aim = turn * (right - left)
     if me.aim != 0:
-        me.colour = "cyan" if me.aim > 0 else "red"
+        me.colour = "deepskyblue" if me.aim > 0 else "tomato"
     me.heading = me.heading.turned(45 * turn)
     me.pos += me.heading * (speed + 1) / 2
     me.energy -= HUNGER
@@ -72,4 +73,4 @@ def measure(world):
     aim = world.agents("forager").aim
     turns = np.count_nonzero(aim)
     world.measure("good turns", 100 * np.sum(aim > 0) / turns if turns else 50)
-    world.measure("plants", world.plants.sum())
+    world.measure("plants", world.plants.sum(), plot="agents", colour="seagreen")

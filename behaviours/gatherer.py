@@ -8,8 +8,8 @@ import numpy as np
 
 from sandbox import Vec, one_at_a_time
 
-VISION = 6  # each is born with from 1 up to this
-METABOLISM = 4  # likewise: the sugar it burns in a tick
+VISION = 6  # each is born with from 1 up to this, 1..15
+METABOLISM = 4  # likewise: the sugar it burns in a tick, 1..10
 LIFESPAN = 100  # ticks, at most
 POPULATION = 250  # newcomers keep it up to this
 GROWBACK = 1  # sugar a tick in each cell
@@ -28,6 +28,7 @@ def init(me, world):
     me.age = 0
     me.frailty = me.uniform(0, 0.4)  # the share of LIFESPAN that it will not see
     me.colour = shade(me.wealth)
+    me.shape = "circle"
 
 
 @one_at_a_time
@@ -72,5 +73,6 @@ def measure(world):
     if len(wealth):
         shares = wealth.cumsum() / wealth.sum()  # held by the poorest one, two, three and so on
         world.measure("gini", 1 - (2 * shares.sum() - 1) / len(wealth))
-        world.measure("vision", world.agents("gatherer").vision.mean())
-        world.measure("metabolism", world.agents("gatherer").metabolism.mean())
+        world.measure("vision", world.agents("gatherer").vision.mean(), plot="traits")
+        world.measure("metabolism", world.agents("gatherer").metabolism.mean(), plot="traits")
+        world.histogram("wealth", wealth, colour="turquoise")

@@ -5,12 +5,12 @@ While it runs, change M or N: the figure bursts and another forms. Or set CYCLE 
 
 from math import cos, pi
 
-from sandbox import Vec
+from sandbox import Vec, button
 
-M = 2
-N = 3
+M = 2  # 0..9
+N = 3  # 0..9
 KICK = 0.05
-CYCLE = 0  # ticks between changes of mode; 0 for none
+CYCLE = 0  # ticks between changes of mode, or 0 for none; 0..600
 MODES = ((1, 2), (2, 3), (3, 4), (3, 5))
 
 
@@ -46,3 +46,9 @@ def update(world):
     if CYCLE and world.tick % CYCLE == 0:
         plate = world.params("grain")
         plate.M, plate.N = MODES[world.tick // CYCLE % len(MODES)]
+
+
+@button
+def scatter(world):
+    grains = world.agents("grain")
+    grains.pos = world.rng.random((len(grains), 2)) * world.size

@@ -1,6 +1,6 @@
 """Grows back some time after it is eaten. While it runs, halve REGROWTH for boom and bust."""
 
-REGROWTH = 20  # ticks
+REGROWTH = 20  # ticks, 1..80
 
 
 def init(me, world):
@@ -18,4 +18,5 @@ def setup(world):
 
 
 def update(world):
-    world.measure("grown grass", (world.agents("grass").wait == 0).sum())
+    grown = (world.agents("grass").wait == 0).sum()
+    world.measure("grown grass", grown, plot="agents", colour="seagreen")

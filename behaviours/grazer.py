@@ -12,7 +12,7 @@ EFFORT = 0.005  # more for each unit of speed squared
 REACH = 2.0
 MEAL = 8.0
 THRESHOLD = 24.0
-MUTATION = 0.15
+MUTATION = 0.15  # 0..0.5
 LARGEST_HERD = 400
 
 
@@ -22,6 +22,7 @@ def init(me, world):
     me.turn = me.uniform(0.2, 1.2)
     me.pull = me.uniform(0, 0.15)
     me.colour = me.speed / 40
+    me.shape = "arrow"
     herds.join(me, world)
 
 
@@ -74,5 +75,6 @@ def update(world):
         herds.regroup(creatures, LARGEST_HERD)
         for gene in ("speed", "turn", "pull"):
             world.measure(gene, getattr(creatures, gene).mean())
+        world.scatter("pull against speed", creatures.speed, creatures.pull)
     world.measure("creatures", len(creatures))
     world.measure("food", world.count("food"))

@@ -1,6 +1,6 @@
 """Plans the cheapest way to the goal afresh at each step, and teleports out of danger.
 
-The green line is its plan. While it runs, set TELEPORTS to 0 and it has to run for it.
+The blue line is its plan. While it runs, set TELEPORTS to 0 and it has to run for it.
 """
 
 from sandbox import Vec

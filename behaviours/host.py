@@ -8,13 +8,14 @@ DEGREE = 6  # links to a host, on average
 OUTBREAK = 6
 SPREAD = 0.025  # chances in each tick; this one is for each link to an infected host
 RECOVER = 0.05
-RESIST = 0.05  # on recovering
-COLOURS = {"susceptible": "dodgerblue", "infected": "red", "resistant": "darkgray"}
+RESIST = 0.05  # on recovering, 0..1
+COLOURS = {"susceptible": "deepskyblue", "infected": "tomato", "resistant": "#626b80"}
 
 
 def init(me, world):
     me.state = "infected" if me.id < OUTBREAK else "susceptible"
     me.colour = COLOURS[me.state]
+    me.shape, me.size = "circle", 1.8
 
 
 def setup(world):
@@ -51,6 +52,6 @@ def act(me, world):
 def update(world):
     states = world.agents("host").state
     for state in COLOURS:
-        world.measure(state, (states == state).sum())
+        world.measure(state, (states == state).sum(), plot="hosts", colour=COLOURS[state])
     if not (states == "infected").any():
         world.stop("nobody is infected")

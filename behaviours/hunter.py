@@ -1,6 +1,6 @@
 """Chases the nearest creature, and rests after a kill. It breeds only with no rival near.
 
-While it runs, set SIGHT to 0: the hunters starve, and speed stops paying.
+A line joins it to its prey. While it runs, set SIGHT to 0: they starve, and speed stops paying.
 """
 
 SECONDS = 1 / 30  # in a tick
@@ -18,7 +18,8 @@ def init(me, world):
     me.energy = THRESHOLD / 2
     me.heading = me.random_direction()
     me.resting = 0
-    me.colour = "red"
+    me.colour = "white"
+    me.shape, me.size = "triangle", 3
 
 
 def sense(me, world):
@@ -39,6 +40,7 @@ def act(me, world):
     else:
         if me.prey:
             me.heading = me.offset(me.prey).unit()
+            me.draw(me.prey, "tomato")
         me.pos += me.heading * SPEED * SECONDS
     if me.energy >= THRESHOLD and not me.nearest("hunter", TERRITORY):
         me.energy /= 2

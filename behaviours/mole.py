@@ -7,6 +7,7 @@ dungeon of long corridors.
 
 def init(me, world):
     me.colour = "white"
+    me.shape, me.size = "circle", 1.5
 
 
 def act(me, world):
@@ -48,4 +49,4 @@ def update(world):
 
 def measure(world):
     world.measure("floor", world.count("tile"))
-    world.measure("corridor", world.corridor.sum())
+    world.measure("corridor", world.corridor.sum(), plot="agents", colour="tan")

@@ -8,14 +8,15 @@ import numpy as np
 
 from sandbox import Vec
 
-DIAMETER = 1.0
+DIAMETER = 1.0  # 0..3
 SPEED = 0.25  # at the start
-GRAVITY = 0.0
+GRAVITY = 0.0  # 0..0.02
 
 
 def init(me, world):
     me.velocity = me.random_direction() * SPEED
     me.colour = 0.5
+    me.shape, me.size = "circle", DIAMETER
 
 
 def act(me, world):
@@ -33,6 +34,7 @@ def act(me, world):
         me.velocity += Vec(0, GRAVITY)
     me.pos += me.velocity
     me.colour = me.velocity.length / (2 * SPEED)
+    me.size = DIAMETER
 
 
 def setup(world):
@@ -43,5 +45,6 @@ def update(world):
     if world.count("molecule"):
         speeds = np.linalg.norm(world.agents("molecule").velocity, axis=1)
         world.measure("energy", (speeds**2).sum() / 2)
-        world.measure("mean speed", speeds.mean())
-        world.measure("top speed", speeds.max())
+        world.measure("mean speed", speeds.mean(), plot="speed")
+        world.measure("top speed", speeds.max(), plot="speed")
+        world.histogram("speeds", speeds)

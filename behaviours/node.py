@@ -1,6 +1,6 @@
 """Preferential attachment: a newcomer links to a node with a chance in proportion to its links.
 
-A few early nodes become hubs (red). Links pull and nodes push, so the network lays itself out.
+A few early nodes become hubs (large). Links pull and nodes push, so the network lays itself out.
 While it runs, set PREFER to False, and newcomers choose evenly.
 """
 
@@ -19,6 +19,7 @@ GRAVITY = 0.001  # towards the middle
 def init(me, world):
     me.degree = 1
     me.colour = 0.0
+    me.shape, me.size = "circle", 1.0
 
 
 def setup(world):
@@ -40,6 +41,7 @@ def act(me, world):
     me.degree = len(linked)
     me.pos += force / max(me.degree, 1)
     me.colour = math.log(max(me.degree, 1)) / 3
+    me.size = math.sqrt(max(me.degree, 1)) * 0.8
 
 
 def update(world):
@@ -55,4 +57,6 @@ def update(world):
 
 
 def measure(world):
-    world.measure("most links", world.agents("node").degree.max(initial=0))
+    degrees = world.agents("node").degree
+    world.measure("most links", degrees.max(initial=0))
+    world.histogram("links to a node", degrees)

@@ -3,18 +3,21 @@
 It comes in waves. While it runs, set SPEED to 0 for a lockdown.
 """
 
-SPEED = 0.5
+from sandbox import button
+
+SPEED = 0.5  # 0..2
 RANGE = 2.0
 CATCH = 0.08  # chances in each tick; this one is for each infected person in range
 RECOVER = 0.02
 WANE = 0.003
 FIRST_CASES = 5
-COLOURS = {"susceptible": "dodgerblue", "infected": "red", "recovered": "dimgray"}
+COLOURS = {"susceptible": "deepskyblue", "infected": "tomato", "recovered": "#626b80"}
 
 
 def init(me, world):
     me.state = "infected" if me.id < FIRST_CASES else "susceptible"
     me.heading = me.random_direction()
+    me.shape, me.size = "circle", 1.4
     me.colour = COLOURS[me.state]
 
 
@@ -41,4 +44,9 @@ def setup(world):
 def update(world):
     states = world.agents("person").state
     for state in COLOURS:
-        world.measure(state, (states == state).sum())
+        world.measure(state, (states == state).sum(), plot="people", colour=COLOURS[state])
+
+
+@button
+def outbreak(world):
+    world.agents("person")[:FIRST_CASES].state = "infected"

@@ -7,12 +7,13 @@ import math
 
 RAIN = 0.001  # pieces a tick on each unit of bare ground
 FULL = 0.3  # pieces on each unit, at which no more comes
-SEASONS = 0.0  # how far the rain swings, from 0 to 1
+SEASONS = 0.0  # how far the rain swings, 0..1
 YEAR = 600  # ticks
 
 
 def init(me, world):
     me.colour = "#2f6b3a"
+    me.shape = "dot"
 
 
 def update(world):

@@ -14,6 +14,7 @@ WAYS = ((0, 1), (0, -1), (-1, 0), (1, 0))  # south, north, west, east
 def init(me, world):
     me.age = 0
     me.colour = "white"
+    me.shape = "circle"
 
 
 def act(me, world):
@@ -44,8 +45,8 @@ def setup(world):
 
 
 def update(world):
-    world.measure("mapped", np.count_nonzero(world.visited))
+    world.measure("mapped", np.count_nonzero(world.visited), plot="cells")
     world.measure("rats", world.vars.born)
-    world.measure("unreached", np.count_nonzero(~world.wall & (world.visited == 0)))
+    world.measure("unreached", np.count_nonzero(~world.wall & (world.visited == 0)), plot="cells")
     if world.count("rat") == 0:
         world.stop("finished" if world.vars.born else "the maze has no open cell")

@@ -13,6 +13,7 @@ def init(me, world):
         me.heading *= me.uniform(*SPEEDS)
     me.freq = me.uniform(200, 2000)
     me.colour = (me.freq - 200) / 1800
+    me.shape = "arrow"
 
 
 def sense(me, world):

@@ -7,6 +7,7 @@ BREED = 0.06  # the chance in each tick
 def init(me, world):
     me.energy = me.uniform(1, 2 * MEAL)
     me.colour = "white"
+    me.shape = "circle"
 
 
 def sense(me, world):

@@ -6,10 +6,10 @@ Then take away `@one_at_a_time`: spins that all flip at once end as a chessboard
 
 import math
 
-from sandbox import one_at_a_time
+from sandbox import button, one_at_a_time
 
-TEMPERATURE = 2.0
-FIELD = 0.0  # a pull from outside, towards 1 or -1
+TEMPERATURE = 2.0  # 0..5
+FIELD = 0.0  # a pull from outside, -1..1
 
 
 def init(me, world):
@@ -32,3 +32,9 @@ def setup(world):
 
 def update(world):
     world.measure("magnetisation", world.agents("spin").spin.mean())
+
+
+@button
+def scramble(world):
+    spins = world.agents("spin")
+    spins.spin = world.rng.choice([1, -1], len(spins))

@@ -4,7 +4,7 @@ No termite has a plan, and no chip is lost. While it runs, set LEAP to 0 and the
 """
 
 CHIPS = 0.2  # the share of cells that start with one
-WIGGLE = 50.0  # degrees
+WIGGLE = 50.0  # degrees, 0..180
 LEAP = 10.0  # how far it goes to get clear of a pile
 
 
@@ -12,6 +12,7 @@ def init(me, world):
     me.heading = me.random_direction()
     me.task = "find a chip"
     me.colour = "white"
+    me.shape, me.size = "arrow", 1.4
 
 
 def act(me, world):
@@ -28,7 +29,7 @@ def act(me, world):
         me.pos += me.heading * LEAP
     me.heading = me.heading.turned(me.uniform(-WIGGLE, WIGGLE))
     me.pos += me.heading
-    me.colour = "white" if me.task == "find a chip" else "lime"
+    me.colour = "white" if me.task == "find a chip" else "deepskyblue"
 
 
 def setup(world):
@@ -38,5 +39,5 @@ def setup(world):
 
 def update(world):
     carried = (world.agents("termite").task != "find a chip").sum()
-    world.measure("chips", world.chip.sum() + carried)
-    world.measure("side by side", (world.chip[1:] & world.chip[:-1]).sum())
+    world.measure("chips", world.chip.sum() + carried, plot="wood", colour="peru")
+    world.measure("side by side", (world.chip[1:] & world.chip[:-1]).sum(), plot="wood")

@@ -9,7 +9,8 @@ BREED = 0.05  # the chance in each tick
 
 def init(me, world):
     me.energy = me.uniform(1, 2 * MEAL)
-    me.colour = "red"
+    me.colour = "tomato"
+    me.shape, me.size = "triangle", 1.3
 
 
 def act(me, world):

@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,11 @@ from sandbox.experiments.outputs.destinations import Destinations, check_apart
 from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import (
     BUNDLED,
-    FORMAT_1,
     behaviour_folders,
     find_map,
     find_network,
     find_world,
+    kept_from_format_1,
     sniff,
 )
 
@@ -49,20 +49,17 @@ class Bundle:
         return hashlib.sha256("".join(hashes).encode()).hexdigest()
 
     def of_format_1(self) -> Bundle:
-        """With the bundled behaviours as they were then."""
-        kept = {str(FORMAT_1.parent / file.name): file for file in FORMAT_1.glob("*.py")}
-        if kept.keys().isdisjoint(self.files):
-            return self
-        older = Bundle(self.folder, self.world, absolute=self.absolute)
-        for file in self.files:
-            older.add(kept.get(file, Path(file)))
-        return older
+        """With the bundled files as they were then. Today's are not read, so may change."""
+        kept = {file: kept_from_format_1(Path(file)) for file in self.files}
+        older = {file: path.read_bytes() for file, path in kept.items() if path}
+        stamps = {file: stamp for file, stamp in self.stamps.items() if file not in older}
+        return replace(self, files=self.files | older, stamps=stamps)
 
     def check_unchanged(self) -> None:
         """Local runs read the files in place, and one table must not mix two versions."""
-        for file, content in self.files.items():
-            if (stamp := _stamp(file)) != self.stamps[file]:
-                if Path(file).read_bytes() != content:
+        for file, before in self.stamps.items():
+            if (stamp := _stamp(file)) != before:
+                if Path(file).read_bytes() != self.files[file]:
                     raise SandboxError(
                         "this changed during the sweep, which has stopped rather than mix "
                         "two versions in one table",

@@ -18,9 +18,10 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
 _BEHAVIOURS = BUNDLED / "behaviours"
 _path = lru_cache(maxsize=16)(Path)  # one is slow to make, and to hash or spell the first time
-# An unfinished sweep holds only a hash of its code, so bundled behaviours that have changed since
-# format 1 are kept as they were, for its remaining runs.
-FORMAT_1 = _BEHAVIOURS / "format-1"
+# An unfinished sweep holds only a hash of its files, so bundled ones that have changed since
+# format 1 are kept as they were, for its remaining runs: in a folder of this name, in each of
+# `behaviours` and `worlds`.
+FORMAT_1 = "format-1"
 as_in_format_1 = ContextVar("as_in_format_1", default=False)
 
 SUFFIXES: dict[str, Sort] = {
@@ -52,7 +53,7 @@ def find_world(name_or_path: str | os.PathLike[str], near: Path | None = None) -
     for folder in folders:
         for path in (folder / given, folder / f"{given}.toml"):
             if os.path.isfile(path) or _is_recording(path):
-                return path
+                return (as_in_format_1.get() and kept_from_format_1(path)) or path
     if os.path.isdir(given):
         raise InputError("this is a folder; name a preset, snapshot, pattern or map", given)
     if given.suffix or len(given.parts) > 1:
@@ -65,6 +66,16 @@ def find_world(name_or_path: str | os.PathLike[str], near: Path | None = None) -
     raise InputError(f"there is no world called {quoted(str(given))}{hint}")
 
 
+def kept_from_format_1(path: Path) -> Path | None:
+    """A bundled file as it was then, if it has changed."""
+    path = Path(os.path.abspath(path))
+    for folder in (_BEHAVIOURS, BUNDLED / "worlds"):
+        if path.is_relative_to(folder):
+            kept = folder / FORMAT_1 / path.relative_to(folder)
+            return kept if os.path.isfile(kept) else None
+    return None
+
+
 def behaviour_folders(preset_path: Path | None) -> list[Path]:
     """Where a preset's behaviours are looked for, in order."""
     folders: list[Path | str] = ["behaviours", _BEHAVIOURS]
@@ -75,7 +86,7 @@ def behaviour_folders(preset_path: Path | None) -> list[Path]:
         folders[:0] = [beside, *above]
     found = list(dict.fromkeys(_path(os.path.abspath(folder)) for folder in folders))
     if as_in_format_1.get():
-        found.insert(found.index(_BEHAVIOURS), FORMAT_1)
+        found.insert(found.index(_BEHAVIOURS), _BEHAVIOURS / FORMAT_1)
     return found
 
 
@@ -97,6 +108,8 @@ def _find_data(what: str, name: str, preset_path: Path | None) -> Path:
 
 def _world_folders(beside: Path | None) -> list[Path]:
     """Where worlds and maps are looked for, in order. A preset in `beside` names them, if any."""
+    if beside and beside.is_relative_to(kept := BUNDLED / "worlds" / FORMAT_1):
+        beside = kept.parent / beside.relative_to(kept)  # it finds what it found from there
     first = [_place_among_bundled(beside), beside] if beside else []
     return [*filter(None, first), Path(), Path("worlds"), BUNDLED / "worlds"]
 

@@ -17,12 +17,13 @@ RED, GREEN, BLUE = 0xFF0000, 0x00FF00, 0x0000FF
 
 
 def ink(picture):
-    """By colour, in braille dots, of which a half block is four. Density dims a colour."""
+    """By colour, in braille dots, of which a half block or circle is four. Density dims it."""
     dotted = picture.chars >> 8 == 0x28
-    found = Counter()
+    circles = picture.chars == ord("●")
+    found = Counter(picture.fg[circles].repeat(4).tolist())
     for colour, char in zip(picture.fg[dotted].tolist(), picture.chars[dotted], strict=True):
         found[colour] += (int(char) & 255).bit_count()
-    for colour in pixels(picture)[~dotted.repeat(2, axis=0)].tolist():
+    for colour in pixels(picture)[~(dotted | circles).repeat(2, axis=0)].tolist():
         found[colour] += 4 * (colour not in (BACKGROUND, VOID))
     return +found
 
