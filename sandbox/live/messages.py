@@ -172,7 +172,7 @@ class PageLook(Struct, tag=True):
     """Asks for the next pictures for the audience's page, as there is something new to see."""
 
     size: tuple[int, int] | None  # in pixels; None says that nobody is watching
-    received: int  # pictures so far, from this engine process
+    up_to: int  # pictures in all, since this engine process began
 
 
 class PagePicture(Struct, tag=True):

@@ -17,7 +17,8 @@ from sandbox.web.code_rows import code_message
 MOST_VIEWERS = 50
 LARGEST_PICTURE = (3840, 2160)
 SMALLEST_SIDE = 64
-UNDER_WAY = 2  # pictures to one viewer, so that it decodes one while the next is painted
+UNDER_WAY = 3  # pictures to one viewer, so that it decodes one while others are made
+AHEAD = 2  # of those, in the engine: one is copied while another is painted
 STALLED_AFTER = 5.0  # seconds over a picture, after which a viewer has no say in their size
 REPORT_SECONDS = 0.004  # between two reports that are read from one viewer
 
@@ -48,22 +49,25 @@ class Viewer:
         self.nudged = asyncio.Event()  # there may be something to send
 
     @property
-    def ready(self) -> bool:
-        return self.size is not None and self.sent - self.done < UNDER_WAY
+    def room(self) -> int:
+        """For more pictures."""
+        return UNDER_WAY - (self.sent - self.done) if self.size else 0
 
     @property
     def stalled(self) -> bool:
-        return not self.ready and time.monotonic() - self.sent_at > STALLED_AFTER
+        return not self.room and time.monotonic() - self.sent_at > STALLED_AFTER
 
 
 class Audience:
     """Only the latest picture and code are kept, so a slow viewer skips and nothing queues."""
 
-    def __init__(self, ask_for_picture: Callable[[Size | None], None], code_shows: bool) -> None:
+    def __init__(
+        self, ask_for_pictures: Callable[[Size | None, int], None], code_shows: bool
+    ) -> None:
         self.viewers: list[Viewer] = []
-        self._ask_for_picture = ask_for_picture
+        self._ask_for_pictures = ask_for_pictures
         self._size: Size | None = None
-        self._asked = False
+        self._asked = 0  # pictures, since the last one came
         self._picture: PagePicture | None = None
         self._code, self._code_shows = PageCode(), code_shows
         self._listing: asyncio.Future[str] | None = None  # made when a viewer first needs it
@@ -72,7 +76,7 @@ class Audience:
         if isinstance(message, PageCode):
             self._code, self._listing = message, None
         elif self._size:
-            self._picture, self._asked = message, False
+            self._picture, self._asked = message, 0
         self._nudge_all()
 
     def show_code(self, shows: bool) -> None:
@@ -111,7 +115,7 @@ class Audience:
         with suppress(ConnectionError):  # its reader notices too
             while await viewer.nudged.wait():
                 viewer.nudged.clear()
-                new = self._picture if viewer.ready and self._picture is not picture else None
+                new = self._picture if viewer.room and self._picture is not picture else None
                 if new:
                     picture, viewer.sent, viewer.sent_at = new, viewer.sent + 1, time.monotonic()
                 self._ask()
@@ -133,14 +137,16 @@ class Audience:
             viewer.nudged.set()
 
     def _ask(self) -> None:
-        """For a picture that suits the largest window, if anyone is ready for one."""
+        """For pictures that suit the largest window, and no more than someone has room for."""
         sizes = [each.size for each in self.viewers if each.size and not each.stalled]
         # An upright phone may have more pixels than the projector.
         size = max(sizes, key=lambda size: (size[0] >= size[1], size[0] * size[1]), default=None)
         if size is None:
             if self._size:
-                self._size, self._picture, self._asked = None, None, False
-                self._ask_for_picture(None)
-        elif (size != self._size or not self._asked) and any(each.ready for each in self.viewers):
-            self._size, self._asked = size, True
-            self._ask_for_picture(size)
+                self._size, self._picture, self._asked = None, None, 0
+                self._ask_for_pictures(None, 0)
+            return
+        more = min(max(each.room for each in self.viewers), AHEAD)
+        if more and (size != self._size or more > self._asked):
+            self._size, self._asked = size, more
+            self._ask_for_pictures(size, more)

@@ -43,7 +43,7 @@ class PageServer:
             self._listener.close()
             raise
         self.url = url_of(self._listener, self._token)
-        self._session, self._audience = session, Audience(session.ask_for_picture, code_shows)
+        self._session, self._audience = session, Audience(session.ask_for_pictures, code_shows)
         self._faults = OwnFaults(
             lambda text: session.tell(News("error", text)), "the page's server"
         )

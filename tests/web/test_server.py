@@ -18,7 +18,6 @@ from web.spectating import BLUE, GREEN, RED, lay_floor, name_of, share_of, spect
 
 import sandbox
 from sandbox.live.messages import PagePicture
-from sandbox.live.server.page.pictures import AHEAD
 from sandbox.picture.camera import Camera
 from sandbox.web import audience
 from sandbox.web.server import MOST_OTHER_CONNECTIONS, PageServer
@@ -167,7 +166,7 @@ async def test_pictures_are_drawn_only_for_a_viewer_and_a_change(session, server
     drawn, tick = settled(), ask(session, "world.tick")
     do(session, "resume")
     until(lambda: ask(session, "world.tick") > tick + 5)
-    assert len(pictures) <= drawn + AHEAD  # those may have been begun already
+    assert len(pictures) <= drawn + audience.AHEAD  # those may have been begun already
     session.on_page.pop()
 
 

@@ -129,12 +129,12 @@ class Session(Requester):
                 self._ask(at_once=False)
             return self.frame
 
-    def ask_for_picture(self, size: tuple[int, int] | None) -> None:
-        """A few more may come to `on_page`, each of something new. None: nobody watches."""
+    def ask_for_pictures(self, size: tuple[int, int] | None, more: int) -> None:
+        """That many may come to `on_page`, each of something new. No size: nobody watches."""
         with self._lock:
             self._page_size = size
             if self._wire:
-                self._wire.send(PageLook(size, self._pictures))
+                self._wire.send(PageLook(size, self._pictures + more))
 
     def cancel(self, future: Future[Reply] | None = None) -> None:
         super().cancel(future)
@@ -262,7 +262,7 @@ class Session(Requester):
             self._ask(at_once=True)
             self._pictures = 0
             if self._page_size:
-                self.ask_for_picture(self._page_size)
+                self.ask_for_pictures(self._page_size, 1)
 
     def _show_busy(self, text: str | None) -> None:
         self.busy = text

@@ -17,7 +17,6 @@ from sandbox.picture.pixels.drawing import Drawing
 from sandbox.picture.pixels.renderer import TURNING, PixelRenderer
 from sandbox.picture.scene import Scene
 
-AHEAD = 2  # pictures beyond those received, so that one is copied while another is painted
 SHORTEST_GAP, SMOOTH_GAP = 1 / 60, 1 / 34  # seconds between pictures
 PAINTING_SHARE = 0.25  # of a core, at most, for going faster than is smooth
 COPYING_SHARE = 0.2  # of the main thread's time, at most
@@ -67,8 +66,8 @@ class PagePictures:
 
     def due(self, next_tick: float | None) -> float | None:
         """When to `draw`; None if there is no call to, or if it would make that tick late."""
-        ahead = self._drawn - self._failed - self._look.received
-        if not (self._look.size and self._stale and ahead < AHEAD):
+        asked = self._drawn - self._failed < self._look.up_to
+        if not (self._look.size and self._stale and asked):
             return None
         done = max(time.monotonic(), self._next) + self._copying_cost
         return None if next_tick is not None and done > next_tick else self._next
