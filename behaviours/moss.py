@@ -23,4 +23,4 @@ def setup(world):
 
 
 def update(world):
-    world.measure("moss energy", world.agents("moss").energy.sum())
+    world.measure("moss energy", world.agents("moss").energy.sum(), colour=GREENS[3])

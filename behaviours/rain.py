@@ -12,7 +12,7 @@ YEAR = 600  # ticks
 
 
 def init(me, world):
-    me.colour = "#2f6b3a"
+    me.colour = "#85734f"
     me.shape = "dot"
 
 

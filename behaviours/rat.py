@@ -46,7 +46,7 @@ def setup(world):
 
 def update(world):
     world.measure("mapped", np.count_nonzero(world.visited), plot="cells")
-    world.measure("rats", world.vars.born)
+    world.measure("rats", world.vars.born, plot="agents", colour="orange")
     world.measure("unreached", np.count_nonzero(~world.wall & (world.visited == 0)), plot="cells")
     if world.count("rat") == 0:
         world.stop("finished" if world.vars.born else "the maze has no open cell")
