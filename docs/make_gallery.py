@@ -10,8 +10,8 @@ FOLDER = Path(__file__).resolve().parent / "gallery"
 TICKS = {
     "ants": 200,
     "attachment": 800,
-    "automaton": 31,
-    "boids": 150,
+    "automaton": 37,
+    "boids": 190,
     "bounce": 100,
     "bounce-1d": 200,
     "bounce-3d": 100,
@@ -20,7 +20,7 @@ TICKS = {
     "chladni": 150,
     "dungeon": 300,
     "ecosystem": 300,
-    "epidemic": 160,
+    "epidemic": 170,
     "flatland": 2,
     "gas": 200,
     "ising": 60,
@@ -39,7 +39,9 @@ TICKS = {
     "virus": 200,
     "wolf-sheep": 150,
 }
-PLOTTED = {"predators"}
+PLOTTED = {"epidemic", "gas", "predators"}
+TRAILED = {"boids", "runaway", "runaway-smooth"}
+PIXELS = "640x360"
 
 
 def draw(name: str) -> None:
@@ -47,6 +49,7 @@ def draw(name: str) -> None:
     if name in PLOTTED:
         files["--plot"] = FOLDER / f"{name}-plot.png"
     command = [sys.executable, "-m", "sandbox", "run", name, "--seed=1", f"--ticks={TICKS[name]}"]
+    command += [f"--pixels={PIXELS}", *(["--trails"] if name in TRAILED else [])]
     subprocess.run([*command, *(f"{flag}={path}" for flag, path in files.items())], check=True)
     for path in files.values():
         with Image.open(path) as picture:
