@@ -28,7 +28,7 @@ def new(
 
     A file that is already there is never replaced.
     """
-    from sandbox.formats.workspace import BUNDLED
+    from sandbox.formats.workspace import BUNDLED, FORMAT_1
 
     for part in ("", "behaviours", "worlds", "sessions"):
         if (folder / part).exists() and not (folder / part).is_dir():
@@ -37,7 +37,7 @@ def new(
         path.relative_to(BUNDLED)
         for part in ("behaviours", "worlds")
         for path in sorted((BUNDLED / part).rglob("[!.]*"))
-        if path.is_file() and path.parent.name != "__pycache__"
+        if path.is_file() and {"__pycache__", FORMAT_1}.isdisjoint(path.relative_to(BUNDLED).parts)
     ]
     missing = [path for path in originals if not (folder / path).exists()]
     (folder / "sessions").mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import sandbox
+from sandbox.cli.workspace import new
 from sandbox.errors import InputError
 from sandbox.experiments.bundle import Copy, pack
 from sandbox.experiments.sweep.plan import make_plan
@@ -69,6 +70,8 @@ def test_no_other_is_kept_and_none_is_listed():
                 today = folder / kept.relative_to(folder / FORMAT_1)
                 assert kept.read_bytes() != today.read_bytes()
     assert not any(FORMAT_1 in path.parts for _, _, path in list_presets())
+    new(Path("garden"))
+    assert not list(Path("garden").rglob(FORMAT_1))
 
 
 def test_a_kept_preset_finds_the_map_that_it_found_then(capsys):
