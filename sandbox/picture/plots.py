@@ -5,6 +5,8 @@ from __future__ import annotations
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from sandbox.picture import palette
 from sandbox.picture.records import KindLegend
 from sandbox.picture.scene import Scene
@@ -22,6 +24,17 @@ class SeriesStyle(NamedTuple):
 class PlotGroup(NamedTuple):
     title: str
     series: list[SeriesStyle]
+
+
+class LastLooks:
+    """A kind that has died out keeps the look that it had."""
+
+    def __init__(self) -> None:
+        self.seen: dict[str, KindLegend] = {}
+
+    def fill_in(self, kinds: list[KindLegend]) -> list[KindLegend]:
+        self.seen |= {kind.name: kind for kind in kinds if kind.count}
+        return [replace(self.seen.get(kind.name, kind), count=kind.count) for kind in kinds]
 
 
 def plot_groups(scene: Scene, kinds: list[KindLegend] | None = None) -> list[PlotGroup]:

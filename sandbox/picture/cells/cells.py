@@ -56,6 +56,10 @@ def brightness(colours: np.ndarray) -> np.ndarray:
     return unpack(colours).max(axis=-1)
 
 
+def _lightness(colours: np.ndarray) -> np.ndarray:
+    return unpack(colours) @ np.array([0.3, 0.6, 0.1], np.float32)
+
+
 def first_sample(edge: np.ndarray) -> np.ndarray:
     """The first sample whose middle is at or beyond each edge."""
     return np.ceil(edge - (0.5 + TIE)).astype(np.intp)
@@ -210,7 +214,7 @@ class Cells:
         pixels = np.where(inked, self.blocks & WHITE, ground)
         fg = np.where(written, self.glyph_colours, np.where(dotted, self.dot_colours, pixels[::2]))
         bg = np.where(written | dotted, mix(pixels[::2], pixels[1::2], 0.5), pixels[1::2])
-        too_bright = written & (brightness(bg) > 100)
+        too_bright = written & (brightness(bg) > 100) & (_lightness(fg) < _lightness(bg) + 70)
         bg[too_bright] = mix(bg[too_bright], BACKGROUND, 0.55)
         fg[self.inverted], bg[self.inverted] = BACKGROUND, fg[self.inverted] & WHITE
         if only_256:

@@ -25,7 +25,6 @@ class PlotHistory:
 
     def __init__(self, scene: Scene) -> None:
         self._readings: dict[int, Reading] = {each[0] % KEPT: each for each in scene.readings}
-        self._kinds: dict[str, KindLegend] = {}
 
     def record(self, scene: Scene) -> None:
         if readings := scene.readings:
@@ -36,8 +35,6 @@ class PlotHistory:
     ) -> list[LinePlot | HistogramPlot | ScatterPlot]:
         """Curves of about this many points, which end on now; then histograms and scatters."""
         now, counts = scene.tick, {kind.name: kind.count for kind in kinds}
-        # A kind that has died out keeps its colour.
-        self._kinds |= {k.name: k for k in kinds if k.count or k.name not in self._kinds}
         step = min(now, WINDOW) // max(points, 1) + 1
         # The same ticks from frame to frame, or a noisy series would shimmer.
         ticks = range(-(-max(now - WINDOW, 0) // step) * step, now, step)
@@ -57,7 +54,7 @@ class PlotHistory:
             return Series(name, colour, np.array(values), is_count)
 
         lines = []
-        for title, styles in plot_groups(scene, [self._kinds[name] for name in counts]):
+        for title, styles in plot_groups(scene, kinds):
             if curves := [series(*each) for each in styles if each.name in shown[each.source]]:
                 lines.append(LinePlot(title, curves, readings[0][0], now))
         return [*lines, *scene.distributions()]

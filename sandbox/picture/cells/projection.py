@@ -10,18 +10,20 @@ import numpy as np
 
 from sandbox.picture.camera import ROW_MIDDLE, Axis, Camera
 from sandbox.picture.cells import shapes
-from sandbox.picture.cells.cells import BACKGROUND, Cells, first_sample
+from sandbox.picture.cells.cells import BACKGROUND, INK, WHITE, Cells, first_sample
 from sandbox.picture.cells.shares import kind_starts, lottery, stacking
 from sandbox.picture.cells.styles import Placed
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines
+from sandbox.picture.palette import mix
 from sandbox.picture.scene import Scene, VisibleAgents
-from sandbox.shapes import SQUARE
+from sandbox.shapes import SQUARE, TRIANGLE
 
 LinesIn = Callable[[Sequence[float], Sequence[float]], Lines | None]  # their parts within a box
 
 # A kind keeps its glyphs at any scale if it has this few, and in a crowd this few get a mark.
 FEW_GLYPHS, FEW_AGENTS, CROWD = 12, 3, 50
+_TINT = 0.3
 _GAP_FROM = 5  # pixels to a cell, from which a gap lets neighbours be counted
 
 
@@ -127,13 +129,11 @@ class Projection:
 
     def _large(self, placed: Placed, shaped: np.ndarray, lone: np.ndarray) -> np.ndarray:
         agents = placed.agents
-        # Most fail this cheap test. Perspective makes nothing twice as large.
-        rows = np.flatnonzero(shaped & (agents.size >= shapes.LARGE / (2 * self.scale)))
+        # Whatever its depth, or in 3D an agent would jump between two looks.
+        rows = np.flatnonzero(shaped & (agents.size * self.scale >= shapes.LARGE))
         rows = rows[(agents.glyph[rows] == 0) | ~(lone[rows] | self.glyphs)]
         across = agents.size[rows].astype(float) * self.scales(agents.pos[rows])
-        seen = (across >= shapes.LARGE) & self.cells.shows(
-            placed.x[rows], placed.y[rows], across / 2
-        )
+        seen = self.cells.shows(placed.x[rows], placed.y[rows], across / 2)
         rows = rows[seen]
         return rows[shapes.affordable(self.cells, across[seen], agents.ids[rows])]
 
@@ -147,15 +147,33 @@ class Projection:
     def _write(self, placed: Placed) -> None:
         if not len(placed.x):
             return
-        cells, agents = self.cells, placed.agents
+        cells, agents, middles = self.cells, placed.agents, placed
         placed = Placed(agents, *self.character_at(placed.x, placed.y))
         headings = self.directions(agents.pos, agents.heading)
         lone = np.isin(agents.ids, self.agents.ids[self.lone])
         # Where a character spans several cells, the rarest kind would gain by lying on top.
         heights = np.where(lone | self.glyphs, stacking(agents) + (1 << 32), lottery(agents.ids))
         shapes.draw_characters(cells, placed, heights, headings, self.scene.strings, self.marked)
+        if self.camera.colours != "none":
+            pointed = (agents.shape >= TRIANGLE) & (agents.glyph <= 0) & headings.any(axis=1)
+            self._tint_behind(middles.only(pointed & ~lone))
         if not (self.glyphs and self.style == "blocks"):
             self._pick_out(placed.only(lone))
+
+    def _tint_behind(self, placed: Placed) -> None:
+        """An arrow is too thin a character to be seen by itself, so it gets a patch of colour."""
+        cells = self.cells
+        rows, columns = np.nonzero(np.isin(cells.ids, placed.agents.ids) & (cells.glyphs != 0))
+        tints = np.zeros_like(cells.ground)
+        if self.space.grid and self.glyphs:  # its whole cell
+            down, across, whose = self.squares(placed.x, placed.y)
+            tints[down, across] = placed.agents.colour[whose] | INK
+        tints[2 * rows, columns] = tints[2 * rows + 1, columns] = (
+            cells.glyph_colours[rows, columns] | INK
+        )
+        tinted = tints != 0
+        cells.ground[tinted] = mix(cells.ground[tinted], tints[tinted], _TINT)
+        cells.glyph_colours[rows, columns] = mix(cells.glyph_colours[rows, columns], WHITE, _TINT)
 
     def _pick_out(self, lone: Placed) -> None:
         """Their characters on the bare background, and the loneliest inverted."""

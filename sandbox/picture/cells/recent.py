@@ -15,6 +15,7 @@ from sandbox.picture.cells.space_time import TickRows
 from sandbox.picture.flashes import TICKS_KEPT, Flashes
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.palette import mix
+from sandbox.picture.plots import LastLooks
 from sandbox.picture.scene import Scene, VisibleAgents
 from sandbox.picture.trails import STEPS, Trails
 
@@ -23,7 +24,7 @@ class RecentTicks:
     def __init__(self, scene: Scene) -> None:
         self.space = scene.space
         self.rows = TickRows(scene) if scene.space.dims == 1 else None
-        self.plots = PlotHistory(scene)
+        self.plots, self.looks = PlotHistory(scene), LastLooks()
         self.manner = Manner()
         self.framing: Framing | None = None
         self._trails, self._flashes = Trails(), Flashes()

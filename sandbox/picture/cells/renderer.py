@@ -88,7 +88,7 @@ class CellRenderer:
         if camera.cursor:
             overlay.cursor(camera.cursor, camera.reach)
 
-        kinds = projection.kinds
+        kinds = recent.looks.fill_in(projection.kinds)
         for index, kind in enumerate(kinds):
             kind.glyph = kind.glyph and chr(glyph_of(kind.glyph)[0])
             kind.mark = MARKS[index % len(MARKS)]

@@ -248,25 +248,22 @@ def _paint_marks(raster: Raster) -> int:
 
 @kernel
 def _paint_lines(raster: Raster) -> int:
-    """Row by row, over only the columns that are near the line there."""
+    """Row by row, over the columns that are near the line. Ends are square, so that a trail's
+    parts meet and do not overlap."""
     for i in range(len(raster.x)):
         x, y, dx, dy = raster.x[i], raster.y[i], raster.dx[i], raster.dy[i]
         colour, opacity = _part(raster.colour, i), _part(raster.opacity, i)
-        reach, squared = raster.radius[0] + 0.5, dx * dx + dy * dy + 1e-12
-        for row in _between(
-            y + min(dy, 0.0) - reach, y + max(dy, 0.0) + reach, raster.top, raster.bottom
-        ):
+        reach, length = raster.radius[0] + 0.5, math.sqrt(dx * dx + dy * dy) + 1e-9
+        ux, uy, top = dx / length, dy / length, y + min(dy, 0.0)
+        for row in _between(top - reach, top + abs(dy) + reach, raster.top, raster.bottom):
             down, a, b = row + 0.5 - y, 0.0, dx
             if abs(dy) > 1e-9:
-                a = dx * _share((down - reach) / dy)
-                b = dx * _share((down + reach) / dy)
-            for column in _between(
-                x + min(a, b) - reach, x + max(a, b) + reach, raster.left, raster.right
-            ):
+                a, b = dx * _share((down - reach) / dy), dx * _share((down + reach) / dy)
+            left = x + min(a, b) - reach
+            for column in _between(left, x + max(a, b) + reach, raster.left, raster.right):
                 across = column + 0.5 - x
-                along = _share((across * dx + down * dy) / squared)
-                u, v = across - along * dx, down - along * dy
-                inside = reach - math.sqrt(u * u + v * v)
-                if inside > 0.0:
-                    _blend(raster, row * raster.width + column, colour, min(inside, 1.0) * opacity)
+                along, aside = across * ux + down * uy, abs(across * uy - down * ux)
+                cover = _share(min(along + 0.5, length) - max(along - 0.5, 0.0))
+                share = cover * _share(reach - aside) * opacity
+                _blend(raster, row * raster.width + column, colour, share)
     return 0

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sandbox.live.messages import Frame
 from sandbox.picture.plots import COUNTS
 from sandbox.picture.records import HistogramPlot, LinePlot, Picture, ScatterPlot, Series
 from sandbox.tui.panels import charts
@@ -16,6 +17,7 @@ from sandbox.tui.text import Row, folded, legible, number, spread_whole, width_o
 from sandbox.tui.theme import MUTED, TEXT, WARNING
 
 LOWEST, LEGIBLE, TALLEST = 2, 3, 13  # rows of one chart
+FRESH_FOR = 20  # ticks, so that the age of a plot that is given now and then does not flicker
 
 
 class _Section(NamedTuple):
@@ -74,9 +76,9 @@ def _lines(title: str, series: list[Series], width: int, plain: bool) -> _Sectio
     return _Section(legend, chart)
 
 
-def _distribution(plot: HistogramPlot | ScatterPlot, now: int, width: int) -> _Section:
+def _distribution(plot: HistogramPlot | ScatterPlot, fresh: int, width: int) -> _Section:
     style = legible(plot.colour)
-    when = [(f"at tick {plot.tick:,}", WARNING)] if plot.tick != now else []
+    when = [(f"at tick {plot.tick:,}", WARNING)] if plot.tick < fresh else []
     heading = spread_whole([(plot.title, style)], when, width)
     if not (len(plot.x) if isinstance(plot, ScatterPlot) else plot.counts.any()):
         return _Section([*heading, [("  nothing to plot", MUTED)]])
@@ -87,7 +89,7 @@ def _distribution(plot: HistogramPlot | ScatterPlot, now: int, width: int) -> _S
     return _Section(heading, partial(charts.bars, plot.edges, plot.counts, style, width), 1)
 
 
-def _sections(picture: Picture, tick: int, width: int, plain: bool) -> list[_Section]:
+def _sections(picture: Picture, frame: Frame, width: int, plain: bool) -> list[_Section]:
     lines = [plot for plot in picture.plots if isinstance(plot, LinePlot)]
     sections, steady = [], []
     for plot in lines:
@@ -103,9 +105,10 @@ def _sections(picture: Picture, tick: int, width: int, plain: bool) -> list[_Sec
         )
     if steady:
         sections.insert(0, _lines(COUNTS, steady, width, plain))
-    now = lines[0].last if lines else tick  # a nested world has ticks of its own
+    now = lines[0].last if lines else frame.tick  # a nested world has ticks of its own
     others = (plot for plot in picture.plots if not isinstance(plot, LinePlot))
-    return sections + [_distribution(plot, now, width) for plot in others]
+    fresh = now if frame.paused else now - FRESH_FOR
+    return sections + [_distribution(plot, fresh, width) for plot in others]
 
 
 def _height(sections: list[_Section], of_each_chart: int) -> int:
@@ -121,7 +124,7 @@ class PlotsPanel(Panel):
     def _sections(self, width: int) -> list[_Section]:
         picture = self.frame.picture
         if picture is not self._made[0] or width != self._made[1]:
-            made = _sections(picture, self.frame.tick, width, self.app.no_color) if picture else []
+            made = _sections(picture, self.frame, width, self.app.no_color) if picture else []
             advice = 'Counts appear here, and whatever world.measure("name", x) is given.'
             advice *= picture is not None
             self._made = picture, width, made or [_Section(wrapped(advice, MUTED, width))]

@@ -14,7 +14,8 @@ from sandbox.tui.panels.plots import PlotsPanel
 
 BORDER = 2  # rows; with the padding it is twice as many columns
 FEWEST_ROWS = 2
-GLANCE = 6  # rows that a panel has before the parameters have all that they need
+GLANCE = 6  # rows that a panel has before the parameters have theirs
+CONTROLS = 16  # rows that the parameters have before the others have all that they need
 
 
 def _shared_out(rows: dict[Panel, int], wanted: dict[Panel, int], total: int) -> None:
@@ -62,7 +63,7 @@ class Sidebar(Vertical):
             {panel: most[panel] for panel in shown if panel.has_focus},
             {panel: least[panel] for panel in shown if panel is self.inspector},
             {panel: min(least[panel], GLANCE) for panel in shown},
-            {panel: least[panel] for panel in shown if panel is self.parameters},
+            {panel: min(least[panel], CONTROLS) for panel in shown if panel is self.parameters},
             least,
             most,
         ]
