@@ -42,12 +42,18 @@ def marks_of(
     if not agents.shape.any():
         return Marks(x, y, plain / 2, DOT, agents.colour)
     pointed = min(SMALLEST_POINTED * unit, 0.8 * spacing)
-    floor = np.where(agents.shape >= TRIANGLE, pointed, least)
-    if (chosen := (agents.size != 1) & (agents.size != DOT_SIZE)).any():
-        floor[np.isin(agents.kind, agents.kind[chosen])] = min(SMALLEST_SIZED * unit, least)
-    across = np.where(agents.shape == NO_SHAPE, plain, np.maximum(agents.size * scale, floor))
+    shape, size = agents.shape, agents.size
+    if len(x) and shape.min() == shape.max() and size.min() == size.max():
+        shape, size = shape[:1], size[:1]  # a crowd is mostly all alike
+    floor = np.where(shape >= TRIANGLE, pointed, least)
+    if (chosen := (size != 1) & (size != DOT_SIZE)).any():
+        kinds = agents.kind[: len(size)]
+        floor[np.isin(kinds, kinds[chosen])] = min(SMALLEST_SIZED * unit, least)
+    across = np.where(shape == NO_SHAPE, plain, np.maximum(size * scale, floor))
     dx, dy = agents.heading[:, 0], agents.heading[:, 1] if agents.heading.shape[1] > 1 else 0.0
-    return Marks(x, y, across / 2, np.maximum(agents.shape, DOT), agents.colour, dx, dy)
+    return Marks(
+        x, y, across.squeeze() / 2, np.maximum(shape, DOT).squeeze(), agents.colour, dx, dy
+    )
 
 
 def cell_side(scale: float, density: float, unit: float) -> float:

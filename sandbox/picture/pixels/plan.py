@@ -15,6 +15,7 @@ from sandbox.picture.lines import Lines, clipped, in_slice
 from sandbox.picture.pixels import marks
 from sandbox.picture.pixels.drawing import LEVELS, NEST, VOID, Drawing, Recent
 from sandbox.picture.pixels.raster import Marks, Raster
+from sandbox.picture.pixels.stamps import paint_crowd
 from sandbox.picture.scene import Scene, VisibleAgents
 from sandbox.shapes import NO_SHAPE, RING
 
@@ -161,18 +162,22 @@ class PlanDrawing(Drawing):
         if self.space.grid:
             found = marks.as_cells(found, agents, side, side)
         if not self.space.grid or agents.shape.any() or self.axes[0].seam or self.axes[1].seam:
-            found = self._across_seams(found)
-        raster.paint(found)
+            for beyond in self._across_seams(found):
+                raster.paint(beyond)
+        paint_crowd(raster, found)
 
-    def _across_seams(self, found: Marks) -> Marks:
-        """A shape that reaches over a wrapped edge comes in at the other."""
+    def _across_seams(self, found: Marks) -> list[Marks]:
+        """A shape that reaches over a wrapped edge comes in at the other, as a copy."""
+        copies: list[Marks] = []
         for i, axis in enumerate(self.axes):
             period, edge = axis.size * axis.scale, -(axis.unseen / 2 or axis.origin) * axis.scale
-            for way in (1, -1) if axis.wraps else ():
-                inside = found[i] - edge if way > 0 else edge + period - found[i]
-                rows = np.flatnonzero((inside >= 0) & (inside < found.radius))
-                found = found.copied_to(rows, way * period * (1 - i), way * period * i)
-        return found
+            for marked in [found, *copies] if axis.wraps else ():
+                for way in (1, -1):
+                    inside = marked[i] - edge if way > 0 else edge + period - marked[i]
+                    over = marked.only(np.flatnonzero((inside >= 0) & (inside < marked.radius)))
+                    over[i][:] += way * period
+                    copies.append(over)
+        return copies
 
     def _average(
         self, world: np.ndarray, agents: VisibleAgents, x: Any, y: Any, weight: float

@@ -42,15 +42,6 @@ class Marks(NamedTuple):
     def only(self, rows: np.ndarray) -> Marks:
         return Marks(*(part[rows] if np.ndim(part) else part for part in self))
 
-    def copied_to(self, rows: np.ndarray, across: float, down: float) -> Marks:
-        """With those rows once more, moved by that much."""
-        if not len(rows):
-            return self
-        both = self.only(np.concatenate([np.arange(len(self.x)), rows]))
-        both.x[len(self.x) :] += across
-        both.y[len(self.x) :] += down
-        return both
-
 
 class Raster(Record):
     pixels: memoryview
@@ -79,7 +70,7 @@ class Raster(Record):
         self.left, self.right = (min(max(round(x), 0), width) for x in (left, right))
         self.top, self.bottom = (min(max(round(y), 0), height) for y in (top, bottom))
 
-    def _hold(self, marks: Marks) -> None:
+    def hold(self, marks: Marks) -> None:
         types: dict[str, Any] = {"outline": np.uint8, "colour": np.int32}
         for name, part in marks._asdict().items():
             setattr(self, name, np.array(part, types.get(name, float), order="C", ndmin=1).data)
@@ -92,7 +83,7 @@ class Raster(Record):
             areas = np.broadcast_to(np.minimum(4 * radius**2, self.array.size), len(marks.x))
             hidden = np.cumsum(areas[::-1])[::-1] > most
             marks = marks._replace(radius=np.where(hidden, np.minimum(radius, 1.5), radius))
-        self._hold(marks)
+        self.hold(marks)
         _paint_marks(self)
 
     def stroke(self, lines: Lines | None, width: float, opacity: Any = 1.0) -> None:
@@ -108,7 +99,7 @@ class Raster(Record):
         if len(lines.rank):
             (x, y), (dx, dy) = lines.start.T, lines.step.T
             shares = opacity(lines.rank) if callable(opacity) else opacity
-            self._hold(Marks(x, y, width / 2, 0, lines.colour, dx, dy, shares))
+            self.hold(Marks(x, y, width / 2, 0, lines.colour, dx, dy, shares))
             _paint_lines(self)
 
     def image(self) -> Image:
