@@ -198,13 +198,14 @@ repl = _opening(_repl)
 
 
 def open_view(
-    world: str, tier: str, threads: int | None, replay_to: int | None, web: str | None = None
+    world: str, tier: str, threads: int | None, start: int | None, end: int | None, web: str | None
 ) -> None:
-    """Show a recording in the view, from its start or paused at `replay_to`."""
+    """Show a recording in the view: playing from its beginning or `start`, or paused at `end`."""
     from sandbox.live.messages import Launch
 
-    record = _records_by_default()
-    _view(Launch(world, tier=tier, threads=threads, record=record, replay_to=replay_to), web)
+    launch = Launch(world, tier=tier, threads=threads, record=_records_by_default())
+    launch.replay_to, launch.plays_on = (start, True) if end is None else (end, False)
+    _view(launch, web)
 
 
 def attach() -> None:

@@ -70,7 +70,7 @@ def replay(
 
     path = find_recording(session)
     if in_the_view:
-        open_view(str(path), tier.value, threads, to if start is None else start, web)
+        open_view(str(path), tier.value, threads, start, to, web)
         return
 
     from sandbox.experiments.outputs.destinations import check_destinations, require_extra

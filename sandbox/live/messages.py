@@ -31,6 +31,7 @@ class Launch(Struct, tag=True):
     paused: bool = False
     record_as: str | None = None
     replay_to: int | None = None  # where to pause, if `world` is a recording
+    plays_on: bool = False  # from there, instead of pausing
     died: int | None = None  # the exit status of the engine process that this one replaces
 
 

@@ -1,9 +1,8 @@
-"""Reaching things outside the package: optional libraries, noisy drivers, network addresses."""
+"""Reaching things outside the package: optional libraries, and noisy drivers."""
 
 from __future__ import annotations
 
 import os
-import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -49,19 +48,3 @@ def without_stderr() -> Iterator[None]:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
-
-
-def udp_address(text: str | int, lowest_port: int = 1) -> tuple[socket.AddressFamily, tuple]:
-    """The family and socket address of "PORT", which is on loopback, or of "HOST:PORT"."""
-    host, _, port = str(text).strip().rpartition(":")
-    if not (port.isdecimal() and len(port) <= 5 and lowest_port <= int(port) <= 65535):
-        raise InputError(
-            f"{text!r} is not an OSC address; give PORT or HOST:PORT, with a port from 1 to 65535"
-        )
-    try:
-        found = socket.getaddrinfo(host.strip("[]") or "127.0.0.1", int(port), 0, socket.SOCK_DGRAM)
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"cannot find the OSC host {host!r}") from error
-    # "localhost" may list IPv6 first, and most music programs listen on IPv4 alone.
-    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-    return family, address

@@ -13,8 +13,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from sandbox.addresses import socket_address
 from sandbox.errors import InputError, SandboxError
-from sandbox.sound.drivers import Say, needing, once, udp_address
+from sandbox.sound.drivers import Say, needing, once
 
 Value = bool | int | float | str | tuple[float, ...]
 
@@ -38,7 +39,8 @@ class OscIn:
             from pythonosc.parsing import osc_types
         self._osc_message, self._osc_types = osc_message, osc_types
         self._set_parameter, self._say = set_parameter, once(say)
-        family, place = udp_address(address, lowest_port=0)  # 0 takes any free port
+        # Port 0 takes any that is free.
+        family, place = socket_address(address, "an OSC address", lowest_port=0)
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         try:
             self._socket.bind(place)

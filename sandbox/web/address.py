@@ -11,22 +11,16 @@ import socket
 
 import platformdirs
 
+from sandbox.addresses import socket_address
 from sandbox.errors import InputError
 from sandbox.files import replacing
-from sandbox.sound.drivers import udp_address
 
 SECRET_BYTES = 32
 
 
 def listen_on(text: str) -> socket.socket:
     """At "PORT", which is on loopback, or at "HOST:PORT". Port 0 is any that is free."""
-    try:
-        family, place = udp_address(text, lowest_port=0)
-    except InputError:
-        raise InputError(
-            f"cannot serve the page on {text!r}: give PORT, up to 65535, or HOST:PORT with a name "
-            "or address of this machine"
-        ) from None
+    family, place = socket_address(text, "an address for the page", lowest_port=0)
     try:
         return socket.create_server(place, family=family)
     except OSError as error:

@@ -114,7 +114,8 @@ class Loop:
             with self._undo.keeping("load") if player.engine.roles else nullcontext():
                 player.open(launch.world, launch.seed, launch.settings)
             self._undo.begin("load")
-            player.world.paused = launch.paused or launch.replay_to is not None
+            waits = launch.replay_to is not None and not launch.plays_on
+            player.world.paused = launch.paused or waits
             if (replay := player.replay) and (tick := launch.replay_to) is not None:
                 player.follow_replay(lambda: replay.seek(tick))
         except BehaviourError as error:

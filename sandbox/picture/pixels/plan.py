@@ -172,11 +172,12 @@ class PlanDrawing(Drawing):
         for i, axis in enumerate(self.axes):
             period, edge = axis.size * axis.scale, -(axis.unseen / 2 or axis.origin) * axis.scale
             for marked in [found, *copies] if axis.wraps else ():
-                for way in (1, -1):
-                    inside = marked[i] - edge if way > 0 else edge + period - marked[i]
-                    over = marked.only(np.flatnonzero((inside >= 0) & (inside < marked.radius)))
-                    over[i][:] += way * period
-                    copies.append(over)
+                for way, over in (
+                    (1, marked[i] < edge + marked.radius),
+                    (-1, marked[i] > edge + period - marked.radius),
+                ):
+                    copies.append(marked.only(np.flatnonzero(over)))
+                    copies[-1][i][:] += way * period
         return copies
 
     def _average(

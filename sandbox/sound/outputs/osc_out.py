@@ -8,8 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sandbox.addresses import socket_address
 from sandbox.sound.bleeps import WAVES
-from sandbox.sound.drivers import Say, needing, udp_address
+from sandbox.sound.drivers import Say, needing
 
 DELAY = 0.1  # seconds from a beat to its time tag, for the receiver to schedule it in
 
@@ -50,7 +51,7 @@ class OscOut:
             from pythonosc.osc_message_builder import OscMessageBuilder
         self._new_bundle, self._new_message = OscBundleBuilder, OscMessageBuilder
         self._name, self._form, self._say = address, form, say
-        family, self._address = udp_address(address)
+        family, self._address = socket_address(address, "an OSC address")
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
 

@@ -172,7 +172,7 @@ def test_a_replay_shows_the_span_of_the_world_that_is_playing(workspace):
     with Session(Launch("sessions/gig", record=False, replay_to=25)) as session:
         shown = see(session, lambda frame: frame.tick == 25).replay
         assert (shown.first, shown.last) == (0, 30)
-        do(session, "resume")
+    with Session(Launch("sessions/gig", record=False, replay_to=25, plays_on=True)) as session:
         shown = see(session, lambda frame: frame.paused and frame.tick == 5).replay
         assert (shown.first, shown.last) == (0, 5)
 

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from queue import SimpleQueue
 
+import numpy as np
+
 from sandbox.live.messages import PageCode, PageLook, PagePicture
 from sandbox.live.own_faults import OwnFaults
 from sandbox.live.server.page.encoder import JpegEncoder
@@ -104,6 +106,9 @@ class PagePictures:
 
     def _paint(self) -> None:
         encoder = JpegEncoder()
+        # Once glibc has freed a block this large, it keeps smaller ones for reuse. Otherwise every
+        # picture's memory would be handed back, and faulted in again.
+        np.empty(30 << 20, np.uint8)
         while True:
             drawing, fleeting = self._drawings.get()
             used = time.thread_time()
