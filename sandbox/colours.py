@@ -63,7 +63,7 @@ def complaint(text: str) -> str:
     else:
         hint = way_forward(shown.lower())
     hint = hint or "; use a CSS name such as 'red', '#rrggbb', or a number from 0 to 1"
-    return f"{shown!r} is not a colour, so the kind's own shows{hint}"
+    return f"{shown!r} is not a colour, so the usual one shows{hint}"
 
 
 def way_forward(text: str) -> str:

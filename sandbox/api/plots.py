@@ -48,10 +48,11 @@ class WorldPlots:
         return dict(self._engine.measures)
 
     def histogram(
-        self, name: str, values: Any, bins: Any = None, colour: Any = None, **more: Any
+        self, name: str, values: Any = None, bins: Any = None, colour: Any = None, **more: Any
     ) -> None:
         """Plot how these numbers or names are spread. `bins` is how many bars, or their edges."""
         engine, labels = self._engine, list[str]()
+        _check_name(name, 'world.histogram("wealth", values)')
         array = _array(engine, values, "a histogram")
         if len(array) and all(isinstance(each, (str, Enum)) for each in array):
             tally = Counter(str(getattr(each, "name", each))[:80] for each in array.tolist())
@@ -63,9 +64,12 @@ class WorldPlots:
             counts, edges = np.histogram(numbers, **_bins(numbers, bins))
         _show(engine, name, edges, counts, False, labels, _colour(engine, colour, more))
 
-    def scatter(self, name: str, x: Any, y: Any, colour: Any = None, **more: Any) -> None:
+    def scatter(
+        self, name: str, x: Any = None, y: Any = None, colour: Any = None, **more: Any
+    ) -> None:
         """Plot a point for each pair of numbers."""
         engine = self._engine
+        _check_name(name, 'world.scatter("age and wealth", x, y)')
         x, y = (_numbers(_array(engine, each, "a scatter"), "a scatter") for each in (x, y))
         if len(x) != len(y):
             raise InputError(f"a scatter needs as many x as y, not {len(x):,} and {len(y):,}")
@@ -93,10 +97,17 @@ def _show(
     engine.visuals = engine.visuals._replace(distributions=shown)
 
 
+def _check_name(name: Any, example: str) -> None:
+    if isinstance(name, Iterable) and not isinstance(name, str):
+        raise BadType(f"a plot's name comes first, as in {example}")
+
+
 def _colour(engine: Engine, colour: Any, more: dict[str, Any]) -> Any:
     colour = plain(more.pop("color", colour))
     if more:
-        raise BadType(f"a plot has no option {next(iter(more))!r}")
+        option = next(iter(more))
+        hint = "; give the bars' edges, as in bins=range(0, 101, 10)" * (option == "range")
+        raise BadType(f"a plot has no option {option!r}{hint}")
     if not field_types.COLOUR.fits(colour):
         raise BadType(f"a colour is {field_types.COLOUR.forms}, not {colour!r}")
     engine.mistakes.colour(colour)

@@ -22,6 +22,7 @@ _ON_AN_AGENT = _spread(
         "position": "its place is .pos",
         "move move_to forward": "to move, set its pos, as in me.pos += me.random_direction()",
         "turn rotate": "keep a heading, and set me.heading = me.heading.turned(90)",
+        "face face_xy towards": "set me.heading = me.offset(other).unit()",
         "kill remove destroy": "an agent ends with die()",
         "hatch reproduce clone": "an agent breeds with me.spawn()",
         "alive dead is_alive": "a field that holds an agent reads None once that agent has died",
@@ -46,6 +47,8 @@ _ON_THE_WORLD = _spread(
         "time ticks steps": "that is world.tick",
         "run": "world.step(ticks) runs it",
         "load open": "sandbox.load(name) opens a world, and live.load(name) switches to one",
+        "plot": "world.measure(name, value) plots a number against time",
+        "hist": "that is world.histogram(name, values)",
         "kinds": "printing the world shows its kinds",
     }
     | {name: f"that is me.{name}" for name in CALLS_OR_FIELDS}

@@ -46,6 +46,7 @@ def run(
     video: Annotated[Path | None, file_option("The picture and the sound, as .mp4.")] = None,
     pixels: PixelsOption = None,
     trails: TrailsOption = False,
+    code: Annotated[bool, typer.Option("--code", hidden=True)] = False,
     wav: Annotated[Path | None, file_option("The bleeps, as sound.")] = None,
     midi: Annotated[Path | None, file_option("The bleeps, as notes.")] = None,
     every: Annotated[
@@ -63,6 +64,8 @@ def run(
     """Run a world without the view, and write down what happened."""
     from sandbox.experiments.outputs.destinations import check_destinations
 
+    if code:
+        raise InputError("--code shows a performance's edits, so it goes with `sandbox replay`")
     if resume and checkpoint is None:
         raise InputError("--resume needs --checkpoint FILE")
     if checkpoint and checkpoint.is_file() and not resume:

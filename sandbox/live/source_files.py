@@ -88,12 +88,21 @@ def write_constant(file: Path, name: str, text: str) -> None:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
         source = data.decode(encoding)
-        value = _assigned(parsing.parse(source).body).get(name)
+        changed = with_constant(source, name, text)
     except (SyntaxError, UnicodeError) as error:
         line = getattr(error, "lineno", None)
         raise InputError(f"mend this file before writing {name} to it", file, line) from None
-    if value is None or value.end_lineno is None:
+    if changed is None:
         raise InputError(f"there is no line `{name} = ...` to change", file)
+    with replacing(file) as written:
+        written.write(changed.encode(encoding))
+
+
+def with_constant(source: str, name: str, text: str) -> str | None:
+    """None if it has no line for that name."""
+    value = _assigned(parsing.parse(source).body).get(name)
+    if value is None or value.end_lineno is None:
+        return None
     lines = source.encode().splitlines(keepends=True)  # the tree's columns count UTF-8 bytes
     before = b"".join(lines[: value.lineno - 1]) + lines[value.lineno - 1][: value.col_offset]
     after = lines[value.end_lineno - 1][value.end_col_offset :] + b"".join(
@@ -101,5 +110,4 @@ def write_constant(file: Path, name: str, text: str) -> None:
     )
     if lines[value.lineno - 1].startswith(b'"', value.col_offset) and _PLAIN_STRING.fullmatch(text):
         text = f'"{text[1:-1]}"'  # in the quotes that it had
-    with replacing(file) as changed:
-        changed.write((before.decode() + text + after.decode()).encode(encoding))
+    return before.decode() + text + after.decode()

@@ -14,6 +14,7 @@ from sandbox.picture.scene import Scene
 
 _RANGE_SAMPLE = 1 << 20  # cells read to find a layer's range
 _SWATCHES = 5
+_GREY = (156, 156, 156)
 _BACKGROUND = palette.pack(palette.BACKGROUND)
 
 
@@ -25,7 +26,10 @@ class _Ramp(NamedTuple):
 class ShownLayers:
     """The layers a camera has chosen, as they are now. Each has about `levels` colours."""
 
-    def __init__(self, scene: Scene, choice: str | None, levels: int = palette.LEVELS) -> None:
+    def __init__(
+        self, scene: Scene, choice: str | None, levels: int = palette.LEVELS, plain: bool = False
+    ) -> None:
+        """If `plain`, only brightness will show, so a layer's own colours give way to greys."""
         self.values, self.walls = scene.layers_and_walls()
         wall = scene.layer_look("wall")
         self.walls = self.walls if wall.show else None
@@ -36,6 +40,7 @@ class ShownLayers:
             look = scene.layer_look(name)
             if choice == name or (choice is None and look.show):
                 stops = _stops(look) if look.colours else palette.heat_stops(index)
+                stops = (palette.BACKGROUND, _GREY) if plain and look.colours else stops
                 steps = -(-(levels - 1) // (len(stops) - 1))  # so that each stop is a level
                 colours = palette.packed_ramp(stops, steps * (len(stops) - 1) + 1)
                 self._ramps.append(_Ramp(colours, steps if look.colours else 0))

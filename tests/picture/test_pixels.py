@@ -233,3 +233,9 @@ def test_any_camera_on_any_world_gives_a_full_picture(size, space):
             inside=[[4, 4]],
         )
         assert renderer(world, pixels).drawing(0, camera).image().size == pixels
+
+
+def test_one_tick_of_a_long_1d_world_is_no_sliver():
+    world = sandbox.World(size=[300])
+    world.add("stone", at=(7,), colour="red")
+    assert where(picture(world), RED) == [[x, y] for y in range(24) for x in (14, 15)]

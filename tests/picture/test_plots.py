@@ -105,6 +105,8 @@ def test_a_scatter_keeps_its_own_copy_of_the_finite_pairs(world):
         (lambda w: w.histogram("h", w.agents()), "takes numbers"),
         (lambda w: w.histogram("h", [1], 0), "bins is a number of bars"),
         (lambda w: w.histogram("h", [1], [3, 2]), "from low to high"),
+        (lambda w: w.histogram([1, 2]), "name comes first"),
+        (lambda w: w.scatter([1], [2]), "name comes first"),
         (lambda w: w.scatter("s", [1, 2], [1]), "as many x as y"),
         (lambda w: w.measure("m", 1, plot=True), "plot is a name"),
         (lambda w: w.measure("m", 1, colour=(1, 0, 0)), "a colour is"),
@@ -210,3 +212,10 @@ def test_a_measure_that_only_repeats_a_count_is_plotted_once():
     assert list(groups(world)) == ["agents", "alive", "nine"]
     world.step(2)
     assert list(groups(world)) == ["agents", "nine"] and world.measures["alive"] == 7
+
+
+def test_without_colour_a_layers_values_are_shaded_in_order():
+    world = sandbox.World(size=[4, 2])
+    world.add_layer("state", 0, colour=["black", "green", "red", "grey"])[:] = [[0], [1], [2], [3]]
+    picture = CellRenderer().draw(scene(world), Camera(4, 1, "none"))
+    assert "".join(map(chr, picture.chars[0])) == " .:░"

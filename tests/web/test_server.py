@@ -211,6 +211,19 @@ async def test_the_latest_change_is_marked_whether_saved_or_typed(session, floor
 
 
 @in_a_loop
+async def test_the_code_has_the_values_that_run_and_says_when_a_change_is_undone(
+    session, floor, server
+):
+    async with spectating(server.url) as viewer:
+        floor.write_text("PACE = 1  # 0..9\n" + tile(BLUE))
+        await viewer.sees(BLUE)
+        do(session, "set_parameter", "tile", "PACE", 7)
+        await viewer.until(lambda: viewer.lines("added") == ["PACE = 7  # 0..9"])
+        floor.write_text("PACE = 1  # 0..9\n" + tile(BLUE, "\n    me.headng"))
+        await viewer.until(lambda: viewer.code["title"] == "tile.py: the last change is undone")
+
+
+@in_a_loop
 async def test_a_replay_shows_each_change_as_it_comes(session, floor, server):
     recorded = subprocess.run(
         [sys.executable, "-m", "sandbox", "repl", "floor.toml", "--paused", "--record", "take"],

@@ -7,7 +7,6 @@ import difflib
 import sys
 from collections.abc import Iterator, Sequence
 
-from sandbox import colours, shapes
 from sandbox.behaviour.syntax.analysis import (
     AGENT_FUNCTIONS,
     FUNCTIONS,
@@ -16,6 +15,7 @@ from sandbox.behaviour.syntax.analysis import (
     nodes_in,
     walked,
 )
+from sandbox.behaviour.syntax.drawing_advice import drawing_advice
 from sandbox.behaviour.syntax.trees import remembered
 
 Advice = Iterator[tuple[int, str]]  # the line, and what to say
@@ -43,9 +43,7 @@ def _advice(tree: ast.Module, rounds: Sequence[str], has_agents: bool) -> Advice
     yield from _without_effect(tree)
     yield from _never_moving(tree)
     yield from _never_asking(tree)
-    for line, text in colours.written_in(tree, "shape"):
-        if slip := shapes.complaint(text):
-            yield line, slip
+    yield from drawing_advice(tree)
     for call in nodes_in(tree, ast.Call):
         if isinstance(call.func, ast.Name) and call.func.id in rounds:
             yield call.lineno, f"{call.func.id}() is a round, and runs without this call as well"

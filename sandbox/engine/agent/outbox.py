@@ -167,7 +167,10 @@ class Outbox:
                 hand_over()
                 return
             if not types.COLOUR.fits(colour := types.tidied(colour)):
-                raise TypeError(f"a colour is {types.COLOUR.forms}, not {colour!r}")
+                raise TypeError(
+                    f"a colour is {types.COLOUR.forms}, not {colour!r}; "
+                    "a line goes from the agent itself, as in me.draw(other, 'red')"
+                )
         self.mistakes.colour(colour)
         if isinstance(to, AnyAgent):
             self._line(me, to.id, to.pos, colour)

@@ -99,11 +99,13 @@ def _draw_distribution(axes: Any, plot: HistogramPlot | ScatterPlot) -> None:
         axes.scatter(plot.x, plot.y, 3 if many else 12, color=colour, lw=0, rasterized=many)
         return
     axes.set_ylabel("count")
+    axes.yaxis.get_major_locator().set_params(integer=True)
     if plot.labels:
         axes.bar(range(len(plot.labels)), plot.counts, tick_label=plot.labels, color=colour)
         axes.tick_params("x", labelrotation=90 if len("  ".join(plot.labels)) > 70 else 0)
     elif len(plot.counts):
         axes.stairs(plot.counts, plot.edges, fill=True, color=colour)
+        axes.xaxis.get_major_locator().set_params(integer=bool((plot.edges % 1 == 0.5).all()))
 
 
 def _draw_panel(axes: Any, panel: Subplot) -> None:

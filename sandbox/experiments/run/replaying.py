@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 from sandbox.api.history.replay import Cue, Replay
@@ -92,7 +93,9 @@ def _note_of(cue: Cue) -> str:
             return cue.text
         case "rate":
             return f"rate = {cue.text.split()[0]}"
-        case "load" | "rewind":
+        case "load":  # its folders are the performer's own business
+            return f"# load {PureWindowsPath(cue.text).name}"
+        case "rewind" | "button":
             return f"# {cue.what} {cue.text}"
         case "edit" | "fallback":
             return f"# {cue.text.splitlines()[0]}"

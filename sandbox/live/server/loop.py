@@ -95,7 +95,7 @@ class Loop:
         with self._faults.survived():
             player.keep_recording()
         player.catch_up()
-        player.latest_code()
+        player.code_changes.follow(player.engine)
         self._checkpoints.write()
         self._checkpoints.keep_up()
         player.crash_log.note("importing", None)
@@ -247,7 +247,8 @@ class Loop:
             player.keep_recording()
         self._undo.announce()
         player.catch_up()
-        player.latest_code()  # a page that opens later shows the last change, not all of them
+        # So that a page which opens later shows the last change, not all of them.
+        player.code_changes.follow(player.engine)
         with self._faults.survived():
             self._reloads.follow_the_world()
 

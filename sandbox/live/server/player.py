@@ -58,7 +58,7 @@ class Player:
         self.suspect_tick = False  # a process died in the next tick, and left no stack
         self.on_tick: Callable[[Any], None] = lambda report: None
         self.on_world: list[Callable[[World], None]] = []
-        self._code_changes = CodeChanges()
+        self.code_changes = CodeChanges()
         self._phases: Generator[str, None, None] | None = None
         self._halted_at: int | None = None  # `engine.revision` when a failure paused the world
         self._workspace = f"{Path.cwd()}/"
@@ -254,11 +254,11 @@ class Player:
     # What is wrong, and what is new
 
     def latest_code(self) -> PageCode:
-        """Call it after whatever may have changed the code."""
-        latest, shown = self._code_changes.latest(self.engine), self.replaying
+        self.code_changes.follow(self.engine)
+        shown = self.replaying
         if shown and shown.file:  # a seek passes over many changes
             return PageCode(Path(shown.file).name, shown.before, shown.source)
-        return latest
+        return self.code_changes.latest()
 
     def request_failed(self, problem: Problem | None) -> None:
         """List a failure in `world.errors`, until the next such failure or good save."""

@@ -47,7 +47,8 @@ class Projection:
     def __init__(self, scene: Scene, camera: Camera) -> None:
         self.scene, self.space, self.camera = scene, scene.space, camera
         self.cells = Cells(max(camera.columns, 1), max(camera.rows, 1))
-        self.agents, self.layers = scene.agents(), ShownLayers(scene, camera.layer)
+        self.agents = scene.agents()
+        self.layers = ShownLayers(scene, camera.layer, plain=camera.colours == "none")
         self.kinds, self.cells.wall_colour = scene.kinds(), self.layers.wall_colour
         self.marked = camera.colours == "none" and bool(self.agents.kind.any())
 

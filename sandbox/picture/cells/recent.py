@@ -33,7 +33,8 @@ class RecentTicks:
     def record(self, scene: Scene, camera: Camera) -> None:
         self.plots.record(scene)
         if self.rows is not None:
-            self.rows.record(scene.tick, scene.agents(), ShownLayers(scene, camera.layer))
+            layers = ShownLayers(scene, camera.layer, plain=camera.colours == "none")
+            self.rows.record(scene.tick, scene.agents(), layers)
 
     def record_bleeps(self, tick: int, places: np.ndarray) -> None:
         self._flashes.record(tick, time.monotonic(), places)

@@ -31,10 +31,10 @@ def band_height(space: Space, width: int) -> int:
 class Bands:
     """Each is painted at its tick, so what is kept is no larger than the picture."""
 
-    def __init__(self, space: Space, size: tuple[int, int]) -> None:
+    def __init__(self, space: Space, size: tuple[int, int], high: int) -> None:
         self.space, self.size, self.unit = space, size, marks.unit_of(size)
         self.axis = Axis.across(size[0], space, 0, size[0] / space.size[0], None)
-        self.high = min(band_height(space, size[0]), size[1])
+        self.high = min(high, size[1])
         # Room beneath the last, for the agents as they are now.
         self.margin = 0 if space.grid else min(round(TALLEST * self.unit / 2), size[1] // 2)
         self.kept: deque[tuple[int, np.ndarray]]

@@ -73,7 +73,9 @@ class Raster(Record):
     def hold(self, marks: Marks) -> None:
         types: dict[str, Any] = {"outline": np.uint8, "colour": np.int32}
         for name, part in marks._asdict().items():
-            setattr(self, name, np.require(np.atleast_1d(part), types.get(name, float), "CW").data)
+            setattr(
+                self, name, np.require(np.atleast_1d(part), types.get(name, float), ["C", "W"]).data
+            )
 
     def paint(self, marks: Marks) -> None:
         if not len(marks.x):

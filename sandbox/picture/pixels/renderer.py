@@ -142,12 +142,15 @@ class PixelRenderer:
         return width, height
 
     def _bands_for(self, scene: Scene) -> Bands:
+        space, high = scene.space, 0
         if self._size is None:
-            width, _ = self._fitted(np.array([scene.space.size[0], 1]))
-            high = band_height(scene.space, width)
+            width, _ = self._fitted(np.array([space.size[0], 1]))
+            # A few ticks are stretched, or the picture would be a sliver.
+            high = max(band_height(space, width), TALLEST // (self._ticks + 1))
             rows = min(self._ticks + 1, SIDE // high) * high
-            self._size = width, rows if scene.space.grid else min(rows + TALLEST // 2, SIDE)
-        self._bands = self._bands or Bands(scene.space, self._size)
+            self._size = width, rows if space.grid else min(rows + TALLEST // 2, SIDE)
+        if self._bands is None:
+            self._bands = Bands(space, self._size, high or band_height(space, self._size[0]))
         return self._bands
 
 

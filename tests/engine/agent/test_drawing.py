@@ -168,3 +168,20 @@ def test_size_and_heading_count_only_with_a_shape():
     assert world.agents().size.tolist() == [2.5, 3, -1] and world.notices == []
     save(world, 'def act(me, world):\n    me.shape = "Arow"')
     assert any("bug.py:2: 'Arow' is not drawn as a shape; did you" in n for n in world.notices)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("me.heading = 90", "only if that is a Vec; Vec.from_angle"),
+        ("me.heading = me.uniform(0, 1) * 360", "Vec.from_angle"),
+        ("me.heading = (1, 0)", "write Vec(1, 0)"),
+        ('me.shape = "turtle"', "the shapes are dot, square"),
+        ("me.color = 15", "15 is drawn as 1"),
+        ("me.heading = me.random_direction() * 2", None),
+        ('me.shape = "glider"', None),
+    ],
+)
+def test_habits_from_other_toolkits_get_a_notice(line, words):
+    world = world_with(f'def init(me, world):\n    me.shape = "arrow"\n    {line}', count=1)
+    assert [words in each and "bug.py:3" in each for each in world.notices] == [True] * bool(words)

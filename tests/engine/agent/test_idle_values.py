@@ -19,7 +19,7 @@ def {phase}(me, world):
     {line}
 """
 LINE = 11
-RED = "'rde' is not a colour, so the kind's own shows; did you mean 'red'?"
+RED = "'rde' is not a colour, so the usual one shows; did you mean 'red'?"
 SHORT = 'is rounded away on a grid, so the agent does not move; take whole steps, or give the world space = "continuous"'  # noqa: E501
 COLOURS = [
     "me.colour = 'rde'",

@@ -208,7 +208,9 @@ def test_a_change_of_code_shows_from_its_tick_in_every_kind_of_picture():
             assert green_rows(np.array(png)) > 5 and np.array_equal(png, later)
 
 
-@pytest.mark.parametrize("what, text", [("parameter", "bug.EVERY = 9"), ("repl", "print(1)")])
+@pytest.mark.parametrize(
+    "what, text", [("parameter", "bug.EVERY = 9"), ("repl", "print(1)"), ("button", "stir")]
+)
 def test_what_was_typed_shows_at_the_foot(what, text):
     world = world_with("def act(me, world): pass", count=1)
     with Recorder(world) as recorder:
@@ -305,3 +307,12 @@ def test_a_full_disk_is_refused_before_the_run(capsys, monkeypatch, tmp_path):
     full = shutil.disk_usage(".")._replace(free=0)
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: full)
     assert "disk is full" in refusal(capsys, "run", "w.toml", "--ticks", "1", "--video", "a.mp4")
+
+
+def test_a_load_is_noted_without_its_folders():
+    world = world_with("def act(me, world): pass", count=1)
+    for number, name in enumerate(["/home/my name/w.toml", "w.toml"]):
+        with Recorder(world) as recorder:
+            recorder.follow(world, name)
+        replay(recorder.path, png=f"{number}.png", code=True)
+    assert Path("0.png").read_bytes() == Path("1.png").read_bytes()

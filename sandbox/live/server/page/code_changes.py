@@ -2,42 +2,69 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import lru_cache
+from operator import length_hint
 from pathlib import PurePath
+from typing import NamedTuple
 
 from sandbox.engine import Engine
 from sandbox.live.messages import PageCode
+from sandbox.live.source_files import with_constant
+
+LONGEST_VALUE = 200  # characters of a parameter's, beyond which the file's own is shown
+
+
+class _Text(NamedTuple):
+    name: str = ""
+    source: str = ""
+    values: tuple[tuple[str, str], ...] = ()  # that the user has set, as Python
+    version: int = 0
 
 
 class CodeChanges:
     def __init__(self) -> None:
         self._engine: Engine | None = None
-        self._texts: dict[tuple[str, str], tuple[str, str]] = {}
-        self._latest = PageCode()
+        self._texts: dict[tuple[str, str], _Text] = {}
+        self._latest = _Text(), _Text()
 
-    def latest(self, engine: Engine) -> PageCode:
+    def follow(self, engine: Engine) -> None:
         """Changes between two calls count as one. Until there is any, the first kind's code."""
         earlier, self._texts = self._texts, _texts_of(engine)
         if engine is not self._engine or not self._texts:
-            name, text = next(iter(self._texts.values()), ("", ""))
-            self._engine, self._latest = engine, PageCode(name, text, text)
-            return self._latest
-        changes = [
-            PageCode(name, before, text)
-            for key, (name, text) in self._texts.items()
-            if (before := earlier.get(key, ("", ""))[1]) != text
-        ]
-        self._latest = changes[0] if changes else self._latest
-        return self._latest
+            first = next(iter(self._texts.values()), _Text())
+            self._engine, self._latest = engine, (first, first)
+            return
+        pairs = ((earlier.get(key, _Text()), now) for key, now in self._texts.items())
+        changes = ((a, b) for a, b in pairs if (a.source, a.values) != (b.source, b.values))
+        self._latest = next(changes, self._latest)
+
+    def latest(self) -> PageCode:
+        before, now = self._latest
+        undone = ": the last change is undone" * (now.version < before.version)
+        return PageCode(now.name + undone, _as_it_runs(before), _as_it_runs(now))
 
 
-def _texts_of(engine: Engine) -> dict[tuple[str, str], tuple[str, str]]:
-    """Each file's name and text, by role and module: a path changes when a file is copied."""
-    texts: dict[tuple[str, str], tuple[str, str]] = {}
+@lru_cache(maxsize=4)
+def _as_it_runs(text: _Text) -> str:
+    source = text.source
+    for name, value in text.values:
+        with suppress(SyntaxError):  # not every value's repr is Python
+            source = with_constant(source, name, value) or source
+    return source
+
+
+def _texts_of(engine: Engine) -> dict[tuple[str, str], _Text]:
+    """By role and module, since a path changes when a file is copied."""
+    texts: dict[tuple[str, str], _Text] = {}
     for role in (role for each in engine.family() for role in each.roles.values()):
-        if role.version and (role.name, "") not in texts:
-            source = role.version.source
-            texts[role.name, ""] = PurePath(role.file or source.name).name, source.text
+        if (version := role.version) and (role.name, "") not in texts:
+            source, given = version.source, version.parameters.overrides.items()
+            short = ((k, v) for k, v in given if length_hint(v) <= LONGEST_VALUE)
+            values = tuple((k, text) for k, v in short if len(text := repr(v)) <= LONGEST_VALUE)
+            name = PurePath(role.file or source.name).name
+            texts[role.name, ""] = _Text(name, source.text, values, version.number)
             for file, text in source.helpers.items():
                 name = PurePath(file).name
-                texts[role.name, name] = name, text
+                texts[role.name, name] = _Text(name, text, (), version.number)
     return texts
