@@ -62,7 +62,7 @@ class Bands:
     def _paint_cells(self, raster: Raster, agents: VisibleAgents) -> None:
         x, scale = self.axis.pixel(agents.pos[:, 0]), self.axis.scale
         found = marks.marks_of(agents, x, np.full(len(x), self.high / 2), scale, 1e18, 0)
-        gap = round(self.high / 16) * (self.high >= marks.GAP_FROM)
+        gap = scale - marks.cell_side(scale, 1, 0) if self.high >= marks.GAP_FROM else 0
         raster.paint(marks.as_cells(found, agents, max(scale - gap, 1), self.high - gap))
 
     def _paint_courses(self, raster: Raster, agents: VisibleAgents) -> None:
