@@ -19,7 +19,7 @@ from sandbox.live.messages import Launch
 from sandbox.tui.app import SandboxApp
 
 FILM = Path(__file__).resolve().with_name("demo.gif")
-COLUMNS, ROWS, WIDE, HIGH = 124, 28, 8, 16
+COLUMNS, ROWS, WIDE, HIGH = 124, 30, 8, 16
 FONT = ImageFont.truetype("DejaVuSansMono.ttf", 13)
 DOTS = {1: (0, 0), 2: (0, 1), 4: (0, 2), 64: (0, 3), 8: (1, 0), 16: (1, 1), 32: (1, 2), 128: (1, 3)}
 
@@ -101,7 +101,7 @@ def main():
     sheet = Image.new("RGB", (COLUMNS * WIDE, ROWS * HIGH * len(samples)))
     for index, picture in enumerate(samples):
         sheet.paste(picture, (0, index * ROWS * HIGH))
-    palette = sheet.quantize(128, Image.Quantize.FASTOCTREE)
+    palette = sheet.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in pictures)
     first.save(FILM, save_all=True, append_images=rest, duration=100, loop=0)
 
