@@ -10,7 +10,7 @@ import numpy as np
 
 from sandbox.picture.camera import ROW_MIDDLE, Axis, Camera
 from sandbox.picture.cells import shapes
-from sandbox.picture.cells.cells import BACKGROUND, INK, WHITE, Cells, first_sample
+from sandbox.picture.cells.cells import BACKGROUND, INK, Cells, first_sample
 from sandbox.picture.cells.shares import kind_starts, lottery, stacking
 from sandbox.picture.cells.styles import Placed
 from sandbox.picture.layers import ShownLayers
@@ -23,7 +23,7 @@ LinesIn = Callable[[Sequence[float], Sequence[float]], Lines | None]  # their pa
 
 # A kind keeps its glyphs at any scale if it has this few, and in a crowd this few get a mark.
 FEW_GLYPHS, FEW_AGENTS, CROWD = 12, 3, 50
-_TINT = 0.3
+_TINT = 0.27  # of its colour, behind an arrow
 _GAP_FROM = 5  # pixels to a cell, from which a gap lets neighbours be counted
 
 
@@ -174,7 +174,6 @@ class Projection:
         )
         tinted = tints != 0
         cells.ground[tinted] = mix(cells.ground[tinted], tints[tinted], _TINT)
-        cells.glyph_colours[rows, columns] = mix(cells.glyph_colours[rows, columns], WHITE, _TINT)
 
     def _pick_out(self, lone: Placed) -> None:
         """Their characters on the bare background, and the loneliest inverted."""
