@@ -120,7 +120,9 @@ async def test_long_names_and_texts_are_kept_whole():
             await view.sees(word)
             assert set(re.findall(r"Super\w*", view.text)) == {"Supercalifragilistic"}
             assert not re.search(r"\w…", view.text)
-        await view.keys("escape", "?", *["pagedown"] * 8)
+        await view.keys("escape", "?")
+        await view.sees("pause or resume")  # until it is laid out, there is nothing to scroll
+        await view.keys(*["pagedown"] * 8)
         await view.sees("? help", "double go into")
         await view.loses("pause or resume")
         assert "esc back to the world" in view.text
