@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.compiler.runtime.kernels import kernel
+from sandbox.compiler.runtime.lanes import prefetch
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record
 from sandbox.picture.pixels.raster import CELL, Marks, Raster
@@ -16,6 +17,7 @@ from sandbox.shapes import DOT
 
 CROWD, LARGEST_RADIUS = 4000, 8.0  # marks; and pixels
 HEADINGS, OFFSETS = 48, 4  # to a turn; and to a pixel, each way
+_AHEAD = 2  # marks
 _APART = 0xFF0000FF00FF  # green, red and blue, with room for each to be multiplied
 
 
@@ -82,19 +84,45 @@ def _only_value(part: Any) -> float:
 @kernel
 def _stamp(raster: Raster, stamps: Stamps) -> int:
     """A mark's outline holds its heading's number."""
-    for i in range(len(raster.x)):
-        if -64.0 < raster.x[i] < raster.right + 64.0 and -64.0 < raster.y[i] < raster.bottom + 64.0:
+    count, large = len(raster.x), stamps.starts[1] > 8
+    for i in range(count):
+        if large and i + _AHEAD < count and _is_near(raster, i + _AHEAD):
+            _fetch(raster, stamps, i + _AHEAD)
+        if _is_near(raster, i):
             _stamp_one(raster, stamps, i)
     return 0
 
 
 @unchecked
-def _stamp_one(raster: Raster, stamps: Stamps, i: int) -> None:
+def _is_near(raster: Raster, i: int) -> bool:
+    return -64.0 < raster.x[i] < raster.right + 64.0 and -64.0 < raster.y[i] < raster.bottom + 64.0
+
+
+@unchecked
+def _placed(raster: Raster, i: int) -> tuple[int, int, int]:
+    """A mark's pixel, and the number of its stamp."""
     x, y = int((raster.x[i] + 64.0) * OFFSETS), int((raster.y[i] + 64.0) * OFFSETS)
     turn = raster.outline[min(i, len(raster.outline) - 1)]
-    colour = raster.colour[min(i, len(raster.colour) - 1)]
     stamp = (turn * OFFSETS + y % OFFSETS) * OFFSETS + x % OFFSETS
-    x, y, reach = x // OFFSETS - 64, y // OFFSETS - 64, stamps.reach
+    return x // OFFSETS - 64, y // OFFSETS - 64, stamp
+
+
+@unchecked
+def _fetch(raster: Raster, stamps: Stamps, i: int) -> None:
+    """Marks lie anywhere, so most of their time would go on waiting for memory."""
+    x, y, stamp = _placed(raster, i)
+    for row in range(y + 2 - stamps.reach, y + stamps.reach - 1):
+        prefetch(raster.pixels, row * raster.width + x - 3)
+        prefetch(raster.pixels, row * raster.width + x + 3)
+    for number in range(stamps.starts[stamp], stamps.starts[stamp + 1], 8):
+        prefetch(stamps.steps, number, False)
+        prefetch(stamps.weights, number, False)
+
+
+@unchecked
+def _stamp_one(raster: Raster, stamps: Stamps, i: int) -> None:
+    (x, y, stamp), reach = _placed(raster, i), stamps.reach
+    colour = raster.colour[min(i, len(raster.colour) - 1)]
     middle, apart = y * raster.width + x, (colour | colour << 32) & _APART
     pixels, steps, weights = raster.pixels, stamps.steps, stamps.weights
     numbers = range(stamps.starts[stamp], stamps.starts[stamp + 1])
