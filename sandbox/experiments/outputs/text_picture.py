@@ -42,8 +42,9 @@ class TextPicture:
             cells = (high - low).tolist()
         shares = (pixels / side for pixels, side in zip(room, cells, strict=False))
         scale = min(*shares, 1 if space.grid else math.inf)
-        ticks = min(scene.tick - self._first_tick + 1, room[1])
-        down = cells[1] * scale if space.dims == 2 else ticks
+        tall = 1 if space.grid and scale == 1 else 0.5  # pixels to a tick, in blocks or in dots
+        ticks = scene.tick - self._first_tick + 1
+        down = cells[1] * scale if space.dims == 2 else min(ticks * tall, room[1])
         return max(round(cells[0] * scale), 1), max(math.ceil(down / 2 - 1e-9), 1)
 
 
