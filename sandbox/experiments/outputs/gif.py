@@ -6,7 +6,7 @@ import io
 from pathlib import Path
 
 from PIL import GifImagePlugin
-from PIL.Image import Image
+from PIL.Image import Image, Quantize
 
 from sandbox.files import append, naming
 
@@ -32,7 +32,9 @@ class GifWriter:
         return self._begins is None or round(seconds * 100) - self._begins >= _SHORTEST
 
     def add(self, frame: Image, seconds: float, lasting: float) -> None:
-        """A paletted image of the same size as the others. `lasting` counts if it is the last."""
+        """An image of the same size as the others. `lasting` counts if it is the last."""
+        few = frame.getcolors(256) is not None  # then the slower median cut is exact
+        frame = frame.quantize(method=Quantize.MEDIANCUT if few else Quantize.FASTOCTREE)
         begins = round(seconds * 100)
         header: list[bytes] = []
         if self._begins is None:

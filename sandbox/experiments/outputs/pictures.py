@@ -12,7 +12,7 @@ from sandbox.experiments.outputs.playthrough import Playthrough
 from sandbox.experiments.outputs.readings import Observer
 from sandbox.experiments.outputs.recorders import sound
 from sandbox.files import replacing
-from sandbox.picture.pixels.renderer import PixelRenderer, as_indexed
+from sandbox.picture.pixels.renderer import PixelRenderer
 from sandbox.picture.scene import Scene
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def animation(
 
     def add() -> None:
         nonlocal shown
-        gif.add(as_indexed(painter.image()), painter.seconds, 1 / playing.rate)
+        gif.add(painter.image(), painter.seconds, 1 / playing.rate)
         shown = playing.played
 
     def observe() -> int:

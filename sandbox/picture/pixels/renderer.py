@@ -65,10 +65,9 @@ class PixelRenderer:
             return sys.maxsize
         return 1
 
-    def image(self, seconds: float | None = None, indexed: bool = False) -> Image:
-        """Without a time there are no flashes. `indexed` reduces it to a GIF's 256 colours."""
-        image = self.drawing(seconds).image()
-        return as_indexed(image) if indexed else image
+    def image(self, seconds: float | None = None) -> Image:
+        """Without a time there are no flashes."""
+        return self.drawing(seconds).image()
 
     def drawing(self, seconds: float | None, camera: Camera | None = None) -> Drawing:
         """Of the world as it is now, showing what a view's camera does."""
@@ -83,11 +82,8 @@ class PixelRenderer:
         recent = Recent(self._trails.lines(scene.space), self._lit(seconds))
         if (followed := scene.inspect(camera.selected) if camera.follow else None) is not None:
             camera.centre = followed.pos
-        centre = (
-            camera.centre
-            if camera.scale and len(camera.centre or ()) == len(scene.space.size)
-            else None
-        )
+        fits = len(camera.centre or ()) == scene.space.dims  # it may be for the world before
+        centre = camera.centre if camera.scale and fits else None
         if scene.space.dims == 3 and camera.slice is None:
             size = self._size = self._size or (SIDE, SIDE)
             turned = 0 if self._live else TURNING * (seconds or 0)
@@ -152,13 +148,6 @@ class PixelRenderer:
         if self._bands is None:
             self._bands = Bands(space, self._size, high or band_height(space, self._size[0]))
         return self._bands
-
-
-def as_indexed(image: Image) -> Image:
-    from PIL import Image
-
-    few = image.getcolors(256) is not None  # then the slower median cut is exact
-    return image.quantize(method=Image.Quantize(0 if few else 2))
 
 
 def png(scene: Scene) -> bytes:
