@@ -9,13 +9,13 @@ import numpy as np
 from sandbox.colours import RGB, named
 from sandbox.engine import LayerLook
 from sandbox.picture import palette
+from sandbox.picture.palette import PACKED_BACKGROUND
 from sandbox.picture.records import LayerLegend
 from sandbox.picture.scene import Scene
 
 _RANGE_SAMPLE = 1 << 20  # cells read to find a layer's range
 _SWATCHES = 5
 _GREY = (156, 156, 156)
-_BACKGROUND = palette.pack(palette.BACKGROUND)
 
 
 class _Ramp(NamedTuple):
@@ -50,7 +50,7 @@ class ShownLayers:
     def heat(self, at: tuple[Any, ...]) -> np.ndarray:
         """The colours at an index into a layer."""
         if not self.legend:
-            return np.full(np.broadcast(*at).shape, _BACKGROUND)
+            return np.full(np.broadcast(*at).shape, PACKED_BACKGROUND, np.uint32)
         return self.coloured([self.values[each.name][at] for each in self.legend])
 
     def coloured(self, samples: list[np.ndarray]) -> np.ndarray:

@@ -34,6 +34,11 @@ def pack(rgb: np.ndarray | RGB) -> np.ndarray:
     return wide[..., 0] << 16 | wide[..., 1] << 8 | wide[..., 2]
 
 
+PACKED_BACKGROUND = int(pack(BACKGROUND))
+VOID = 0x08090E  # beyond the world's edge; packed, as the next two are
+WHITE, NEST = 0xFFFFFF, 0xB79CFF
+
+
 def unpack(colours: np.ndarray) -> np.ndarray:
     return colours.astype("<u4")[..., None].view(np.uint8)[..., 2::-1]
 

@@ -8,7 +8,8 @@ from picture.test_cell_borders import control_of
 from picture.test_cells import lines, pixels, things, watching
 
 import sandbox
-from sandbox.picture.cells.cells import BRAILLE_BITS, VOID, WALL
+from sandbox.picture.cells.cells import BRAILLE_BITS, WALL
+from sandbox.picture.palette import VOID
 
 PATTERN = np.random.default_rng(2).random((20, 12)) < 0.5  # no two rows or columns alike
 

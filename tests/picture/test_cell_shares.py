@@ -9,7 +9,7 @@ from picture.test_cells import pixels, watching
 import sandbox
 from sandbox.api.world import engine_of
 from sandbox.picture import palette
-from sandbox.picture.cells.cells import BACKGROUND, VOID
+from sandbox.picture.palette import PACKED_BACKGROUND, VOID
 from sandbox.picture.scene import Scene
 
 PANES = [(24, 8), (31, 20), (38, 8), (45, 20), (52, 24), (60, 22), (70, 13), (78, 18), (110, 30)]
@@ -24,7 +24,7 @@ def ink(picture):
     for colour, char in zip(picture.fg[dotted].tolist(), picture.chars[dotted], strict=True):
         found[colour] += (int(char) & 255).bit_count()
     for colour in pixels(picture)[~(dotted | circles).repeat(2, axis=0)].tolist():
-        found[colour] += 4 * (colour not in (BACKGROUND, VOID))
+        found[colour] += 4 * (colour not in (PACKED_BACKGROUND, VOID))
     return +found
 
 

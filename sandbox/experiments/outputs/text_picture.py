@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 
 from sandbox.api.opening.life_patterns import with_border
 from sandbox.picture.camera import Camera
@@ -15,14 +14,11 @@ from sandbox.picture.scene import Scene
 class TextPicture:
     """As the view would draw it. A grid's cell is half a character, if there is room."""
 
-    def __init__(self, scene: Scene, ticks: int, columns: int, lines: int, coloured: bool):
+    def __init__(self, scene: Scene, columns: int, lines: int, coloured: bool):
         self._scene, self._room, self._coloured = scene, (columns, 2 * lines), coloured
         self._renderer, self._first_tick = CellRenderer(), scene.tick
         if scene.space.dims == 1:
             self._renderer.watch(scene)
-
-    def record_tick(self) -> int:
-        return sys.maxsize
 
     def text(self) -> str:
         camera = Camera(*self._size(), "true" if self._coloured else "none", flashes=False)

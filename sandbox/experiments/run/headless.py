@@ -70,8 +70,7 @@ def run(
             from sandbox.experiments.outputs.text_picture import TextPicture
             from sandbox.picture.scene import Scene
 
-            picture = TextPicture(Scene(engine), ticks, **screen)
-            observers.append(picture.record_tick)
+            picture = TextPicture(Scene(engine), **screen)
         drive(caller, playing, observers)
         if "save" in files:
             world.save(files["save"])

@@ -12,14 +12,11 @@ import numpy as np
 from sandbox.picture import palette
 from sandbox.picture.camera import TIE
 from sandbox.picture.lines import Lines, points
-from sandbox.picture.palette import mix, pack, unpack
+from sandbox.picture.palette import PACKED_BACKGROUND, VOID, WHITE, mix, pack, unpack
 
 INK = 1 << 24
-WHITE = 0xFFFFFF
 COVERED = 0  # in `chars`: the right half of a wide glyph
-BACKGROUND = int(pack(palette.BACKGROUND))
 WALL = int(pack(palette.WALL))
-VOID = 0x08090E  # beyond the world's edge
 
 BRAILLE_BITS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
 BRAILLE = 0x2800
@@ -215,8 +212,8 @@ class Cells:
         fg = np.where(written, self.glyph_colours, np.where(dotted, self.dot_colours, pixels[::2]))
         bg = np.where(written | dotted, mix(pixels[::2], pixels[1::2], 0.5), pixels[1::2])
         too_bright = written & (brightness(bg) > 100) & (_lightness(fg) < _lightness(bg) + 70)
-        bg[too_bright] = mix(bg[too_bright], BACKGROUND, 0.55)
-        fg[self.inverted], bg[self.inverted] = BACKGROUND, fg[self.inverted] & WHITE
+        bg[too_bright] = mix(bg[too_bright], PACKED_BACKGROUND, 0.55)
+        fg[self.inverted], bg[self.inverted] = PACKED_BACKGROUND, fg[self.inverted] & WHITE
         if only_256:
             fg, bg = nearest_of_256(fg), nearest_of_256(bg)
         return _HALVES[(fg != bg).astype(np.intp)], fg & WHITE, bg

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from sandbox.picture.camera import under_brush
-from sandbox.picture.cells.cells import INK, WHITE, Cells, first_sample
+from sandbox.picture.cells.cells import INK, Cells, first_sample
 from sandbox.picture.cells.projection import LinesIn, Projection
 from sandbox.picture.cells.shapes import arrows
 from sandbox.picture.cells.shares import kind_starts
 from sandbox.picture.cells.styles import footprint
 from sandbox.picture.lines import Lines, rank_of, short_way, within
-from sandbox.picture.palette import mix
+from sandbox.picture.palette import NEST, WHITE, mix
 
 ASKED, GRANTED, REFUSED, AGAIN = 0xFFE66D, 0x7EE787, 0xFF6B6B, 0xFF5FD7
 MOST_MARKS = 600
@@ -158,7 +158,7 @@ class Overlay:
 
     def nests(self, cells: Sequence[Sequence[int]]) -> None:
         places = self._middles(cells)
-        self._shade(places, 0xB79CFF, 0.3)
+        self._shade(places, NEST, 0.3)
         self._write(places, "▣", WHITE)
 
     def bracket(self, place: Sequence[float], pair: str, colour: int, reach: float = 0) -> None:

@@ -8,14 +8,14 @@ import numpy as np
 
 from sandbox.picture.camera import Camera
 from sandbox.picture.cells import styles
-from sandbox.picture.cells.cells import BACKGROUND, VOID, Cells
+from sandbox.picture.cells.cells import Cells
 from sandbox.picture.cells.choice import style_by_number
 from sandbox.picture.cells.projection import LinesIn, Manner, Projection
 from sandbox.picture.cells.shares import lottery
 from sandbox.picture.cells.styles import Placed
 from sandbox.picture.lines import Lines, clipped
 from sandbox.picture.orbit import EDGE, Orbit, fog
-from sandbox.picture.palette import mix
+from sandbox.picture.palette import PACKED_BACKGROUND, VOID, mix
 from sandbox.picture.scene import Scene, VisibleAgents
 
 _SHADES = 6
@@ -44,7 +44,7 @@ class Perspective(Projection):
 
     @staticmethod
     def _fogged(colours: np.ndarray | int, depth: np.ndarray) -> np.ndarray:
-        return mix(colours, BACKGROUND, np.round(fog(depth) * _SHADES) / _SHADES * 0.75)
+        return mix(colours, PACKED_BACKGROUND, np.round(fog(depth) * _SHADES) / _SHADES * 0.75)
 
     def lines(self, lines_in: LinesIn) -> Lines | None:
         if (lines := lines_in(*self.orbit.corners[[0, -1]])) is None:
@@ -107,7 +107,7 @@ class Perspective(Projection):
         pos = np.stack(at, axis=1) + self.space.to_middle
         if layers.legend:
             heat = layers.heat(at)
-            warm = np.flatnonzero(heat != BACKGROUND)
+            warm = np.flatnonzero(heat != PACKED_BACKGROUND)
             warm = warm[np.argsort((heat[warm] >> 16) + (heat[warm] >> 8 & 255))]
             side = min(math.ceil(self.scale * spacing), 4)
             glow = Cells(cells.columns, cells.rows)

@@ -10,12 +10,12 @@ import numpy as np
 from sandbox.api.opening.life_patterns import with_border
 from sandbox.picture.camera import ROW_MIDDLE, Camera, fitting_scale, in_sight
 from sandbox.picture.cells import styles
-from sandbox.picture.cells.cells import BACKGROUND, INK, VOID, WHITE, brightness, first_sample
+from sandbox.picture.cells.cells import INK, brightness, first_sample
 from sandbox.picture.cells.choice import Crowd, style_from_above
 from sandbox.picture.cells.projection import LinesIn, Manner, Projection
 from sandbox.picture.cells.styles import Placed
 from sandbox.picture.lines import Lines, in_slice
-from sandbox.picture.palette import mix
+from sandbox.picture.palette import PACKED_BACKGROUND, VOID, WHITE, mix
 from sandbox.picture.scene import Scene, VisibleAgents
 
 
@@ -194,5 +194,7 @@ class Plane(Projection):
         right, bottom = left + self.x.size * self.scale, top + self.y.size * self.scale
         if not (self.x.seam or self.y.seam):
             for x, chars in ((left - 1, "┌└"), (right + 0.5, "┐┘")):
-                self.cells.write(x, max(top - 2, 0), chars[0], BACKGROUND)
-                self.cells.write(x, min(bottom + 1, self.cells.rows * 2 - 1), chars[1], BACKGROUND)
+                self.cells.write(x, max(top - 2, 0), chars[0], PACKED_BACKGROUND)
+                self.cells.write(
+                    x, min(bottom + 1, self.cells.rows * 2 - 1), chars[1], PACKED_BACKGROUND
+                )

@@ -10,12 +10,12 @@ import numpy as np
 
 from sandbox.picture.camera import ROW_MIDDLE, Axis, Camera
 from sandbox.picture.cells import shapes
-from sandbox.picture.cells.cells import BACKGROUND, INK, Cells, first_sample
+from sandbox.picture.cells.cells import INK, Cells, first_sample
 from sandbox.picture.cells.shares import kind_starts, lottery, stacking
 from sandbox.picture.cells.styles import Placed
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines
-from sandbox.picture.palette import mix
+from sandbox.picture.palette import PACKED_BACKGROUND, mix
 from sandbox.picture.scene import Scene, VisibleAgents
 from sandbox.shapes import SQUARE, TRIANGLE
 
@@ -183,5 +183,5 @@ class Projection:
         ):
             if cells.ids[row, column] == id_:
                 pixels = np.s_[2 * row : 2 * row + 2, column]
-                cells.ground[pixels], cells.blocks[pixels] = BACKGROUND, 0
+                cells.ground[pixels], cells.blocks[pixels] = PACKED_BACKGROUND, 0
                 cells.inverted[row, column] = self.kinds[kind].count <= FEW_AGENTS

@@ -7,14 +7,13 @@ import time
 import numpy as np
 
 from sandbox.picture.camera import Camera
-from sandbox.picture.cells.cells import BACKGROUND
 from sandbox.picture.cells.plane import Framing
 from sandbox.picture.cells.plot_history import PlotHistory
 from sandbox.picture.cells.projection import Manner
 from sandbox.picture.cells.space_time import TickRows
 from sandbox.picture.flashes import TICKS_KEPT, Flashes
 from sandbox.picture.layers import ShownLayers
-from sandbox.picture.palette import mix
+from sandbox.picture.palette import PACKED_BACKGROUND, mix
 from sandbox.picture.plots import LastLooks
 from sandbox.picture.scene import Scene, VisibleAgents
 from sandbox.picture.trails import STEPS, Trails
@@ -55,4 +54,4 @@ class RecentTicks:
         ages = np.repeat(np.arange(len(earlier))[::-1], [len(old.ids) for old in earlier])
         trail = VisibleAgents.joined(earlier)
         fade = 0.35 + 0.55 * (ages // 4 * 4) / STEPS
-        return trail._replace(colour=mix(trail.colour, BACKGROUND, fade))
+        return trail._replace(colour=mix(trail.colour, PACKED_BACKGROUND, fade))

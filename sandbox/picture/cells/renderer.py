@@ -9,7 +9,7 @@ from copy import copy
 import numpy as np
 
 from sandbox.picture.camera import Camera
-from sandbox.picture.cells.cells import WHITE, glyph_of
+from sandbox.picture.cells.cells import glyph_of
 from sandbox.picture.cells.overlay import Overlay
 from sandbox.picture.cells.perspective import Perspective
 from sandbox.picture.cells.plane import Plane, framing_of
@@ -17,6 +17,7 @@ from sandbox.picture.cells.projection import Manner, Projection
 from sandbox.picture.cells.recent import RecentTicks
 from sandbox.picture.cells.shapes import MARKS
 from sandbox.picture.cells.space_time import SpaceTime
+from sandbox.picture.palette import WHITE
 from sandbox.picture.records import Picture
 from sandbox.picture.scene import Scene
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from sandbox.picture.camera import TIE, Camera, fitting_scale
-from sandbox.picture.cells.cells import BACKGROUND, INK, VOID, WHITE
+from sandbox.picture.cells.cells import INK
 from sandbox.picture.cells.projection import LinesIn, Manner, Projection
 from sandbox.picture.cells.shares import stacking, topmost
 from sandbox.picture.cells.styles import Placed, draw_dots
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines
+from sandbox.picture.palette import PACKED_BACKGROUND, VOID, WHITE
 from sandbox.picture.scene import Scene, VisibleAgents
 
 _TICKS_KEPT = 600
@@ -31,7 +32,7 @@ class TickRows:
         self.bins = min(self.size * per_cell, _MOST_BINS)
         self.ticks = np.full(_TICKS_KEPT, -1)
         self.agents = np.zeros((_TICKS_KEPT, self.bins), np.uint32)
-        self.ground = np.full((_TICKS_KEPT, self.bins), BACKGROUND, np.uint32)
+        self.ground = np.full((_TICKS_KEPT, self.bins), PACKED_BACKGROUND, np.uint32)
         centres = (np.arange(self.bins)[:, None] + 0.5) * (self.size / self.bins)
         self._space, self._places = scene.space, centres.astype(scene.space.dtype)
 
@@ -44,7 +45,7 @@ class TickRows:
         top = topmost(bins, heights)
         self.agents[row, bins[top]] = heights[top] & _LOTTERY | agents.colour[top] | INK
         cells = self._space.numbers_of(self._places)
-        self.ground[row] = layers.heat((cells,)) if layers.legend else BACKGROUND
+        self.ground[row] = layers.heat((cells,)) if layers.legend else PACKED_BACKGROUND
         if layers.walls is not None:
             self.ground[row, layers.walls[cells].astype(bool)] = layers.wall_colour | INK
 
@@ -52,7 +53,9 @@ class TickRows:
         """Agents and ground at these ticks; empty for those not seen."""
         rows = ticks % _TICKS_KEPT
         seen = ((self.ticks[rows] == ticks) & (ticks >= 0))[:, None]
-        return self.agents[rows] * seen, np.where(seen, self.ground[rows], np.uint32(BACKGROUND))
+        return self.agents[rows] * seen, np.where(
+            seen, self.ground[rows], np.uint32(PACKED_BACKGROUND)
+        )
 
 
 class SpaceTime(Projection):

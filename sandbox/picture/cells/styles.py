@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sandbox.picture.cells.cells import INK, WHITE, Cells
+from sandbox.picture.cells.cells import INK, Cells
 from sandbox.picture.cells.shares import lottery, shared_out, stacking, topmost
-from sandbox.picture.palette import mix
+from sandbox.picture.palette import WHITE, mix
 from sandbox.picture.scene import VisibleAgents
 
 DENSITY_LEVELS = 10

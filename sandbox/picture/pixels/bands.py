@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sandbox.picture import palette
 from sandbox.picture.camera import Axis
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines, moves_between, rank_of
+from sandbox.picture.palette import PACKED_BACKGROUND, VOID
 from sandbox.picture.pixels import marks
-from sandbox.picture.pixels.drawing import LEVELS, VOID, Drawing, Recent
+from sandbox.picture.pixels.drawing import LEVELS, Drawing, Recent
 from sandbox.picture.pixels.raster import Raster
 from sandbox.picture.scene import Scene, VisibleAgents
 from sandbox.space.geometry import Space
@@ -95,7 +95,7 @@ class BandDrawing(Drawing):
 
     def image(self) -> Image:
         past, (width, height) = np.concatenate(self.bands), self.size
-        empty = VOID if self.space.grid else palette.pack(palette.BACKGROUND)
+        empty = VOID if self.space.grid else PACKED_BACKGROUND
         raster = Raster(np.full((height, width), empty, np.uint32))
         raster.array[: len(past)] = past
         self._stroke_lines(raster, self.axis.scale)

@@ -12,7 +12,8 @@ from sandbox.picture.camera import Camera
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines
 from sandbox.picture.orbit import Orbit, fog
-from sandbox.picture.pixels.drawing import LEVELS, VOID, Drawing, Recent
+from sandbox.picture.palette import PACKED_BACKGROUND, VOID
+from sandbox.picture.pixels.drawing import LEVELS, Drawing, Recent
 from sandbox.picture.pixels.marks import marks_of
 from sandbox.picture.pixels.raster import GLOW, Marks, Raster
 from sandbox.picture.scene import Scene, VisibleAgents
@@ -20,8 +21,6 @@ from sandbox.shapes import SQUARE
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-_BACKGROUND = int(palette.pack(palette.BACKGROUND))
 
 
 class BoxDrawing(Drawing):
@@ -54,7 +53,7 @@ class BoxDrawing(Drawing):
     def image(self) -> Image:
         raster, orbit = Raster(np.full(self.size[::-1], VOID, np.uint32)), self.orbit
         if self.heat is not None:  # a layer glows through the box
-            warm = self.heat != _BACKGROUND
+            warm = self.heat != PACKED_BACKGROUND
             strength = abs(palette.unpack(self.heat[warm]) - np.array(palette.BACKGROUND))
             opacity = strength.max(axis=1, initial=0) / 255 * min(4 / len(warm) ** (1 / 3), 0.8)
             self._paint_cells(raster, warm, 2.4, GLOW, self.heat[warm], opacity)
@@ -84,7 +83,7 @@ class BoxDrawing(Drawing):
 
 
 def _fogged(colours: Any, depth: np.ndarray) -> np.ndarray:
-    return palette.mix(colours, _BACKGROUND, fog(depth) * 0.65)
+    return palette.mix(colours, PACKED_BACKGROUND, fog(depth) * 0.65)
 
 
 def _far_to_near(depth: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sandbox.picture.lines import Lines
+from sandbox.picture.palette import WHITE
 from sandbox.picture.pixels.marks import unit_of
 from sandbox.picture.pixels.raster import GLOW, Marks, Raster
 from sandbox.picture.scene import Scene
@@ -15,8 +16,6 @@ from sandbox.picture.scene import Scene
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-VOID = 0x08090E  # beyond the world's edge
-WHITE, NEST = 0xFFFFFF, 0xB79CFF
 LEVELS = 256  # of a layer's colours
 _OPEN_LINKS = 2000  # beyond that they grow fainter, or they would be one sheet of colour
 

@@ -12,8 +12,9 @@ from sandbox.picture import palette
 from sandbox.picture.camera import Axis, Camera, in_sight
 from sandbox.picture.layers import ShownLayers
 from sandbox.picture.lines import Lines, clipped, in_slice
+from sandbox.picture.palette import NEST, PACKED_BACKGROUND, VOID
 from sandbox.picture.pixels import marks
-from sandbox.picture.pixels.drawing import LEVELS, NEST, VOID, Drawing, Recent
+from sandbox.picture.pixels.drawing import LEVELS, Drawing, Recent
 from sandbox.picture.pixels.raster import Marks, Raster
 from sandbox.picture.pixels.stamps import paint_crowd
 from sandbox.picture.scene import Scene, VisibleAgents
@@ -101,11 +102,8 @@ class PlanDrawing(Drawing):
         return lines._replace(start=start * self.scale, step=lines.step[:, :2] * self.scale)
 
     def image(self) -> Image:
-        raster, across, down = (
-            Raster(np.full(self.size[::-1], VOID, np.uint32)),
-            self.across,
-            self.down,
-        )
+        raster = Raster(np.full(self.size[::-1], VOID, np.uint32))
+        across, down = self.across, self.down
         world = raster.array[down.first : down.end, across.first : across.end]
         self._paint_ground(world)
         raster.clip(across.first, down.first, across.end, down.end)
@@ -133,7 +131,7 @@ class PlanDrawing(Drawing):
             return cells.take(self.across.of_pixel, axis=1).take(self.down.of_pixel, axis=0)
 
         if not self.samples:
-            world[:] = palette.pack(palette.BACKGROUND)
+            world[:] = PACKED_BACKGROUND
         elif self.space.grid or self.scale < 2 or all(s.dtype.kind != "f" for s in self.samples):
             world[:] = enlarged(self.layers.coloured(self.samples))
         else:

@@ -13,8 +13,8 @@ import numpy as np
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Floats, Record
-from sandbox.picture import palette
 from sandbox.picture.lines import Lines, clipped, thinned
+from sandbox.picture.palette import PACKED_BACKGROUND
 from sandbox.shapes import ARROW, CIRCLE, DOT, RING, SQUARE, TRIANGLE
 
 if TYPE_CHECKING:
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 CELL, GLOW = ARROW + 1, ARROW + 2  # beside agents' shapes: a box of whole pixels, and a soft light
 MOST_COVERINGS = 40  # of the picture by marks; any beneath those are hidden, and so drawn small
 LINE_COVERINGS = 0.5  # of the picture by lines, beyond which some are left out
-_RIM = int(palette.pack(palette.BACKGROUND))
 _RIMMED = 3.5  # the radius from which a dark rim sets a shape off from what lies under it
 
 
@@ -188,7 +187,7 @@ def _paint_shape(raster: Raster, i: int, shape: int, colour: int, opacity: float
             # Blending by nothing costs less than a branch that cannot be foretold.
             under = pixels[at]
             if rim > 0.0:
-                under = _blended(under, _RIM, _share(inside + rim) * 0.6 * opacity)
+                under = _blended(under, PACKED_BACKGROUND, _share(inside + rim) * 0.6 * opacity)
             pixels[at] = _blended(under, colour, _share(inside) * opacity)
 
 
