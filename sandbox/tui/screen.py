@@ -242,6 +242,11 @@ class LiveScreen(Screen[None]):
             self.add_class("-editing")
             self.app.before_more_input(self.editor.open(kind, line, inside))
 
+    def edit_file(self, path: str, line: int | None = None) -> None:
+        """Open any Python or TOML file in the built-in editor."""
+        self.add_class("-editing")
+        self.app.before_more_input(self.editor.open_file(path, line))
+
     def interrupt(self) -> None:
         if self.feed.session.busy:
             self.feed.session.cancel()

@@ -160,3 +160,11 @@ def test_a_view_that_fails_is_opened_again_and_at_last_gives_way_to_the_prompt(m
         assert app.run(session) == 1
         assert sum("broken" in news.text for news in session.news) == app.MOST_FAILURES
     assert [reply.value for reply in replies] == ["42"]
+
+
+@in_a_loop
+async def test_a_preset_is_edited_in_the_view():
+    async with viewing() as view:
+        view.live.edit_file("worlds/field.toml", line=4)
+        await view.keys(*"rate=7", "ctrl+s")
+        await view.becomes("world.rate", 7.0)

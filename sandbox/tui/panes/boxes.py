@@ -37,9 +37,15 @@ class EditorBox(Widget):
         self.pane: EditorPane | None = None
 
     async def open(self, kind: str, line: int | None, inside: Inside) -> None:
+        await (await self._mounted()).open(kind, line, inside)
+
+    async def open_file(self, path: str, line: int | None) -> None:
+        await (await self._mounted()).open_file(path, line)
+
+    async def _mounted(self) -> EditorPane:
         from sandbox.tui.panes.editor import EditorPane
 
         if self.pane is None:
             self.pane = EditorPane(self._session, self.drafts)
             await self.mount(self.pane)
-        await self.pane.open(kind, line, inside)
+        return self.pane

@@ -170,7 +170,11 @@ class EditorPane(Vertical):
     async def open(self, kind: str, line: int | None = None, inside: Inside = ()) -> None:
         if (file := await _ask(self._link, "file_to_show", kind, inside)) is None:
             self.post_message(self.Closed())
-            return
+        else:
+            await self.open_file(file, line)
+
+    async def open_file(self, file: str, line: int | None = None) -> None:
+        file = os.path.abspath(file)
         path, typed = from_here(file), await _ask(self._link, "typed_over", file)
         self._keep_draft()
         try:
