@@ -132,7 +132,8 @@ def finished(sound, decibels, rate):
     sound = sound * np.minimum(t / 0.0002, 1) * np.minimum(4 * (1 - t / t[-1]), 1)
     if rate != RATE:
         frames = len(sound) * rate // RATE
-        sound = np.fft.irfft(np.fft.rfft(sound)[: frames // 2 + 1], frames)
+        padded = np.fft.rfft(sound, 2 * len(sound))  # or the attack would wrap round to the tail
+        sound = np.fft.irfft(padded[: frames + 1])[:frames]
     window = rate // 20
     loudest = np.convolve(sound**2, np.ones(window) / window).max() ** 0.5
     return sound * min(10 ** (decibels / 20) / loudest, PEAK / np.abs(sound).max())
