@@ -177,7 +177,7 @@ def beat():
     with workspace(350, rate=8), Session(Launch("flock.toml")) as session:
         reload(session, 101, bleep)
         time.sleep(2)
-        session.on_bleeps.append(lambda each: heard.append((each.tick, each.due, time.monotonic())))
+        session.on_sounds.append(lambda each: heard.append((each.tick, each.due, time.monotonic())))
         for mark in range(102, 122):
             reload(session, mark, bleep)
             time.sleep(0.6 + mark % 7 * 0.017)

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from sandbox.sound.outputs.wav import WavWriter
+from sandbox.sounds import WAVES, Bleep
 
 RATE, SECONDS = 30, 10
 LOWS, HIGHS = (100, 0.1, 0.2, -1, 0), (2000, 1, 1, 1, 5)  # freq, amp, length, pan, wave
@@ -20,7 +21,14 @@ LOWS, HIGHS = (100, 0.1, 0.2, -1, 0), (2000, 1, 1, 1, 5)  # freq, amp, length, p
 
 def share_of_a_core(bleeps_a_tick):
     random = np.random.default_rng(1)
-    report = SimpleNamespace(bleeps=random.uniform(LOWS, HIGHS, (bleeps_a_tick, 5)))
+    report = SimpleNamespace(
+        tick=0,
+        levels={},
+        sounds=[
+            Bleep(f, s, WAVES[int(w)], amp=a, pan=p)
+            for f, a, s, p, w in random.uniform(LOWS, HIGHS, (bleeps_a_tick, 5)).tolist()
+        ],
+    )
     with tempfile.TemporaryDirectory() as folder, WavWriter(Path(folder, "a.wav"), RATE) as writer:
         began = time.process_time()
         for _ in range(RATE * SECONDS):
@@ -29,6 +37,6 @@ def share_of_a_core(bleeps_a_tick):
 
 
 if __name__ == "__main__":
-    shares = {count: share_of_a_core(count) for count in (1, 1000, 100_000)}
+    shares = {count: share_of_a_core(count) for count in (1, 128)}
     for count, share in shares.items():
         print(f"{count:>7,} bleeps a tick: {share:5.1%} of a core")

@@ -2,34 +2,52 @@
 
 from __future__ import annotations
 
-from msgspec import Struct
+from typing import Annotated, Literal, get_args
 
-WAVES = ("sine", "triangle", "square", "saw", "noise")
+from msgspec import Meta, Struct, structs
+
+Wave = Literal["sine", "triangle", "square", "saw", "noise"]
+WAVES: tuple[Wave, ...] = get_args(Wave)
 LOWEST, HIGHEST = 8.0, 20_000.0  # Hz
 SHORTEST, LONGEST = 0.01, 30.0  # seconds of a bleep
+SLOWEST, FASTEST = 1 / 256, 256.0  # speeds of a sample
+MOST_GAIN = 10.0  # of a sample, or a kind
+MOST_DELAY = 1024  # ticks
 MOST_TOGETHER = 32  # sounds that may start together
+CHANNELS = 16
 
 
 class Sound(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: str = ""  # of the agent
-    channel: int | None = None  # the kind's, if it has one
-    amp: float = 0.5  # linear, above 0, and without the kind's level
-    pan: float = 0.0  # -1 (left) to 1
-    delay: float = 0.0  # ticks
+    channel: Annotated[int, Meta(ge=1, le=CHANNELS)] | None = None  # the kind's, if it has one
+    amp: Annotated[float, Meta(gt=0, le=MOST_GAIN)] = 0.5  # linear, without the kind's level
+    pan: Annotated[float, Meta(ge=-1, le=1)] = 0.0  # left to right
+    delay: Annotated[float, Meta(ge=0, le=MOST_DELAY)] = 0.0  # ticks
 
 
 class Bleep(Sound, frozen=True, tag="bleep"):
-    freq: float
-    length: float = 0.1
-    wave: str = "sine"
+    freq: Annotated[float, Meta(ge=LOWEST, le=HIGHEST)]
+    length: Annotated[float, Meta(ge=SHORTEST, le=LONGEST)] = 0.1
+    wave: Wave = "sine"
 
 
 class Sample(Sound, frozen=True, tag="sample"):
     name: str
     n: int = 0
-    speed: float = 1.0  # below 0 plays it backwards
+    speed: Annotated[float, Meta(ge=-FASTEST, le=FASTEST)] = 1.0  # below 0 plays it backwards
+    gain: float = 1.0  # as `me.play` was given it, which stays when `amp` is scaled
     more: dict[str, bool | int | float | str] = {}  # for SuperDirt
 
 
 Timed = tuple[float, Bleep | Sample]  # the second at which it starts, with its delay counted in
 Levels = dict[str, float]  # a factor for each kind, from gain, mute and solo; 1 for those left out
+
+
+def scaled(sounds: list[Timed], levels: Levels, volume: float = 1.0) -> list[Timed]:
+    """With their kinds' levels in their `amp`, for an output that cannot change a ringing note."""
+
+    def amp(sound: Sound) -> float:
+        most = 1.0 if isinstance(sound, Bleep) else MOST_GAIN
+        return min(sound.amp * levels.get(sound.kind, 1.0), most) * volume
+
+    return [(at, structs.replace(sound, amp=amp(sound))) for at, sound in sounds]

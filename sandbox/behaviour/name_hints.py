@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 # Calls on `me` whose names a field may take. That kind then lacks the call.
-CALLS_OR_FIELDS = frozenset({"sample", "shuffled", "poisson", "exponential", "become", "draw"})
+CALLS_OR_FIELDS = frozenset(
+    {"sample", "shuffled", "poisson", "exponential", "become", "draw", "play"}
+)
 LINK_CALLS = frozenset({"link", "unlink", "linked", "link_to"})
 CALLS_OR_FIELDS |= LINK_CALLS
 # Calls on a `World` whose names a layer may take.

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from sandbox.cli import live, replay
+from sandbox.cli import attach, live, replay
 from sandbox.cli.check import check
 from sandbox.cli.run import run
 from sandbox.cli.sweep import sweep
@@ -78,7 +78,7 @@ def _sandbox(
     """
 
 
-for _command in (live.view, live.repl, live.attach, live.send, replay.replay, run, sweep):
+for _command in (live.view, live.repl, attach.attach, attach.send, replay.replay, run, sweep):
     app.command()(_command)
 app.command("list")(list_worlds)
 app.command()(new)

@@ -1,4 +1,4 @@
-"""The commands that open a running world, or reach one: view, repl, attach and send."""
+"""The commands that open a running world: view and repl."""
 
 import os
 import signal
@@ -20,12 +20,11 @@ from sandbox.cli.options import (
     TierOption,
     settings_from,
 )
-from sandbox.cli.terminal import say, tell
 from sandbox.errors import InputError, SandboxError
 
 if TYPE_CHECKING:
     from sandbox.live.client.session import Session
-    from sandbox.live.messages import Bleeps, Launch
+    from sandbox.live.messages import Launch
     from sandbox.web.server import PageServer
 
 EXIT_SECONDS = 5  # for tidying up after a signal, once the session has closed
@@ -76,12 +75,12 @@ def _opening(front: Callable[..., None]) -> Callable[..., None]:
             str | None, _text("--record", "NAME", "Name the recording, so that it is always kept.")
         ] = None,
         silent: Annotated[bool, _flag("--silent", "Leave the speakers alone.")] = False,
-        osc: Annotated[str | None, _text("--osc", "[HOST:]PORT", "Send bleeps as OSC.")] = None,
+        osc: Annotated[str | None, _text("--osc", "[HOST:]PORT", "Send sounds as OSC.")] = None,
         superdirt: Annotated[
-            str | None, _text("--superdirt", "[HOST:]PORT", "Send bleeps to SuperDirt.")
+            str | None, _text("--superdirt", "[HOST:]PORT", "Send sounds to SuperDirt.")
         ] = None,
         midi_out: Annotated[
-            str | None, _text("--midi-out", "NAME", "Send bleeps to a MIDI port, or to 'virtual'.")
+            str | None, _text("--midi-out", "NAME", "Send sounds to a MIDI port, or to 'virtual'.")
         ] = None,
         osc_in: Annotated[
             str | None, _text("--osc-in", "[HOST:]PORT", "Let OSC messages set parameters.")
@@ -128,11 +127,6 @@ def _running(
     def notify(text: str) -> None:
         session.tell(News("notice", text, session.frame.tick))
 
-    def play(bleeps: "Bleeps") -> None:
-        sound.volume = bleeps.volume
-        if len(bleeps.rows):
-            sound.play(bleeps.rows, bleeps.due)
-
     def set_parameter(kind: str, name: str, value: Any) -> None:
         # Waiting lets the listener coalesce a flood. It reports a failure once, so we do not.
         if error := session.do("fade", kind, name, value).result().error:
@@ -151,7 +145,7 @@ def _running(
 
     with ExitStack() as opened:
         sound = opened.enter_context(LiveSound(notify, **outputs))
-        session.on_bleeps.append(play)
+        session.on_sounds.append(sound.follow)
         if osc_in is not None:
             from sandbox.sound.osc_in import OscIn
 
@@ -206,39 +200,3 @@ def open_view(
     launch = Launch(world, tier=tier, threads=threads, record=_records_by_default())
     launch.replay_to, launch.plays_on = (start, True) if end is None else (end, False)
     _view(launch, web)
-
-
-def attach() -> None:
-    """Open a REPL on the sandbox that is running in this folder."""
-    prepare_for_live()
-    from sandbox.live.client.attach import Attached
-    from sandbox.repl.terminal import run
-
-    with Attached() as link:
-        run(link)
-
-
-def send(
-    code: Annotated[
-        str | None, typer.Argument(help="Python. Left out, or -, it is read from standard input.")
-    ] = None,
-) -> None:
-    """Run code in the sandbox that is running in this folder, and print the result."""
-    prepare_for_live()
-    from sandbox.live.client.attach import Attached
-    from sandbox.live.client.requester import LONGEST_ENTRY
-
-    with Attached() as link:
-        if code in (None, "-"):
-            code = sys.stdin.read(LONGEST_ENTRY + 1)
-        reply = link.wait_for(link.evaluate(code or ""))
-    if reply.output:
-        say(reply.output.removesuffix("\n"))
-    if reply.value is not None:
-        say(reply.value)
-    for news in list(link.news):  # the sender may have no view in sight
-        if news.level == "notice":
-            tell(news.text)
-    if reply.error:
-        tell(reply.error)
-        raise typer.Exit(1)

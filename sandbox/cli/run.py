@@ -47,8 +47,8 @@ def run(
     pixels: PixelsOption = None,
     trails: TrailsOption = False,
     code: Annotated[bool, typer.Option("--code", hidden=True)] = False,
-    wav: Annotated[Path | None, file_option("The bleeps, as sound.")] = None,
-    midi: Annotated[Path | None, file_option("The bleeps, as notes.")] = None,
+    wav: Annotated[Path | None, file_option("The sound, as audio.")] = None,
+    midi: Annotated[Path | None, file_option("The sound, as notes.")] = None,
     every: Annotated[
         int,
         typer.Option(metavar="N", min=1, help="Ticks between --csv, --fields and --gif entries."),

@@ -10,6 +10,7 @@ import hashlib
 import json
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from sandbox.behaviour.top_level.values import EncodedValue
@@ -104,6 +105,8 @@ class PendingCapture:
             visuals := state.visuals.pack(state.clock.tick, state.strings, self._arrays, prefix)
         ):
             meta["visuals"] = visuals
+        if self._code and state.sound_settings:
+            meta["sound"] = msgspec.to_builtins(state.sound_settings)
         self._waiting.append((parts, meta, prefix))
         return meta
 

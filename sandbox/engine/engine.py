@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any, Generic, TypeVar
 
-import numpy as np
+from msgspec import structs
 
 from sandbox.behaviour import seeding
 from sandbox.compiler.runtime import kernels
@@ -18,11 +18,14 @@ from sandbox.engine.problems import Cause
 from sandbox.engine.restore import restore
 from sandbox.engine.store.heap import columns as heap_columns
 from sandbox.engine.store.roster import Kind
+from sandbox.engine.store.sound.effects import from_within
+from sandbox.engine.store.sound.settings import USUAL, SoundSettings, levels_of
 from sandbox.engine.store.visuals.held import Visuals
-from sandbox.engine.tick import settling, ticking
+from sandbox.engine.tick import ticking
 from sandbox.engine.tick.native.running import NativeTicks
 from sandbox.engine.tick.ticking import TickReport
 from sandbox.errors import InputError
+from sandbox.sounds import Levels
 
 T = TypeVar("T")
 
@@ -77,6 +80,19 @@ class Engine(Parts):
     @hearing.setter
     def hearing(self, on: bool) -> None:
         self.state.clock.hearing = bool(on)
+
+    @property
+    def levels(self) -> Levels:
+        return levels_of(self.state.sound_settings, self.kinds)
+
+    def sound_of(self, kind: str) -> SoundSettings:
+        return self.state.sound_settings.get(kind, USUAL)
+
+    def set_sound(self, kind: str, **settings: Any) -> None:
+        state, new = self.state, structs.replace(self.sound_of(kind), **settings)
+        if new != self.sound_of(kind):
+            every = (state.sound_settings | {kind: new}).items()
+            state.undo_log.set(state, "sound_settings", {k: v for k, v in every if v != USUAL})
 
     @property
     def rates(self) -> tuple[float, float | None]:
@@ -176,7 +192,7 @@ class Engine(Parts):
 
     def _in_machine_code(self, most: int) -> int:
         state, native, first = self.state, self._native, self.tick
-        each_heard = bool(self.listeners or state.bleeps) or not state.events.is_settled
+        each_heard = bool(self.listeners or state.sounds) or not state.events.is_settled
         try:
             ticking.natively(self.runner, native, 1 if each_heard else most)
         finally:
@@ -215,13 +231,12 @@ class Engine(Parts):
         for at, child in self.inner.items():
             if child.stopped is None:
                 child.hearing = self.hearing
-                bleeps = child.step().bleeps
+                report = child.step()
                 self.notices.extend(child.notices)
                 child.notices.clear()
-                if len(bleeps):
-                    places = np.tile(self.space.as_place(at), (len(bleeps), 1))
-                    placed = settling.PlacedBleeps(bleeps, places)
-                    state.undo_log.set(state, "bleeps", [*state.bleeps, placed])
+                place = self.space.as_place(at)
+                if heard := from_within(state, child.name, place, report.sounds, report.levels):
+                    state.undo_log.set(state, "sounds", [*state.sounds, heard])
         self.behaviours.run_hooks("update", list(self.roles.values()))
 
     def interrupt(self) -> None:

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from sandbox import parsing
@@ -27,6 +28,7 @@ from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.displaced import Displaced
 from sandbox.engine.store.links.kinds import PLAIN
 from sandbox.engine.store.links.table import LinkTable
+from sandbox.engine.store.sound.settings import ByKind
 from sandbox.engine.store.visuals.held import Visuals
 from sandbox.engine.tick import population
 from sandbox.errors import InputError, SandboxError
@@ -49,7 +51,7 @@ def restore(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix: str = 
     _restore_table(state.vars, meta["vars"], arrays)
     _restore_links(parts, meta.get("links", []), arrays, code, prefix)
     state.seed, state.clock.tick, state.next_id = meta["seed"], meta["tick"], meta["next_id"]
-    state.stopped, state.measures, state.bleeps = meta["stopped"], dict(meta["measures"]), []
+    state.stopped, state.measures, state.sounds = meta["stopped"], dict(meta["measures"]), []
     visuals = Visuals.unpack(meta, state.strings, arrays, prefix)
     if not code:
         looks = visuals.measures | state.visuals.measures
@@ -62,6 +64,7 @@ def restore(parts: Parts, meta: Meta, arrays: Arrays, code: bool, prefix: str = 
         state.origin, state.rates = meta["origin"], (meta["rate"], meta.get("users_rate"))
         parts.behaviours.reloader.folders = [Path(folder) for folder in meta["folders"]]
         state.semantics = meta.get("semantics", 1)
+        state.sound_settings = msgspec.convert(meta.get("sound", {}), ByKind)
         if "draws" in meta:
             parts.edits.resume_draws(meta["draws"])
         _restore_code(parts, meta, arrays)

@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.snapshot import Arrays, pack, unpack
 from sandbox.formats.text import too_new
+from sandbox.sounds import Bleep, Sample
 
 VERSION = 2
 _FORMAT = "sandbox recording"
@@ -34,7 +34,8 @@ class Entry(msgspec.Struct, omit_defaults=True):
     lands: int | None = None  # the tick after a state or change, where it is another
     state: str = ""  # a whole snapshot, in base 64
     change: str = ""  # the same container, holding a difference
-    bleeps: str | None = None  # of the tick that a state or change takes the place of, if any
+    # Of the tick that a state or change takes the place of, if any.
+    sounds: list[Bleep | Sample] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,10 @@ class ReelLine:
         except InputError as error:
             raise self.refuse(f"in this line of the recording, {error.message}") from None
 
-    def bleeps(self) -> np.ndarray | None:
+    def sounds(self) -> list[Bleep | Sample] | None:
         """None unless this line takes the place of a tick."""
-        fell_back = self.entry.what == "fallback" and self.entry.lands  # format 1 kept no bleeps
-        if self.entry.bleeps is None and not fell_back:
-            return None
-        try:
-            return np.frombuffer(base64.b64decode(self.entry.bleeps or ""), "<f8").reshape(-1, 5)
-        except ValueError:
-            raise self.refuse(_DAMAGED) from None
-
-
-def encoded_bleeps(bleeps: np.ndarray) -> str:
-    return base64.b64encode(bleeps.astype("<f8").tobytes()).decode("ascii")
+        fell_back = self.entry.what == "fallback" and self.entry.lands  # format 1 kept no sounds
+        return [] if fell_back and self.entry.sounds is None else self.entry.sounds
 
 
 def encoded(meta: dict[str, Any], arrays: Arrays) -> str:

@@ -9,12 +9,14 @@ from msgspec import Struct
 from sandbox.errors import Problem
 from sandbox.picture.camera import Camera
 from sandbox.picture.records import Picture
+from sandbox.sounds import Levels, Timed
 
 # What a `Request` may name: the methods of `entries.controls.Commands`, and the REPL's two.
 CommandName = Literal[
-    "complete", "evaluate", "editable", "fade", "file_to_edit", "file_to_show", "hold", "load",
-    "mute", "paint", "pause", "phase", "press", "redo", "reset", "resume", "save", "seek",
-    "set_field", "set_parameter", "set_rate", "set_tempo", "set_volume", "step", "step_back",
+    "complete", "evaluate", "evaluate_for", "editable", "fade", "file_to_edit", "file_to_show",
+    "hold", "load", "mute", "new_kind", "paint", "pause", "phase", "preset_to_edit", "press",
+    "redo", "reset", "resume", "save", "seek", "set_field", "set_gain", "set_parameter",
+    "set_rate", "set_tempo", "set_volume", "solo", "step", "step_back", "step_version",
     "take_over", "type_parameter", "typed_over", "undo", "write_parameter",
 ]  # fmt: skip
 
@@ -56,6 +58,10 @@ class KindRow(Struct):
     set_aside: bool
     rounds: list[str] = []
     acts_at_once: bool = True  # it has an `act` that is no round
+    sounds: bool = False  # its code bleeps or plays
+    gain: float = 1.0
+    muted: bool = False
+    solo: bool = False
 
 
 class Parameter(Struct):
@@ -98,8 +104,9 @@ class Frame(Struct, tag=True):
     achieved: float = 0.0
     ticks_per_beat: int = 4
     beats_per_bar: int = 4
-    hold: bool = False  # reloads wait for the next bar
-    held: bool = False  # and one is waiting now
+    has_tempo: bool = False  # the rate was given in beats
+    hold: bool = False  # changes wait for the next bar
+    held: int = 0  # how many are waiting now
     volume: float = 1.0
     muted: bool = False
     camera: Camera | None = None  # the one that `picture` answers
@@ -137,13 +144,15 @@ class News(Struct, tag=True):
     passing: bool = False  # soon to give way to what the world is about
 
 
-class Bleeps(Struct, tag=True):
-    """One tick's sounds, with the moment at which the tick was due."""
+class Sounds(Struct, tag=True):
+    """What starts during one tick, with the moment at which the tick was due; or new levels."""
 
     due: float  # on time.monotonic(), which processes of one machine share
     tick: int
-    rows: Any  # float array (n, 5): freq, amp, length, pan, wave
+    timed: list[Timed]
     volume: float  # 0 while muted
+    levels: Levels = {}
+    folders: list[str] | None = None  # of the world's behaviours, if there are samples to find
 
 
 class Reply(Struct, tag=True):
@@ -213,5 +222,5 @@ class Busy(Struct, tag=True):
 
 
 ToEngine = Launch | Request | Look | PageLook | Cancel
-FromEngine = Frame | PagePicture | PageCode | News | Bleeps | Reply | Ready | Refused | Busy
+FromEngine = Frame | PagePicture | PageCode | News | Sounds | Reply | Ready | Refused | Busy
 Message = ToEngine | FromEngine

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
-from sandbox.sound.bleeps import WAVES
+from sandbox.sounds import WAVES, Bleep, Sample
 
 _NOTE_OFF, _NOTE_ON, _CONTROL = 0x80, 0x90, 0xB0
 _PAN, _ALL_NOTES_OFF = 10, 123
 
-Timed = tuple[float, bytes]  # seconds, and one message
+TimedMessage = tuple[float, bytes]  # seconds, and one message
 
 SILENCE = [bytes((_CONTROL | channel, _ALL_NOTES_OFF, 0)) for channel in range(len(WAVES))]
 
@@ -26,12 +24,13 @@ class HeldKeys:
     def next_release(self) -> float:
         return min(self._down.values(), default=math.inf)
 
-    def press(self, bleeps: np.ndarray, at: float) -> list[Timed]:
+    def press(self, sounds: list[Bleep | Sample], at: float) -> list[TimedMessage]:
         """The messages up to and at `at`. Of the bleeps that share a key, the loudest plays."""
         notes: dict[tuple[int, int], tuple[float, float]] = {}
         pans: dict[int, list[float]] = {}
-        for freq, amp, length, pan, wave in bleeps.tolist():
-            channel, key = int(wave), round(69 + 12 * math.log2(freq / 440))
+        for each in (each for each in sounds if isinstance(each, Bleep)):
+            amp, length, pan = each.amp, each.length, each.pan
+            channel, key = WAVES.index(each.wave), round(69 + 12 * math.log2(each.freq / 440))
             if 0 <= key <= 127:
                 notes[channel, key] = max(notes.get((channel, key), (0, 0)), (amp, length))
                 pans.setdefault(channel, []).append(pan)
@@ -48,7 +47,7 @@ class HeldKeys:
             self._down[channel, key] = at + length
         return messages
 
-    def release(self, until: float = math.inf) -> list[Timed]:
+    def release(self, until: float = math.inf) -> list[TimedMessage]:
         """Let go of the keys whose time has come, in order."""
         due = sorted((end, note) for note, end in self._down.items() if end <= until)
         for _, note in due:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from sandbox.sound import waves
-from sandbox.sound.bleeps import AMP, FREQ, LENGTH, PAN, WAVE
 from sandbox.sound.waves import SAMPLE_RATE
+from sandbox.sounds import WAVES, Bleep, Timed
 
 VOICES = 96  # sounding at once; beyond that the oldest fade out
 CEILING = 0.9  # of full scale, leaving room for peaks between samples
@@ -52,16 +52,24 @@ class Mixer:
         """The frame from which all is silent, unless more is added."""
         return int(self._voices["cut"].max(initial=self._mixed))
 
-    def add(self, bleeps: np.ndarray, frame: int) -> None:
-        """Start bleeps that a BleepLimit admitted at `frame`, or as soon after it as can be."""
-        start = max(frame, self._mixed)
-        first, size, step = waves.locate(bleeps[:, WAVE].astype(int), bleeps[:, FREQ])
-        angle = (bleeps[:, PAN] + 1) * (np.pi / 4)  # equal power wherever it stands
-        new = np.empty(len(bleeps), _VOICE)
-        new["start"] = start
-        new["end"] = new["cut"] = start + bleeps[:, LENGTH] * SAMPLE_RATE
+    def add(self, timed: list[Timed], origin: float = 0.0) -> None:
+        """Each starts at its time, or as soon after as can be. `origin` is the time of frame 0."""
+        bleeps = [
+            (at, each.freq, each.amp, each.length, each.pan, WAVES.index(each.wave))
+            for at, each in timed
+            if isinstance(each, Bleep)
+        ]
+        if not bleeps:
+            return
+        at, freq, amp, length, pan, wave = np.array(bleeps).T
+        starts = np.maximum(np.rint((at - origin) * SAMPLE_RATE), self._mixed)
+        first, size, step = waves.locate(wave.astype(int), freq)
+        angle = (pan + 1) * (np.pi / 4)  # equal power wherever it stands
+        new, start = np.empty(len(bleeps), _VOICE), starts[-1]
+        new["start"] = starts
+        new["end"] = new["cut"] = starts + length * SAMPLE_RATE
         new["first"], new["mask"], new["step"] = first, size - 1, step * (1 << _PHASE_BITS)
-        new["gains"] = (_LEVEL * bleeps[:, AMP] * (np.cos(angle), np.sin(angle))).T
+        new["gains"] = (_LEVEL * amp * (np.cos(angle), np.sin(angle))).T
         voices = np.concatenate([self._voices, new])
         lasting = np.flatnonzero(voices["cut"] > start + _FADE)
         voices["cut"][lasting[:-VOICES]] = start + _FADE

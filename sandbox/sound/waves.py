@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from sandbox.sound.bleeps import HIGHEST, WAVES
+from sandbox.sounds import HIGHEST, WAVES
 
 SAMPLE_RATE = 48_000
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -35,6 +37,10 @@ class Command(NamedTuple):
         return _LABELS.get(first, first)
 
 
+def _beginning() -> ModuleType:
+    return import_module("sandbox.tui.beginning")
+
+
 def _arrows(prefix: str, does: str) -> list[Command]:
     def arrow(name: str, does: str) -> Command:
         return Command(prefix + name, does, lambda s: s.world_view.arrow(*_ARROWS[name], far))
@@ -62,6 +68,11 @@ GROUPS: dict[str, list[Command]] = {
         Command(":", "type in the REPL", lambda s: s.open_repl()),
         Command("e", "edit the behaviour here", lambda s: s.edit()),
         Command("E", "edit it in $EDITOR", lambda s: s.edit(outside=True)),
+        Command("y", "its code, one version back", lambda s: s.playback.step_version(-1)),
+        Command("Y", "one version forward", lambda s: s.playback.step_version(1)),
+        Command("K", "new kind", lambda s: _beginning().new_kind(s)),
+        Command("P", "edit the preset", lambda s: _beginning().edit_preset(s)),
+        Command("O", "new world", lambda s: _beginning().new_world(s)),
         Command("o", "open another world", lambda s: s.pick()),
         Command("s", "save the world", lambda s: s.ask(questions.save(s.feed))),
         Command("R", "reset to tick 0", lambda s: s.feed.do("reset"), Panel),
@@ -83,7 +94,7 @@ GROUPS: dict[str, list[Command]] = {
         Command("l", "which layer shows", lambda s: s.control.next_layer()),
         Command("L", "links", lambda s: s.control.toggle_links()),
         Command("t", "trails", lambda s: s.control.toggle_trails()),
-        Command("*", "flashes for bleeps", lambda s: s.control.toggle_flashes()),
+        Command("*", "flashes for sounds", lambda s: s.control.toggle_flashes()),
         Command("n", "go into a nested world", lambda s: s.world_view.go_in()),
         Command("N", "come back out of it", lambda s: s.world_view.go_out()),
     ],
@@ -107,7 +118,7 @@ GROUPS: dict[str, list[Command]] = {
         Command(")", "louder", lambda s: s.playback.change_volume(0.1)),
         Command("(", "quieter", lambda s: s.playback.change_volume(-0.1)),
         Command("B", "tempo in beats a minute", lambda s: s.ask(questions.tempo(s.feed))),
-        Command("H", "hold reloads to the bar", lambda s: s.playback.hold()),
+        Command("H", "hold changes to the bar", lambda s: s.playback.hold()),
     ],
     "Audience": [
         Command(

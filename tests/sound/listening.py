@@ -6,16 +6,29 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from sandbox.live.messages import Sounds
+from sandbox.sounds import WAVES, Bleep
+
 RATE = 48_000
-SINE, TRIANGLE, SQUARE, SAW, NOISE = range(5)
+SINE, TRIANGLE, SQUARE, SAW, NOISE = WAVES
 
 
-def bleep(freq=440.0, amp=0.5, length=0.1, pan=0.0, wave=SINE):
-    return [freq, amp, length, pan, wave]
+def bleep(freq=440.0, amp=0.5, length=0.1, pan=0.0, wave=SINE, **more):
+    return Bleep(float(freq), float(length), wave, amp=float(amp), pan=float(pan), **more)
 
 
-def tick(*bleeps):
-    return SimpleNamespace(bleeps=np.array(bleeps, dtype=float).reshape(-1, 5))
+def tick(*sounds, number=0, levels=None):
+    """A report. Only delays of a tick or more need its number."""
+    return SimpleNamespace(tick=number, sounds=list(sounds), levels=levels or {})
+
+
+def at(seconds, *sounds):
+    return [(seconds, sound) for sound in sounds]
+
+
+def message(seconds, *sounds, volume=1.0, **more):
+    """As a live world sends them."""
+    return Sounds(seconds, 0, at(seconds, *sounds), volume, **more)
 
 
 def read_wav(path):

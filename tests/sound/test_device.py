@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import miniaudio
 import numpy as np
 import pytest
-from sound.listening import RATE, bleep, onsets, pitch, rms, sharpest_corner, tick
+from sound.listening import RATE, at, bleep, onsets, pitch, rms, sharpest_corner
 
 from sandbox.sound.outputs.device import DeviceFeeder
 
@@ -50,13 +50,13 @@ def card(monkeypatch):
 @pytest.fixture
 def player(card):
     player = DeviceFeeder()
-    assert player.play(tick().bleeps, card.due)
+    assert player.play(at(card.due))
     card.run(0.2)
     return player
 
 
 def test_a_bleep_sounds_at_its_pitch_and_side_a_fixed_time_after_its_beat(card, player):
-    player.play(tick(bleep(880, pan=1)).bleeps, 1000.1873)
+    player.play(at(1000.1873, bleep(880, pan=1)))
     card.run(0.3)
     assert onsets(card.heard) == pytest.approx([(0.1873 + 0.06) * RATE], abs=8)
     assert pitch(card.heard[:, 1]) == pytest.approx(880, abs=1)
@@ -68,7 +68,7 @@ def test_the_beat_is_steady_though_ticks_and_the_device_are_not(card, player):
     for beat in card.due + np.arange(24) / 8:
         while card.due < beat + card.random.uniform(0, 0.03):
             card.run(0.02, jitter=0.015)
-        player.play(tick(bleep(2000, length=0.05)).bleeps, beat)
+        player.play(at(beat, bleep(2000, length=0.05)))
     card.run(0.2)
     assert np.diff(onsets(card.heard)) == pytest.approx([RATE / 8] * 23, abs=RATE / 2000)
 
@@ -77,15 +77,15 @@ def test_the_beat_is_steady_though_ticks_and_the_device_are_not(card, player):
 def test_the_delay_holds_when_the_device_clock_drifts(card, player, speed):
     card.run(60, speed=speed)
     card.periods.clear()
-    player.play(tick(bleep(2000)).bleeps, card.due)
+    player.play(at(card.due, bleep(2000)))
     card.run(0.2, speed=speed)
     assert onsets(card.heard) == pytest.approx([0.06 * RATE], abs=0.003 * RATE)
 
 
 def test_after_a_stall_old_bleeps_are_dropped_and_new_ones_are_on_time(card, player):
-    player.play(tick(bleep(300)).bleeps, card.due)
+    player.play(at(card.due, bleep(300)))
     card.due += 10
-    player.play(tick(bleep(2000)).bleeps, card.due)
+    player.play(at(card.due, bleep(2000)))
     card.periods.clear()
     card.run(0.3)
     assert onsets(card.heard) == pytest.approx([0.06 * RATE], abs=8)
@@ -93,7 +93,7 @@ def test_after_a_stall_old_bleeps_are_dropped_and_new_ones_are_on_time(card, pla
 
 
 def test_a_late_bleep_is_played_whole(card, player):
-    player.play(tick(bleep(137, amp=1)).bleeps, card.due - 0.15)
+    player.play(at(card.due - 0.15, bleep(137, amp=1)))
     card.run(0.3)
     assert np.count_nonzero(card.heard[:, 0]) == pytest.approx(0.1 * RATE, abs=8)
     assert sharpest_corner(card.heard) < 0.001
@@ -104,7 +104,7 @@ def test_volume_mute_and_closing_act_at_once_and_without_a_click(card, player):
         card.run(0.2)
         return rms(card.heard[-RATE // 10 :])[0]
 
-    player.play(tick(bleep(130, amp=1, length=10)).bleeps, card.due)
+    player.play(at(card.due, bleep(130, amp=1, length=10)))
     full = level()
     player.set_volume(0.5)
     assert level() == pytest.approx(full / 2, rel=0.001)
@@ -118,14 +118,14 @@ def test_volume_mute_and_closing_act_at_once_and_without_a_click(card, player):
 
 
 def test_the_device_is_given_back_in_a_long_silence_and_taken_again(card, player):
-    player.play(tick(bleep(length=10)).bleeps, card.due)
+    player.play(at(card.due, bleep(length=10)))
     for seconds, held in [(9, True), (5, True), (2, False)]:
         card.run(seconds)
         player.rest_if_idle()
         assert card.running == held
     card.due += 0.1
     card.periods.clear()
-    player.play(tick(bleep(2000)).bleeps, card.due)
+    player.play(at(card.due, bleep(2000)))
     assert card.running
     card.run(0.2)
     assert onsets(card.heard) == pytest.approx([0.06 * RATE], abs=8)
@@ -133,7 +133,7 @@ def test_the_device_is_given_back_in_a_long_silence_and_taken_again(card, player
 
 def test_an_unplugged_device_is_replaced(card, player):
     card.running = False
-    assert player.play(tick(bleep(700)).bleeps, card.due)
+    assert player.play(at(card.due, bleep(700)))
     assert card.running
     card.run(0.2)
     assert pitch(card.heard[:, 0]) == pytest.approx(700, abs=1)

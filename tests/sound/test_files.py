@@ -32,7 +32,7 @@ def test_a_silent_run_gives_a_file_of_its_length(writer_type, tmp_path, ticks):
         for _ in range(ticks):
             writer(tick())
     assert seconds_in(tmp_path / "out") == pytest.approx(ticks / 30, abs=0.001)
-    assert writer.bleeps == 0
+    assert writer.sounds == 0
 
 
 @pytest.mark.parametrize("ending", [KeyboardInterrupt(), BehaviourError("broken")])
@@ -45,17 +45,18 @@ def test_a_run_cut_short_keeps_what_it_played(writer_type, tmp_path, ending):
         assert path.read_text() == "older"
         raise ending
     assert seconds_in(path) == pytest.approx(0.5, abs=0.001)
-    assert writer.bleeps == 3
+    assert writer.sounds == 3
     assert list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 def test_a_real_ctrl_c_in_the_midst_of_writing_leaves_a_valid_file(writer_type, tmp_path):
     script = f"""
-import signal, types, numpy
+import signal, types
+from sandbox.sounds import Bleep
 from {writer_type.__module__} import {writer_type.__name__} as Writer
 signal.signal(signal.SIGINT, signal.default_int_handler)
-report = types.SimpleNamespace(bleeps=numpy.array([[99 * k, 1, 0.1, 0, 0] for k in range(32)]))
+report = types.SimpleNamespace(tick=0, levels={{}}, sounds=[Bleep(99.0 * k) for k in range(1, 33)])
 with Writer("out", 30) as writer:
     for tick in range(100_000):
         writer(report)

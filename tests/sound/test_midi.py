@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import mido
 import numpy as np
 import pytest
-from sound.listening import SAW, bleep, tick, wait_for
+from sound.listening import SAW, WAVES, bleep, message, tick, wait_for
 
 from sandbox.errors import InputError
 from sandbox.sound.live import LiveSound
@@ -74,9 +74,11 @@ def test_ticks_fall_on_the_grid_of_a_likely_tempo(record, rate, tempo):
 
 def test_a_wild_crowd_leaves_no_key_down(record):
     random = np.random.default_rng(2)
-    low, high = (1, 0, 0, -2, 0), (20_000, 2, 3, 2, 5)
+    low, high = (8, 0, 0.01, -1), (20_000, 1, 3, 1)
     down = set()
-    notes = notes_in(record(*[tick(random.uniform(low, high, (1000, 5))) for _ in range(40)]))
+    crowds = random.uniform(low, high, (40, 100, 4))
+    ticks = [tick(*[bleep(*row, wave=random.choice(WAVES)) for row in each]) for each in crowds]
+    notes = notes_in(record(*ticks))
     for _, kind, *key in notes:
         assert (tuple(key) in down) == (kind == "note_off")
         down ^= {tuple(key)}
@@ -111,8 +113,7 @@ def backend(monkeypatch):
 def test_a_port_gets_each_note_no_sooner_than_it_is_due(backend):
     with LiveSound(print, speakers=False, midi="volca") as desk:
         beat = time.monotonic()
-        desk.volume = 0.25
-        desk.play([bleep(440, amp=1, length=0.05, pan=1)], beat)
+        desk.follow(message(beat, bleep(440, amp=1, length=0.05, pan=1), volume=0.25))
         wait_for(lambda: len(backend.sent) == 3)
     times, messages = zip(*backend.sent, strict=True)
     assert [message.hex() for message in messages] == ["B0 0A 7F", "90 45 40", "80 45 00"]
@@ -122,7 +123,7 @@ def test_a_port_gets_each_note_no_sooner_than_it_is_due(backend):
 
 def test_closing_lets_go_of_every_key(backend):
     with LiveSound(print, speakers=False, midi="volca") as desk:
-        desk.play([bleep(440, length=30), bleep(880, length=30)], time.monotonic())
+        desk.follow(message(time.monotonic(), bleep(440, length=30), bleep(880, length=30)))
         wait_for(lambda: len(backend.sent) == 3)
     assert [(each.type, each.note) for _, each in backend.sent[3:]] == [
         ("note_off", 69),
@@ -157,7 +158,7 @@ def test_an_unplugged_port_is_mentioned_once(backend):
     said = []
     with LiveSound(said.append, speakers=False, midi="volca") as desk:
         backend.unplugged = True
-        desk.play([bleep(length=30)], time.monotonic())
+        desk.follow(message(time.monotonic(), bleep(length=30)))
         wait_for(lambda: said)
     assert said == ["MIDI to 'Volca Keys' is not getting through: the port has gone."]
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from pythonosc.osc_bundle import OscBundle
 from pythonosc.osc_message_builder import build_msg
-from sound.listening import SAW, bleep
+from sound.listening import SAW, bleep, message
 
 from sandbox.errors import InputError
 from sandbox.sound.live import LiveSound
@@ -31,14 +31,14 @@ def port_of(receiver):
 
 
 def receive(receiver):
-    (message,) = OscBundle(receiver.recv(4096))
-    return message
+    (only,) = OscBundle(receiver.recv(4096))
+    return only
 
 
 @pytest.mark.parametrize("host", ["", "127.0.0.1:", "localhost:"])
 def test_a_bleep_arrives_in_the_documented_form(receiver, host):
     with LiveSound(print, speakers=False, osc=host + port_of(receiver)) as desk:
-        desk.play([bleep(440, 0.5, 0.25, -1, SAW)], time.monotonic())
+        desk.follow(message(time.monotonic(), bleep(440, 0.5, 0.25, -1, SAW)))
     expected = b"/sandbox/bleep\0\0,ffffs\0\0" + struct.pack(">4f", 440, 0.5, 0.25, -1) + b"saw\0"
     assert receive(receiver).dgram == expected
 
@@ -46,7 +46,7 @@ def test_a_bleep_arrives_in_the_documented_form(receiver, host):
 def test_a_bundle_is_tagged_a_tenth_of_a_second_after_its_beat(receiver):
     before = time.time()
     with LiveSound(print, speakers=False, osc=port_of(receiver)) as desk:
-        desk.play([bleep()], time.monotonic() + 5)
+        desk.follow(message(time.monotonic() + 5, bleep()))
     after = time.time()
     due = OscBundle(receiver.recv(4096)).timestamp
     assert abs(due - 5.1 - before) <= after - before + 0.001
@@ -54,10 +54,10 @@ def test_a_bundle_is_tagged_a_tenth_of_a_second_after_its_beat(receiver):
 
 def test_superdirt_gets_its_own_names_and_ranges(receiver):
     with LiveSound(print, speakers=False, superdirt=port_of(receiver)) as desk:
-        desk.play([bleep(330, 1 / 16, 0.25, 0.5, SAW)], time.monotonic())
-    message = receive(receiver)
-    assert message.address == "/dirt/play"
-    assert dict(zip(message.params[::2], message.params[1::2], strict=True)) == {
+        desk.follow(message(time.monotonic(), bleep(330, 1 / 16, 0.25, 0.5, SAW)))
+    got = receive(receiver)
+    assert got.address == "/dirt/play"
+    assert dict(zip(got.params[::2], got.params[1::2], strict=True)) == {
         "s": "supersaw",
         "freq": 330,
         "gain": 0.5,
@@ -69,18 +69,10 @@ def test_superdirt_gets_its_own_names_and_ranges(receiver):
 
 def test_volume_scales_what_is_sent_and_mute_holds_it_back(receiver):
     with LiveSound(print, speakers=False, osc=port_of(receiver)) as desk:
-        settings = [(1, True), (0, False), (math.nan, False), (0.5, False), (7, False)]
-        for beat, (desk.volume, desk.muted) in enumerate(settings):  # noqa: B020
-            desk.play([bleep(100 + beat, amp=1)], beat)
-    assert [receive(receiver).params[:2] for _ in range(2)] == [[103, 0.5], [104, 1]]
-
-
-def test_a_crowd_or_a_racing_world_is_thinned(receiver):
-    with LiveSound(print, speakers=False, osc=port_of(receiver)) as desk:
-        for step in range(5):
-            desk.play([bleep(200)] * 1000, step / 1000)
-        desk.play([bleep(300)], 0.01)
-    assert [receive(receiver).params[0] for _ in range(33)] == [200] * 32 + [300]
+        for beat, (volume, level) in enumerate([(0, 1), (0.5, 1), (1, 0.25), (1, 7)]):
+            desk.follow(message(beat, bleep(100 + beat, amp=1), volume=volume, levels={"": level}))
+    heard = [receive(receiver).params[:2] for _ in range(3)]
+    assert heard == [[101, 0.5], [102, 0.25], [103, 1]]
 
 
 @pytest.mark.parametrize("address", ["", "synth", "127.0.0.1:", "0", "65536", "-1", "90.5", "²"])

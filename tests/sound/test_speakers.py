@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from sound.listening import RATE, bleep, pitch, rms, wait_for
+from sound.listening import RATE, bleep, message, pitch, rms, wait_for
 
 from sandbox.sound.live import LiveSound
 
@@ -63,15 +63,14 @@ def test_a_bleep_reaches_the_device_and_obeys_volume_and_mute(fit, tmp_path):
 
     fit(RECORDING_DEVICE)
     with LiveSound(pytest.fail) as desk:
-        desk.play([bleep(660, amp=1, length=30, pan=1)], time.monotonic())
+        desk.follow(message(time.monotonic(), bleep(660, amp=1, length=30, pan=1)))
         settles_at(0.7)
         left, right = latest(tmp_path).T
         assert pitch(right) == pytest.approx(660, abs=1)
         assert rms(left) < 1e-6
-        desk.muted = True
-        desk.volume = 0.5
+        desk.follow(message(time.monotonic(), volume=0))
         settles_at(0)
-        desk.muted = False
+        desk.follow(message(time.monotonic(), volume=0.5))
         settles_at(0.35)
         assert desk.audible
     assert (tmp_path / "closed").exists()
@@ -89,7 +88,7 @@ def test_a_failure_is_said_once_and_drivers_stay_quiet(fit, capfd, device, reaso
     said = []
     with LiveSound(said.append) as desk:
         for beat in range(3):
-            desk.play([bleep()], beat)
+            desk.follow(message(beat, bleep()))
             wait_for(lambda: said)
         assert not desk.audible
     assert said == [f"{reason}; the world runs on without the speakers."]
@@ -101,7 +100,7 @@ def test_a_stuck_player_holds_up_neither_the_world_nor_quitting(fit):
     said = []
     with LiveSound(said.append) as desk:
         for beat in range(500):  # more than a pipe holds
-            desk.play([bleep(1000 / 3)] * 32, beat)
+            desk.follow(message(beat, *[bleep(1000 / 3)] * 32))
         assert desk.audible
     assert not said
 
@@ -110,10 +109,12 @@ def test_a_silent_or_muted_world_starts_no_player(monkeypatch):
     started = []
     monkeypatch.setattr(subprocess, "Popen", lambda *args, **_: started.append(args))
     with LiveSound(pytest.fail) as desk:
-        desk.play([], 0)
-        desk.play([bleep(amp=0)], 1)
-        desk.muted = True
-        desk.play([bleep()], 2)
+        desk.follow(
+            message(
+                0,
+            )
+        )
+        desk.follow(message(2, bleep(), volume=0))
     assert not started
 
 
@@ -122,7 +123,9 @@ def test_the_player_ends_when_its_parent_dies(fit, tmp_path):
     script = """
 import os, time
 from sandbox.sound.live import LiveSound
-LiveSound(print).play([[440, 1, 30, 0, 0]], time.monotonic())
+from sandbox.live.messages import Sounds
+from sandbox.sounds import Bleep
+LiveSound(print).follow(Sounds(0, 0, [(time.monotonic(), Bleep(440.0, 30.0))], 1.0))
 input()
 os._exit(1)
 """

@@ -17,6 +17,7 @@ from sandbox.formats import reels
 from sandbox.formats.differences import difference
 from sandbox.formats.reels import Entry
 from sandbox.formats.text import MEGABYTE
+from sandbox.sounds import Bleep, Sample
 
 LIMIT = 256 * MEGABYTE  # for one recording
 REELS = 4  # in that limit; the oldest is dropped to make room
@@ -130,7 +131,7 @@ class Recorder:
     def _ticked(self, report: TickReport) -> None:
         if self._disturbed(ticks=1):
             # The tick's outcome is stored, so a replay never meets code that hung or crashed.
-            self._write_change(bleeps=reels.encoded_bleeps(report.bleeps))
+            self._write_change(sounds=report.sounds)
             return
         self._tick += 1
         self._before = None
@@ -145,12 +146,12 @@ class Recorder:
         self._write(entry)
 
     def _write_change(
-        self, label: tuple[str, str] | None = None, bleeps: str | None = None
+        self, label: tuple[str, str] | None = None, sounds: list[Bleep | Sample] | None = None
     ) -> None:
         if not self.recording:
             return
         engine = self._engine
-        entry = Entry(self._tick, *(label or self._describe()), bleeps=bleeps)
+        entry = Entry(self._tick, *(label or self._describe()), sounds=sounds)
         after = self._stored(engine.capture())
         if self._before is None:
             entry.state, entry.digest = reels.encoded(*after), digest(after, quick=True)

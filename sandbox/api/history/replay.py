@@ -195,8 +195,8 @@ class Replay:
                 engine.restore(Capture(self._paths.header(meta), arrays), code=True)
             except (LookupError, TypeError, ValueError):
                 raise self._mismatch(line) from None
-            if (bleeps := line.bleeps()) is not None:
-                engine.last_report = TickReport(engine.tick, bleeps)
+            if (sounds := line.sounds()) is not None:
+                engine.last_report = TickReport(engine.tick, sounds, levels=engine.levels)
         self._check(line)
         self._next = next(self._lines, None)
         after = sources_of(engine_of(self.world))

@@ -47,6 +47,9 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
             with located_at(new, "kinds", name, "behaviour"):
                 engine.behaviours.use_file(role, name if spec.behaviour is None else spec.behaviour)
         _change_parameters(engine, role, new, before.params, spec.params, "kinds", name, "params")
+        if spec.gain != before.gain:
+            engine.set_sound(name, gain=float(spec.gain))
+        engine.set_sound(name, channel=spec.channel)
     kinds = {role.name: now.kinds[role.name] for role in added if role.kind}
     drawn = building.map_of(new) if any(each.symbols for each in kinds.values()) else None
     networks = PresetNetworks(new) if now.link_files.keys() & relinked else None

@@ -109,6 +109,7 @@ def add_kind(engine: Engine, file: PresetFile, name: str, spec: KindSpec) -> Rol
         role = engine.behaviours.add_role(name, spec.solid)
         engine.behaviours.use_file(role, name if spec.behaviour is None else spec.behaviour)
     set_parameters(engine, role, file, spec.params, "kinds", name, "params")
+    engine.set_sound(name, gain=float(spec.gain), channel=spec.channel)
     return role
 
 

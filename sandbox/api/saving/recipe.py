@@ -174,6 +174,10 @@ def _update_roles(engine: Engine, preset: Preset, namer: _Namer) -> None:
             kind.behaviour = behaviour
         kind.params = parameters(role, kind.params, "kinds", name, "params") if role.file else {}
         kind.fields = fields_of(role, kind.fields)
+        sound = engine.sound_of(name)
+        kind.channel = sound.channel
+        if sound.gain != kind.gain:  # so that a whole number keeps its spelling
+            kind.gain = sound.gain
 
 
 def _placed_by_code(engine: Engine, role: Role) -> bool:

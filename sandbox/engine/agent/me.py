@@ -10,16 +10,18 @@ from sandbox.compiler.runtime.lanes import is_in_lanes
 from sandbox.compiler.runtime.markers import compiling, declare, is_inner_row
 from sandbox.engine.agent.agents import Other, RowAgent
 from sandbox.engine.agent.chance import Chance
+from sandbox.engine.agent.outbox import check_pan_and_delay
 from sandbox.engine.store import claims
-from sandbox.engine.store.effects import BECOME, BLEEP, CLAIMS, LOG, WAVES
+from sandbox.engine.store.effects import BECOME, CLAIMS, LOG
 from sandbox.engine.store.roster import ASKED, GRANTED, RANKED
+from sandbox.sounds import WAVES
 from sandbox.space.chance import Occasion
 from sandbox.space.geometry import whole_area
 from sandbox.space.vec import Vec
 
 LOOKS_AROUND = "looks around"  # a fact about a program
 _SENSE = int(Occasion.SENSE)
-_WAVE_NUMBERS = {name: number for number, name in enumerate(WAVES)}
+_WAVE_NUMBERS: dict[str, int] = {name: number for number, name in enumerate(WAVES)}
 
 
 class Me(Chance):
@@ -168,8 +170,16 @@ class Me(Chance):
         """Remove its link to that agent at update, if it has one."""
         self._context.links(kind).unlink(self, other)
 
-    def bleep(self, freq: float, amp: float = 0.5, length: float = 0.1, wave: str = "sine") -> None:
-        """Sound a note: Hz, loudness from 0 to 1, and seconds. It is panned by x."""
+    def bleep(
+        self,
+        freq: float,
+        amp: float = 0.5,
+        length: float = 0.1,
+        wave: str = "sine",
+        pan: float | None = None,
+        delay: float = 0,
+    ) -> None:
+        """Sound a note: Hz, loudness from 0 to 1, and seconds. `delay` is in ticks."""
         number = _WAVE_NUMBERS.get(wave)
         if number is None:
             raise ValueError(f"a wave is one of {', '.join(WAVES)}, not {wave!r}")
@@ -177,10 +187,34 @@ class Me(Chance):
             raise TypeError(f"a bleep's pitch is in Hz; sandbox.note({freq!r}) gives a note's")
         if not (math.isfinite(freq) and math.isfinite(amp) and math.isfinite(length)):
             raise ValueError("a bleep's pitch, loudness and length must be finite")
+        check_pan_and_delay(pan, delay)
         if self._clock.hearing:
-            worker = self._worker
-            at = worker.note(BLEEP + number, self._row)
-            worker.reals[at], worker.reals[at + 1], worker.reals[at + 2] = freq, amp, length
+            self._context.outbox.sound(self, -1 - number, freq, amp, length, pan, delay)
+
+    def play(
+        self,
+        name: str,
+        n: float = 0,
+        gain: float = 1,
+        speed: float = 1,
+        pan: float | None = None,
+        delay: float = 0,
+        **more: Any,
+    ) -> None:
+        """Play samples/NAME.wav, or the nth file of samples/NAME/. `delay` is in ticks."""
+        if not isinstance(name, str):
+            raise TypeError(
+                f"play takes a sample's name, as in me.play('bd'), not {name!r}; "
+                "me.bleep sounds a pitch"
+            )
+        if not (math.isfinite(n) and math.isfinite(gain) and math.isfinite(speed)):
+            raise ValueError("a sample's n, gain and speed must be finite")
+        check_pan_and_delay(pan, delay)
+        outbox, hearing = self._context.outbox, self._clock.hearing
+        if hearing:
+            outbox.sound(self, self._context.strings.code(name), speed, gain, n, pan, delay)
+        for key, value in more.items():
+            outbox.sample_value(key, value, hearing)
 
     def draw(self, to: Any, colour: Any = None, color: Any = None) -> None:
         """Show a line to an agent or a place, for this tick. By default it has its own colour."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from enum import Enum
 from typing import Any
@@ -23,12 +24,14 @@ from sandbox.engine.store import field_types as types
 from sandbox.engine.store.calls.notes import READ
 from sandbox.engine.store.columns import Column, Table
 from sandbox.engine.store.containers import AnyAgent, flatten, freeze
-from sandbox.engine.store.effects import DIE, KIND_BITS, LINE, LINE_END, SPAWN
+from sandbox.engine.store.effects import DIE, KIND_BITS, LINE, LINE_END, SOUND, SOUND_END, SPAWN
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
+from sandbox.sounds import MOST_DELAY
 from sandbox.space.vec import Vec
 
 _LOGGED = (*types.NUMBERS, types.AGENT)
+_PLAYED = (*types.NUMBERS, types.TEXT)
 
 
 class Outbox:
@@ -185,6 +188,28 @@ class Outbox:
         reals = types.VECTORS[self.space.dims, True]
         reals.send(self.worker, LINE_END, other, end * 1.0, self.strings)
 
+    def sound(
+        self, me: Any, what: int, first: float, amp: float, third: float, pan: Any, delay: float
+    ) -> None:
+        """As `sounds_in` reads it."""
+        worker = self.worker
+        at = worker.note(SOUND, me._row)
+        worker.reals[at], worker.reals[at + 1], worker.reals[at + 2] = first, amp, third
+        at = worker.note(SOUND_END, what)
+        worker.reals[at], worker.reals[at + 1] = math.nan if pan is None else pan, delay
+
+    def sample_value(self, name: str, value: Any, hearing: bool) -> None:
+        """It is checked whether or not anything listens, so that a run is the same either way."""
+        if not compiling():
+            value = types.tidied(value)
+        for type_ in _PLAYED:
+            if type_.fits(value):
+                if hearing:
+                    channel = self.channels.number("play", type_, name)
+                    type_.send(self.worker, channel, 0, value, self.strings)
+                return
+        raise TypeError(f"a sample's {name} is a number or a string, not {value!r}")
+
     def log_value(self, name: str, value: Any) -> None:
         if compiling() and isinstance(value, Enum):
             value = _logged(value, self.state.semantics > 1)
@@ -206,6 +231,13 @@ class Outbox:
 
     def _log_as(self, type_: types.FieldType, name: str, value: Any) -> None:
         type_.send(self.worker, self.channels.number("log", type_, name), 0, value, self.strings)
+
+
+def check_pan_and_delay(pan: Any, delay: float) -> None:
+    if pan is not None and not math.isfinite(pan):
+        raise ValueError("a pan is a number from -1 (left) to 1")
+    if not 0 <= delay <= MOST_DELAY:
+        raise ValueError(f"a delay is from 0 to {MOST_DELAY:,} ticks, not {delay!r}")
 
 
 def is_for_a_vec(table: Table, name: str, value: Any) -> bool:

@@ -20,11 +20,9 @@ from sandbox.space.paths import Search
 
 # An effect is six words. The last three hold a value, as ints or as floats.
 CHANNEL, WRITER, TARGET, VALUE, WIDTH = 0, 1, 2, 3, 6
-WAVES = ("sine", "triangle", "square", "saw", "noise")
-# A drawn line is two effects. A bleep's channel is BLEEP plus its wave.
-DIE, SPAWN, BECOME, STOP, LOG, LINE, LINE_END, BLEEP = range(8)
+# A drawn line is two effects, and so is a sound.
+DIE, SPAWN, BECOME, STOP, LOG, LINE, LINE_END, SOUND, SOUND_END, FIRST_NAMED = range(10)
 KIND_BITS = 11  # a spawn's target is the parent's row, the kind, and whether a place was given
-FIRST_NAMED = BLEEP + len(WAVES)
 # The verbs of the channels that write to a field, cell or variable. The last is within a container.
 WRITES = ("set", "add", "combine", "change")
 # A link made or removed, whose target is the other end; and a field of the last that was made.
@@ -42,7 +40,7 @@ class Channel(NamedTuple):
     """Where a value is bound for."""
 
     verb: str  # such as "set", "add", "give" (to the last spawn) or "log" (with the last event)
-    table: Any  # or, for "log", the value's type
+    table: Any  # or, for "log" and "play", the value's type
     name: str
 
 
@@ -141,7 +139,7 @@ class Worker(Record):
             if np.count_nonzero(self.array[:, CHANNEL] == SPAWN) > 8 * self.roster.total:
                 raise Overcrowded("agents are spawning without end")
             raise RuntimeError(
-                f"over {length:,} writes, links, spawns, lines, bleeps and logs in one phase"
+                f"over {length:,} writes, links, spawns, lines, sounds and logs in one phase"
             )
         # Where some agents have effects, most will. Rows take no memory until they are written.
         bigger = np.empty((max(2 * length, 2 * self.roster.total), WIDTH), np.int64)

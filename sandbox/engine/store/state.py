@@ -25,6 +25,7 @@ from sandbox.engine.store.links.kinds import LinkKinds
 from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.roster import ASKED, GRANTED, MOST_KINDS, Kind, Roster, Slice
 from sandbox.engine.store.sorted_effects import Effects
+from sandbox.engine.store.sound.settings import ByKind
 from sandbox.engine.store.undo import UndoLog
 from sandbox.engine.store.visuals.held import Visuals
 from sandbox.errors import InputError, did_you_mean
@@ -41,7 +42,7 @@ class Moment(Record):
     phase: int
     key: int  # for this phase's random numbers
     of_seed: int  # what every key follows from
-    hearing: bool  # without a listener, bleeps are not even written down
+    hearing: bool  # without a listener, sounds are not even written down
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,7 +69,8 @@ class State:
         self.strings, self.place_type = schema.strings, VECTORS[space.dims, not space.grid]
         self.semantics = SEMANTICS
         self.heap = schema.heap
-        self.bleeps: list[Any] = []  # of the tick under way
+        self.sounds: list[Any] = []  # of the tick under way
+        self.sound_settings: ByKind = {}
         self.kinds: dict[str, Kind] = {}
         self.roster = Roster(space)
         self.vars = Table(schema, "world.vars", count=1)

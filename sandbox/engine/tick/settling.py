@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +10,9 @@ from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.code.attempts import Attempts, Retyped
 from sandbox.engine.code.clashes.first_stores import FirstStores
 from sandbox.engine.code.runner import Runner
-from sandbox.engine.store.effects import BLEEP, CHANNEL, DIE, SPAWN, STOP, TARGET, VALUE, WAVES
+from sandbox.engine.store.effects import DIE, SPAWN, STOP, VALUE
 from sandbox.engine.store.sorted_effects import Effects
+from sandbox.engine.store.sound.effects import sounds_in
 from sandbox.engine.store.state import State
 from sandbox.engine.store.visuals.lines import lines_in
 from sandbox.engine.tick import becoming, births, deaths, moves, reruns, steps
@@ -22,11 +22,6 @@ from sandbox.engine.tick.writes import fields, places
 from sandbox.space.chance import Occasion
 
 MOST_GENERATIONS = 100  # of `init` spawning agents whose `init` spawns, in one tick
-
-
-class PlacedBleeps(NamedTuple):
-    notes: np.ndarray  # (n, 5): pitch, loudness, length, pan from -1 to 1, wave
-    places: np.ndarray
 
 
 def initialise(runner: Runner, runs: Runs) -> list[np.ndarray]:
@@ -117,12 +112,5 @@ def report(state: State, effects: Effects) -> None:
     if (lines := lines_in(effects, state.roster)) is not None:
         shown_at = state.clock.tick + state.undo_log.ticking
         state.undo_log.set(state, "visuals", state.visuals.with_lines(shown_at, lines))
-    waves = [found for wave in range(len(WAVES)) if (found := effects.on(BLEEP + wave)) is not None]
-    if waves:
-        heard = np.sort(np.concatenate(waves))
-        places = state.roster.pos_array[effects.words[heard, TARGET]]
-        pan = (places[:, 0] + 0.5 * state.space.grid) * (2 / state.space.size[0]) - 1
-        notes = np.column_stack(
-            [effects.reals[heard, VALUE:], pan, effects.words[heard, CHANNEL] - BLEEP]
-        )
-        state.undo_log.set(state, "bleeps", [*state.bleeps, PlacedBleeps(notes, places)])
+    if heard := sounds_in(effects, state):
+        state.undo_log.set(state, "sounds", [*state.sounds, heard])

@@ -16,6 +16,7 @@ from sandbox.engine.code.runner import Runner
 from sandbox.engine.problems import Cause
 from sandbox.engine.store.calls.notes import NO_CALLS
 from sandbox.engine.store.events import Events
+from sandbox.engine.store.sound.settings import levels_of
 from sandbox.engine.store.state import State
 from sandbox.engine.tick import (
     becoming,
@@ -30,18 +31,20 @@ from sandbox.engine.tick import (
 )
 from sandbox.engine.tick.native.running import NativeTicks
 from sandbox.errors import BehaviourError, Problem
+from sandbox.sounds import Bleep, Levels, Sample
 from sandbox.space.answers import WASTED
 from sandbox.space.chance import Occasion
 
 SORT_EVERY, SORT_ABOVE = 32, 20_000  # ticks, and the agents that outgrow a processor's cache
-_SILENCE, _NO_EVENTS = np.zeros((0, 5)), Events(())
+_NOWHERE, _NO_EVENTS = np.zeros((0, 3)), Events(())
 
 
 class TickReport(NamedTuple):
     tick: int
-    bleeps: np.ndarray = _SILENCE  # (n, 5): pitch, loudness, length, pan from -1 to 1, wave
+    sounds: list[Bleep | Sample] = []
     events: Events = _NO_EVENTS
-    places: np.ndarray = _SILENCE  # (n, dims): where each bleep was
+    places: np.ndarray = _NOWHERE  # (n, dims): where the sounds were
+    levels: Levels = {}
 
 
 def needs_no_python(runner: Runner) -> bool:
@@ -195,12 +198,14 @@ def _begin(runner: Runner) -> None:
 
 def report(state: State, events: bool = True) -> TickReport:
     """Of the tick just ended."""
-    heard, state.bleeps = state.bleeps, []
-    notes, places = _SILENCE, _SILENCE[:, : state.space.dims]
-    if heard:
-        notes, places = map(np.concatenate, zip(*heard, strict=True))
+    heard, state.sounds = state.sounds, []
+    places = _NOWHERE[:, : state.space.dims]
     return TickReport(
-        state.clock.tick, notes, state.events.report() if events else _NO_EVENTS, places
+        state.clock.tick,
+        [sound for each in heard for sound in each.sounds],
+        state.events.report() if events else _NO_EVENTS,
+        np.concatenate([each.places for each in heard]) if heard else places,
+        levels_of(state.sound_settings, state.kinds) if state.sound_settings else {},
     )
 
 

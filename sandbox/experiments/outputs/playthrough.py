@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from sandbox.api.sound_schedule import ticks_a_second
 from sandbox.api.world import World, engine_of
 from sandbox.engine import Engine
-from sandbox.sound.outputs.file_writer import ticks_a_second
 
 
 class Playthrough:

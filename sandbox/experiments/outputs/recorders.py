@@ -203,13 +203,14 @@ def sound(
         nonlocal heard
         if heard != playing.played:
             heard, writer.rate = playing.played, playing.rate
+            writer.folders = playing.engine.behaviours.folders
             writer(playing.engine.last_report)
         return 1
 
     with writer:
         yield observe
-    if if_silent and not writer.bleeps:
-        if_silent(f"{writer.path}: nothing bleeped, so this is silence")
+    if if_silent and not writer.sounds:
+        if_silent(f"{writer.path}: nothing sounded, so this is silence")
 
 
 def sound_writers(files: dict[str, str], rate: float, ticks: int | None = None) -> Iterator[Writer]:

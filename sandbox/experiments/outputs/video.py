@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL.Image import Image
 
-from sandbox.sound.outputs.file_writer import Heard
+from sandbox.api.sound_schedule import Heard
 from sandbox.sound.outputs.mixing_writer import MixingWriter
 from sandbox.sound.waves import SAMPLE_RATE
 

@@ -89,6 +89,8 @@ def _note_of(cue: Cue) -> str:
     match cue.what:
         case "repl":
             return ">>> " + "\n... ".join(cue.text.splitlines())
+        case "sound":
+            return f"# {cue.text}"
         case "parameter":
             return cue.text
         case "rate":

@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 from sandbox import colours
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.text import quoted
+from sandbox.sounds import CHANNELS, MOST_GAIN
 
 VERSION = 1
 MAX_CELLS = 2**40
@@ -55,6 +56,11 @@ class KindSpec(Struct):
     ] = None
     symbols: Text = ""
     solid: Flag = True
+    gain: Annotated[float, Meta(ge=0, le=MOST_GAIN), _says(f"a number from 0 to {MOST_GAIN:g}")] = 1
+    channel: Annotated[
+        Annotated[int, Meta(ge=1, le=CHANNELS)] | None,
+        _says(f"a whole number from 1 to {CHANNELS}"),
+    ] = None
     params: Values = {}
     fields: Values = {}
 

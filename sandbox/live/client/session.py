@@ -21,7 +21,6 @@ from sandbox.live.client import session_folder
 from sandbox.live.client.attach import AttachServer
 from sandbox.live.client.requester import Requester
 from sandbox.live.messages import (
-    Bleeps,
     Busy,
     Frame,
     Launch,
@@ -34,6 +33,7 @@ from sandbox.live.messages import (
     Ready,
     Refused,
     Reply,
+    Sounds,
 )
 from sandbox.live.own_faults import OwnFaults
 from sandbox.live.wire import Wire
@@ -58,7 +58,7 @@ class Session(Requester):
         self.frame = Frame()
         self.busy: str | None = None  # why no frames are coming
         self.on_frame: list[Callable[[], None]] = []
-        self.on_bleeps: list[Callable[[Bleeps], None]] = []
+        self.on_sounds: list[Callable[[Sounds], None]] = []
         self.on_page: list[Callable[[PagePicture | PageCode], None]] = []
         self._camera: Camera | None = None
         self._page_size: tuple[int, int] | None = None
@@ -233,8 +233,8 @@ class Session(Requester):
                     self.frame, self._asked = message, False
                 self._show_busy(None)
                 self._started.set()
-            case Bleeps():
-                for listener in list(self.on_bleeps):
+            case Sounds():
+                for listener in list(self.on_sounds):
                     listener(message)
             case PagePicture() | PageCode():
                 self._pictures += isinstance(message, PagePicture)

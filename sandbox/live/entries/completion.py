@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from sandbox import parsing
+from sandbox.engine import Engine, Me
 from sandbox.formats.workspace import list_presets
 from sandbox.live.entries.help import call_form
 from sandbox.process.printing import clipped
@@ -21,6 +22,16 @@ _LOOKING = {"agents", "agent", "params", "behaviour", "location", "inner", "at"}
 _OPEN_STRING = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*["']([^"']*)""")
 
 Choices = list[tuple[str, str]]  # a word, and a note on it
+
+
+def complete_in(engine: Engine, names: dict[str, Any], line: str) -> tuple[int, Choices]:
+    kinds = engine.kinds.values()
+    fields = {name: "field" for kind in kinds for name in kind.columns}
+    words = fields | dict.fromkeys(engine.inspection.layer_names(), "layer")
+    words |= dict.fromkeys(engine.roles, "kind")
+    words |= {name: "button" for each in engine.behaviours.versions() for name in each.buttons}
+    agent = type("me", (), {name: getattr(Me, name) for name in dir(Me) if name[0] != "_"} | fields)
+    return complete(line, {"me": agent, "other": agent} | names, words)
 
 
 def complete(line: str, names: dict[str, Any], words: dict[str, str]) -> tuple[int, Choices]:

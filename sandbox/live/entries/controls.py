@@ -13,7 +13,8 @@ from sandbox.api.world import history_of
 from sandbox.engine import Engine, Role
 from sandbox.errors import InputError, did_you_mean
 from sandbox.live import source_files
-from sandbox.live.entries import painting
+from sandbox.live.entries import kind_sound, painting
+from sandbox.live.entries.file_commands import FileCommands
 from sandbox.live.entries.policy import Kept, command
 from sandbox.live.server.kind_files import KindFile
 from sandbox.live.server.player import Player
@@ -95,6 +96,7 @@ class Controls:
         metre = _whole("ticks_per_beat", ticks), _whole("beats_per_bar", beats)
         self.set_rate(_positive("a tempo", bpm) * ticks / 60)
         clock.ticks_per_beat, clock.beats_per_bar = metre
+        clock.has_tempo = True
 
     def hold(self, on: bool = True) -> None:
         """Make saves wait for the first tick of the next bar."""
@@ -113,9 +115,25 @@ class Controls:
             raise InputError(f"a volume is a number from 0 to 1, not {volume!r}")
         self._player.world.volume = volume
 
-    def mute(self, on: bool = True) -> None:
-        """Silence it, keeping the volume for later."""
-        self._player.bleeps.muted = bool(on)
+    @command(Kept.REPEATED)
+    def mute(self, kind: str | bool | None = None, on: bool = True) -> None:
+        """Silence a kind, or everything. mute(kind, False) and mute(False) undo that."""
+        if isinstance(kind, str):
+            kind_sound.mute(self._player, kind, bool(on))
+        else:
+            self._player.sounds.muted = bool(on if kind is None else kind)
+
+    @command(Kept.REPEATED)
+    def solo(self, kind: str | bool | None = None, on: bool = True) -> None:
+        """Hear only the kinds given to this. solo(kind, False) takes one out, and solo() all."""
+        if kind and not isinstance(kind, str):
+            raise InputError(f"solo takes a kind's name in quotes, not {kind!r}")
+        kind_sound.solo(self._player, kind or None, bool(on))
+
+    @command(Kept.REPEATED)
+    def set_gain(self, kind: str, gain: float) -> None:
+        """A factor on a kind's amplitude, from 0 to 10."""
+        kind_sound.set_gain(self._player, kind, gain)
 
     # Which world
 
@@ -161,7 +179,7 @@ class Controls:
         return KindFile(self._player, engine, engine.roles.named(kind)).path()
 
 
-class Commands(Controls):
+class Commands(Controls, FileCommands):
     """Also what only a view needs: the REPL does these through `world`."""
 
     __slots__ = ()
@@ -180,38 +198,6 @@ class Commands(Controls):
         else:
             first = player.replay.span[0] if player.replay else 0
             self.seek(max(player.engine.tick - ticks, first))
-
-    def _file_of(self, kind: str, inside: Any) -> KindFile:
-        """`inside` is the way to a nested world; None finds the kind of that name at fault."""
-        engine = self._player.engine
-        if inside is None:
-            found = [each for each in engine.family() if kind in each.roles]
-            engine = max(found, key=lambda each: bool(each.problems.of(kind)), default=engine)
-        for place in inside or ():
-            if Vec(*place) not in engine.inner:
-                raise InputError(f"there is no world at {tuple(place)}")
-            engine = engine.inner[Vec(*place)]
-        return KindFile(self._player, engine, engine.roles.named(kind))
-
-    @command(Kept.AT_ONCE)
-    def file_to_edit(self, kind: str, inside: Any = ()) -> str:
-        return self._file_of(kind, inside).path()
-
-    @command(Kept.AT_ONCE)
-    def file_to_show(self, kind: str, inside: Any = ()) -> str:
-        """As `file_to_edit`, but typed code stays out of the kind's own file until it is saved."""
-        file = self._file_of(kind, inside)
-        return file.role.file if file.role.file and file.typed_text() else file.path()
-
-    def typed_over(self, path: str) -> str | None:
-        """The running text, if it is this file's with functions typed over it."""
-        for engine in self._player.engine.family():
-            for role in engine.roles.values():
-                if role.file == path and (
-                    text := KindFile(self._player, engine, role).typed_text()
-                ):
-                    return text
-        return None
 
     def save(self, path: str) -> None:
         self._player.abandon_phases()

@@ -18,6 +18,7 @@ class Policy(NamedTuple):
     quiet: bool = False  # whoever asked will report a failure, or not care
     timed: bool = False  # it runs what the user typed, under the timeout of an entry
     redraws: bool = True
+    held: bool = False  # with hold on, it waits for the next bar
 
 
 def command(kept: Kept = Kept.LATER, **rest: bool) -> Callable[[F], F]:

@@ -15,9 +15,9 @@ from sandbox import parsing
 from sandbox.api.world import World, engine_of
 from sandbox.behaviour.marks.rounds import one_at_a_time
 from sandbox.behaviour.tracebacks import line_of
-from sandbox.engine import Cause, Me
+from sandbox.engine import Cause
 from sandbox.errors import BehaviourError, Problem, SandboxError, located, problem_of
-from sandbox.live.entries.completion import complete
+from sandbox.live.entries.completion import complete_in
 from sandbox.live.entries.controls import Commands, Controls, button_owner
 from sandbox.live.entries.evaluator import Evaluator, brief
 from sandbox.live.entries.help import Help
@@ -134,17 +134,8 @@ class Requests:
         return reply
 
     @command(quiet=True, timed=True, redraws=False)
-    def _complete(self, line: str) -> Any:
-        engine = self._player.engine
-        kinds = engine.kinds.values()
-        fields = {name: "field" for kind in kinds for name in kind.columns}
-        words = fields | dict.fromkeys(engine.inspection.layer_names(), "layer")
-        words |= dict.fromkeys(engine.roles, "kind")
-        words |= {name: "button" for each in engine.behaviours.versions() for name in each.buttons}
-        agent = type(
-            "me", (), {name: getattr(Me, name) for name in dir(Me) if name[0] != "_"} | fields
-        )
-        return complete(line, {"me": agent, "other": agent} | self._evaluator.names, words)
+    def _complete(self, line: str, *more: Any) -> Any:
+        return complete_in(self._player.engine, self._evaluator.names, line, *more)
 
     @command(Kept.AT_ONCE, timed=True)
     def _entry(self, code: str) -> Reply:
@@ -225,7 +216,7 @@ class Requests:
             len(engine.notices),
             player.passed_over,
         )
-        settings = player.hold, player.bleeps.muted, player.world.volume
+        settings = player.hold, player.sounds.muted, player.world.volume
 
         def undo() -> None:
             left = player.engine is not engine
@@ -234,7 +225,7 @@ class Requests:
             while len(engine.notices) > heard:
                 engine.notices.pop()
             engine.problems.by_cause, player.passed_over = problems, passed_over
-            player.hold, player.bleeps.muted, player.world.volume = settings
+            player.hold, player.sounds.muted, player.world.volume = settings
             player.files_as_they_are |= left and bool(passed_over)
 
         return undo

@@ -14,6 +14,7 @@ class Clock:
     def __init__(self) -> None:
         self.ticks_per_beat = 4
         self.beats_per_bar = 4
+        self.has_tempo = False  # the rate was given in beats
         self._last: float | None = None  # when the last tick was due
         self._rate = 0.0
         self._recent: deque[float] = deque(maxlen=64)  # when ticks really began

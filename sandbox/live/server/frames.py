@@ -13,6 +13,7 @@ from sandbox.api.world import history_of
 from sandbox.behaviour.syntax.analysis import nodes_in
 from sandbox.behaviour.syntax.parameter_comments import choices_in, range_in
 from sandbox.behaviour.version import Version
+from sandbox.engine import Engine
 from sandbox.errors import Problem
 from sandbox.live.messages import Button, Frame, KindRow, Parameter, RerunRow
 from sandbox.live.server.player import Player
@@ -27,7 +28,7 @@ LONGEST_VALUE = 10_000  # characters
 _written: WeakKeyDictionary[Version, dict[str, Parameter]] = WeakKeyDictionary()
 
 
-def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> Frame:
+def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Frame:
     world, engine, clock = player.world, player.engine, player.clock
     recorder = player.recording.recorder
     # A typo at the prompt stays in `world.errors`, but leaves the screen with the next good entry.
@@ -48,13 +49,14 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> F
         achieved=clock.achieved() if player.running else 0.0,
         ticks_per_beat=clock.ticks_per_beat,
         beats_per_bar=clock.beats_per_bar,
+        has_tempo=clock.has_tempo,
         hold=player.hold,
         held=held,
         volume=float(world.volume),
-        muted=player.bleeps.muted,
+        muted=player.sounds.muted,
         camera=camera,
         picture=None if camera is None else player.renderer.draw(Scene(engine), camera),
-        kinds=[KindRow(*status) for status in engine.inspection.status()],
+        kinds=[_with_sound(KindRow(*status), engine) for status in engine.inspection.status()],
         reruns=player.reruns.rows(steady=player.running),
         phase_reruns=[RerunRow(kind, file, line, len(ids)) for kind, file, line, ids in stepped],
         layers=engine.inspection.layer_names(),
@@ -72,6 +74,14 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: bool) -> F
         recording=str(recorder.path) if recorder and recorder.recording else None,
         replay=player.replaying,
     )
+
+
+def _with_sound(row: KindRow, engine: Engine) -> KindRow:
+    version, settings = engine.roles[row.name].version, engine.sound_of(row.name)
+    texts = version.source.texts.values() if version else ()
+    row.sounds = any(".bleep" in text or ".play" in text for text in texts)
+    row.gain, row.muted, row.solo = settings.gain, settings.muted, settings.solo
+    return row
 
 
 def _sendable(problem: Problem) -> Problem:

@@ -194,7 +194,7 @@ class Loop:
             self._page.world_changed()
 
     def _keeps_time(self) -> bool:
-        return self.player.hold or self.player.bleeps.sounding
+        return self.player.hold or self.player.sounds.sounding
 
     def _tick_due(self, now: float) -> float:
         due, heard = self.player.clock.due(self.player.world.rate, now), self._reloads.heard
@@ -259,7 +259,7 @@ class Loop:
         if player.hold:
             return player.clock.on_the_bar(player.engine.tick)
         beat_is_near = player.clock.due(player.world.rate, now) - now < CLEAR_OF_THE_BEAT
-        return self._ticked or not (beat_is_near and player.bleeps.sounding)
+        return self._ticked or not (beat_is_near and player.sounds.sounding)
 
     def _adopt(self) -> None:
         player = self.player
@@ -303,10 +303,10 @@ class Loop:
             return
         camera, self._look, self._stale = self._look.camera, None, False
         try:
-            self.player.send(frame_of(self.player, self._undo, camera, self._held))
+            self.player.send(frame_of(self.player, self._undo, camera, int(self._held)))
         except Exception as error:  # without its picture, a frame still keeps the view alive
             self._faults.report(error)
-            self.player.send(frame_of(self.player, self._undo, None, self._held))
+            self.player.send(frame_of(self.player, self._undo, None, int(self._held)))
         # However large the crowd, drawing leaves the ticks at least half of the time.
         self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
         self._next_frame = max(began, self._next_frame) + self._frame_gap
@@ -333,7 +333,7 @@ class Loop:
 
     def _collect_garbage(self) -> None:
         """It may take a tenth of a second, so not while a beat is kept or a save is awaited."""
-        if not (self.player.bleeps.sounding or self._reloads.heard):
+        if not (self.player.sounds.sounding or self._reloads.heard):
             began = time.monotonic()
             gc.collect()
             self._next_collection = began + (time.monotonic() - began) / COLLECTIONS_SHARE

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from sandbox.errors import InputError, SandboxError
-from sandbox.live.messages import Bleeps, Launch, Message, News, Refused
+from sandbox.live.messages import Launch, Message, News, Refused, Sounds
 from sandbox.live.server.loop import FULL_COLLECTION_AFTER, Loop
 from sandbox.live.server.player import Player
 from sandbox.live.wire import Wire
@@ -34,7 +34,7 @@ def main(descriptor: int, folder: Path) -> None:
         leave(folder)
 
     def send(message: Message) -> None:
-        wire.send(message, droppable=isinstance(message, Bleeps | News))
+        wire.send(message, droppable=isinstance(message, Sounds | News))
 
     crash_log = CrashLog(folder)
     death = None if launch.died is None else Death(crash_log, launch.died)

@@ -17,11 +17,11 @@ from sandbox.engine import Cause
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world, sniff
 from sandbox.live.messages import Launch, Level, Message, News, PageCode, Replaying
-from sandbox.live.server.bleep_sender import BleepSender
 from sandbox.live.server.clock import Clock
 from sandbox.live.server.live_recording import LiveRecording
 from sandbox.live.server.page.code_changes import CodeChanges
 from sandbox.live.server.recent_reruns import RecentReruns
+from sandbox.live.server.sound_sender import SoundSender
 from sandbox.live.source_files import text_of
 from sandbox.picture.cells.renderer import CellRenderer
 from sandbox.picture.scene import Scene
@@ -44,7 +44,7 @@ class Player:
         self.engine = engine_of(self.world)
         self.reruns = RecentReruns(self.engine)
         self.epoch = 0
-        self.recording, self.bleeps = LiveRecording(self.world, launch.record_as), BleepSender(send)
+        self.recording, self.sounds = LiveRecording(self.world, launch.record_as), SoundSender(send)
         self.hold = False
         self.marks: deque[int] = deque(maxlen=500)
         self.phase: str | None = None  # the last one done, of a half-finished tick
@@ -167,7 +167,7 @@ class Player:
                 self.recording.rates = self.engine.rates  # `update` will set it in a replay too
         if self.engine is not before[0] or self.engine.tick != before[1] + 1:
             return self.replay is not None and not self.replay.finished and self.running
-        self.bleeps.ticked(self.engine.last_report, due)
+        self.sounds.ticked(self.engine, due)
         return True
 
     def step_phase(self) -> None:
@@ -183,7 +183,7 @@ class Player:
             self._next_phase()
         if self.engine.tick > before:
             self.stepped_to_update = True
-            self.bleeps.ticked(self.engine.last_report, time.monotonic())
+            self.sounds.ticked(self.engine, time.monotonic())
 
     def _next_phase(self) -> bool:
         phases, self._phases, self.phase = self._phases, None, None
@@ -278,4 +278,4 @@ class Player:
             self.engine.revision != self._halted_at or self.running
         ):
             self._halted_at, self.world.paused = None, False
-        self.bleeps.follow_volume(self.world.volume, self.engine.tick)
+        self.sounds.follow_levels(self.engine, self.world.volume)

@@ -84,7 +84,7 @@ class Checkpoints:
                 name: getattr(player.clock, name) for name in ("ticks_per_beat", "beats_per_bar")
             },
             "player": {"hold": player.hold},
-            "bleeps": {"muted": player.bleeps.muted},
+            "sounds": {"muted": player.sounds.muted},
             "recording": player.recording.recorder and str(player.recording.recorder.path),
         }
         if settings != self._settings:
@@ -149,7 +149,7 @@ def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Prob
     engine.notices.clear()
     player.crash_log.doing, player.printer.silent = Doing.WAITING, False
     if settings := death.settings:
-        owners = {"world": world, "clock": player.clock, "player": player, "bleeps": player.bleeps}
+        owners = {"world": world, "clock": player.clock, "player": player, "sounds": player.sounds}
         for name, owner in owners.items():
             for setting, value in settings[name].items():
                 setattr(owner, setting, value)

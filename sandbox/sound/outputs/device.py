@@ -1,11 +1,10 @@
 """The player process: the mixer on the default sound device, each bleep in time with its beat.
 
-It reads lines of JSON, `[volume, beat, bleeps]`, and ends when its input does.
+It reads lines of JSON, `[volume, sounds]`, and ends when its input does.
 """
 
 from __future__ import annotations
 
-import json
 import queue
 import signal
 import sys
@@ -15,11 +14,12 @@ from collections import deque
 from collections.abc import Generator
 
 import miniaudio
-import numpy as np
+import msgspec
 
 from sandbox.sound.mixer import Mixer
 from sandbox.sound.outputs.speakers import NO_DEVICE
 from sandbox.sound.waves import SAMPLE_RATE
+from sandbox.sounds import Timed
 
 _PERIOD_MS = 20  # of sound that the device asks for at a time
 _PERIODS = 3  # that it holds
@@ -34,14 +34,14 @@ class DeviceFeeder:
     def __init__(self) -> None:
         self._mixer = Mixer()
         self._device: miniaudio.PlaybackDevice | None = None
-        self._waiting: deque[tuple[np.ndarray, float]] = deque(maxlen=256)
+        self._waiting: deque[list[Timed]] = deque(maxlen=256)
         self._origins: deque[float] = deque(maxlen=100)
         self._silent_from = 0  # frame
 
     def set_volume(self, volume: float) -> None:
         self._mixer.volume = volume
 
-    def play(self, bleeps: np.ndarray, at: float) -> bool:
+    def play(self, timed: list[Timed]) -> bool:
         """Returns whether there is a device to play on. One that was unplugged is replaced."""
         if self._device is None or not self._device.running:
             self.close()
@@ -50,7 +50,8 @@ class DeviceFeeder:
             stream = self._stream()
             next(stream)
             self._device = _open_device(stream)
-        self._waiting.append((bleeps, at))
+        if timed:
+            self._waiting.append(timed)
         return self._device is not None
 
     def rest_if_idle(self) -> None:
@@ -72,9 +73,9 @@ class DeviceFeeder:
             now = time.monotonic()
             origin = self._origin(now)
             while self._waiting:
-                bleeps, at = self._waiting.popleft()
-                if now - at < _STALE or not self._waiting:
-                    self._mixer.add(bleeps, round((at + DELAY - origin) * SAMPLE_RATE))
+                timed = self._waiting.popleft()
+                if now - timed[-1][0] < _STALE or not self._waiting:
+                    self._mixer.add(timed, origin - DELAY)
                     self._silent_from = self._mixer.end
             frames = yield self._mixer.read(frames).tobytes()
 
@@ -133,9 +134,9 @@ def main() -> int:
                 continue
             if not line:
                 return 0
-            volume, at, bleeps = json.loads(line)
+            volume, timed = msgspec.json.decode(line, type=tuple[float, list[Timed]])
             feeder.set_volume(volume)
-            if bleeps and not feeder.play(np.array(bleeps), at):
+            if timed and not feeder.play(timed):
                 return NO_DEVICE
     finally:
         feeder.close()

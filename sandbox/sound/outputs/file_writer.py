@@ -2,35 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, Protocol, Self
+from typing import BinaryIO, Self
 
-import numpy as np
-
+from sandbox.api.sound_schedule import Heard, SoundSchedule, ticks_a_second
 from sandbox.errors import InputError
 from sandbox.files import replacing
-from sandbox.sound.bleeps import BleepLimit
-
-_FLAT_OUT_RATE = 30.0  # stands in for the rate of a world that runs as fast as it can
-
-
-def ticks_a_second(rate: float | None) -> float:
-    """The rate at which a run is written to a file."""
-    return rate if rate and 0 < rate < math.inf else _FLAT_OUT_RATE
-
-
-class Heard(Protocol):
-    @property
-    def bleeps(self) -> np.ndarray: ...
+from sandbox.sounds import Levels, Timed
 
 
 class Writer(ABC):
-    """Called with each tick's report inside a `with` block, it streams the bleeps to a file.
+    """Called with each tick's report inside a `with` block, it streams the sounds to a file.
 
     However the run ends, the ticks that were completed make a valid file. An older file is left
     alone if the run fails before its first tick, or if writing itself fails.
@@ -44,8 +30,10 @@ class Writer(ABC):
         self.path = Path(path)
         self.rate = rate  # ticks a second; may change between ticks
         self.seconds = 0.0
-        self.bleeps = 0
-        self._limit = BleepLimit()
+        self.sounds = 0
+        self.folders: list[Path] = []  # of the world's behaviours; may change between ticks
+        self.schedule = SoundSchedule()
+        self._levels: Levels = {}
         self._written_rate: float | None = None
         self._draft = ExitStack()
         self._discarded = False
@@ -67,16 +55,25 @@ class Writer(ABC):
             self._written_rate = rate
             with self._writing():
                 self._change_rate(rate, at)
-        if len(report.bleeps):
-            self.bleeps += len(report.bleeps)
+        self.sounds += len(report.sounds)
+        if report.levels != self._levels:
+            self._levels = report.levels
             with self._writing():
-                self._add(self._limit.admit(report.bleeps, at), at)
+                self._change_levels(report.levels, at)
+        if timed := self.schedule.of_tick(report, at, rate):
+            with self._writing():
+                self._add(timed)
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: object) -> None:
         if error is not None and not self.seconds:
             self._discard(error)
         elif not self._discarded:
             with self._writing(), self._draft:
+                if error is None:
+                    delayed = self.schedule.after_the_end(self._levels, self.seconds, self.rate)
+                    for timed in filter(None, delayed):
+                        if timed[-1][0] < self.MOST_HOURS * 3600:
+                            self._add(timed)
                 self._finish(interrupted=error is not None)
 
     @abstractmethod
@@ -85,8 +82,11 @@ class Writer(ABC):
     def _change_rate(self, rate: float, at: float) -> None:  # noqa: B027
         """Called for the first tick too."""
 
+    def _change_levels(self, levels: Levels, at: float) -> None:  # noqa: B027
+        """For sounds that are ringing."""
+
     @abstractmethod
-    def _add(self, bleeps: np.ndarray, at: float) -> None: ...
+    def _add(self, timed: list[Timed]) -> None: ...
 
     @abstractmethod
     def _finish(self, interrupted: bool) -> None: ...

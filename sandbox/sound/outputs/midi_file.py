@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import math
 import struct
+from itertools import groupby
+from operator import itemgetter
 from typing import BinaryIO
 
-import numpy as np
-
-from sandbox.sound.midi import SILENCE, HeldKeys, Timed
+from sandbox.sound.midi import SILENCE, HeldKeys, TimedMessage
 from sandbox.sound.outputs.file_writer import Writer
+from sandbox.sounds import Timed, scaled
 
 _PULSES = 960  # to a beat
 _SLOWEST_TEMPO = 80  # beats a minute
@@ -45,8 +46,9 @@ class MidiWriter(Writer):
         began, pulses = self._tempo_began
         return pulses + (seconds - began) / self._beat * _PULSES
 
-    def _add(self, bleeps: np.ndarray, at: float) -> None:
-        self._write(self._keys.press(bleeps, at))
+    def _add(self, timed: list[Timed]) -> None:
+        for at, together in groupby(scaled(timed, self._levels), itemgetter(0)):
+            self._write(self._keys.press([sound for _, sound in together], at))
 
     def _finish(self, interrupted: bool) -> None:
         self._write(self._keys.release())
@@ -57,7 +59,7 @@ class MidiWriter(Writer):
         self._file.seek(self._track_start - 4)
         self._file.write(size.to_bytes(4))
 
-    def _write(self, messages: list[Timed]) -> None:
+    def _write(self, messages: list[TimedMessage]) -> None:
         for seconds, message in messages:
             delta = max(round(self._pulses_at(seconds)) - self._pulse, 0)
             self._file.write(_variable_length(delta) + message)

@@ -6,13 +6,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
 from sandbox.errors import InputError
 from sandbox.sound.drivers import Say, needing, without_stderr
-from sandbox.sound.midi import HeldKeys, Timed
+from sandbox.sound.midi import HeldKeys, TimedMessage
+from sandbox.sounds import Bleep, Sample, Timed
 
 DELAY = 0.1  # seconds
 
@@ -28,15 +31,16 @@ class MidiOut:
         self._parse = mido.Message.from_bytes
         self._say = say
         self._keys = HeldKeys()
-        self._waiting: deque[tuple[np.ndarray, float]] = deque(maxlen=256)
+        self._waiting: deque[tuple[list[Bleep | Sample], float]] = deque(maxlen=4096)
         self._changed = threading.Condition()
         self._closing = False
         self._thread = threading.Thread(target=self._send_when_due, name="midi-out", daemon=True)
         self._thread.start()
 
-    def play(self, bleeps: np.ndarray, at: float) -> None:
+    def play(self, timed: list[Timed]) -> None:
         with self._changed:
-            self._waiting.append((bleeps, at + DELAY))
+            for at, together in groupby(timed, itemgetter(0)):
+                self._waiting.append(([sound for _, sound in together], at + DELAY))
             self._changed.notify()
 
     def close(self) -> None:
@@ -51,7 +55,7 @@ class MidiOut:
             self._send(messages)
         self._send(self._keys.release())  # or the instrument would hold them for ever
 
-    def _wait_for_messages(self) -> list[Timed] | None:
+    def _wait_for_messages(self) -> list[TimedMessage] | None:
         with self._changed:
             while not self._closing:
                 now = time.monotonic()
@@ -64,7 +68,7 @@ class MidiOut:
                 self._changed.wait(None if due == np.inf else due - now)
         return None
 
-    def _send(self, messages: Iterable[Timed]) -> None:
+    def _send(self, messages: Iterable[TimedMessage]) -> None:
         try:
             for _, message in messages:
                 self._port.send(self._parse(message))

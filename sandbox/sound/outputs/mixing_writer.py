@@ -10,6 +10,7 @@ import numpy as np
 from sandbox.sound.mixer import LOOKAHEAD, Mixer
 from sandbox.sound.outputs.file_writer import Writer
 from sandbox.sound.waves import SAMPLE_RATE
+from sandbox.sounds import Timed
 
 
 class MixingWriter(Writer):
@@ -21,9 +22,9 @@ class MixingWriter(Writer):
     def _write_samples(self, samples: np.ndarray) -> None:
         """The next of them, as float32 (frames, 2)."""
 
-    def _add(self, bleeps: np.ndarray, at: float) -> None:
-        self._mix_before(at)
-        self._mixer.add(bleeps, round(at * SAMPLE_RATE))
+    def _add(self, timed: list[Timed]) -> None:
+        self._mix_before(timed[0][0])
+        self._mixer.add(timed)
 
     def _mix_before(self, seconds: float) -> None:
         """As far as still lets a bleep begin at that time."""

@@ -6,11 +6,9 @@ import socket
 import time
 from collections.abc import Callable
 
-import numpy as np
-
 from sandbox.addresses import socket_address
-from sandbox.sound.bleeps import WAVES
 from sandbox.sound.drivers import Say, needing
+from sandbox.sounds import Bleep, Timed
 
 DELAY = 0.1  # seconds from a beat to its time tag, for the receiver to schedule it in
 
@@ -55,12 +53,13 @@ class OscOut:
         self._socket = socket.socket(family, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
 
-    def play(self, bleeps: np.ndarray, at: float) -> None:
-        due = time.time() + (at - time.monotonic()) + DELAY
+    def play(self, timed: list[Timed]) -> None:
+        ahead = time.time() - time.monotonic() + DELAY
         try:
-            for freq, amp, length, pan, wave in bleeps.tolist():
-                message = self._form(freq, amp, length, pan, WAVES[int(wave)])
-                self._socket.sendto(self._bundle(message, due), self._address)
+            for at, each in timed:
+                if isinstance(each, Bleep):
+                    message = self._form(each.freq, each.amp, each.length, each.pan, each.wave)
+                    self._socket.sendto(self._bundle(message, at + ahead), self._address)
         except OSError as error:
             self._say(f"OSC to {self._name} is not getting through: {error.strerror}.")
 

@@ -6,16 +6,16 @@ starved the device and made it click. ALSA also writes a screenful when it finds
 
 from __future__ import annotations
 
-import json
 import subprocess
 import sys
 import threading
 from collections import deque
 from contextlib import suppress
 
-import numpy as np
+import msgspec
 
 from sandbox.sound.drivers import Say
+from sandbox.sounds import Levels, Timed
 
 NO_DEVICE = 3  # the player's exit status
 
@@ -34,13 +34,19 @@ class Speakers:
     def set_volume(self, volume: float) -> None:
         changed, self._volume = volume != self._volume, volume
         if changed and self._process:
-            self._queue(0.0, [])
+            self._queue([])
 
-    def play(self, bleeps: np.ndarray, at: float) -> None:
+    def set_levels(self, levels: Levels, at: float) -> None:
+        self._levels = levels, at
+
+    def set_folders(self, folders: list[str]) -> None:
+        self._folders = folders
+
+    def play(self, timed: list[Timed]) -> None:
         if self.working and not self._process:
             self._start()
         if self.working:
-            self._queue(at, bleeps.tolist())
+            self._queue(timed)
 
     def close(self) -> None:
         self.working = False
@@ -66,8 +72,8 @@ class Speakers:
         for job in (self._feed, self._watch):
             threading.Thread(target=job, args=[self._process], daemon=True).start()
 
-    def _queue(self, at: float, bleeps: list) -> None:
-        self._waiting.append([at, bleeps])
+    def _queue(self, timed: list[Timed]) -> None:
+        self._waiting.append(timed)
         self._changed.set()
 
     def _feed(self, process: subprocess.Popen[bytes]) -> None:
@@ -77,9 +83,7 @@ class Speakers:
                 self._changed.wait()
                 self._changed.clear()
                 while self._waiting:
-                    pipe.write(
-                        json.dumps([self._volume, *self._waiting.popleft()]).encode() + b"\n"
-                    )
+                    pipe.write(msgspec.json.encode([self._volume, self._waiting.popleft()]) + b"\n")
                 pipe.flush()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:

@@ -159,7 +159,7 @@ def test_taking_back_covers_all_that_the_call_did(tier):
     assert [id_ for id_, at in places(world, "bug").items() if at == (3, 4)] == [winner, 8]
     assert set(world.agents("prey").id) == {4, 5, 6, 7} - {4 + winner}
     assert [each["id"] for each in world.events if each["event"] == "took"] == [winner]
-    assert (world.vars.taken, len(engine_of(world).last_report.bleeps)) == (1, 1)
+    assert (world.vars.taken, len(engine_of(world).last_report.sounds)) == (1, 1)
 
 
 @both_tiers

@@ -191,9 +191,7 @@ def test_a_listener_hears_each_tick_with_its_own_events_and_bleeps(from_python):
         engine.hearing = True
         engine.listeners.append(reports.append)
         world.step(30)
-        heard.append(
-            [(r.tick, list(r.events), r.bleeps.tolist(), r.places.tolist()) for r in reports]
-        )
+        heard.append([(r.tick, list(r.events), r.sounds, r.places.tolist()) for r in reports])
     assert heard[0] == heard[1] and len(heard[0]) == 30 and len(from_python) < 4
 
 

@@ -144,15 +144,15 @@ def test_a_rate_that_makes_no_sense_is_not_obeyed(session):
 def test_bleeps_are_stamped_on_the_beat_through_a_reload(session, file):
     heard = []
     do(session, "set_tempo", 300)
-    session.on_bleeps.append(heard.append)
+    session.on_sounds.append(heard.append)
     for pitch in (220, 330):
         file.write_text(walker() + f"    me.bleep({pitch})\n")
-        until(lambda pitch=pitch: sum(pitch in each.rows[:, 0] for each in list(heard)) > 3)
+        until(lambda pitch=pitch: sum(s.freq == pitch for e in [*heard] for _, s in e.timed) > 3)
     do(session, "mute")
     until(lambda: heard[-1].volume == 0)
     do(session, "mute", False)
-    session.on_bleeps.remove(heard.append)
-    beats = np.diff([each.due for each in heard if len(each.rows)]) * 20
+    session.on_sounds.remove(heard.append)
+    beats = np.diff([each.due for each in heard if each.timed]) * 20
     assert np.allclose(beats, beats.round()) and beats.min() > 0.5
     assert abs(heard[-1].due - time.monotonic()) < 30
 

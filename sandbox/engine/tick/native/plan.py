@@ -256,7 +256,7 @@ class TickPlan:
         """Each gives up at an effect that needs Python, or that may fail."""
         state, work = self._state, self.work
         linked = any(table.living for table in state.links.tables.values())
-        logs = [number for number, each in named.items() if each.verb == "log"]
+        logs = [number for number, each in named.items() if each.verb in ("log", "play")]
         known = [*[DIE] * (not linked), SPAWN, *range(STOP, FIRST_NAMED), *work.channels, *logs]
         yield KernelStep(_has_other_effects, (ChannelSet(known), state.effects))
         if work.spawns:

@@ -1,0 +1,1 @@
+"""What a world sounds. None of it is in a digest."""
