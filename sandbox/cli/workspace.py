@@ -1,14 +1,15 @@
-"""`sandbox list` and `sandbox new`: the presets there are, and a folder of them to edit."""
+"""The presets there are, a folder of them to edit, and the offer of one that is not there."""
 
+import os
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sandbox.cli.terminal import say
+from sandbox.cli.terminal import say, tell
 from sandbox.errors import InputError
-from sandbox.files import replacing
 
 
 def list_worlds() -> None:
@@ -28,7 +29,7 @@ def new(
 
     A file that is already there is never replaced.
     """
-    from sandbox.formats.workspace import BUNDLED, FORMAT_1
+    from sandbox.formats.workspace import BUNDLED, FORMAT_1, create
 
     for part in ("", "behaviours", "worlds", "sessions"):
         if (folder / part).exists() and not (folder / part).is_dir():
@@ -39,15 +40,36 @@ def new(
         for path in sorted((BUNDLED / part).rglob("[!.]*"))
         if path.is_file() and {"__pycache__", FORMAT_1}.isdisjoint(path.relative_to(BUNDLED).parts)
     ]
-    missing = [path for path in originals if not (folder / path).exists()]
+    missing = [path for path in originals if not os.path.lexists(folder / path)]
     (folder / "sessions").mkdir(parents=True, exist_ok=True)
     for path in missing:
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / path, durable=False) as copy:  # half a file would be kept for ever
-            copy.write((BUNDLED / path).read_bytes())
+        create(folder / path, (BUNDLED / path).read_bytes(), durable=False)
     kept = len(originals) - len(missing)
     say(
         f"Copied {len(missing)} files to {folder}"
         + (f", and left the {kept} already there as they are." if kept else ".")
     )
     say(f"Next: cd {shlex.quote(str(folder))} && sandbox runaway, and edit behaviours/runaway.py")
+
+
+def offer_to_make(name: str | None) -> Path | None:
+    """Returns the new preset, if a person was there to want one. Otherwise opening will refuse."""
+    if name is None or not all(each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)):
+        return None
+    from sandbox.formats import skeletons
+    from sandbox.formats.workspace import near_miss
+
+    try:
+        path = skeletons.new_preset_path(name)
+    except InputError:
+        return None
+    hint = near_miss(name)
+    tell(f"There is no world called {name!r}{hint}{'' if hint.endswith('?') else '.'}")
+    try:
+        wanted = typer.confirm(f"Make {path}{' all the same' * bool(hint)}?", not hint, err=True)
+    except typer.Abort as abort:
+        tell("")
+        raise typer.Exit(130 if isinstance(abort.__context__, KeyboardInterrupt) else 2) from None
+    if not wanted:
+        raise typer.Exit(2)
+    return skeletons.make_world(name)

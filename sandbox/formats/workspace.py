@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from sandbox.errors import InputError, did_you_mean
+from sandbox.files import replacing
 from sandbox.formats.text import quoted, read_start, unpacked_name
 
 Sort = Literal["preset", "snapshot", "pattern", "map", "recording"]
@@ -59,11 +63,50 @@ def find_world(name_or_path: str | os.PathLike[str], near: Path | None = None) -
     if given.suffix or len(given.parts) > 1:
         siblings = os.listdir(given.parent) if os.path.isdir(given.parent) else []
         raise InputError(f"there is no such file{did_you_mean(given.name, siblings)}", given)
-    names = [path.stem for folder in folders for path in folder.glob("*.toml")]
-    hint = did_you_mean(given.name.lower(), names) or "; `sandbox list` shows the presets"
-    if os.path.isfile(behaviour := Path("behaviours", f"{given}.py")):
-        hint = f"; {behaviour} is a behaviour, which a preset names as [kinds.{given}]"
+    hint = near_miss(given.name, folders) or "; `sandbox list` shows the presets"
     raise InputError(f"there is no world called {quoted(str(given))}{hint}")
+
+
+def near_miss(name: str, folders: list[Path] | None = None) -> str:
+    """What may have been meant by a name that no world has, to append to a message."""
+    if os.path.isfile(behaviour := Path("behaviours", f"{name}.py")):
+        return f"; {behaviour} is a behaviour, which a preset names as [kinds.{name}]"
+    presets = (path for folder in folders or _world_folders(None) for path in folder.glob("*.toml"))
+    return did_you_mean(name.lower(), (path.stem for path in presets))
+
+
+def is_bundled_in(part: str, file: Path) -> bool:
+    """In a checkout the bundled folders are the workspace's too, and their files are the user's."""
+    folder = (BUNDLED / part).resolve()
+    return file.resolve().is_relative_to(folder) and folder != Path(part).resolve()
+
+
+def from_workspace(path: Path) -> Path:
+    """Short enough for a message."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+@contextmanager
+def making(path: Path) -> Iterator[None]:
+    """Around writing a file for the user. It makes the folder, and says why either fails."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        cause = error.strerror
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+            cause = "the folder is read-only; start sandbox in one that you can write to"
+        elif error.errno in (errno.EEXIST, errno.ENOTDIR):
+            cause = "a file is where its folder should be"
+        raise InputError(f"cannot write {from_workspace(path)}: {cause}") from None
+
+
+def create(path: Path, content: bytes, durable: bool = True) -> None:
+    """A whole file, or none. It replaces nothing."""
+    if os.path.lexists(path):
+        raise InputError(f"{from_workspace(path)} is there already")
+    with making(path), replacing(path, durable) as file:
+        file.write(content)
 
 
 def kept_from_format_1(path: Path) -> Path | None:

@@ -13,16 +13,14 @@ from sandbox import parsing
 from sandbox.behaviour.source import read_python
 from sandbox.errors import BehaviourError, InputError
 from sandbox.files import replacing
-from sandbox.formats.workspace import BUNDLED
+from sandbox.formats.workspace import create, is_bundled_in
 
 WORKSPACE = Path("behaviours")
 _PLAIN_STRING = re.compile(r"""'[^'"]*'""")
 
 
 def is_bundled(file: Path) -> bool:
-    """In a checkout the bundled folder is the workspace too, and its files are the user's."""
-    folder = file.resolve().parent
-    return folder == (BUNDLED / "behaviours").resolve() and folder != WORKSPACE.resolve()
+    return is_bundled_in("behaviours", file)
 
 
 def text_of(file: str | Path) -> str | None:
@@ -47,11 +45,9 @@ def keep_copy(file: Path) -> Path:
 
 def workspace_copy(file: Path, helpers: list[Path]) -> Path:
     """Copy a bundled behaviour, with the modules it imports. No file of the user's is replaced."""
-    WORKSPACE.mkdir(exist_ok=True)
     for original in (*helpers, file):
         if not (WORKSPACE / original.name).exists():
-            with replacing(WORKSPACE / original.name) as copy:
-                copy.write(original.read_bytes())
+            create(WORKSPACE / original.name, original.read_bytes())
     return (WORKSPACE / file.name).absolute()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import tomllib
 from collections import Counter
 from collections.abc import Mapping, MutableMapping
@@ -14,7 +15,7 @@ from msgspec import Struct
 from tomlkit.items import InlineTable
 
 from sandbox.errors import InputError
-from sandbox.files import write_beside, write_text
+from sandbox.files import replacing, write_beside
 from sandbox.formats.presets.merging import (
     ABSENT,
     Keys,
@@ -83,9 +84,27 @@ def laid_out(template: str, new: Table, path: Path) -> str:
 
 
 def write_preset(path: Path, text: str) -> None:
-    """With the line ends that the file has."""
-    newline = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
-    write_text(path, text.replace("\n", newline))
+    data = _encoded_as(path.read_bytes() if path.exists() else b"", text)
+    with replacing(path) as file:
+        file.write(data)
+
+
+def _encoded_as(old: bytes, text: str) -> bytes:
+    """With the line ends that the file has, and its byte order mark."""
+    text = text.replace("\n", "\r\n") if b"\r\n" in old else text
+    return text.encode("utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def with_kind(path: Path, name: str, keys: Table) -> bytes:
+    """What a preset's file would hold with one more kind."""
+    old = preset_text(path)
+    new = parse_toml(old, path)
+    new["kinds"] = new.get("kinds", {}) | {name: keys}
+    # At the very end, since a table put among the others can part one from the comment above it.
+    text = f"{old.rstrip()}\n\n{tomlkit.dumps({'kinds': {name: keys}})}"
+    if not _reads_as(text, new):  # its kinds are an inline table
+        text = laid_out(old, new, path)
+    return _encoded_as(path.read_bytes(), text)
 
 
 def as_line(table: Table, keys: Keys) -> str:

@@ -14,18 +14,20 @@ from sandbox.behaviour.source import is_on_disk
 from sandbox.engine import Engine, Role
 from sandbox.errors import BehaviourError
 from sandbox.files import write_text
+from sandbox.formats import skeletons
+from sandbox.formats.workspace import making
 from sandbox.live import source_files
 from sandbox.live.server.player import Player
 from sandbox.live.source_files import WORKSPACE, is_bundled, text_of
-
-NEW_BEHAVIOUR = "def init(me, world):\n    pass\n\n\ndef act(me, world):\n    pass\n"
 
 
 class KindFile:
     def __init__(self, player: Player, engine: Engine, role: Role) -> None:
         self._player, self._engine, self.role = player, engine, role
         source = role.version.source if role.version else None
-        self._text = source.text if source else NEW_BEHAVIOUR
+        self._text = (
+            source.text if source else skeletons.behaviour(has_agents=role.kind is not None)
+        )
         self._helpers = source.helpers if source else {}
         self._typed = _is_typed(role)
         self._sharing = [
@@ -109,8 +111,8 @@ class KindFile:
                 break
         for file, text in texts.items():
             if text_of(file) is None and not (file.exists() and not text.strip()):
-                file.parent.mkdir(parents=True, exist_ok=True)
-                write_text(file, text)
+                with making(file):
+                    write_text(file, text)
         return path
 
     def _helpers_beside(self, folder: Path) -> dict[Path, str]:
