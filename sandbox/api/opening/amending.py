@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tomllib
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,8 +10,9 @@ from sandbox.api.opening import building
 from sandbox.api.opening.linking import PresetNetworks, declare_kinds
 from sandbox.api.opening.locating import located_at
 from sandbox.engine import Engine, Role
+from sandbox.formats.presets.merging import differences
 from sandbox.formats.presets.reading import PresetFile
-from sandbox.formats.presets.schema import KindSpec
+from sandbox.formats.presets.schema import PLACEMENTS, KindSpec
 
 
 def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str, list[str]]:
@@ -70,7 +72,22 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
     reopen = [key for key in fixed if getattr(now, key) != getattr(was, key)]
     if "edges" in reopen and now.wrapping == was.wrapping:  # only spelt another way
         reopen.remove("edges")
-    placing = _changed_in_kinds(old, new, "count", "fill", "at", "symbols", "fields")
+    # A kind that was made by hand is in the world already, so its new table places nobody.
+    earlier = {name: was.kinds.get(name, KindSpec()) for name in now.kinds if name not in kinds}
+    reopen += [
+        f"{name}.solid"
+        for name in earlier
+        if (kind := engine.roles[name].kind) and kind.solid != now.kinds[name].solid
+    ]
+    reopen += [
+        f"worlds.{name}" for name, at in now.worlds.items() if at != was.worlds.get(name, at)
+    ]
+    placing = [
+        f"{name}.{key}"
+        for name, before in earlier.items()
+        for key in (*PLACEMENTS, "fields")
+        if getattr(now.kinds[name], key) != getattr(before, key)
+    ]
     placing += [
         f"{name}.initial"
         for name, layer in now.layers.items()
@@ -80,20 +97,23 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
     gone = [name for name in was.kinds if name not in now.kinds]
     gone += [name for name in was.layers if name not in now.layers]
     gone += [f"links.{name}" for name in was.links if name not in now.links]
+    gone += [f"worlds.{name}" for name in was.worlds if name not in now.worlds]
+    placing += [key for key in ("map", "walls") if getattr(now, key) != getattr(was, key)]
     return {
-        "open it again to change": reopen + _changed_in_kinds(old, new, "solid"),
+        "open it again to change": reopen,
         "open it again to take out": gone,
-        "reset to change": placing + (["map"] if now.map != was.map else []),
+        "reset to change": placing,
+        "a setting given on opening overrides": _overridden(old, new),
     }
 
 
-def _changed_in_kinds(old: PresetFile, new: PresetFile, *keys: str) -> list[str]:
-    was = old.preset.kinds
+def _overridden(old: PresetFile, new: PresetFile) -> list[str]:
+    """The settings, as from `--set`, that stand in the place of keys that were edited."""
+    edited = list(differences(tomllib.loads(old.text), tomllib.loads(new.text)))
     return [
-        f"{name}.{key}"
-        for name, spec in new.preset.kinds.items()
-        for key in keys
-        if name in was and getattr(spec, key) != getattr(was[name], key)
+        setting
+        for keys, setting in new.overridden.items()
+        if any(each[: len(keys)] == keys for each in edited)
     ]
 
 

@@ -122,6 +122,16 @@ def test_saving_the_preset_adds_and_applies_but_never_resets():
     assert values(world, "n") == [n + 101 for n in counted] and world.count("rock") == 2
 
 
+def test_an_edit_that_cannot_show_at_once_is_named():
+    world = opened()
+    world.add_kind("rock")
+    save(world, PRESET + '[kinds.rock]\nbehaviour = ""\ncount = 2\nsolid = false', "worlds/w.toml")
+    assert world.notices[-1].endswith("to change rock.solid; reset to change rock.count")
+    world = sandbox.load("w", set={"rate": 5})
+    save(world, "rate = 9\n" + PRESET, "worlds/w.toml")
+    assert world.rate == 5 and world.notices[-1].endswith("given on opening overrides rate")
+
+
 def test_a_layers_new_first_value_waits_for_a_reset_and_says_so():
     world = opened()
     for initial in (1, 2):
