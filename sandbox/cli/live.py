@@ -20,6 +20,7 @@ from sandbox.cli.options import (
     TierOption,
     settings_from,
 )
+from sandbox.cli.workspace import offer_to_make
 from sandbox.errors import InputError, SandboxError
 
 if TYPE_CHECKING:
@@ -168,20 +169,28 @@ def _view(launch: "Launch", web: str | None, **sound: Any) -> None:
     launch.world = launch.world or FIRST_WORLD
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     launch.record &= has_terminal
+    made = offer_to_make(launch.world)
     with _running(launch, "sandbox.tui.app", web, **sound) as (session, server):
         if not has_terminal:  # said only now, since a fault in the world matters more
             raise InputError("the view needs a terminal; `sandbox run` does not")
         from sandbox.tui.app import run
+        from sandbox.tui.beginning import tell_first_steps
 
+        if made:
+            tell_first_steps(session, made)
         raise typer.Exit(run(session, picker=picker, server=server))
 
 
 def _repl(launch: "Launch", web: str | None, **sound: Any) -> None:
     """Open the REPL alone, with the world running behind it. Without WORLD, an empty one."""
+    made = offer_to_make(launch.world)
     with _running(launch, "sandbox.repl.terminal", web, **sound) as (session, server):
         from sandbox.live.messages import News
         from sandbox.repl.terminal import run
 
+        if made:
+            way = "world.add('bug', 8) adds a kind, and live.editable('bug') gives it a file"
+            session.tell(News("notice", f"made {made}; {way}"))
         if server:
             session.tell(News("notice", f"audience: {server.url}"))
         run(session)

@@ -16,6 +16,7 @@ from textual.screen import Screen
 
 from sandbox.live.client.session import Session
 from sandbox.live.messages import News
+from sandbox.tui import beginning
 from sandbox.tui.commands import COMMANDS, CommandScreen
 from sandbox.tui.dialogs.sharing import Sharing
 from sandbox.tui.feed import view_faults
@@ -25,6 +26,7 @@ from sandbox.tui.text import literal
 from sandbox.tui.theme import theme_for
 
 if TYPE_CHECKING:
+    from sandbox.tui.dialogs.picker import Picker
     from sandbox.web.server import PageServer
 
 MOST_FAILURES = 3  # of the whole view, in quick succession
@@ -59,6 +61,15 @@ class SandboxApp(OrderedApp):
     def on_mount(self) -> None:
         if self._picker:
             self.live.pick()
+
+    def on_picker_new_world(self, message: Picker.NewWorld) -> None:
+        beginning.new_world(self.live, message.name)
+
+    def on_picker_new_kind(self) -> None:
+        beginning.new_kind(self.live)
+
+    def on_picker_unreadable(self, message: Picker.Unreadable) -> None:
+        beginning.mend(self.live, message.error)
 
     async def action_quit(self) -> None:
         self.live.quit()

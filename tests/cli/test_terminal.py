@@ -276,3 +276,17 @@ def test_osc_comes_in_as_parameters_and_goes_out_as_bleeps(workspace):
             )
             until(lambda: struct.pack(">f", 330) in ear.recv(65536))
     assert not (workspace / "sessions").exists()
+
+
+def test_a_world_that_is_not_there_is_offered_to_a_person_and_refused_to_a_script():
+    done = command("repl", "ebb", input="y\n")
+    assert done.returncode == 2 and done.stderr.startswith("there is no world called 'ebb'")
+    with Terminal("boid") as terminal:
+        terminal.shows("did you mean 'boids'?\nMake worlds/boid.toml all the same? [y/N]")
+        terminal.press("Enter")
+        until(lambda: not alive(terminal.pid))
+    assert not Path("worlds").exists()
+    with Terminal("ebb", "--silent", "--no-record") as terminal:
+        terminal.shows("Make worlds/ebb.toml? [Y/n]")
+        terminal.press("Enter")
+        terminal.shows("made worlds/ebb.toml; K adds a kind")

@@ -61,7 +61,7 @@ async def test_the_editor_shows_typed_code_and_saving_keeps_it():
 async def test_each_kind_opens_its_own_file_and_keeps_its_own_text():
     async with viewing() as view:
         await view.keys("e", *"#one", "escape", "1", "down", "e")
-        await view.sees("behaviours/rock.py", "pass")
+        await view.sees("behaviours/rock.py", "RESTLESS")
         await view.keys(*"#two", "escape", "o")
         await view.enter("field")
         await view.sees("opened field")

@@ -1,16 +1,21 @@
-"""Choosing another world: a preset, a saved snapshot, or any file by its path."""
+"""Choosing another world: a new one, a preset, a saved snapshot, or any file by its path."""
 
 from __future__ import annotations
 
 import os
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
+from textual.message import Message
 from textual.widgets import Input
 
+from sandbox.errors import InputError
+from sandbox.formats.presets.reading import read_preset
+from sandbox.formats.skeletons import new_preset_path
 from sandbox.formats.workspace import list_presets, sort_by_name
 from sandbox.tui.dialogs.base import Dialog, text_field
 from sandbox.tui.panels.base import MOVES, Panel, RowWidget
@@ -25,6 +30,12 @@ class Choice(NamedTuple):
     about: str
     path: str
     group: str
+
+
+NEW_WORLD = Choice("New world", "An empty one, in worlds/.", "", "begin")
+NEW_KIND = Choice(
+    "New kind", "Add one to the world that is running, and edit its code.", "", "begin"
+)
 
 
 def choices() -> list[Choice]:
@@ -79,11 +90,25 @@ class ChoiceNote(RowWidget):
 
 
 class Picker(Dialog[str]):
+    """It gives the path to open. The app hears of any other choice."""
+
     BINDINGS = [*MOVES]
 
+    @dataclass
+    class NewWorld(Message):
+        name: str
+
+    class NewKind(Message):
+        pass
+
+    @dataclass
+    class Unreadable(Message):
+        error: InputError
+
     def __init__(self, current: str) -> None:
-        self._all, self._current = choices(), current
-        self._field = text_field(placeholder="type to search, or give a file's path")
+        self._all, self._current = [NEW_WORLD, NEW_KIND, *choices()], current
+        self._new_name = ""
+        self._field = text_field(placeholder="type to search, or give a path or a new world's name")
         self._list, self._about = ChoiceList(), ChoiceNote()
         keys = "↑↓ choose · enter opens · esc stays here"
         super().__init__("open a world", keys, self._field, self._list, self._about)
@@ -108,6 +133,13 @@ class Picker(Dialog[str]):
         found.sort(
             key=lambda each: (each.name.casefold() != wanted, wanted not in each.name.casefold())
         )
+        if wanted:  # these are found by name alone
+            found = [each for each in found if each.path or each.name.casefold().startswith(wanted)]
+        self._new_name = ""
+        with suppress(InputError):
+            if NEW_WORLD not in found:
+                found.append(NEW_WORLD._replace(about=f"Make {new_preset_path(text.strip())}."))
+                self._new_name = text.strip()
         self._list.choices, self._list.cursor, self._list.top = found, 0, 0
         self._list.redraw()
         self._describe()
@@ -132,7 +164,23 @@ class Picker(Dialog[str]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         typed = os.path.expanduser(event.value.strip())
-        self.dismiss(typed if os.path.isfile(typed) or not self._choice else self._choice.path)
+        if os.path.isfile(typed) or not self._choice:
+            self.dismiss(typed)
+        else:
+            self.on_panel_chosen()
 
     def on_panel_chosen(self) -> None:
-        self.dismiss(self._choice and self._choice.path)
+        other = self._choice and self._instead_of_opening(self._choice)
+        self.dismiss(self._choice.path if self._choice and not other else None)
+        if other:
+            self.app.post_message(other)
+
+    def _instead_of_opening(self, choice: Choice) -> Message | None:
+        if not choice.path:
+            return self.NewKind() if choice == NEW_KIND else self.NewWorld(self._new_name)
+        try:
+            if choice.group == "presets":
+                read_preset(choice.path)
+        except InputError as error:
+            return self.Unreadable(error)
+        return None
