@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from collections.abc import Iterable
 from functools import partial
@@ -61,6 +62,12 @@ def _holds_other_text(file: Path, source: Source) -> bool:
     except BehaviourError:
         return True
     return bool(text.strip()) and text != source.text and text_hash(text) != source.made_from
+
+
+def _steps(steps: Any) -> int:
+    if not (isinstance(steps, numbers.Integral) and int(steps) > 0):
+        raise InputError(f"steps is a whole number above 0, not {steps!r}")
+    return int(steps)
 
 
 class _OfRole:
@@ -127,6 +134,10 @@ class Behaviour(_OfRole):
         version = self._role.version
         return list(dict.fromkeys([*FUNCTIONS, *(version.rounds if version else ())]))
 
+    def __getattribute__(self, name: str) -> Any:
+        taken = name in ("revert", "redo") and name in self._names  # by a round of the user's
+        return self._role.function(name) if taken else super().__getattribute__(name)
+
     def __getattr__(self, name: str) -> Any:
         if name not in self._names:
             raise BadName(f"a behaviour has {', '.join(self._names)}, and no {name!r}")
@@ -143,6 +154,14 @@ class Behaviour(_OfRole):
         old = role.version.source if role.version else Source("", "")
         source = with_function(old, f"<{role.name}>", name, function)
         self._engine.behaviours.use_source(role, source)
+
+    def revert(self, steps: int = 1) -> None:
+        """Go back to the version before, keeping the state. No file is changed."""
+        self._engine.behaviours.step(self._role, -_steps(steps))
+
+    def redo(self, steps: int = 1) -> None:
+        """Go forward to the version that `revert` left."""
+        self._engine.behaviours.step(self._role, _steps(steps))
 
     def save(self, path: str | os.PathLike[str] | None = None, *, overwrite: bool = False) -> Path:
         """Write the running text to a file, which is watched from then on.
@@ -177,7 +196,7 @@ class Behaviour(_OfRole):
         return target
 
     def __dir__(self) -> list[str]:
-        return [*self._names, "file", "save", "source"]
+        return [*self._names, "file", "redo", "revert", "save", "source"]
 
     def __repr__(self) -> str:
         version = self._role.version

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Callable, Container, Sequence, Set
-from contextlib import nullcontext
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence, Set
+from contextlib import contextmanager, nullcontext, suppress
 from types import CodeType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -51,6 +51,7 @@ class Parameters:
             if isinstance(namespace.get(name, ...), _PLAIN)
         }
         self.settings = Settings()
+        self._own: Set[str] = set()  # those that take nothing from the version before
         self.stamp = 0  # rises when a value that is built into machine code changes
         self._cells: dict[str, Cell] = {}
         namespace[sources.CELLS] = self._cells
@@ -164,16 +165,26 @@ class Parameters:
         else:
             self._cells.pop(name, None)
 
+    def unedited_in(self, other: Parameters, names: Iterable[str]) -> Set[str]:
+        """Those of the names to which both files give the same value."""
+        return {n for n in names if repr(other.in_file.get(n, ...)) == repr(self.in_file.get(n))}
+
+    @contextmanager
+    def insisting(self, names: Set[str], values: dict[str, Any]) -> Iterator[None]:
+        """While it is swapped in: these have the values given, or else the file's."""
+        with suppress(InputError):  # the file cannot work with them, so its own stand
+            self.apply(Settings(values, {}, dict.fromkeys(values, 1)).only(names))
+        self._own = names
+        try:
+            yield
+        finally:
+            self._own = set()
+
     def inherited_by(self, newer: Parameters) -> Settings:
         """Those that outlast a reload: an edit to a value in the file always shows."""
-        given = (name for each in self.settings for name in each)
-        return self.settings.only(
-            {
-                name
-                for name in given
-                if repr(newer.in_file.get(name, ...)) == repr(self.in_file[name])
-            }
-        )
+        given = {name for each in self.settings for name in each}
+        kept = self.settings.only(self.unedited_in(newer, given - newer._own))
+        return Settings(*map(dict.__or__, kept, newer.settings.only(newer._own)))
 
     def as_of(self, then: Settings) -> Settings:
         """With what the model had set then, but for those that the user has set since."""

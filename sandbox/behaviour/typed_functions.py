@@ -1,4 +1,4 @@
-"""Writing a function that was typed in, and all that it uses, into a behaviour's text.
+"""Writing what was typed in or sent, and all that it uses, into a behaviour's text.
 
 It then loads, compiles, falls back and is saved exactly as a file is.
 """
@@ -18,6 +18,7 @@ from sandbox import parsing
 from sandbox.behaviour.draws import stand_ins
 from sandbox.behaviour.marks import rounds
 from sandbox.behaviour.source import Source, text_hash
+from sandbox.behaviour.splicing import Splicer
 from sandbox.behaviour.syntax import analysis
 from sandbox.compiler import sources
 from sandbox.space.vec import Vec
@@ -26,17 +27,31 @@ from sandbox.space.vec import Vec
 def with_function(old: Source, file: str, name: str, function: Any) -> Source:
     draft = _Composition(old)
     if function is None:
-        draft.define(name, "")
+        draft.splicer.remove(name)
     else:
         draft.include(name, function, typed_in=getattr(function, "__globals__", None))
-    made_from = old.made_from or text_hash(old.text)
-    return Source(file, draft.text.strip("\n") + "\n", dict(old.helpers), draft.objects, made_from)
+    return draft.source(file)
+
+
+def with_text(old: Source, file: str, text: str) -> tuple[Source, dict[int, int]]:
+    """With these top-level statements. Also the line of `text` that each new line came from."""
+    draft = _Composition(old)
+    draft.splicer.put(text, keep_decorators=True)
+    for statement in parsing.parse(text).body:
+        for name in analysis.names_bound(statement):
+            draft.objects.pop(name, None)
+    return draft.source(file), draft.splicer.lines_given
 
 
 class _Composition:
     def __init__(self, old: Source) -> None:
-        self.text, self.objects = old.text, dict(old.objects)
+        self._old, self.splicer, self.objects = old, Splicer(old.text), dict(old.objects)
         self._included: set[str] = set()
+
+    def source(self, file: str) -> Source:
+        old = self._old
+        made_from = old.made_from or text_hash(old.text)
+        return Source(file, self.splicer.text, dict(old.helpers), self.objects, made_from)
 
     def include(self, name: str, value: Any, typed_in: Any) -> None:
         if name in self._included:
@@ -64,7 +79,7 @@ class _Composition:
     def _function(self, name: str, function: FunctionType, typed_in: Any) -> None:
         found = _definition(function, name)
         if found is None:
-            self.define(name, "")
+            self.splicer.remove(name)
             self.objects[name] = function
             return
         text, node = found
@@ -77,7 +92,7 @@ class _Composition:
         if rounds.is_marked(function):
             self.include(analysis.MARK, rounds.one_at_a_time, None)
             text = f"@{analysis.MARK}\n{text}"
-        self.define(name, text)
+        self.splicer.put(text)
 
     def _data(self, name: str, value: Any) -> None:
         text = repr(value)
@@ -88,30 +103,13 @@ class _Composition:
         if literal:
             if "Vec(" in text:
                 self.include("Vec", Vec, None)
-            self.define(name, f"{name} = {text}")
+            self.splicer.put(f"{name} = {text}")
         if not literal or (isinstance(value, (list, dict, set)) and not name.isupper()):
             self.objects[name] = value
 
     def _import(self, statement: str, own_name: str, name: str) -> None:
-        self.define(name, statement if own_name == name else f"{statement} as {name}", at_top=True)
-
-    def define(self, name: str, text: str, at_top: bool = False) -> None:
-        """In the place of what defines `name` now; or else among the imports, or at the end."""
-        body, lines = parsing.parse(self.text).body, self.text.split("\n")
-        defining = [each for each in body if name in analysis.names_bound(each)]
-        if at_top and defining and isinstance(defining[-1], (ast.Import, ast.ImportFrom)):
-            return
-        if defining and analysis.names_bound(defining[-1]) == {name}:
-            first = min(
-                each.lineno for each in (defining[-1], *getattr(defining[-1], "decorator_list", ()))
-            )
-            lines[first - 1 : defining[-1].end_lineno] = [text]
-        elif at_top:
-            head = [each for each in body[:2] if isinstance(each, (ast.Expr, ast.ImportFrom))]
-            lines.insert(head[-1].end_lineno or 0 if head else 0, text)
-        elif text:
-            lines = [self.text.rstrip("\n"), "", "", text]
-        self.text = "\n".join(lines)
+        if not self.splicer.is_imported(name):
+            self.splicer.put(statement if own_name == name else f"{statement} as {name}")
 
 
 def _importable(value: Any) -> bool:

@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sandbox.behaviour.lending import is_behaviours
 from sandbox.behaviour.seeding import SEMANTICS, Seeded
-from sandbox.behaviour.source import Source, find_behaviour, read_python
+from sandbox.behaviour.source import Source, find_behaviour, is_on_disk, read_python
 from sandbox.behaviour.version import Version
 from sandbox.engine.code import migration
+from sandbox.engine.code.past_versions import CodeHistory, PastVersion, dropped_between
 from sandbox.engine.code.reloading import Change, Reloader, SavedTexts
 from sandbox.engine.code.roles import Failure, Role, failure
 from sandbox.engine.code.swaps import swapping
 from sandbox.engine.code.watchdog import Timeout
 from sandbox.engine.edits import Edits
 from sandbox.engine.interrupts import deferring
+from sandbox.engine.problems import Cause
 from sandbox.engine.store.effects import Overcrowded
-from sandbox.errors import InputError, Problem
+from sandbox.errors import BehaviourError, InputError, Problem
 from sandbox.space.chance import Occasion
 
 
@@ -63,7 +67,7 @@ class Behaviours:
         """Give a role the behaviour of that name or path; "" is none."""
         file = str(find_behaviour(name, self.folders)) if name else None
         self._edits.borrowed.collect()
-        with swapping(self._undo_log, role):
+        with self._remembering([role]), swapping(self._undo_log, role):
             self._undo_log.set(role, "file", file)
             try:
                 source = Source(file, read_python(file)) if file else None
@@ -76,10 +80,73 @@ class Behaviours:
         """Code that fails to load is reported, and not raised."""
         self._edits.borrowed.collect()
         try:
-            with swapping(self._undo_log, role):
-                self.reloader.install(role, self.reloader.load(role, source))
+            with self._remembering([role]):
+                self._install(role, self.reloader.load(role, source))
         except Failure as error:
             self._problems.report(role.name, [error.problem])
+
+    def _install(self, role: Role, version: Version) -> None:
+        """Code that no save has brought."""
+        problems = self._problems
+        with swapping(self._undo_log, role):
+            self._undo_log.tidy_on_undo(partial(setattr, problems, "by_cause", problems.by_cause))
+            self._undo_log.set(role, "versions", role.versions)
+            self.reloader.install(role, version)
+        role.written_again()  # only a save from now on takes over
+
+    def _as_past(self, role: Role) -> PastVersion | None:
+        """The running version, unless the model chose it or it has failed every tick."""
+        version = role.version
+        if version is None or role.users_code:
+            return None
+        failing = any(each.kind == role.name for each in self._problems.of(Cause.TICK))
+        if failing and not version.proven:
+            return None
+        if version.source.objects:
+            role.objects[version.number] = version.source.objects
+        return PastVersion.of(version)
+
+    @contextmanager
+    def _remembering(self, roles: Iterable[Role]) -> Iterator[None]:
+        """Around what may give these new code. The versions that it replaces join the history."""
+        running = [(role, self._as_past(role)) for role in roles if role.version]
+        yield
+        for role, past in running:
+            now = PastVersion.of(role.version) if role.version else None
+            if past and (history := role.history.leaving(past, now)) is not role.history:
+                self._undo_log.set(role, "history", history)
+                kept = {each.number for each in history.versions}
+                objects = {k: v for k, v in role.objects.items() if k in kept}
+                self._undo_log.set(role, "objects", objects)
+
+    def _step(self, role: Role, target: PastVersion) -> None:
+        """To the version of its own that is like the target; or to that, as a new one."""
+        self._edits.borrowed.collect()
+        running = self._as_past(role)
+        line = role.history.lined_up(running)
+        own = target if target in line else next(filter(target.is_like, reversed(line)), None)
+        folders = [*([Path(role.file).parent] if role.file else []), *self.folders]
+        source = target.source(role.file_for(target.text), folders, role.seen)
+        source.objects = role.objects.get(own.number, {}) if own else {}
+        # A module that only this version imports has not been saved, though it may differ.
+        texts = SavedTexts({})
+        for file in source.helpers.keys() - role.seen.keys():
+            with suppress(BehaviourError):
+                self._undo_log.set(role, "seen", role.seen | {file: texts[file]})
+        old, new = role.version, self.reloader.load(role, source)
+        if own is None:
+            with self._remembering([role]):
+                self._install(role, new)
+        else:
+            values, count = own.values(), role.versions
+            names = dropped_between(line, running, own)
+            names |= values.keys() - (
+                old.parameters.unedited_in(new.parameters, values) if old else set()
+            )
+            with new.parameters.insisting(names, values):
+                self._install(role, new)
+            new.number, role.versions = own.number, count
+            self._undo_log.set(role, "history", CodeHistory.of(line, tried=own.number))
 
     @deferring
     def set_parameter(self, role: Role, name: str, value: Any) -> None:
@@ -218,7 +285,21 @@ class Behaviours:
     def read_saves(self, read: Mapping[Path, bytes] = {}) -> list[Change]:
         """The roles whose files have changed. Each is read once, unless it has been `read`."""
         texts = SavedTexts(read)
+        for each in self._family():
+            each._notice_unchanged_saves()
         return [change for each in self._family() for change in each.reloader.read(texts)]
+
+    def _notice_unchanged_saves(self) -> None:
+        """A save takes over from code that was typed, sent or stepped to, whatever its text."""
+        for role in list(self._roles.values()):
+            saved, version = role.written_again(), role.version
+            if not (saved and version) or role.users_code:
+                continue
+            if not (is_on_disk(version.source.file) and self._problems.of(role.name)):
+                differing = role.files_that_differ()
+                if role.file and differing and saved & {role.file, *differing}:
+                    # So the file counts as changed, until it has been adopted.
+                    role.seen = role.seen | {role.file: role.seen.get(role.file, "") + "\n"}
 
     def changed_files(self) -> list[str]:
         return sorted({file for change in self.read_saves() for file in change.new_texts()})
@@ -230,4 +311,68 @@ class Behaviours:
     def adopt(self, changes: Sequence[Change]) -> None:
         for each in list(self._family()):
             each._edits.borrowed.collect()
-            each.reloader.adopt(changes)
+            with each._remembering(c.role for c in changes if each._roles.holds(c.role)):
+                each.reloader.adopt(changes)
+
+    def roles(self) -> dict[Role, Behaviours]:
+        """Each with the world that has it."""
+        return {role: each for each in self._family() for role in each._roles.values()}
+
+    @deferring
+    def use_sent(self, sources: Mapping[Role, Source], constants: Set[str]) -> None:
+        """For all of them or none. The constants have the values in the text."""
+        owners = self.roles()
+        with self._undo_log:
+            for role, source in sources.items():
+                owner = owners[role]
+                owner._edits.borrowed.collect()
+                try:
+                    version = owner.reloader.load(role, source)
+                    with owner._remembering([role]), version.parameters.insisting(constants, {}):
+                        owner._install(role, version)
+                except Failure as error:
+                    raise Failure(error.problem, role) from None
+
+    @deferring
+    def step(self, role: Role, by: int) -> None:
+        """Through its versions. Those that run the same text of the same file go with it."""
+        if self._undo_log.outermost.hooks:
+            raise InputError("code is stepped between ticks, not from inside setup or update")
+        owners, notices = self.roles(), self._state.notices
+        running, way = owners[role]._as_past(role), "earlier" if by < 0 else "later"
+        twins = {
+            each: owner
+            for each, owner in owners.items()
+            if each is not role and running and role.file and each.file == role.file
+            if (other := owner._as_past(each)) and other.is_like(running)
+        }
+        group = {role: owners[role]} | twins
+        failures = []
+        for target in role.history.reached(running, by):
+            heard = {owner: list(owner._state.notices) for owner in group.values()}
+            try:
+                with self._undo_log:
+                    for each, owner in group.items():
+                        owner._step(each, target)
+            except Failure as error:
+                failures.append(f"version {target.number} no longer loads ({error})")
+                continue
+            for owner, before in heard.items():  # one line says it all, in place of one for each
+                for notice in set(owner._state.notices) - set(before):
+                    if notice.level == "reload":
+                        owner._state.notices.remove(notice)
+            for text in failures:
+                notices.say(f"{role.name}: {text}")
+            notices.say(_stepped(list(group), back=by < 0), "reload")
+            return
+        raise InputError("; ".join([f"{role.name} has no {way} version", *failures]))
+
+
+def _stepped(roles: Sequence[Role], back: bool) -> str:
+    role, names = roles[0], ", ".join(dict.fromkeys(each.name for each in roles))
+    assert role.version
+    text = f"{names}: {'back' if back else 'forward'} to version {role.version.number}"
+    if differing := [Path(file).name for file in role.files_that_differ()]:
+        verb = "differ" if differing[1:] else "differs"
+        return f"{text}; {' and '.join(differing)} {verb}, and the next save takes over"
+    return f"{text}, as in {Path(role.file).name}" if role.file else text

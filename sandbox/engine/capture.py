@@ -66,7 +66,7 @@ class PendingCapture:
     def _header(self, parts: Parts, prefix: str) -> Meta:
         roles = list(parts.roles.values()) if self._code else []
         state, space, layers = parts.state, parts.space, parts.layers
-        meta = {
+        meta: Meta = {
             "name": parts.name,
             "origin": state.origin,
             "space": space.as_json(),
@@ -105,6 +105,10 @@ class PendingCapture:
             visuals := state.visuals.pack(state.clock.tick, state.strings, self._arrays, prefix)
         ):
             meta["visuals"] = visuals
+        for i, role in enumerate(roles):
+            if role.history.versions:
+                self._arrays[at := f"{prefix}history{i}"] = role.history.packed
+                meta.setdefault("histories", {})[role.name] = at
         if self._code and state.sound_settings:
             meta["sound"] = msgspec.to_builtins(state.sound_settings)
         self._waiting.append((parts, meta, prefix))

@@ -19,6 +19,7 @@ from sandbox.behaviour.top_level.values import EncodedValue, EncodedValues
 from sandbox.behaviour.version import Version
 from sandbox.engine.capture import Arrays, Capture, Meta
 from sandbox.engine.code import swaps
+from sandbox.engine.code.past_versions import CodeHistory
 from sandbox.engine.code.roles import Role
 from sandbox.engine.parts import Parts
 from sandbox.engine.store import field_types as types
@@ -201,7 +202,18 @@ def _restore_code(parts: Parts, meta: Meta, arrays: Arrays) -> None:
         role.previous, role.version = previous, _recalled(parts, role, about["version"], values)
         if role.version and "top_level" in meta:
             role.version.restore_values(values)
+        _restore_history(role, arrays.get(meta.get("histories", {}).get(name)))
+        if not role.written:
+            role.written_again()
         parts.roles[name] = parts.roles.pop(name)  # into the order that they had
+
+
+def _restore_history(role: Role, packed: np.ndarray | None) -> None:
+    if packed is None:
+        role.history = CodeHistory()
+    elif packed is not role.history.packed:
+        role.history = CodeHistory.unpacked(packed)
+        role.versions = max(role.versions, *(each.number for each in role.history.versions))
 
 
 def _top_level(meta: Meta, role: str, arrays: Arrays) -> EncodedValues:
@@ -300,7 +312,8 @@ def emptied(parts: Parts, now: Capture) -> Capture:
     meta["kinds"] = [kind | empty for kind in meta["kinds"]]
     meta["links"] = [kind | {"fields": []} for kind in meta["links"]]
     meta["code"] = {name: users(role) for name, role in parts.roles.items()}
-    return Capture(meta, {name: array[:0] for name, array in now.arrays.items()})
+    kept = meta.get("histories", {}).values()
+    return Capture(meta, {k: array if k in kept else array[:0] for k, array in now.arrays.items()})
 
 
 def _edited_since(about: Meta, version: Version) -> set[str]:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections import ChainMap
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from sandbox.behaviour.tracebacks import problem_from
 from sandbox.behaviour.version import Version
+from sandbox.engine.code.past_versions import CodeHistory
 from sandbox.engine.code.watchdog import Timeout
 from sandbox.engine.store.roster import Kind
 from sandbox.errors import BehaviourError, InputError, Problem, did_you_mean, how_to_allow_longer
@@ -23,6 +26,9 @@ class Role:
         self.previous_types: dict[str, str | None] = {}
         self.file: str | None = None  # where saves come from
         self.seen: dict[str, str] = {}  # the text of each file as last read, good or not
+        self.written: dict[str, int] = {}  # when each of those was, by the last look
+        self.history = CodeHistory()
+        self.objects: dict[int, dict[str, Any]] = {}  # `Source.objects` of the history's versions
         self.users_code: dict[str, Any] | None = None  # as captured, if the model has swapped it
         # Whether `update` made the kind; and if the world has gone back to before it did so.
         self.made_by_update = self.awaited = False
@@ -38,14 +44,37 @@ class Role:
         version = self.version
         return version is not None and name in version.functions and name not in version.rounds
 
-    def home_of(self, name: str) -> str:
+    def home_of(self, name: str) -> object:
         """The file whose `setup` or `update` this is, even once other functions are typed over."""
         assert self.version
         file = self.version.source.file
         if self.file is None or file == self.file:
             return file
         text = self.version.definitions.get(name)
-        return self.file if text and text in self.seen.get(self.file, "") else file
+        if not text:
+            return file
+        return self.file if text in self.seen.get(self.file, "") else (self.file, text)
+
+    def file_for(self, text: str) -> str:
+        """What a version with this text is said to come from."""
+        return self.file if self.file and text == self.seen.get(self.file) else f"<{self.name}>"
+
+    def files_that_differ(self) -> list[str]:
+        """From the running code, as they were last read."""
+        if not (self.version and self.file):
+            return []
+        source = self.version.source
+        texts = {self.file: source.text} | source.helpers
+        return [file for file, text in texts.items() if self.seen.get(file, text) != text]
+
+    def written_again(self) -> set[str]:
+        """The files that have been written since the last look, even if with the same text."""
+        before, now = self.written, {}
+        for file in list(self.seen):
+            with suppress(OSError):
+                now[file] = os.stat(file).st_mtime_ns
+        self.written = {file: time for file, time in before.items() if file in self.seen} | now
+        return {file for file, time in now.items() if before.get(file, time) != time}
 
 
 class Roles(dict[str, Role]):

@@ -94,8 +94,13 @@ class AttachServer:
 class Attached(Requester):
     """The guest's end: a link to the sandbox running in the current folder, or above it."""
 
+    def __init__(self, near: Path | None = None) -> None:
+        """One that is running in the folder `near`, or above it, comes first."""
+        super().__init__()
+        self._near = near
+
     def __enter__(self) -> Attached:
-        self._wire = self._own = Wire(_connect(Path.cwd()))
+        self._wire = self._own = Wire(_connect(Path.cwd(), self._near))
         threading.Thread(target=self._listen, name="attached", daemon=True).start()
         return self
 
@@ -111,9 +116,9 @@ class Attached(Requester):
         self._end("the sandbox has closed")
 
 
-def _connect(workspace: Path) -> Connection:
-    note = ""
-    for folder in session_folder.find_folders(workspace):
+def _connect(workspace: Path, near: Path | None) -> Connection:
+    note, places = "", filter(None, (near, workspace))
+    for folder in (each for place in places for each in session_folder.find_folders(place)):
         try:
             key = (folder / "key").read_bytes()
             connection = Client(str(folder / "socket"))

@@ -13,7 +13,7 @@ from sandbox.api.world import history_of
 from sandbox.engine import Engine, Role
 from sandbox.errors import InputError, did_you_mean
 from sandbox.live import source_files
-from sandbox.live.entries import kind_sound, painting
+from sandbox.live.entries import kind_sound, painting, sending
 from sandbox.live.entries.file_commands import FileCommands
 from sandbox.live.entries.policy import Kept, command
 from sandbox.live.server.kind_files import KindFile
@@ -198,6 +198,28 @@ class Commands(Controls, FileCommands):
         else:
             first = player.replay.span[0] if player.replay else 0
             self.seek(max(player.engine.tick - ticks, first))
+
+    @command(Kept.AT_ONCE, held=True)
+    def step_version(self, kind: str | None, by: int, inside: Any = ()) -> None:
+        """With no kind, or one that has never had code, it is for the rules."""
+        engine = self._player.engine
+        role = self._file_of(kind, inside).role if kind else None
+        if not (role and (role.version or role.history.versions)):
+            role = next((each for each in engine.roles.values() if each.kind is None), role)
+        if role is None:
+            raise InputError("there is no code yet")
+        if not (type(by) is int and by):
+            raise InputError(f"a step is a whole number other than 0, not {by!r}")
+        with self._player.editing("reload", f"{role.name}, {'back' if by < 0 else 'forward'}"):
+            engine.behaviours.step(role, by)
+
+    @command(Kept.AT_ONCE, held=True)
+    def evaluate_for(self, kind: str, text: str) -> str:
+        """`kind` may also be a behaviour's file."""
+        engine = self._player.engine
+        roles = sending.roles_meant(engine, kind)
+        with self._player.editing("send", ", ".join(dict.fromkeys(each.name for each in roles))):
+            return sending.send_to(engine, roles, text)
 
     def save(self, path: str) -> None:
         self._player.abandon_phases()

@@ -45,6 +45,12 @@ def brief(value: object) -> str | None:
     return None if value is None else clipped(_Brief().repr(value), LONGEST_REPR)
 
 
+def as_written(code: str) -> str:
+    """An editor's selection, as it would stand at the top of a file."""
+    text = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return dedent(text).rstrip() + "\n"
+
+
 class _Interruptible(ast.NodeTransformer):
     """Starts each `except` and each turn of a `while` with a check, so none swallows Ctrl-C."""
 
@@ -71,8 +77,7 @@ class Evaluator:
     def admit(self, code: str) -> str:
         """Number an entry and keep its text, where tracebacks and `inspect` will look for it."""
         self.entries += 1
-        text = code.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        text = dedent(text).rstrip() + "\n"
+        text = as_written(code)
         lines = [line + "\n" for line in text.split("\n")[:-1]]
         linecache.cache[self.file] = (len(text), None, lines, self.file)
         return text

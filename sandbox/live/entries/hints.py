@@ -46,7 +46,8 @@ def without_effect(tree: ast.Module, engine: Engine) -> Iterator[str]:
                 name in FUNCTIONS or is_round(statement)
             ):
                 kind = repr(next(iter(engine.roles))) if len(engine.roles) == 1 else "KIND"
-                yield f"{name} is defined; world.behaviour({kind}).{name} = {name} puts it to work"
+                ways = f"world.behaviour({kind}).{name} = {name}, or sandbox send --kind {kind},"
+                yield f"{name} is defined; {ways} puts it to work"
             elif kinds := _having(name, engine):
                 place = f"world.params({kinds[0]!r}).{name}"
                 yield f"{name} here is only a variable; the parameter is {place}"
