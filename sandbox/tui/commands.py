@@ -115,6 +115,8 @@ GROUPS: dict[str, list[Command]] = {
     ],
     "Sound": [
         Command("m", "mute", lambda s: s.playback.mute()),
+        Command("M", "mute the chosen kind", lambda s: s.sidebar.kinds.mute()),
+        Command("S", "solo the chosen kind", lambda s: s.sidebar.kinds.solo()),
         Command(")", "louder", lambda s: s.playback.change_volume(0.1)),
         Command("(", "quieter", lambda s: s.playback.change_volume(-0.1)),
         Command("B", "tempo in beats a minute", lambda s: s.ask(questions.tempo(s.feed))),

@@ -31,7 +31,8 @@ def set_gain(player: Player, kind: str, gain: float) -> None:
 
 def _change(player: Player, text: str, kinds: list[str], **settings: Any) -> None:
     for kind in kinds:
-        player.engine.state.kind(kind)
+        if player.engine.roles.named(kind).kind is None:
+            raise InputError(f"{kind} is a rules file, and only kinds make sounds")
     with player.editing("sound", text):
         for kind in kinds:
             player.engine.set_sound(kind, **settings)

@@ -1,10 +1,17 @@
-"""Each kind's count, version, tier and cost, what keeps it interpreted, and what runs again."""
+"""Each kind's count, version, tier, cost and sound, and what is interpreted or runs again."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from textual import events
+from textual.binding import Binding
+
 from sandbox.live.messages import KindRow, RerunRow
 from sandbox.picture.records import KindLegend
-from sandbox.tui.panels.base import Panel
+from sandbox.tui.feed import PATIENCE, Feed, Say
+from sandbox.tui.panels.base import Hint, Panel
+from sandbox.tui.panels.kind_sound import SoundControls
 from sandbox.tui.text import (
     Row,
     at_most,
@@ -29,7 +36,24 @@ class KindsPanel(Panel):
     BORDER_TITLE = "¹kinds"
     HINTS = (("↑↓", "choose"), ("enter", "edit its code"), ("E", "in $EDITOR"))
 
-    _chosen = False
+    BINDINGS = [
+        Binding("left", "nudge(-1)"),
+        Binding("right", "nudge(1)"),
+        Binding("shift+left", "nudge(-5)"),
+        Binding("shift+right", "nudge(5)"),
+    ]
+
+    def __init__(self, feed: Feed) -> None:
+        super().__init__()
+        self._chosen = False
+        self._sound = SoundControls(feed)
+        self._sound_rows: dict[int, KindRow] = {}  # by where they are in the listing
+        self._dragged: KindRow | None = None
+
+    @property
+    def hints(self) -> tuple[Hint, ...]:
+        sound = ("M", "mute"), ("S", "solo"), ("←→", "gain")
+        return (self.HINTS[0], *sound, *self.HINTS[1:]) if self._sound_rows else self.HINTS
 
     @property
     def kind(self) -> str | None:
@@ -49,20 +73,73 @@ class KindsPanel(Panel):
         if name in names:
             self.cursor, self._chosen = names.index(name), True
 
+    def mute(self) -> None:
+        self._change_sound(self._sound.mute)
+
+    def solo(self) -> None:
+        self._change_sound(self._sound.solo)
+
+    def action_nudge(self, steps: int) -> None:
+        self._change_sound(lambda row: self._sound.nudge(row, steps))
+
+    def _change_sound(self, change: Callable[[KindRow], object]) -> None:
+        rows = [row for kind, row in kinds_in_sight(self.frame) if row and kind.name == self.kind]
+        if not rows:
+            self.post_message(Say("Only the outermost world's kinds with code can be mixed."))
+            return
+        change(rows[0])
+        self._show_early()
+
+    def _show_early(self) -> None:
+        self.redraw()
+        self.set_timer(PATIENCE * 1.1, self.redraw)
+
+    def _sound_row_at(self, event: events.MouseEvent) -> KindRow | None:
+        at = event.get_content_offset(self)
+        return None if at is None else self._sound_rows.get(at.y + self.top)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if (row := self._sound_row_at(event)) and event.button == 1:
+            if self._sound.press(row, event.get_content_offset_capture(self).x, self.size.width):
+                self._dragged = row
+                self.capture_mouse()
+            self._show_early()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        for row in self.frame.kinds if self._dragged else ():
+            if self._dragged and row.name == self._dragged.name:
+                self._sound.drag(row, event.get_content_offset_capture(self).x, self.size.width)
+                self._show_early()
+
+    def on_mouse_up(self) -> None:
+        self._dragged = None
+        self.release_mouse()
+
+    def double_clicked(self, event: events.Click) -> None:
+        if not self._sound_row_at(event):
+            super().double_clicked(event)
+
     def heights(self, width: int) -> tuple[int, int]:
-        return len(self._listing(width, brief=True)), len(self._listing(width, brief=False))
+        shown = self.items, self._sound_rows
+        heights = len(self._listing(width, brief=True)), len(self._listing(width, brief=False))
+        self.items, self._sound_rows = shown  # clicks go by the rows on the screen
+        return heights
 
     def rows(self, width: int) -> list[Row]:
         rows = self._listing(width, brief=False)
-        if len(rows) <= self.size.height or self.has_focus:
+        # With sounds to mix, it matters more that every kind is in sight.
+        if len(rows) <= self.size.height or (self.has_focus and not self._sound_rows):
             return rows
         return self._listing(width, brief=True)
 
     def _listing(self, width: int, brief: bool) -> list[Row]:
         rows: list[Row] = []
-        self.items = []
+        self.items, self._sound_rows = [], {}
         for item, (kind, row) in enumerate(kinds_in_sight(self.frame)):
             own = self._heading(item, kind, row, width, brief)
+            if row and self._sound.has_row(row):
+                self._sound_rows[len(rows) + len(own)] = row
+                own.append(self._sound.row(row, self.frame.kinds, width))
             self.items.append(range(len(rows), len(rows) + len(own)))
             rows += own + (self._notes(row, width) if row else [])
         if rows or not self.frame.picture:

@@ -80,6 +80,12 @@ def slider_for(parameter: Parameter) -> Slider | None:
     return Slider.around(anchor if 1e-300 < abs(anchor) < 1e300 else 0, isinstance(value, int))
 
 
+def track(share: float, length: int) -> Row:
+    at = round(min(max(share, 0), 1) * (length - 1))
+    knob = ("●", ACCENT) if 0 <= share <= 1 else ("◀" if share < 0 else "▶", WARNING)
+    return [("━" * at, ACCENT), knob, ("─" * (length - 1 - at), FAINT)]
+
+
 def _label(choice: str) -> str:
     """A string without its quotes."""
     return choice[1:-1] if choice[0] in "'\"" and choice[1:-1].strip() else choice
@@ -188,10 +194,7 @@ class ParametersPanel(Panel):
         if not (slider := slider_for(parameter)) or not isinstance(value, int | float):
             return [(parameter.text[:400], style)]
         share = (value - slider.low) / (slider.high - slider.low)
-        at = round(min(max(share, 0), 1) * (length - 1))
-        knob = ("●", ACCENT) if 0 <= share <= 1 else ("◀" if share < 0 else "▶", WARNING)
-        track = [("━" * at, ACCENT), knob, ("─" * (length - 1 - at), FAINT)]
-        return [*track, (f" {_figure(parameter)}".rjust(room - length), style)]
+        return [*track(share, length), (f" {_figure(parameter)}".rjust(room - length), style)]
 
     def _chooser(self, parameter: Parameter, style: str, room: int) -> list[tuple[str, str, str]]:
         """Pieces of a row, each with the choice that a click on it makes. All show if they fit."""

@@ -29,7 +29,7 @@ def _shared_out(rows: dict[Panel, int], wanted: dict[Panel, int], total: int) ->
 class Sidebar(Vertical):
     def __init__(self, feed: Feed) -> None:
         super().__init__()
-        self.kinds, self.plots = KindsPanel(), PlotsPanel()
+        self.kinds, self.plots = KindsPanel(feed), PlotsPanel()
         self.parameters, self.inspector = ParametersPanel(feed), Inspector()
         self.panels: list[Panel] = [self.kinds, self.plots, self.parameters, self.inspector]
         self._stacked = set(self.panels[:3])

@@ -107,6 +107,8 @@ def census(frame: Frame, width: int) -> Row:
     for kind, row in kinds_in_sight(frame):
         count = (f"{kind.count:,}", f"bold {TEXT}")
         counted = [swatch(kind, frame), (f"{kind.name} ", TEXT), count]
+        if row and (row.muted or row.solo):
+            counted.append((" muted" if row.muted else " solo", WARNING))
         shortest.append(counted)
         if row is None:
             full.append(counted)
