@@ -189,8 +189,8 @@ def _repl(launch: "Launch", web: str | None, **sound: Any) -> None:
         from sandbox.repl.terminal import run
 
         if made:
-            way = "world.add('bug', 8) adds a kind, and live.editable('bug') gives it a file"
-            session.tell(News("notice", f"made {made}; {way}"))
+            way = "world.add('wisp', 8) adds a kind; live.editable('wisp') writes its code"
+            session.tell(News("notice", f"made {made}\n{way}"))
         if server:
             session.tell(News("notice", f"audience: {server.url}"))
         run(session)

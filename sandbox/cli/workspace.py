@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -57,13 +58,18 @@ def offer_to_make(name: str | None) -> Path | None:
     if name is None or not all(each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)):
         return None
     from sandbox.formats import skeletons
-    from sandbox.formats.workspace import near_miss
+    from sandbox.formats.workspace import find_world, near_miss
 
-    try:
-        path = skeletons.new_preset_path(name)
-    except InputError:
+    with suppress(InputError):
+        find_world(name)
         return None
     hint = near_miss(name)
+    try:
+        path = skeletons.new_preset_path(name)
+    except InputError as error:
+        if hint or Path(name).stem != name:  # it was meant as a world or a file that is there
+            return None
+        raise InputError(f"there is no such world, and {error}") from None
     tell(f"There is no world called {name!r}{hint}{'' if hint.endswith('?') else '.'}")
     try:
         wanted = typer.confirm(f"Make {path}{' all the same' * bool(hint)}?", not hint, err=True)

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from tui.driving import in_a_loop, viewing, write
+from tui.driving import FIELD, in_a_loop, viewing, write
 
 
 @in_a_loop
@@ -38,6 +38,16 @@ async def test_a_world_and_its_kinds_are_begun_in_an_empty_folder():
         await view.enter("timeout = 9")
         await view.keys("ctrl+s")
         await view.sees("applied ebb.toml")
+
+
+@in_a_loop
+async def test_e_starts_the_file_of_a_kind_that_was_only_written_into_the_preset():
+    async with viewing() as view:
+        write({"worlds/field.toml": FIELD + "[kinds.wisp]\ncount = 2\n"})
+        await view.sees("there is no behaviour 'wisp.py'")
+        await view.keys("e")
+        await view.sees("def init(me, world)")
+        await view.becomes("world.count()", 6)
 
 
 @in_a_loop

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sandbox.engine import Cause, Engine
 from sandbox.errors import InputError
 from sandbox.live.entries.policy import Kept, command
-from sandbox.live.entries.world_files import WorldFiles
 from sandbox.live.server.kind_files import KindFile
 from sandbox.live.server.player import Player
 from sandbox.space.vec import Vec
+
+if TYPE_CHECKING:
+    from sandbox.live.entries.world_files import WorldFiles
 
 
 class FileCommands:
@@ -25,6 +27,11 @@ class FileCommands:
                 raise InputError(f"there is no world at {tuple(place)}")
             engine = engine.inner[Vec(*place)]
         return engine
+
+    def _files_of(self, engine: Engine) -> WorldFiles:
+        from sandbox.live.entries.world_files import WorldFiles  # writing TOML is slow to import
+
+        return WorldFiles(self._player, engine)
 
     def _file_of(self, kind: str, inside: Any) -> KindFile:
         """With `inside` as None, it finds the kind of that name at fault."""
@@ -42,7 +49,7 @@ class FileCommands:
                 return problem.file
         for engine in player.engine.family():
             if any(each.kind == kind for each in engine.problems.of(Cause.PRESET)):
-                return str(WorldFiles(player, engine).at_fault())
+                return str(self._files_of(engine).at_fault())
         return None
 
     @command(Kept.AT_ONCE)
@@ -59,12 +66,12 @@ class FileCommands:
 
     @command(Kept.AT_ONCE)
     def preset_to_edit(self, inside: Any = ()) -> str:
-        return str(WorldFiles(self._player, self._engine_at(inside)).preset())
+        return str(self._files_of(self._engine_at(inside)).preset())
 
     @command(Kept.AT_ONCE, quiet=True)
     def new_kind(self, name: str, inside: Any = ()) -> str:
         """Add it to the preset, and give the path of its behaviour."""
-        return str(WorldFiles(self._player, self._engine_at(inside)).add_kind(name))
+        return str(self._files_of(self._engine_at(inside)).add_kind(name))
 
     def typed_over(self, path: str) -> str | None:
         """The running text, if it is this file's with functions typed over it."""
