@@ -16,6 +16,7 @@ from sound.listening import SAW, bleep, message
 from sandbox.errors import InputError
 from sandbox.sound.live import LiveSound
 from sandbox.sound.osc_in import OscIn
+from sandbox.sounds import WAVES, Sample
 
 
 @pytest.fixture
@@ -31,8 +32,24 @@ def port_of(receiver):
 
 
 def receive(receiver):
-    (only,) = OscBundle(receiver.recv(4096))
-    return only
+    """As a listener that reads just the first message of a packet."""
+    return OscBundle(receiver.recv(4096)).content(0)
+
+
+def sample(name="bd", gain=1.0, **values):
+    return Sample(name, gain=gain, amp=gain, **values)
+
+
+@pytest.fixture
+def dirt_event(receiver):
+    def dirt_event(sound, **levels):
+        with LiveSound(pytest.fail, speakers=False, superdirt=port_of(receiver)) as desk:
+            desk.follow(message(time.monotonic(), sound, **levels))
+        (only,) = OscBundle(receiver.recv(4096))
+        assert only.address == "/dirt/play"
+        return dict(zip(only.params[::2], only.params[1::2], strict=True))
+
+    return dirt_event
 
 
 @pytest.mark.parametrize("host", ["", "127.0.0.1:", "localhost:"])
@@ -52,19 +69,64 @@ def test_a_bundle_is_tagged_a_tenth_of_a_second_after_its_beat(receiver):
     assert abs(due - 5.1 - before) <= after - before + 0.001
 
 
-def test_superdirt_gets_its_own_names_and_ranges(receiver):
-    with LiveSound(print, speakers=False, superdirt=port_of(receiver)) as desk:
-        desk.follow(message(time.monotonic(), bleep(330, 1 / 16, 0.25, 0.5, SAW)))
-    got = receive(receiver)
-    assert got.address == "/dirt/play"
-    assert dict(zip(got.params[::2], got.params[1::2], strict=True)) == {
-        "s": "supersaw",
-        "freq": 330,
-        "gain": 0.5,
-        "sustain": 0.25,
-        "pan": 0.75,
-        "orbit": 0,
-    }
+def test_the_kind_follows_a_bleep_in_its_packet_and_a_sample_has_its_own(receiver):
+    drum = sample("sn", 0.5, n=2, speed=-1.0, pan=0.25, kind="drum", more={"room": 0.5})
+    with LiveSound(print, speakers=False, osc=port_of(receiver)) as desk:
+        desk.follow(message(0, bleep(440, 0.5, 0.25, -1, SAW, kind="bug"), drum, volume=0.5))
+    packets = [OscBundle(receiver.recv(4096)) for _ in range(2)]
+    assert [[(each.address, each.params) for each in packet] for packet in packets] == [
+        [
+            ("/sandbox/bleep", [440, 0.25, 0.25, -1, "saw"]),
+            ("/sandbox/kind/bleep", ["bug", 440, 0.25, 0.25, -1, "saw"]),
+        ],
+        [("/sandbox/kind/sample", ["drum", "sn", 2, 0.25, -1, 0.25, "room", 0.5])],
+    ]
+
+
+@pytest.mark.parametrize("wave", WAVES)
+def test_superdirt_gets_a_bleep_in_its_own_names_and_ranges(dirt_event, wave):
+    got = dirt_event(bleep(330, 1 / 16, 0.25, 0.5, wave, channel=3, delay=0.5))
+    wanted = {"freq": 330, "gain": 0.5, "sustain": 0.25, "pan": 0.75, "orbit": 2}
+    assert wanted.items() <= got.items()
+    assert got["attack"] + got["hold"] + got["release"] == pytest.approx(0.25)
+    assert "delay" not in got
+
+
+def test_superdirt_is_asked_for_no_harmonic_past_hearing(dirt_event):
+    triangle = dirt_event(bleep(3000, wave="triangle"))
+    harmonics = {triangle[f"ratio{n}"]: triangle[f"amp{n}"] for n in range(1, 7)}
+    assert harmonics == pytest.approx({1: 1, 3: -1 / 9, 5: 1 / 25, 7: 0, 9: 0, 11: 0})
+    assert dirt_event(bleep(11_000, wave=SAW)) == dirt_event(bleep(11_000))
+
+
+def test_superdirt_gets_a_samples_values_as_they_are(dirt_event):
+    more = {"room": 0.5, "cutoff": 800, "vowel": "a"}
+    got = dirt_event(sample("arpy", 1.25, n=3, speed=-2.0, pan=-1.0, delay=0.5, more=more))
+    assert got == {"s": "arpy", "n": 3, "speed": -2, "gain": 1.25, "pan": 0, "orbit": 0} | more
+
+
+@pytest.mark.parametrize(("more", "amp"), [({}, 0.4 / 8), ({"amp": 1}, 1 / 8)])
+def test_level_and_volume_reach_superdirt_as_a_factor_on_amplitude(dirt_event, more, amp):
+    got = dirt_event(sample(gain=0.5, kind="drum", more=more), volume=0.5, levels={"drum": 0.25})
+    assert (got["gain"], got["amp"]) == (0.5, pytest.approx(amp))
+
+
+def test_a_sample_can_choose_its_orbit_and_its_echo(dirt_event):
+    got = dirt_event(sample(channel=2, delay=0.25, more={"orbit": 5, "delayAmp": 0.5}))
+    assert (got["orbit"], got["delay"]) == (5, 0.5)
+
+
+def test_values_that_osc_cannot_hold_are_brought_within_it(dirt_event):
+    got = dirt_event(sample("b\0d", n=2**40, more={"room": -1e300}))
+    assert (got["s"], got["n"], got["room"]) == ("bd", 2**40, pytest.approx(-3.4e38))
+
+
+def test_a_sound_too_large_for_a_packet_is_mentioned_and_the_next_goes(receiver):
+    said = []
+    with LiveSound(said.append, speakers=False, osc=port_of(receiver)) as desk:
+        desk.follow(message(0, sample("x" * 70_000), bleep(440)))
+    assert receive(receiver).params[0] == 440
+    assert "is not getting through" in said[0]
 
 
 def test_volume_scales_what_is_sent_and_mute_holds_it_back(receiver):

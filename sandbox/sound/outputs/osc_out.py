@@ -1,47 +1,41 @@
-"""Bleeps sent over OSC, in the package's own form or in SuperDirt's."""
+"""Sounds sent over OSC, in the package's own form or in SuperDirt's."""
 
 from __future__ import annotations
 
 import socket
 import time
 from collections.abc import Callable
+from itertools import chain
 
 from sandbox.addresses import socket_address
 from sandbox.sound.drivers import Say, needing
-from sandbox.sounds import Bleep, Timed
+from sandbox.sound.outputs.superdirt import event
+from sandbox.sounds import Bleep, Sample, Timed
 
 DELAY = 0.1  # seconds from a beat to its time tag, for the receiver to schedule it in
 
-Message = tuple[str, list[float | int | str]]
-Form = Callable[[float, float, float, float, str], Message]
+_LARGEST_FLOAT = 3.4e38  # of 32 bits
 
-_DIRT_SYNTHS = {
-    "sine": "superfork",
-    "triangle": "superchip",
-    "square": "supersquare",
-    "saw": "supersaw",
-    "noise": "supernoise",
-}
+Argument = bool | int | float | str
+Message = tuple[str, list[Argument]]
+Form = Callable[[Bleep | Sample], list[Message]]
 
 
-def plain(freq: float, amp: float, length: float, pan: float, wave: str) -> Message:
-    return "/sandbox/bleep", [freq, amp, length, pan, wave]
+def plain(sound: Bleep | Sample) -> list[Message]:
+    if isinstance(sound, Bleep):
+        # Listeners count on the five arguments, and on their coming first in the packet.
+        values: list[Argument] = [sound.freq, sound.amp, sound.length, sound.pan, sound.wave]
+        return [("/sandbox/bleep", values), ("/sandbox/kind/bleep", [sound.kind, *values])]
+    values = [sound.kind, sound.name, sound.n, sound.amp, sound.speed, sound.pan]
+    return [("/sandbox/kind/sample", [*values, *chain(*sound.more.items())])]
 
 
-def superdirt(freq: float, amp: float, length: float, pan: float, wave: str) -> Message:
-    values: dict[str, float | int | str] = {
-        "s": _DIRT_SYNTHS[wave],
-        "freq": freq,
-        "gain": amp**0.25,  # SuperDirt raises it to the fourth power
-        "sustain": length,
-        "pan": (pan + 1) / 2,
-        "orbit": 0,
-    }
-    return "/dirt/play", [part for pair in values.items() for part in pair]
+def superdirt(sound: Bleep | Sample) -> list[Message]:
+    return [("/dirt/play", [*chain(*event(sound).items())])]
 
 
 class OscOut:
-    """Sends each bleep as a time-tagged bundle of one message. Nobody need be listening."""
+    """Sends each sound as a time-tagged bundle. Nobody need be listening."""
 
     def __init__(self, address: str, form: Form, say: Say) -> None:
         with needing("osc", "python-osc"):
@@ -55,22 +49,29 @@ class OscOut:
 
     def play(self, timed: list[Timed]) -> None:
         ahead = time.time() - time.monotonic() + DELAY
-        try:
-            for at, each in timed:
-                if isinstance(each, Bleep):
-                    message = self._form(each.freq, each.amp, each.length, each.pan, each.wave)
-                    self._socket.sendto(self._bundle(message, at + ahead), self._address)
-        except OSError as error:
-            self._say(f"OSC to {self._name} is not getting through: {error.strerror}.")
+        for at, sound in timed:
+            try:
+                self._socket.sendto(self._bundle(self._form(sound), at + ahead), self._address)
+            except OSError as error:
+                self._say(f"OSC to {self._name} is not getting through: {error.strerror}.")
 
     def close(self) -> None:
         self._socket.close()
 
-    def _bundle(self, message: Message, due: float) -> bytes:
-        address, arguments = message
-        builder = self._new_message(address)
-        for argument in arguments:
-            builder.add_arg(argument)
+    def _bundle(self, messages: list[Message], due: float) -> bytes:
         bundle = self._new_bundle(due)  # type: ignore[arg-type]  # annotated int, takes seconds
-        bundle.add_content(builder.build())
+        for address, arguments in messages:
+            builder = self._new_message(address)
+            for argument in arguments:
+                builder.add_arg(_fitted(argument))
+            bundle.add_content(builder.build())
         return bundle.build().dgram
+
+
+def _fitted(value: Argument) -> Argument:
+    """Within the types that every listener reads: numbers of 32 bits, and strings that end at 0."""
+    if isinstance(value, str):
+        return value.replace("\0", "")
+    if isinstance(value, int) and abs(value) < 2**31:
+        return value
+    return float(min(max(value, -_LARGEST_FLOAT), _LARGEST_FLOAT))
