@@ -1,6 +1,6 @@
 """A run written as a Standard MIDI File of one track.
 
-The bytes are laid out here because mido holds a whole file in memory, and is an extra.
+The bytes are laid out here because mido holds a whole file in memory.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import BinaryIO
 
-from sandbox.sound.midi import SILENCE, HeldKeys, TimedMessage
+from sandbox.sound.midi import MidiChannels, TimedMessage
 from sandbox.sound.outputs.file_writer import Writer
 from sandbox.sounds import Timed, scaled
 
@@ -25,7 +25,7 @@ class MidiWriter(Writer):
 
     def _begin(self, file: BinaryIO) -> None:
         self._file = file
-        self._keys = HeldKeys()
+        self._channels = MidiChannels(general_midi=True)
         self._pulse = 0
         self._beat = 0.5  # seconds, as the format has it until a tempo is given
         self._tempo_began = 0.0, 0  # in seconds, and in pulses
@@ -37,7 +37,7 @@ class MidiWriter(Writer):
         doublings = math.log2(60 * rate / _SLOWEST_TEMPO)
         beat = 60 / (_SLOWEST_TEMPO * 2 ** (doublings % 1))
         tempo = _SET_TEMPO + round(beat * 1e6).to_bytes(3)
-        self._write([*self._keys.release(at), (at, tempo)])
+        self._write([*self._channels.release(at), (at, tempo)])
         # What rounding to a pulse gained or lost is made up for at the new tempo.
         ahead = (self._pulse - self._pulses_at(at)) * self._beat / _PULSES
         self._tempo_began, self._beat = (at + ahead, self._pulse), beat
@@ -48,12 +48,12 @@ class MidiWriter(Writer):
 
     def _add(self, timed: list[Timed]) -> None:
         for at, together in groupby(scaled(timed, self._levels), itemgetter(0)):
-            self._write(self._keys.press([sound for _, sound in together], at))
+            self._write(self._channels.press([sound for _, sound in together], at))
 
     def _finish(self, interrupted: bool) -> None:
-        self._write(self._keys.release())
+        self._write(self._channels.release())
         if interrupted:  # Ctrl-C may have come between letting go of a key and writing that down
-            self._write([(self.seconds, message) for message in SILENCE])
+            self._write(self._channels.silence(self.seconds))
         self._write([(self.seconds, _END_OF_TRACK)])
         size = self._file.tell() - self._track_start
         self._file.seek(self._track_start - 4)
