@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
-from types import ModuleType
 from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 
 from sandbox.live.client.session import Session
+from sandbox.tui import beginning
 from sandbox.tui.dialogs import questions
 from sandbox.tui.dialogs.help import HelpPage
 from sandbox.tui.dialogs.sharing import AddressBar, Sharing
@@ -35,10 +34,6 @@ class Command(NamedTuple):
     def label(self) -> str:
         first = self.keys.split(",")[0]
         return _LABELS.get(first, first)
-
-
-def _beginning() -> ModuleType:
-    return import_module("sandbox.tui.beginning")
 
 
 def _arrows(prefix: str, does: str) -> list[Command]:
@@ -70,9 +65,9 @@ GROUPS: dict[str, list[Command]] = {
         Command("E", "edit it in $EDITOR", lambda s: s.edit(outside=True)),
         Command("y", "its code, one version back", lambda s: s.playback.step_version(-1)),
         Command("Y", "one version forward", lambda s: s.playback.step_version(1)),
-        Command("K", "new kind", lambda s: _beginning().new_kind(s)),
-        Command("P", "edit the preset", lambda s: _beginning().edit_preset(s)),
-        Command("O", "new world", lambda s: _beginning().new_world(s)),
+        Command("K", "new kind", lambda s: beginning.new_kind(s)),
+        Command("P", "edit the preset", lambda s: beginning.edit_preset(s)),
+        Command("O", "new world", lambda s: beginning.new_world(s)),
         Command("o", "open another world", lambda s: s.pick()),
         Command("s", "save the world", lambda s: s.ask(questions.save(s.feed))),
         Command("R", "reset to tick 0", lambda s: s.feed.do("reset"), Panel),

@@ -75,9 +75,9 @@ def test_the_edit_that_a_docstring_suggests_changes_the_sound(
     tmp_path, monkeypatch, preset, file, old, new
 ):
     monkeypatch.chdir(tmp_path)
-    before = play(sandbox.load(preset, seed=1, tier="interpreted"), 160)
+    before = play(sandbox.load(preset, seed=1, tier="interpreted"), 240)
     _, docstring, code = (CHECKOUT / "behaviours" / f"{file}.py").read_text().split('"""', 2)
     assert f"`{new}`" in re.sub(r"\s+", " ", docstring)
     (tmp_path / "behaviours").mkdir()
     (tmp_path / "behaviours" / f"{file}.py").write_text(code.replace(old, new))
-    assert play(sandbox.load(preset, seed=1, tier="interpreted"), 160) != before
+    assert play(sandbox.load(preset, seed=1, tier="interpreted"), 240) != before
