@@ -28,7 +28,7 @@ class LiveSound:
         superdirt: str | None = None,
         midi: str | None = None,
     ) -> None:
-        say = once(say)
+        repeating, say = say, once(say)  # a sample that is mended may break again
         self._levels: Levels = {}
         self._ports: list[OscOut | MidiOut] = []
         with ExitStack() as opened:
@@ -37,7 +37,9 @@ class LiveSound:
                     self._ports.append(opened.enter_context(closing(OscOut(address, form, say))))
             if midi is not None:
                 self._ports.append(opened.enter_context(closing(MidiOut(midi, say))))
-            self._speakers = opened.enter_context(closing(Speakers(say))) if speakers else None
+            self._speakers = Speakers(repeating) if speakers else None
+            if self._speakers:
+                opened.callback(self._speakers.close)
             self._opened = opened.pop_all()
 
     def __enter__(self) -> Self:
@@ -48,7 +50,7 @@ class LiveSound:
 
     @property
     def audible(self) -> bool:
-        """False once bleeps are known to have nowhere to go."""
+        """False once sounds are known to have nowhere to go."""
         return bool(self._ports or self._speakers and self._speakers.working)
 
     def follow(self, sounds: Sounds) -> None:

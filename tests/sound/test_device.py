@@ -49,7 +49,7 @@ def card(monkeypatch):
 
 @pytest.fixture
 def player(card):
-    player = DeviceFeeder()
+    player = DeviceFeeder(pytest.fail)
     assert player.play(at(card.due))
     card.run(0.2)
     return player

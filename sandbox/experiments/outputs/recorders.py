@@ -15,10 +15,12 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgspec
 
 from sandbox.api.agents import Agents
+from sandbox.api.sound_schedule import Heard
 from sandbox.api.tables import Headings, agent_columns, plain_data
 from sandbox.api.world import World, engine_of
 from sandbox.errors import InputError
@@ -28,6 +30,8 @@ from sandbox.experiments.outputs.readings import Observer
 from sandbox.experiments.outputs.summary import counts_of
 from sandbox.files import append
 from sandbox.sound.outputs.file_writer import Writer
+from sandbox.sound.outputs.lead_in import LeadIn
+from sandbox.sound.outputs.mixing_writer import MixingWriter, library_for_files
 
 # For each table or log, a checksum of what a run that resumed now would keep of it.
 Written = dict[str, Callable[[], int]]
@@ -192,23 +196,56 @@ def _events_until(path: Path, tick: int) -> tuple[int, int]:
     return kept, checksum
 
 
-@contextmanager
-def sound(
-    playing: Playthrough, writer: Writer, if_silent: Callable[[str], None] | None = None
-) -> Iterator[Observer]:
+class _Soundtrack:
+    """What the writers of one playthrough share, so that a sample is read or refused only once."""
+
+    def __init__(self) -> None:
+        self.samples = library_for_files()
+        self.lead_in: LeadIn | None = None
+
+
+_soundtracks: WeakKeyDictionary[Playthrough, _Soundtrack] = WeakKeyDictionary()
+
+
+def _listening(playing: Playthrough, hear: Callable[[Heard, float, list[Path]], None]) -> Observer:
     playing.engine.hearing = True
     heard = playing.played
 
     def observe() -> int:
         nonlocal heard
         if heard != playing.played:
-            heard, writer.rate = playing.played, playing.rate
-            writer.folders = playing.engine.behaviours.folders
-            writer(playing.engine.last_report)
+            heard = playing.played
+            hear(playing.engine.last_report, playing.rate, playing.engine.behaviours.folders)
         return 1
 
+    return observe
+
+
+def lead_in(playing: Playthrough, files: dict[str, str]) -> list[Observer]:
+    """For the ticks before an excerpt, so that it begins with what they leave sounding."""
+    if not files.keys() & {"wav", "midi", "video"}:
+        return []
+    track = _soundtracks.setdefault(playing, _Soundtrack())
+    track.lead_in = LeadIn(track.samples)
+    return [_listening(playing, track.lead_in.take)]
+
+
+@contextmanager
+def sound(
+    playing: Playthrough, writer: Writer, if_silent: Callable[[str], None] | None = None
+) -> Iterator[Observer]:
+    track = _soundtracks.setdefault(playing, _Soundtrack())
+    if isinstance(writer, MixingWriter):
+        writer.samples = track.samples
+    if track.lead_in:
+        writer.carry_on_from(track.lead_in)
+
+    def write(report: Heard, rate: float, folders: list[Path]) -> None:
+        writer.rate, writer.folders = rate, folders
+        writer(report)
+
     with writer:
-        yield observe
+        yield _listening(playing, write)
     if if_silent and not writer.sounds:
         if_silent(f"{writer.path}: nothing sounded, so this is silence")
 

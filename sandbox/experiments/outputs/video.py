@@ -32,7 +32,7 @@ _H264 = {
 
 
 class VideoWriter(MixingWriter):
-    """A tick's picture begins at the frame that is nearest to its bleeps.
+    """A tick's picture begins at the frame that is nearest to its sounds.
 
     `paint` gives the world as it is now, for a time in the video. Its sides must be even.
     """
@@ -73,7 +73,7 @@ class VideoWriter(MixingWriter):
 
     def _finish(self, interrupted: bool) -> None:
         if not (interrupted or self._stopping()):
-            self._add_frames_until(self._mixer.end / SAMPLE_RATE)  # as the last bleeps ring out
+            self._add_frames_until(self._mixer.audible_end / SAMPLE_RATE)  # as sounds ring out
         if not self._tick_shown:  # the end is always shown
             self._add_frame()
         self._mix_until(self._frames * SAMPLE_RATE // FRAME_RATE)

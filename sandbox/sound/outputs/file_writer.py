@@ -5,14 +5,18 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from copy import deepcopy
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import TYPE_CHECKING, BinaryIO, Self
 
 from sandbox.api.sound_schedule import Heard, SoundSchedule, ticks_a_second
 from sandbox.errors import InputError
 from sandbox.files import replacing
 from sandbox.sounds import Levels, Timed
+
+if TYPE_CHECKING:
+    from sandbox.sound.outputs.lead_in import LeadIn
 
 
 class Writer(ABC):
@@ -45,6 +49,10 @@ class Writer(ABC):
         with self._writing():
             self._begin(self._draft.enter_context(replacing(self.path)))
         return self
+
+    def carry_on_from(self, lead_in: LeadIn) -> None:
+        """For an excerpt, before its first tick."""
+        self.schedule, self._levels = deepcopy(lead_in.schedule), lead_in.levels
 
     def __call__(self, report: Heard) -> None:
         rate = ticks_a_second(self.rate)

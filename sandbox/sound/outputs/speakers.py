@@ -1,4 +1,4 @@
-"""The speakers as a live world sees them: a player process, started by the first bleep.
+"""The speakers as a live world sees them: a player process, started by the first sound.
 
 The player cannot be a thread. A view that held the GIL for 15 ms, as one garbage collection does,
 starved the device and made it click. ALSA also writes a screenful when it finds no card.
@@ -6,6 +6,8 @@ starved the device and made it click. ALSA also writes a screenful when it finds
 
 from __future__ import annotations
 
+import json
+import os
 import subprocess
 import sys
 import threading
@@ -20,6 +22,15 @@ from sandbox.sounds import Levels, Timed
 NO_DEVICE = 3  # the player's exit status
 
 
+class PlayerOrder(msgspec.Struct):
+    """A line of the player's input. Each has all the settings, so that any may be dropped."""
+
+    timed: list[Timed]
+    volume: float
+    levels: tuple[Levels, float]  # and the time from which they hold
+    folders: list[bytes]  # of the world's behaviours
+
+
 class Speakers:
     """No call waits for the player. If that cannot play, this says so once and drops the rest."""
 
@@ -27,8 +38,10 @@ class Speakers:
         self.working = True  # as far as is known
         self._say = say
         self._volume = 1.0
+        self._levels: tuple[Levels, float] = {}, 0.0
+        self._folders: list[bytes] = []
         self._process: subprocess.Popen[bytes] | None = None
-        self._waiting: deque[list] = deque(maxlen=256)
+        self._waiting: deque[PlayerOrder] = deque(maxlen=256)
         self._changed = threading.Event()
 
     def set_volume(self, volume: float) -> None:
@@ -38,9 +51,11 @@ class Speakers:
 
     def set_levels(self, levels: Levels, at: float) -> None:
         self._levels = levels, at
+        if self._process:
+            self._queue([])
 
     def set_folders(self, folders: list[str]) -> None:
-        self._folders = folders
+        self._folders = [os.fsencode(folder) for folder in folders]
 
     def play(self, timed: list[Timed]) -> None:
         if self.working and not self._process:
@@ -63,7 +78,7 @@ class Speakers:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "sandbox.sound.outputs.device"],
                 stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
             )
         except OSError as error:
@@ -73,7 +88,7 @@ class Speakers:
             threading.Thread(target=job, args=[self._process], daemon=True).start()
 
     def _queue(self, timed: list[Timed]) -> None:
-        self._waiting.append(timed)
+        self._waiting.append(PlayerOrder(timed, self._volume, self._levels, self._folders))
         self._changed.set()
 
     def _feed(self, process: subprocess.Popen[bytes]) -> None:
@@ -83,10 +98,14 @@ class Speakers:
                 self._changed.wait()
                 self._changed.clear()
                 while self._waiting:
-                    pipe.write(msgspec.json.encode([self._volume, self._waiting.popleft()]) + b"\n")
+                    pipe.write(msgspec.json.encode(self._waiting.popleft()) + b"\n")
                 pipe.flush()
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
+        assert process.stdout
+        with process.stdout as notices:
+            for line in notices:
+                self._say(json.loads(line))
         status = process.wait()
         if status == NO_DEVICE:
             self._give_up("No sound device was found")

@@ -19,7 +19,7 @@ class WavWriter(MixingWriter):
         self._wav.setparams((2, 2, SAMPLE_RATE, 0, "NONE", ""))
 
     def _finish(self, interrupted: bool) -> None:
-        self._mix_until(max(round(self.seconds * SAMPLE_RATE), self._mixer.end))
+        self._mix_until(max(round(self.seconds * SAMPLE_RATE), self._mixer.audible_end))
 
     def _write_samples(self, samples: np.ndarray) -> None:
         self._wav.writeframesraw(np.rint(samples * 32767).astype(np.int16).tobytes())

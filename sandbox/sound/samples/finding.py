@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sandbox.errors import InputError, did_you_mean
@@ -22,14 +23,17 @@ class SampleFolders:
     def __init__(self, behaviour_folders: Iterable[Path]) -> None:
         places = (place for folder in behaviour_folders for place in (folder, folder.parent))
         self._folders = list(dict.fromkeys(place / "samples" for place in places))
-        self._listings: dict[Path, tuple[list[Path], dict[str, Path]]] = {}
-        self._found: dict[str, list[Path]] = {}
+        self._listings: dict[Path, _Listing] = {}
 
     def files(self, name: str) -> list[Path]:
         """Those that `n` chooses from, which may be none."""
-        if name not in self._found:
-            self._found[name] = next(filter(None, (self._in(at, name) for at in self._folders)), [])
-        return self._found[name]
+        for folder in self._folders:
+            listing = self._listing(folder)
+            if name in listing.by_stem:
+                return [listing.by_stem[name]]
+            if name in listing.folders and (files := self._listing(folder / name).files):
+                return files
+        return []
 
     def missing(self, name: str) -> InputError:
         own = [folder for folder in self._folders if not _is_bundled(folder)]
@@ -41,10 +45,11 @@ class SampleFolders:
 
     def _hint(self, name: str) -> str:
         names: set[str] = set()
-        for files, folders in map(self._listing, self._folders):
-            if name in folders:
-                return f"; {shown(folders[name])}{os.sep} holds no WAV, AIFF, FLAC, Ogg or MP3 file"
-            names.update(folders, (file.stem for file in files))
+        for folder in self._folders:
+            listing = self._listing(folder)
+            if name in listing.folders:
+                return f"; {shown(folder / name)}{os.sep} holds no WAV, AIFF, FLAC, Ogg or MP3 file"
+            names.update(listing.folders, listing.by_stem)
         # Most names are two letters long, which is too few for a likeness to be measured.
         letters = sorted(os.path.splitext(name)[0].lower())
         alike = [each for each in sorted(names) if sorted(each.lower()) == letters]
@@ -52,29 +57,26 @@ class SampleFolders:
             return hint
         return f"; there are {', '.join(sorted(names))}" if 0 < len(names) <= 20 else ""
 
-    def _in(self, folder: Path, name: str) -> list[Path]:
-        files, folders = self._listing(folder)
-        if alone := [file for file in files if file.stem == name]:
-            return [min(alone, key=lambda file: SUFFIXES.index(file.suffix.lower()))]
-        return self._listing(folders[name])[0] if name in folders else []
-
-    def _listing(self, folder: Path) -> tuple[list[Path], dict[str, Path]]:
-        """Its sound files in SuperDirt's order, which is that of ASCII, and its folders."""
+    def _listing(self, folder: Path) -> _Listing:
         if folder not in self._listings:
-            try:
-                names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
-            except OSError:
-                names = []
-            paths = [folder / name for name in names]
-            self._listings[folder] = (
-                [
-                    path
-                    for path in paths
-                    if path.suffix.lower() in SUFFIXES and os.path.isfile(path)
-                ],
-                {path.name: path for path in paths if os.path.isdir(path)},
-            )
+            self._listings[folder] = _Listing(folder)
         return self._listings[folder]
+
+
+class _Listing:
+    def __init__(self, folder: Path) -> None:
+        self.folders: set[str] = set()
+        names = []
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in (entry for entry in entries if not entry.name.startswith(".")):
+                with suppress(OSError):  # a link that goes round in a circle
+                    if entry.is_dir():
+                        self.folders.add(entry.name)
+                    elif entry.name.lower().endswith(SUFFIXES) and entry.is_file():
+                        names.append(entry.name)
+        self.files = [folder / name for name in sorted(names)]  # as SuperDirt does: "B" before "a"
+        ranked = sorted(self.files, key=lambda file: SUFFIXES.index(file.suffix.lower()))
+        self.by_stem = {file.stem: file for file in reversed(ranked)}
 
 
 def shown(path: Path) -> Path:

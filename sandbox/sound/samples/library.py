@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,8 @@ from sandbox.errors import InputError
 from sandbox.sound.drivers import Say
 from sandbox.sound.samples.finding import SampleFolders, shown
 from sandbox.sound.samples.tables import SampleTable, band_for, make_table
-from sandbox.sounds import Sample
+from sandbox.sound.voices import Playable
+from sandbox.sounds import Sample, Timed
 
 MOST_BYTES = 512 * 10**6  # of tables
 _MOST_FAULTS = 50  # that stand reported; a name may be made up afresh at each tick
@@ -42,17 +42,26 @@ class SampleLibrary:
         # Those, and any others that voices still hold.
         self._tables: WeakValueDictionary[TableSource, SampleTable] = WeakValueDictionary()
         self._broken: dict[Path, tuple[int, ...]] = {}
+        self._no_room: dict[TableSource, int] = {}  # the bytes that each needs
         self._reported: set[str | Path] = set()
         self.look_in([])
 
-    def look_in(self, behaviour_folders: Iterable[Path]) -> None:
+    def look_in(self, behaviour_folders: list[Path]) -> None:
         """Until this is called again, folders and files are taken not to change."""
-        self._folders = SampleFolders(behaviour_folders)
+        self.behaviour_folders, self._folders = behaviour_folders, SampleFolders(behaviour_folders)
         self._stamps: dict[Path, tuple[int, ...]] = {}
 
-    def table(self, sample: Sample) -> SampleTable | None:
-        source = self.find(sample)
-        return source and (self.loaded(source) or self.load(source))
+    def playable(self, timed: list[Timed], behaviour_folders: list[Path]) -> list[Playable]:
+        """Those that can be played, however long their samples take to decode."""
+        if behaviour_folders != self.behaviour_folders:
+            self.look_in(list(behaviour_folders))
+        found: list[Playable] = []
+        for at, sound in timed:
+            if not isinstance(sound, Sample):
+                found.append((at, sound, None))
+            elif (source := self.find(sound)) and (table := self.load(source)):
+                found.append((at, sound, table))
+        return found
 
     def find(self, sample: Sample) -> TableSource | None:
         if not (files := self._folders.files(sample.name)):
@@ -79,8 +88,15 @@ class SampleLibrary:
             return table
 
     def load(self, source: TableSource) -> SampleTable | None:
+        return self.loaded(source) or self._decoded(source)
+
+    def _decoded(self, source: TableSource) -> SampleTable | None:
         from sandbox.sound.samples.decoding import decode  # a run without samples needs no decoder
 
+        with self._lock:  # or every hit would decode it, only to be refused again
+            if source in self._no_room and not self._make_room(self._no_room[source]):
+                return None
+            self._no_room.pop(source, None)
         try:
             sound, rate = decode(source.path)
         except (InputError, OSError) as error:
@@ -91,14 +107,20 @@ class SampleLibrary:
             table = make_table(sound, rate, source.band)
         with self._lock:
             if not self._make_room(table.points.nbytes):
-                self._refuse(source.path, f"those now sounding fill the {MOST_BYTES // 10**6} MB")
+                full = f"those now sounding fill the {MOST_BYTES // 10**6} MB kept for samples"
+                self._refuse(source.path, full)
+                self._no_room[source] = table.points.nbytes
                 return None
             self._reported.discard(source.path)
             self._recent[source] = self._tables[source] = table
         return table
 
+    @property
+    def _bytes(self) -> int:
+        return sum(table.points.nbytes for table in self._tables.values())
+
     def _make_room(self, needed: int) -> bool:
-        while sum(table.points.nbytes for table in self._tables.values()) + needed > MOST_BYTES:
+        while self._bytes + needed > MOST_BYTES:
             if not self._recent:
                 return False
             self._recent.popitem(last=False)
