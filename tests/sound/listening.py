@@ -2,12 +2,13 @@
 
 import time
 import wave
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
 from sandbox.live.messages import Sounds
-from sandbox.sounds import WAVES, Bleep
+from sandbox.sounds import WAVES, Bleep, Sample
 
 RATE = 48_000
 SINE, TRIANGLE, SQUARE, SAW, NOISE = WAVES
@@ -78,3 +79,21 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.002)
+
+
+def sine(freq, seconds=0.25, rate=RATE, amp=0.5):
+    return amp * np.sin(2 * np.pi * freq * np.arange(round(seconds * rate)) / rate)
+
+
+def write_sample(name, values, rate=RATE):
+    """A 16-bit WAV file, of frames or of (frames, channels)."""
+    path, values = Path(name), np.asarray(values)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with wave.open(str(path), "wb") as file:
+        file.setparams((values.shape[1] if values.ndim > 1 else 1, 2, rate, 0, "NONE", ""))
+        file.writeframes(np.rint(values * 32767).astype(np.int16).tobytes())
+    return path
+
+
+def sample(name, n=0, speed=1.0, amp=1.0, **more):
+    return Sample(name, n, float(speed), amp=float(amp), **more)

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-from sound.listening import RATE, bleep, message, pitch, rms, wait_for
+from sound.listening import RATE, bleep, message, pitch, rms, sample, sine, wait_for, write_sample
 
 from sandbox.sound.live import LiveSound
 
@@ -134,3 +134,24 @@ os._exit(1)
         assert not (tmp_path / "closed").exists()
         parent.communicate(b"\n")
     wait_for((tmp_path / "closed").exists)
+
+
+def test_samples_levels_and_notices_pass_between_the_desk_and_the_player(fit, tmp_path):
+    def play(**more):
+        desk.follow(message(time.monotonic(), sample("hum", kind="a"), folders=folders, **more))
+
+    fit(RECORDING_DEVICE)
+    said, folders = [], [str(tmp_path / "behaviours")]
+    with LiveSound(said.append) as desk:
+        play()
+        wait_for(lambda: said)
+        assert said[0].startswith("there is no sample 'hum' in samples")
+        file = write_sample("samples/hum.wav", sine(330, 30, 2000), 2000)
+        wait_for(lambda: latest(tmp_path).any() or play())
+        wait_for(lambda: latest(tmp_path)[:100].any())
+        assert pitch(latest(tmp_path)[:, 0]) == pytest.approx(330, abs=10)
+        desk.follow(message(time.monotonic(), levels={"a": 0}))
+        wait_for(lambda: not latest(tmp_path).any())
+        file.unlink()
+        wait_for(lambda: play() or len(said) == 2)
+    assert said[0] == said[1]
