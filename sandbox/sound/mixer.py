@@ -30,7 +30,7 @@ _CHUNK = 128  # frames over which the gain moves in a straight line
 LOOKAHEAD = 2 * _CHUNK  # the most frames that are mixed beyond those read
 _RECOVERY = 10 ** (30 / 20 * _CHUNK / SAMPLE_RATE)  # the gain comes back at 30 dB a second
 _VOLUME_STEP = 1 / 8  # a chunk, so muting takes about 20 ms
-_MOST_CHUNKS = 4  # mixed in one go, to keep voices × frames in the processor's cache
+_MOST_CHUNKS = 8  # mixed in one go, to keep voices × frames in the processor's cache
 
 
 class Mixer:

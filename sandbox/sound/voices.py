@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import reduce
+
 import numpy as np
 
 from sandbox.sound import waves
@@ -15,6 +18,7 @@ MOST_RINGING = 300  # seconds, for a sample that has been slowed
 
 _LEVEL = 0.7  # of one bleep at amp 1 on one side: under the ceiling, so alone it is not limited
 _SAMPLE_FALL = 48  # frames (1 ms), for a file that stops in mid-wave
+_TOGETHER = 16  # voices mixed in one go, to stay in the processor's cache
 _PHASE_BITS = 24  # of a table position that lie after the point
 _ONE = 1 << _PHASE_BITS
 
@@ -93,8 +97,7 @@ def levels_at(voices: np.ndarray, frame: int, time: np.ndarray | float = 0.0) ->
 def sound_of(voices: np.ndarray, frame: int, frames: int) -> np.ndarray:
     """Their sum, as (frames, 2). Arrays here are (voices, frames), or have channels between."""
     mix = np.zeros((2, frames), np.float32)
-    for channels in set(voices["channels"].tolist()):
-        alike = voices[voices["channels"] == channels]
+    for channels, alike in _groups(voices):
         column = alike[:, None]
         position = frame - column["start"] + np.arange(frames)
         position *= column["step"]
@@ -114,14 +117,26 @@ def sound_of(voices: np.ndarray, frame: int, frames: int) -> np.ndarray:
     return mix.T
 
 
+def _groups(voices: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    for channels in sorted(set(voices["channels"].tolist())):
+        alike = voices[voices["channels"] == channels]
+        for first in range(0, len(alike), _TOGETHER):
+            yield channels, alike[first : first + _TOGETHER]
+
+
 def _envelope(column: np.ndarray, frame: int, frames: int) -> np.ndarray:
-    time = np.arange(frames, dtype=np.float32)
-    level = _line(frame - column["since"], 1 / column["rise"], time)
-    np.minimum(level, _line(frame - column["end"], -1 / column["fall"], time), out=level)
-    if (column["cut"] < frame + frames + FADE).any():
-        np.minimum(level, _line(frame - column["cut"], -1 / FADE, time), out=level)
+    time, until = np.arange(frames, dtype=np.float32), frame + frames
     gliding = (column["changed"] + GLIDE > frame) & (column["old_level"] != column["level"])
-    return _rounded(level) * (levels_at(column, frame, time) if gliding.any() else column["level"])
+    level = levels_at(column, frame, time) if gliding.any() else column["level"]
+    # Most of the time, most of these are at 1 throughout.
+    lines = []
+    if (column["since"] + column["rise"] > frame).any():
+        lines.append(_line(frame - column["since"], 1 / column["rise"], time))
+    if (column["end"] - column["fall"] < until).any():
+        lines.append(_line(frame - column["end"], -1 / column["fall"], time))
+    if (column["cut"] - FADE < until).any():
+        lines.append(_line(frame - column["cut"], -1 / FADE, time))
+    return _rounded(reduce(np.minimum, lines)) * level if lines else level
 
 
 def _line(offset: np.ndarray, slope: np.ndarray | float, time: np.ndarray | float) -> np.ndarray:

@@ -57,13 +57,12 @@ def read_tables(tables: list[SampleTable], entry: np.ndarray, part: np.ndarray) 
     points = np.empty((len(tables), len(tables[0].points), *around.shape[1:]), np.float32)
     for table, wanted, out in zip(tables, around, points, strict=True):
         table.points.take(wanted, 1, out, "clip")
-    weights = np.empty(around.shape, np.float32)
-    rest = 1 - part
-    part_2, rest_2 = part * part, rest * rest
-    weights[:, 0], weights[:, 3] = rest_2 * rest / 6, part_2 * part / 6
-    weights[:, 1] = 2 / 3 - part_2 + 3 * weights[:, 3]
-    weights[:, 2] = 2 / 3 - rest_2 + 3 * weights[:, 0]
-    return np.einsum("vcpf,vpf->vcf", points, weights)
+    weights = np.empty((4, *part.shape), np.float32)
+    for outer, inner, x in ((3, 1, part), (0, 2, 1 - part)):
+        squared = x * x
+        np.multiply(squared, x / 6, out=weights[outer])
+        np.add(3 * weights[outer] - squared, 2 / 3, out=weights[inner])
+    return np.einsum("vcpf,pvf->vcf", points, weights)
 
 
 def _quick_size(least: float) -> int:
