@@ -88,6 +88,23 @@ class Replaying(Struct):
     source: str = ""
 
 
+class WorldFile(Struct):
+    """One that the world is made from."""
+
+    path: str
+    sort: Literal["kind", "rules", "module", "preset", "other"]
+    kind: str = ""  # the first that runs or imports it, or the name of the rules
+
+
+class ChangedText(Struct):
+    """What runs in a file's name, before and after a change."""
+
+    file: str
+    before: str
+    source: str
+    note: str = ""  # which version it is
+
+
 class Frame(Struct, tag=True):
     """Everything a view shows of one moment."""
 
@@ -124,6 +141,8 @@ class Frame(Struct, tag=True):
     can_redo: bool = False
     recording: str | None = None
     replay: Replaying | None = None
+    files: list[WorldFile] = []
+    changes: list[ChangedText] = []  # since the frame before
 
     @property
     def tempo(self) -> float:

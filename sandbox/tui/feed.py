@@ -13,8 +13,9 @@ from msgspec.structs import replace
 from textual.message import Message
 from textual.message_pump import MessagePump
 
+from sandbox.live.client.requester import Requester
 from sandbox.live.client.session import Session
-from sandbox.live.messages import CommandName, Frame, Level, News, Reply
+from sandbox.live.messages import ChangedText, CommandName, Frame, Level, News, Reply
 from sandbox.live.own_faults import OwnFaults
 from sandbox.picture.camera import Camera
 
@@ -32,14 +33,21 @@ def view_faults(session: Session) -> OwnFaults:
     return OwnFaults(lambda text: session.tell(News("error", text, session.frame.tick)), "the view")
 
 
+async def answer(link: Requester, command: CommandName, *args: Any) -> Any:
+    """None for a failure, which arrives as news."""
+    # Shielded, since a link's futures are never cancelled.
+    return (await asyncio.shield(asyncio.wrap_future(link.do(command, *args)))).value
+
+
 class Feed:
-    """Calls `show` and `tell` on the view's own thread."""
+    """Calls `show`, `tell` and `on_changes` on the view's own thread."""
 
     def __init__(
         self, session: Session, show: Callable[[Frame], None], tell: Callable[[News], None]
     ) -> None:
         self.session, self._show, self._tell = session, show, tell
-        self._latest = self.frame = session.frame
+        self._latest = self._heard = self.frame = session.frame
+        self.on_changes: Callable[[list[ChangedText]], None] = lambda changes: None
         self._expected: dict[str, tuple[Any, Future[Reply], float]] = {}
         self._taken = 0.0
         self._held_news: list[News] = []
@@ -75,7 +83,12 @@ class Feed:
             self._pump.call_later(if_open)
 
     def _on_frame(self) -> None:
+        """A frame may be replaced before it is taken, and its changes are in no other."""
+        frame = self.session.frame
         self.soon(self._take_when_due)
+        if frame.changes and frame is not self._heard:
+            self._heard = frame
+            self.soon(self.on_changes, frame.changes)
 
     def _on_news(self, news: News) -> None:
         self.soon(self._tell_or_hold, news)

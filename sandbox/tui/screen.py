@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -24,14 +25,19 @@ from sandbox.tui.panels.base import Panel
 from sandbox.tui.panels.inspector import Inspector
 from sandbox.tui.panels.kinds import KindsPanel
 from sandbox.tui.panels.parameters import ParametersPanel
-from sandbox.tui.panels.problems import ProblemsPanel, own_line, standing
+from sandbox.tui.panels.problems import ProblemsPanel, standing
 from sandbox.tui.panels.replay_code import ReplayPanel
 from sandbox.tui.panels.sidebar import Sidebar
 from sandbox.tui.panels.timeline import Timeline
-from sandbox.tui.panes.boxes import EditorBox, ReplBox
-from sandbox.tui.panes.drafts import Drafts, from_here
+from sandbox.tui.panes.drafts import Drafts
+from sandbox.tui.panes.editor.box import EditorBox, SideColumn
+from sandbox.tui.panes.editor.editing import Editing
+from sandbox.tui.panes.repl import ReplBox
 from sandbox.tui.playback import Playback
 from sandbox.tui.world.view import WorldView
+
+if TYPE_CHECKING:
+    from sandbox.tui.panes.editor.pane import EditorPane
 
 ROOMY = (110, 30)  # from this size up, the panels show unasked
 PANEL_SECONDS = 0.1  # figures that change faster than this cannot be read
@@ -56,10 +62,11 @@ class LiveScreen(Screen[None]):
         self.sidebar, self.hints = Sidebar(self.feed), key_hints.HintBar()
         self.problems, self.replay = ProblemsPanel(), ReplayPanel()
         self.repl, self.editor = ReplBox(session), EditorBox(session, drafts)
+        self.side = SideColumn(self.editor, self.sidebar, self.world_view.canvas)
+        self.editing = Editing(self.feed, self.editor, self.sidebar.kinds, self.world_view)
         self.camera.plot_points = PLOT_POINTS
         self._dismissed: list[Problem] = []
         self._selected: int | None = None
-        self._epoch: int | None = None
         self._warned_of_quitting = False
         self._panels_shown = 0.0
         self._panels_due: Timer | None = None
@@ -69,7 +76,7 @@ class LiveScreen(Screen[None]):
         with Horizontal():
             with Vertical(id="middle"):
                 yield from (self.world_view, self.replay, self.repl)
-            yield from (self.editor, self.sidebar)
+            yield self.side
         yield from (self.problems, self.timeline, self.news_bar, self.hints)
 
     def on_mount(self) -> None:
@@ -95,24 +102,12 @@ class LiveScreen(Screen[None]):
         self.timeline.show(frame)
         self.news_bar.busy = self.feed.session.busy
         self.news_bar.show(frame)
-        if frame.epoch != self._epoch:
-            self._epoch = frame.epoch
-            self._mention_drafts(frame)
+        self.editing.show(frame)
         wait = self._panels_shown + PANEL_SECONDS - time.monotonic()
         if wait <= 0 or frame.paused or frame.errors != self.problems.frame.errors:
             self._show_panels()
         elif self._panels_due is None:
             self._panels_due = self.set_timer(wait, lambda: self.feed.soon(self._show_panels))
-
-    def _mention_drafts(self, frame: Frame) -> None:
-        drafts = self.editor.drafts
-        for row in frame.kinds:
-            if (
-                row.file
-                and (file := from_here(row.file)) not in drafts.held
-                and drafts.exists(file)
-            ):
-                self.say(f"{file.name} has unsaved text from earlier; e on {row.name} shows it.")
 
     def _show_panels(self) -> None:
         if self._panels_due is not None:
@@ -131,11 +126,13 @@ class LiveScreen(Screen[None]):
         self._offer_hints()
 
     def _place_errors(self) -> None:
-        """Each shows once: in a dialog, in its panel, or else on the news line."""
+        """Each shows once: in a dialog, in the editor, in its panel, or else on the news line."""
         problems = standing(self.feed.frame)
-        self.problems.display = any(each not in self._dismissed for each in problems)
+        in_editor = None if self.focused is self.problems else self.editor.problem
+        others = [each for each in problems if each != in_editor]
+        self.problems.display = any(each not in self._dismissed for each in others)
         hidden = self.has_class("-full") or not self.problems.display
-        self.news_bar.stand_in(problems[0] if problems and hidden else None)
+        self.news_bar.stand_in(others[0] if others and hidden else None)
         objections = [
             each.objection for each in self.app.screen_stack if isinstance(each, TextDialog)
         ]
@@ -151,11 +148,12 @@ class LiveScreen(Screen[None]):
         if self.repl.has_focus_within:
             self.hints.offer(key_hints.IN_REPL)
         elif self.editor.has_focus_within:
-            self.hints.offer(key_hints.IN_EDITOR)
+            self.hints.offer(key_hints.IN_FIND if self.editor.finding else key_hints.IN_EDITOR)
         elif isinstance(self.focused, Panel):
             self.hints.offer((*self.focused.hints, key_hints.BACK, ("?", "help")))
         else:
-            self.hints.offer(key_hints.in_world(self.world_view, self.feed.frame))
+            unsaved = bool(self.editor.drafts.held)
+            self.hints.offer(key_hints.in_world(self.world_view, self.feed.frame, unsaved))
 
     def on_descendant_focus(self) -> None:
         self._offer_hints()
@@ -185,9 +183,23 @@ class LiveScreen(Screen[None]):
                 name, _, text = agent.fields[at]
                 self.ask(questions.field(self.feed, agent.id, name, text, self.camera.inside))
 
-    def on_editor_pane_closed(self) -> None:
-        self.remove_class("-editing")
+    def on_editor_pane_asked(self, message: EditorPane.Asked) -> None:
+        match message.wish:
+            case "close":
+                self._close_editor()
+            case "leave":
+                self.set_focus(self.world_view)
+            case "full screen":
+                self._fill_screen(not self.has_class("-full"))
+            case "place errors":
+                self._place_errors()
+            case file:
+                self.editing.switch_to(file)
+
+    def _close_editor(self) -> None:
         self.set_focus(self.world_view)
+        self.editor.close()
+        self._place_errors()
 
     # Commands.
 
@@ -219,6 +231,8 @@ class LiveScreen(Screen[None]):
 
     def _bring_forward(self, widget: Widget) -> None:
         self._fill_screen(False)
+        if widget in self.sidebar.panels and not self.side.has_room_for_panels:
+            self._close_editor()
         self.set_focus(widget)
 
     def open_repl(self) -> None:
@@ -226,26 +240,11 @@ class LiveScreen(Screen[None]):
         self.set_focus(self.repl.pane)
 
     def edit(self, outside: bool = False) -> None:
-        """The line at fault, if there is one; else the chosen kind."""
-        faults = [each for each in standing(self.feed.frame) if each.kind]
-        kind, line = self.sidebar.kinds.kind, None
-        inside: list[list[int]] | None = self.control.picture.inside
-        if faults and not self.sidebar.kinds.has_focus:
-            kind, line, inside = faults[0].kind, own_line(faults[0], self.feed.frame), None
-        if kind is None:
-            self.say('There is no kind yet. In the REPL: world.add_kind("bug")')
-        elif outside:
-            from sandbox.tui.panes.editor import edit_outside
-
-            self.run_worker(edit_outside(self.app, self.feed.session, kind, line, inside))
-        else:
-            self.add_class("-editing")
-            self.app.before_more_input(self.editor.open(kind, line, inside))
+        self.editing.edit(outside)
 
     def edit_file(self, path: str, line: int | None = None) -> None:
         """Open any Python or TOML file in the built-in editor."""
-        self.add_class("-editing")
-        self.app.before_more_input(self.editor.open_file(path, line))
+        self.editing.edit_file(path, line)
 
     def interrupt(self) -> None:
         if self.feed.session.busy:
@@ -287,6 +286,8 @@ class LiveScreen(Screen[None]):
             self.world_view.put_down()
         elif self.camera.selected is not None:
             self.control.let_go()
+        elif self.editor.is_open:
+            self._close_editor()
         elif self.has_class("-full"):
             self._fill_screen(False)
         elif self.camera.inside:

@@ -15,6 +15,7 @@ WARNING = "#ffd75f"
 BAD = "#ff5f87"
 VIOLET = "#af87ff"
 DARK = "#08090e"
+COMMENT = "#9ba1b8"  # lighter than MUTED, since a bright world may show through behind it
 
 _NIGHT = Theme(
     name="sandbox",

@@ -62,11 +62,11 @@ async def test_an_error_shows_once_whatever_is_open():
         await view.keys("e")
         await view.sees("def init")
         await view.keys("(", "ctrl+s")
-        await view.sees("saved, but not running", "╭─ error")
-        await once("SyntaxError")
+        await view.sees("saved, but not running", "1✗")
+        await once("never closed")
         for size in ((120, 36), (80, 24)):
             await view.pilot.resize_terminal(*size)
-            await once("SyntaxError")
+            await once("never closed")
         for key in ("escape", "F", "F", "!", "!", ":", "escape", "F", "escape"):
             await view.keys(key)
             await once("SyntaxError")

@@ -12,7 +12,8 @@ from textual.app import App
 from textual.widgets import TextArea
 
 from sandbox.live.messages import News
-from sandbox.tui.panes.editor import EditorPane, edit_outside
+from sandbox.tui.panes.editor.outside import edit_outside
+from sandbox.tui.panes.editor.pane import EditorPane
 from sandbox.tui.panes.repl import ReplPane
 
 
@@ -23,8 +24,8 @@ def drive(pane, script):
         def compose(self):
             yield pane
 
-        def on_editor_pane_closed(self):
-            self.closed += 1
+        def on_editor_pane_asked(self, message):
+            self.closed += message.wish == "close"
 
     async def run():
         async with Holder().run_test(size=(70, 20)) as pilot:
@@ -45,6 +46,11 @@ async def type_in(pilot, text):
         key = {"\n": "enter", "\t": "tab"}.get(character, character)
         pilot.app.post_message(events.Key(key, character))
     await pilot.pause()
+
+
+async def open_in(pane, file, line=None):
+    assert await pane.open(str(file), line)
+    pane.take_focus()
 
 
 def test_the_repl_pane_edits_completes_runs_and_cancels(session):
@@ -90,12 +96,12 @@ def test_the_editor_pane_saves_as_the_file_was_written_and_keeps_a_draft(session
     pane = EditorPane(session)
 
     async def script(pilot):
-        await pane.open("walker", line=12)
+        await open_in(pane, file, line=12)
         for key in ("end", "5", "backspace", "0"):  # in one burst, as over a slow line
             pilot.app.post_message(events.Key(key, key if len(key) == 1 else None))
         await pilot.press("enter", *"pass", "escape")
         assert pilot.app.closed == 1 and pane.unsaved
-        await pane.open("walker")
+        await open_in(pane, file)
         await pilot.press("ctrl+s")
         assert not pane.unsaved
 
@@ -108,7 +114,7 @@ def test_the_editor_pane_follows_and_respects_another_editor(session, file):
     pane = EditorPane(session)
 
     async def script(pilot):
-        await pane.open("walker")
+        await open_in(pane, file)
         file.write_text(walker(2))
         await soon(lambda: pane.query_one(TextArea).text == walker(2))
         await pilot.press("#", "enter")
@@ -130,7 +136,7 @@ def test_an_outside_editor_is_given_the_file_or_its_absence_is_news(session, fil
         monkeypatch.setattr(pilot.app, "suspend", contextlib.nullcontext)  # it has no terminal
         for editor in (f'{sys.executable} -c "{append}"', "no-such-editor"):
             monkeypatch.setenv("EDITOR", editor)
-            await edit_outside(pilot.app, session, "two words")
+            edit_outside(pilot.app, session, session.do("file_to_edit", "two words").result().value)
 
     drive(EditorPane(session), script)
     assert (file.parent / "two words.py").read_text().endswith("SEEN = 1")

@@ -1,4 +1,4 @@
-"""What could come next at the prompt, from the world as it is now. It changes nothing."""
+"""What could follow at the prompt or in the editor, from the running world. It changes nothing."""
 
 from __future__ import annotations
 
@@ -6,15 +6,21 @@ import ast
 import builtins
 import inspect
 import keyword
+import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from sandbox import parsing
-from sandbox.engine import Engine, Me
+from sandbox.api.world import world_of
+from sandbox.engine import AgentWorld, Engine, Kind, Me, RowAgent, field_types
 from sandbox.formats.workspace import list_presets
 from sandbox.live.entries.help import call_form
 from sandbox.process.printing import clipped
+from sandbox.space.vec import Vec
 
 MOST = 300
 # Methods of ours that only look, and so may be called to see what they give.
@@ -24,14 +30,37 @@ _OPEN_STRING = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*["']([^"']*)""")
 Choices = list[tuple[str, str]]  # a word, and a note on it
 
 
-def complete_in(engine: Engine, names: dict[str, Any], line: str) -> tuple[int, Choices]:
-    kinds = engine.kinds.values()
-    fields = {name: "field" for kind in kinds for name in kind.columns}
-    words = fields | dict.fromkeys(engine.inspection.layer_names(), "layer")
-    words |= dict.fromkeys(engine.roles, "kind")
+def complete_in(
+    engine: Engine, names: dict[str, Any], line: str, file: str = "", for_agents: bool = False
+) -> tuple[int, Choices]:
+    """At the prompt, which has `names`; or in a `file`, where `world` may be the agents' one."""
+    users = [(each, role) for each in engine.family() for role in each.roles.values()]
+    users = [(each, role) for each, role in users if file in (role.file, *role.seen)]
+    engine = users[0][0] if users else engine
+    fields = _fields(engine.kinds.values())
+    layers = dict.fromkeys(engine.inspection.layer_names(), "layer")
+    words = fields | layers | dict.fromkeys(engine.roles, "kind")
     words |= {name: "button" for each in engine.behaviours.versions() for name in each.buttons}
-    agent = type("me", (), {name: getattr(Me, name) for name in dir(Me) if name[0] != "_"} | fields)
-    return complete(line, {"me": agent, "other": agent} | names, words)
+    if file:
+        version = next((role.version for _, role in users if role.version), None)
+        names = {"math": math, "np": np, "Vec": Vec} | (vars(version.module) if version else {})
+        world = names["world"] = world_of(engine)
+        if for_agents:
+            names["world"] = _stand_in(AgentWorld, layers | {"wall": "layer", "vars": world.vars})
+    own = _fields(role.kind for _, role in users if role.kind) or fields
+    always = {"pos": Vec(*engine.space.size)} | dict.fromkeys(field_types.FIXED, "field")
+    agents = {"me": _stand_in(Me, own | always), "other": _stand_in(RowAgent, fields | always)}
+    return complete(line, agents | names, words)
+
+
+def _fields(kinds: Iterable[Kind]) -> dict[str, str]:
+    return {name: "field" for kind in kinds for name in kind.columns}
+
+
+def _stand_in(original: type, more: dict[str, Any]) -> type:
+    """The real ones exist only while an agent's code is running."""
+    members = {name: getattr(original, name) for name in dir(original) if name[0] != "_"}
+    return type(original.__name__, (), members | more)
 
 
 def complete(line: str, names: dict[str, Any], words: dict[str, str]) -> tuple[int, Choices]:

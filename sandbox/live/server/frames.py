@@ -9,13 +9,14 @@ from weakref import WeakKeyDictionary
 
 from msgspec import structs
 
+from sandbox.api.opening.resetting import preset_path
 from sandbox.api.world import history_of
 from sandbox.behaviour.syntax.analysis import nodes_in
 from sandbox.behaviour.syntax.parameter_comments import choices_in, range_in
 from sandbox.behaviour.version import Version
 from sandbox.engine import Engine
 from sandbox.errors import Problem
-from sandbox.live.messages import Button, Frame, KindRow, Parameter, RerunRow
+from sandbox.live.messages import Button, Frame, KindRow, Parameter, RerunRow, WorldFile
 from sandbox.live.server.player import Player
 from sandbox.live.server.undo import Undo
 from sandbox.live.source_files import constants_in
@@ -73,7 +74,23 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Fr
         can_redo=bool(undo.later),
         recording=str(recorder.path) if recorder and recorder.recording else None,
         replay=player.replaying,
+        files=_files(engine),
+        changes=player.code_changes.take_changes(engine),  # last, as each is given only once
     )
+
+
+def _files(engine: Engine) -> list[WorldFile]:
+    roles = [role for each in engine.family() for role in each.roles.values() if role.file]
+    files: dict[str, WorldFile] = {}
+    for role in sorted(roles, key=lambda role: role.kind is None):
+        path = str(role.file)
+        files.setdefault(path, WorldFile(path, "kind" if role.kind else "rules", role.name))
+    for role in roles:
+        for path in role.version.source.helpers if role.version else ():
+            files.setdefault(path, WorldFile(path, "module", role.name))
+    if (preset := preset_path(engine)) and preset.suffix.lower() == ".toml":
+        files[str(preset)] = WorldFile(str(preset), "preset")
+    return list(files.values())
 
 
 def _with_sound(row: KindRow, engine: Engine) -> KindRow:

@@ -15,14 +15,22 @@ from sandbox.tui.world.view import WorldView
 
 BACK = ("esc", "back to the world")
 IN_REPL = (("enter", "run"), ("tab", "complete"), ("↑", "history"), ("ctrl+c", "cancel"), BACK)
+IN_FIND = (("enter", "next"), ("↑", "previous"), ("esc", "back to the text"))
 IN_EDITOR = (
-    ("ctrl+s", "save, and the world changes"),
+    ("ctrl+s", "save"),
+    ("ctrl+o", "files"),
+    ("ctrl+f", "find"),
+    ("ctrl+/", "comment"),
+    ("tab", "complete"),
     ("ctrl+r", "drop changes"),
+    ("ctrl+l", "full screen"),
+    ("ctrl+t", "to the world"),
     ("esc", "close"),
+    ("f1", "keys"),
 )
 
 
-def in_world(world_view: WorldView, frame: Frame) -> tuple[Hint, ...]:
+def in_world(world_view: WorldView, frame: Frame, unsaved: bool) -> tuple[Hint, ...]:
     camera, picture = world_view.camera, world_view.control.picture
     hints = [("space", "run  " if frame.paused else "pause")]
     if world_view.brush:
@@ -36,7 +44,8 @@ def in_world(world_view: WorldView, frame: Frame) -> tuple[Hint, ...]:
         hints += [("N", "go back out")] * bool(camera.inside)
         hints += [("n", "go inside")] * bool(picture.nests)
         hints += [(".", "step"), ("p", "phase")] * frame.paused
-        hints += [("e", "edit"), (":", "REPL"), ("o", "open"), ("3", "parameters")]
+        hints += [("e", "edit ● unsaved" if unsaved else "edit")]
+        hints += [(":", "REPL"), ("o", "open"), ("3", "parameters")]
         hints += [("< >", "slice")] * (camera.slice is not None)
         hints += [("d", "slices" if world_view.control.projected else "whole")] * (
             len(frame.size) == 3

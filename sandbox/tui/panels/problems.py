@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import PurePath
-
 from sandbox.errors import Problem
 from sandbox.live.messages import Frame
 from sandbox.tui.panels.base import Panel
@@ -24,14 +22,6 @@ def standing(frame: Frame) -> list[Problem]:
 def headline(problem: Problem) -> str:
     place = where(problem)
     return f"{place}: {problem.message}" if place else problem.message
-
-
-def own_line(problem: Problem, frame: Frame) -> int | None:
-    """The line at fault, unless it is in a module that the kind's file only imports."""
-    files = [
-        PurePath(row.file).name for row in frame.kinds if row.name == problem.kind and row.file
-    ]
-    return problem.line if files in ([], [PurePath(problem.file or "").name]) else None
 
 
 def _calls(problem: Problem) -> list[str]:

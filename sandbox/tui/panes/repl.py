@@ -20,6 +20,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
+from textual.app import ComposeResult
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -247,3 +248,14 @@ class ReplPane(Widget, can_focus=True):
         while len(rows) > cursor.y + 1 and not rows[-1].text.strip():
             rows.pop()
         return rows
+
+
+class ReplBox(Widget):
+    BORDER_TITLE = "⁵REPL"
+
+    def __init__(self, link: Requester) -> None:
+        super().__init__()
+        self.pane = ReplPane(link)
+
+    def compose(self) -> ComposeResult:
+        yield self.pane

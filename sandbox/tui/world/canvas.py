@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.color import Color, ColorSystem
@@ -15,6 +16,7 @@ from textual.widget import Widget
 
 from sandbox.picture.cells.cells import COVERED
 from sandbox.picture.records import Picture
+from sandbox.tui.world.overlay import Characters, laid_over
 
 LONGEST_CODE = len("\x1b[38;2;255;255;255m")
 
@@ -85,30 +87,56 @@ class _EncodedStrip(Strip):
         return f"{self.written}\x1b[0m"
 
 
+def _encoded(block: Characters, console: Console) -> tuple[list[str], list[Strip]]:
+    chars, system = block.chars, COLOR_SYSTEMS[console.color_system or "truecolor"]
+    fg, bg = _carried(block.fg, chars > ord(" ")), _carried(block.bg, chars != COVERED)
+    points = np.dstack([_codes(fg, True, system), _codes(bg, False, system), chars])
+    written = [_text(row) for row in points]
+    return written, list(map(_EncodedStrip, written, chars, fg, bg))
+
+
 class Canvas(Widget):
     ALLOW_SELECT = False
 
     def __init__(self) -> None:
         super().__init__()
         self._picture: Picture | None = None
+        self._corner: list[Strip] = []
+        self._shown = Characters.blank(0, 0)
         self._written: list[str] = []
         self._strips: list[Strip] = []
 
     def show(self, picture: Picture) -> None:
-        if picture is self._picture:
+        if picture is not self._picture:
+            self._picture = picture
+            self._paint()
+
+    def show_in_corner(self, text: list[Strip]) -> None:
+        """Over the picture, at the bottom right, and clear of the news line."""
+        self._corner = text
+        self._paint()
+
+    def behind(self, text: list[Strip], region: Region, ground: Style) -> list[Strip]:
+        """Another widget's rows at that region of the screen, with the picture for their ground."""
+        if self.app.no_color or not region.area:
+            return text
+        under = self._shown.part(region.translate(-self.region.offset))
+        return _encoded(laid_over(under, text, ground), self.app.console)[1]
+
+    def _paint(self) -> None:
+        if (picture := self._picture) is None:
             return
-        self._picture, before = picture, self._written
-        chars = picture.chars.astype("<u4")
+        shown = Characters(picture.chars.astype("<u4"), picture.fg, picture.bg)
+        if corner := self._corner:
+            (rows, columns), width = shown.chars.shape, corner[0].cell_length
+            region = Region(columns - width, rows - len(corner) - 1, width, len(corner))
+            shown = shown.with_part(region, laid_over(shown.part(region), corner, Style()))
+        self._shown, before = shown, self._written
         if self.app.no_color:
-            self._written = [_text(row) for row in chars]
+            self._written = [_text(row) for row in shown.chars]
             self._strips = [Strip([Segment(text, Style())]) for text in self._written]
         else:
-            system = COLOR_SYSTEMS[self.app.console.color_system or "truecolor"]
-            fg = _carried(picture.fg, chars > ord(" "))
-            bg = _carried(picture.bg, chars != COVERED)
-            points = np.dstack([_codes(fg, True, system), _codes(bg, False, system), chars])
-            self._written = [_text(row) for row in points]
-            self._strips = list(map(_EncodedStrip, self._written, chars, fg, bg))
+            self._written, self._strips = _encoded(shown, self.app.console)
         if len(before) != len(self._written):
             self.refresh()
         elif changed := [y for y, row in enumerate(before) if row != self._written[y]]:
@@ -126,3 +154,23 @@ class Canvas(Widget):
 
     def render_line(self, y: int) -> Strip:
         return self.render_lines(Region(0, y, self.size.width, 1))[0]
+
+
+# Textual takes a widget's styles from the first of its bases that is one.
+if TYPE_CHECKING:
+    _ForAWidget = Widget
+else:
+    _ForAWidget = object
+
+
+class SeeThrough(_ForAWidget):
+    """While it has a canvas, that shows wherever the widget has only its own background."""
+
+    canvas: Canvas | None = None
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Whenever the canvas is painted again, so is whatever lies over it.
+        strips = super().render_lines(crop)
+        if self.canvas is None:
+            return strips
+        return self.canvas.behind(strips, crop.translate(self.region.offset), self.rich_style)

@@ -1,0 +1,1 @@
+"""The built-in editor. Only `box` and `editing` are imported before it is first opened."""
