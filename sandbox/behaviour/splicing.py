@@ -161,7 +161,8 @@ class Splicer:
         passages = self._passages
 
         def after(found: Iterable[_Passage]) -> int:
-            return max((passages.index(each) + 1 for each in found if each in passages), default=0)
+            earlier = set(found)
+            return max((at for at, each in enumerate(passages, 1) if each in earlier), default=0)
 
         if new.defines:
             least = after(each for each in passages if each.binds & new.binds)
@@ -263,17 +264,19 @@ def _in_order(passages: list[_Passage]) -> list[_Passage]:
     functions = {name: each for each in passages if each.sort == "def" for name in each.binds}
     ordered: list[_Passage] = []
     met: set[_Passage] = set()
+    bound: set[str] = set()
 
     def add(passage: _Passage) -> None:
         if passage in met:
             return
         met.add(passage)
         for name in sorted(_read_on_loading(passage, functions)):
-            if not any(name in each.binds for each in ordered):
+            if name not in bound:
                 sources = [each for each in passages if name in each.binds | each.changes]
                 for each in sources if any(e.is_new for e in (passage, *sources)) else ():
                     add(each)
         ordered.append(passage)
+        bound.update(passage.binds)
 
     for passage in passages:
         add(passage)

@@ -95,9 +95,9 @@ class Behaviours:
         role.written_again()  # only a save from now on takes over
 
     def _as_past(self, role: Role) -> PastVersion | None:
-        """The running version, unless the model chose it or it has failed every tick."""
+        """The running version, unless it has only failed, or the model is replacing its own."""
         version = role.version
-        if version is None or role.users_code:
+        if version is None or (role.users_code and self._undo_log.outermost.hooks):
             return None
         failing = any(each.kind == role.name for each in self._problems.of(Cause.TICK))
         if failing and not version.proven:
@@ -239,8 +239,14 @@ class Behaviours:
 
     def compile(self) -> None:
         """Now, and not in the next tick."""
+        runner = self._runner
         for role in self._roles.values():
-            self._runner.why_interpreted(role)
+            kind, version = role.kind, role.version
+            compiles = not runner.why_interpreted(role) and runner.tier != "interpreted"
+            if compiles and runner.background and kind and kind.count and version:
+                for name in (each for each in version.agent_functions if each != "init"):
+                    code = runner.compiled(runner.classes_for(version, name), kind, version, name)
+                    runner.loaded(code, role, kind.count)
 
     def insist_on_tier(self) -> None:
         for role in self._roles.values():

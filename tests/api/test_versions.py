@@ -228,6 +228,14 @@ def test_the_model_cannot_step_and_its_own_swaps_are_not_versions():
         edited(1, rules="law")
 
 
+def test_an_edit_of_code_that_the_model_chose_can_be_taken_back():
+    write("a", code(5))
+    write("law", "def setup(world):\n    world.set_behaviour('bug', 'a')")
+    world = edited(1, rules="law")
+    save(world, code(6), "a")
+    assert [mark(world), *walk(world)] == [6, 5, 1]
+
+
 def test_a_snapshot_has_the_versions_and_none_of_their_paths(tmp_path, monkeypatch):
     (tmp_path / "old").mkdir()
     monkeypatch.chdir(tmp_path / "old")

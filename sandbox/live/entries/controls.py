@@ -212,6 +212,7 @@ class Commands(Controls, FileCommands):
             raise InputError(f"a step is a whole number other than 0, not {by!r}")
         with self._player.editing("reload", f"{role.name}, {'back' if by < 0 else 'forward'}"):
             engine.behaviours.step(role, by)
+        engine.behaviours.compile()  # rather than on the beat
 
     @command(Kept.AT_ONCE, held=True)
     def evaluate_for(self, kind: str, text: str) -> str:

@@ -22,6 +22,7 @@ from sandbox.live.entries.evaluator import as_written
 from sandbox.live.logical_lines import logical_lines
 
 SENT = "<sent>"
+MOST_STATEMENTS = 500  # at its top level; each is compared with all of the behaviour's
 _A_PART = "this is from inside a function or class; send the whole of that"
 
 
@@ -76,6 +77,7 @@ def send_to(engine: Engine, roles: list[Role], code: str) -> str:
             raise _refusal(error.message, text, lines[role][line]) from None
         shown = line_of(source.texts, file, line).strip()
         raise InputError(f"{error.message}\n    {shown}".rstrip(), file, line) from None
+    engine.behaviours.compile()  # rather than on the beat
     numbers = {role.name: role.version.number for role in reversed(roles) if role.version}
     return "; ".join(f"{name}: version {number}" for name, number in reversed(numbers.items()))
 
@@ -104,6 +106,9 @@ def _parsed(text: str, indented: bool) -> ast.Module:
         elif indented and not begins_well:
             message += "; if this is from inside a function, send the whole of that"
         raise _refusal(message, text, error.lineno) from None
+    if len(tree.body) > MOST_STATEMENTS:
+        message = f"at most {MOST_STATEMENTS} statements can be sent at once; save the file instead"
+        raise InputError(message, SENT, tree.body[MOST_STATEMENTS].lineno)
     return tree
 
 
@@ -113,7 +118,7 @@ def _check_names(tree: ast.Module, text: str, old: Source, new: Source) -> None:
     on_top, known = _bound(before), {*_bound(after), *new.objects, *vars(builtins)}
     known |= {name for node in analysis.nodes_in(after, ast.Global) for name in node.names}
     inner = {"me", "world", *_inner_names(before)} - on_top
-    used = _globals_read(new.text)
+    used, lacked = _globals_read(new.text), _globals_read(old.text) - on_top
     missing = _globals_read(text) - known if "*" not in known else {"me", "world"} - known
     for statement in tree.body:
         read = (each for each in analysis.nodes_in(statement, ast.Name) if each.id in missing)
@@ -121,7 +126,7 @@ def _check_names(tree: ast.Module, text: str, old: Source, new: Source) -> None:
             if name.id in inner and not _is_definition(statement):
                 raise _refusal(_A_PART, text, name.lineno)
             # One that the code lacked already has done no harm so far.
-            if not name.id.startswith("__") and name.id not in _globals_read(old.text) - on_top:
+            if not name.id.startswith("__") and name.id not in lacked:
                 hint = did_you_mean(name.id, known) or "; send what defines it too"
                 raise _refusal(
                     f"NameError: name {name.id!r} is not defined{hint}", text, name.lineno

@@ -147,6 +147,7 @@ def test_a_constant_that_is_sent_beats_a_slider_until_it_is_taken_back():
         ("STEP = 2\ndef act(me):\n    pass", 2, "def act(me, world)"),
         ("def act(me, world):\n    me.mark = STEPS", 2, "did you mean 'STEP'"),
         ("def init(me, world):\n    me.more = 1\n    me.mark = 1 // 0", 3, "ZeroDivisionError"),
+        pytest.param("STEP = 2\n" * 600, 501, "at most 500 statements", id="long"),
         ("# nothing", 1, "no function or constant"),
         ("STEP = 1\n\0", 2, "not UTF-8"),
     ],
