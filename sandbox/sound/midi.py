@@ -14,8 +14,8 @@ _PAN, _ALL_NOTES_OFF = 10, 123
 # Channels and programs count from 0 here, and from 1 for musicians.
 _DRUM_CHANNEL = 9
 _DRUM_LENGTH = 0.1  # seconds
-# General MIDI's ocarina, recorder, square lead, sawtooth lead and breath noise.
-_PROGRAMS = {"sine": 79, "triangle": 74, "square": 80, "saw": 81, "noise": 121}
+# General MIDI's ocarina, flute, square lead, sawtooth lead and breath noise.
+_PROGRAMS = {"sine": 79, "triangle": 73, "square": 80, "saw": 81, "noise": 121}
 _DRUM_NAMES = {
     36: "bd kick bassdrum",
     37: "rs rim rimshot",

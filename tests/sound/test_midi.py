@@ -86,7 +86,7 @@ def played(file):
 
 def test_each_wave_has_a_channel_and_a_program_named_once(record):
     file = record(*[tick(bleep(wave=wave)) for wave in WAVES * 2])
-    assert played(file) == [(1, 80, 69), (2, 75, 69), (3, 81, 69), (4, 82, 69), (5, 122, 69)] * 2
+    assert played(file) == [(1, 80, 69), (2, 74, 69), (3, 81, 69), (4, 82, 69), (5, 122, 69)] * 2
     assert sum(each.type == "program_change" for each in file) == 5
 
 
