@@ -67,9 +67,9 @@ def _synth(wave: str, freq: float) -> Values:
     if wave == "triangle":
         return _triangle(freq)
     if wave == "square":  # its second oscillator is put in unison
-        return {"s": "supersquare", "semitone": 0} | _OPEN_FILTER
+        return {"s": "supersquare", "semitone": 0, **_OPEN_FILTER}
     # Its three saws are put in unison, and its triangle so low that it stands still.
-    return {"s": "supersaw", "voice": 0, "semitone": -360} | _OPEN_FILTER
+    return {"s": "supersaw", "voice": 0, "semitone": -360, **_OPEN_FILTER}
 
 
 def _triangle(freq: float) -> Values:
