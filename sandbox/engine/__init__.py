@@ -4,7 +4,13 @@ from sandbox.engine.agent.agents import RowAgent
 from sandbox.engine.agent.links import no_agent
 from sandbox.engine.agent.me import Me
 from sandbox.engine.agent.world import AgentWorld
-from sandbox.engine.capture import Capture, PendingCapture, digest, with_containers_as_json
+from sandbox.engine.capture import (
+    Capture,
+    PendingCapture,
+    digest,
+    with_containers_as_json,
+    without_past_versions,
+)
 from sandbox.engine.checksums import checksum
 from sandbox.engine.code.reloading import Change
 from sandbox.engine.code.roles import Role
@@ -34,5 +40,5 @@ __all__ = [
     "Looks", "Me", "MeasureLook", "Overcrowded", "PendingCapture", "Reruns", "Role", "RowAgent",
     "TickReport", "bits", "checksum", "deferring", "digest", "emptied", "field_types", "flatten",
     "holds_sets", "no_agent", "plain", "thaw", "timeout_in_force", "with_containers_as_json",
-    "with_users_code",
+    "with_users_code", "without_past_versions",
 ]  # fmt: skip

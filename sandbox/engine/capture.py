@@ -176,6 +176,19 @@ def _top_level(version: Version, arrays: Arrays, prefix: str) -> Meta:
     }
 
 
+def without_past_versions(taken: Capture) -> Capture:
+    """For a file that may be given to others, who should not find deleted code in it."""
+    arrays = dict(taken.arrays)
+
+    def world(meta: Meta) -> Meta:
+        for at in meta.get("histories", {}).values():
+            del arrays[at]
+        inner = [each | {"world": world(each["world"])} for each in meta["inner"]]
+        return {key: value for key, value in meta.items() if key != "histories"} | {"inner": inner}
+
+    return Capture(world(taken.meta), arrays)
+
+
 def with_containers_as_json(taken: Capture, only_sets: bool = False) -> Capture:
     """As format 1 has them, in the one spelling that equal values have."""
     arrays = dict(taken.arrays)

@@ -1,7 +1,7 @@
 """Stepping a kind's code back and forth through its versions."""
 
 import os
-import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -236,20 +236,14 @@ def test_an_edit_of_code_that_the_model_chose_can_be_taken_back():
     assert [mark(world), *walk(world)] == [6, 5, 1]
 
 
-def test_a_snapshot_has_the_versions_and_none_of_their_paths(tmp_path, monkeypatch):
-    (tmp_path / "old").mkdir()
-    monkeypatch.chdir(tmp_path / "old")
-    write("aid", "MARK = 1")
-    world = world_with(code("aid.MARK", "import aid"), count=1)
-    save(world, "MARK = 2", "aid")
-    save(world, code(3))
-    world.behaviour("bug").revert()
+def test_a_snapshot_holds_no_code_but_what_runs_and_what_it_falls_back_on():
+    world = edited(918273, 2, 3)
     world.save("now.npz")
-    monkeypatch.chdir(shutil.move(tmp_path / "old", tmp_path / "new"))
+    with zipfile.ZipFile("now.npz") as file:
+        assert not any(b"918273" in file.read(name) for name in file.namelist())
     world = sandbox.load("now.npz", tier="interpreted")
-    assert [mark(world), *walk(world)] == [2, 1]
     save(world, code(4))
-    assert "version 4" in world.notices[-1]
+    assert [mark(world), *walk(world)] == [4, 3]
 
 
 def test_a_replay_is_exact_and_can_be_taken_over():

@@ -9,7 +9,7 @@ from typing import Any
 
 from sandbox.api.saving.stored_paths import Opening, Storing
 from sandbox.behaviour.seeding import SEMANTICS
-from sandbox.engine import Capture, Engine
+from sandbox.engine import Capture, Engine, without_past_versions
 from sandbox.errors import InputError
 from sandbox.files import Name
 from sandbox.formats.snapshot import Arrays, check_state, read_snapshot, write_snapshot
@@ -44,7 +44,7 @@ def save(engine: Engine, name: Name) -> None:
         elif any(each.ticking for each in engine.family()):
             raise InputError("a snapshot is taken between ticks, so not from inside update")
         else:
-            meta, arrays = engine.capture()
+            meta, arrays = without_past_versions(engine.capture())
             write_snapshot(path, Storing(meta).header(meta), arrays)
             if left_out := engine.behaviours.left_out():
                 way = (
