@@ -16,6 +16,7 @@ RECORDING_DEVICE = """
 class Device(miniaudio.PlaybackDevice):
     def __init__(self, *args, **options):
         super().__init__(*args, **options | {"backends": [miniaudio.Backend.NULL]})
+        (folder / "pulse").write_text(os.environ["PULSE_LATENCY_MSEC"])
 
     def _data_callback(self, device, output, source, frames):
         super()._data_callback(device, output, source, frames)
@@ -74,6 +75,7 @@ def test_a_bleep_reaches_the_device_and_obeys_volume_and_mute(fit, tmp_path):
         settles_at(0.35)
         assert desk.audible
     assert (tmp_path / "closed").exists()
+    assert (tmp_path / "pulse").read_text() == os.environ.get("PULSE_LATENCY_MSEC", "80")
 
 
 @pytest.mark.parametrize(

@@ -143,6 +143,9 @@ def main() -> int:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C in the terminal is for the REPL
     # The device's thread gives up the GIL at each call to numpy, and may wait this long to get it.
     sys.setswitchinterval(0.0002)
+    # Of PulseAudio, miniaudio asks for one period in all, which leaves 5 ms to mix in. The server
+    # keeps half of this for the device's own buffer.
+    os.environ.setdefault("PULSE_LATENCY_MSEC", str(2 * (_PERIODS - 1) * _PERIOD_MS))
     lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def read() -> None:
