@@ -144,7 +144,7 @@ def beat(count=64, seconds=30):
         f"{np.median(errors):.2f} ms from the beat, and at most {errors.max():.2f}.\n"
         f"The player took {share:.0f}% of a core. Its latest sound was ready "
         f"{late.max() * 1000:.0f} ms after it was due to be asked for, of the "
-        f"{BUFFERED * 1000:.0f} allowed; {np.sum(late > BUFFERED)} of {len(late)} periods were later."
+        f"{BUFFERED * 1000:.0f} allowed; {np.sum(late > BUFFERED)} of {len(late)} were later."
     )
 
 

@@ -8,7 +8,8 @@ import av
 import numpy as np
 import pytest
 from cli.commanding import sandbox as command
-from making import write
+from experiments.running import replay
+from making import world_with, write
 from sound.listening import (
     RATE,
     bleep,
@@ -24,6 +25,8 @@ from sound.listening import (
     write_sample,
 )
 
+from sandbox.api.history.recording import Recorder
+from sandbox.api.world import engine_of
 from sandbox.formats.workspace import behaviour_folders
 from sandbox.sound.outputs.wav import WavWriter
 from sandbox.sound.samples import library
@@ -296,3 +299,20 @@ def test_a_sound_that_starts_with_a_change_of_level_has_it_from_the_start():
 def test_levels_that_change_faster_than_they_glide_do_not_click():
     changes = [tick(levels={"a": number // 3 % 2}) for number in range(100)]
     assert sharpest_corner(render(tick(bleep(90, 1, 0.3, kind="a")), *changes, rate=700)) < 0.001
+
+
+def test_a_replay_has_the_samples_and_the_recorded_levels(capsys):
+    write_sample("samples/hum.wav", sine(200, 2))
+    code = "def act(me, world):\n    if world.tick == 1: me.play('hum', pan=-1); me.play('hmu')"
+    world = world_with(code, count=1, rate=10)
+    with Recorder(world) as recorder:
+        world.step(3)
+        with recorder.edit("sound"):
+            engine_of(world).set_sound("bug", gain=0.5)
+        world.step(2)
+    replay(recorder.path, wav="a.wav")
+    left = read_wav(Path("a.wav"))[:, 0]
+    assert len(left) == 2.1 * RATE and not left[:4800].any()
+    assert left[4800:14400] == pytest.approx(0.7 * sine(200, 0.2), abs=0.001)
+    assert left[15360:-4800] == pytest.approx(0.35 * sine(200, 1.68), abs=0.001)
+    assert "did you mean 'hum'?" in capsys.readouterr().err
