@@ -138,8 +138,7 @@ class Mixer:
     def _take_levels(self, levels: Levels) -> None:
         self._levels, voices = levels, self._voices
         new = _of(voices, levels)
-        ringing = np.maximum(voices["start"], voices["since"]) < self._mixed
-        old = np.where(ringing, levels_at(voices, self._mixed), new)
+        old = np.where(voices["start"] < self._mixed, levels_at(voices, self._mixed), new)
         rows = new != voices["level"]
         voices["old_level"][rows], voices["level"][rows] = old[rows], new[rows]
         voices["changed"][rows] = self._mixed
