@@ -29,6 +29,7 @@ _H264 = {
     "color_trc": "iec61966-2-1",
     "color_range": "tv",
 }
+_AAC = {"aac_coder": "fast"}  # the default coder distorts the frames around a drum's attack
 
 
 class VideoWriter(MixingWriter):
@@ -66,7 +67,7 @@ class VideoWriter(MixingWriter):
         self._picture = self._container.add_stream("libx264", FRAME_RATE, _H264)
         self._picture.width, self._picture.height = self._size
         self._picture.pix_fmt, self._picture.thread_type = "yuv420p", "FRAME"
-        self._sound = self._container.add_stream("aac", SAMPLE_RATE, layout="stereo")
+        self._sound = self._container.add_stream("aac", SAMPLE_RATE, _AAC, layout="stereo")
         self._sound.bit_rate = 192_000
         self._reformatter = VideoReformatter()
         self._container.start_encoding()
