@@ -101,10 +101,10 @@ def with_kind(path: Path, name: str, keys: Table) -> bytes:
     new = parse_toml(old, path)
     new["kinds"] = new.get("kinds", {}) | {name: keys}
     # At the very end, since a table put among the others can part one from the comment above it.
-    text = f"{old.rstrip()}\n\n{tomlkit.dumps({'kinds': {name: keys}})}"
-    if not _reads_as(text, new):  # its kinds are an inline table
-        text = laid_out(old, new, path)
-    return _encoded_as(path.read_bytes(), text)
+    data, added = path.read_bytes(), f"\n\n{tomlkit.dumps({'kinds': {name: keys}})}"
+    if not _reads_as(old + added, new):  # its kinds are an inline table
+        return _encoded_as(data, laid_out(old, new, path))
+    return data.rstrip(b"\r\n\x1a") + _encoded_as(data, added).removeprefix(codecs.BOM_UTF8)
 
 
 def as_line(table: Table, keys: Keys) -> str:
