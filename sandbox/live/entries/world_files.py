@@ -5,6 +5,7 @@ Only files are changed here. The world takes them up as it does any save, and so
 
 from __future__ import annotations
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -56,7 +57,7 @@ class WorldFiles:
         elif not os.path.lexists(path):
             here = path.is_relative_to(Path.cwd())
             path = self._copy(path if here else Path("worlds", path.name), origin)
-        elif not engine.problems.of(Cause.PRESET) and _text_at(path) != origin.file.text:
+        elif _text_at(path) != origin.file.text and not (player.hold or engine.problems):
             self._say(f"{path.name} has changed since this world was made; a save applies it all")
         if origin.pattern:
             self._say(f"every Life pattern runs in {path.name}, with its own size and rule")
@@ -129,8 +130,9 @@ class WorldFiles:
         if engine.space.single and room < 2 * skeletons.FIRST_COUNT:
             keys["solid"] = False
         data = with_kind(file.path, name, keys)
+        text = io.StringIO(data.decode("utf-8-sig"), newline=None).read()  # as a file is read
         try:
-            parse_preset(data.decode("utf-8-sig"), file.path, Origin.of(engine).overrides)
+            parse_preset(text, file.path, Origin.of(engine).overrides)
         except InputError as error:
             raise InputError(
                 f"{file.path.name} cannot take another kind: {error.message}"
@@ -147,10 +149,8 @@ class WorldFiles:
             preset = read_preset(path).preset
         except InputError:
             return self.preset()
-        for name, given in [
-            ("", preset.rules),
-            *((k, v.behaviour) for k, v in preset.kinds.items()),
-        ]:
+        kinds = {name: spec.behaviour for name, spec in preset.kinds.items()}
+        for name, given in ({"": preset.rules} | kinds).items():
             wanted = name if given is None else given
             if wanted and not self._find(wanted):
                 if given and did_you_mean(given, self._known()):  # more likely a slip
