@@ -108,7 +108,9 @@ class Picker(Dialog[str]):
     def __init__(self, current: str) -> None:
         self._all, self._current = [NEW_WORLD, NEW_KIND, *choices()], current
         self._new_name = ""
-        self._field = text_field(placeholder="type to search, or give a path or a new world's name")
+        self._field = text_field(
+            placeholder="type to search, a file's path, or new for a new world or kind"
+        )
         self._list, self._about = ChoiceList(), ChoiceNote()
         keys = "↑↓ choose · enter opens · esc stays here"
         super().__init__("open a world", keys, self._field, self._list, self._about)
