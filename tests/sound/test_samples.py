@@ -316,3 +316,29 @@ def test_a_replay_has_the_samples_and_the_recorded_levels(capsys):
     assert left[4800:14400] == pytest.approx(0.7 * sine(200, 0.2), abs=0.001)
     assert left[15360:-4800] == pytest.approx(0.35 * sine(200, 1.68), abs=0.001)
     assert "did you mean 'hum'?" in capsys.readouterr().err
+
+
+def test_an_excerpt_sounds_as_that_part_of_the_whole_does():
+    write_sample("samples/hum.wav", sine(213, 1.5))
+    code = """
+        def act(me, world):
+            if world.tick == 1:
+                me.play("hum", speed=-1.3, pan=-1)
+                me.bleep(333, length=1, pan=1)
+                me.play("rs", delay=5.5)
+    """
+    world = world_with(code, count=1, rate=10)
+    with Recorder(world) as recorder:
+        for gain in (0.5, 1):  # the second is at the excerpt's first tick
+            world.step(2)
+            with recorder.edit("sound"):
+                engine_of(world).set_sound("bug", gain=gain)
+        world.step(2)
+    replay(recorder.path, wav="whole.wav")
+    replay(recorder.path, start=4, wav="part.wav", video="part.mp4", size=[32, 32])
+    whole, part = read_wav(Path("whole.wav"))[round(0.4 * RATE) :], read_wav(Path("part.wav"))
+    assert part.shape == whole.shape and np.abs(part - whole)[192:].max() < 1e-4
+    assert sharpest_corner(part[:300] * np.hanning(600)[300:, None]) < 0.001
+    with av.open("part.mp4") as file:
+        track = np.concatenate([frame.to_ndarray() for frame in file.decode(audio=0)], axis=1).T
+    assert (rms(track[: len(part)] - part) < 0.05 * rms(part)).all()

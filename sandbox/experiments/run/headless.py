@@ -107,6 +107,7 @@ def replay(
 ) -> dict[str, Any]:
     from sandbox.api.history.replay import Replay
     from sandbox.experiments.outputs.pictures import PictureOptions
+    from sandbox.experiments.outputs.recorders import lead_in
     from sandbox.experiments.run.observing import recorders_for
     from sandbox.experiments.run.replaying import ReplayPlaythrough
 
@@ -116,7 +117,7 @@ def replay(
     playing = ReplayPlaythrough(caller, replay, start, end)
     options = PictureOptions(size, trails, playing.code_overlay() if code else None)
     if start is not None:
-        drive(caller, playing, [])
+        drive(caller, playing, lead_in(playing, files))
     if caller.stopping:  # older files are worth more than a record of nothing
         files = {}
     playing.until = end
