@@ -12,11 +12,11 @@ from sandbox.engine.capture import (
     without_past_versions,
 )
 from sandbox.engine.checksums import checksum
-from sandbox.engine.code.reloading import Change
+from sandbox.engine.code.reloading import Change, SlowCall
 from sandbox.engine.code.roles import Role
 from sandbox.engine.code.threads import CORES
 from sandbox.engine.code.tiers import TIERS
-from sandbox.engine.code.watchdog import timeout_in_force
+from sandbox.engine.code.watchdog import on_slow_call, timeout_in_force
 from sandbox.engine.engine import Engine
 from sandbox.engine.inspection import LinkLooks, Looks, Reruns
 from sandbox.engine.interrupts import deferring
@@ -38,7 +38,7 @@ __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
     "Change", "Distribution", "Engine", "Events", "Kind", "LayerLook", "LinkLooks", "LinkTable",
     "Looks", "Me", "MeasureLook", "Overcrowded", "PendingCapture", "Reruns", "Role", "RowAgent",
-    "TickReport", "bits", "checksum", "deferring", "digest", "emptied", "field_types", "flatten",
-    "holds_sets", "no_agent", "plain", "thaw", "timeout_in_force", "with_containers_as_json",
-    "with_users_code", "without_past_versions",
+    "SlowCall", "TickReport", "bits", "checksum", "deferring", "digest", "emptied", "field_types",
+    "flatten", "holds_sets", "no_agent", "on_slow_call", "plain", "thaw", "timeout_in_force",
+    "with_containers_as_json", "with_users_code", "without_past_versions",
 ]  # fmt: skip

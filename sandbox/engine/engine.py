@@ -10,8 +10,11 @@ from typing import Any, Generic, TypeVar
 from msgspec import structs
 
 from sandbox.behaviour import seeding
+from sandbox.behaviour.version import Version
 from sandbox.compiler.runtime import kernels
 from sandbox.engine.capture import Capture, PendingCapture, digest
+from sandbox.engine.code.reloading import SlowCall
+from sandbox.engine.code.roles import Role
 from sandbox.engine.interrupts import deferring, deliver
 from sandbox.engine.parts import Parts
 from sandbox.engine.problems import Cause
@@ -244,6 +247,36 @@ class Engine(Parts):
         self._interrupted = True
         for each in self.family():
             each.runner.watchdog.cancel()
+
+    def load_ahead(self) -> None:
+        """Make and load machine code now, so that the next tick need not."""
+        for each in self.family():
+            each.runner.load_ahead()
+
+    def slow_calls(self, thread: int) -> list[SlowCall]:
+        """This world's calls that have kept that thread for longer than a beat can wait."""
+        return self.behaviours.reloader.slow_calls(thread)
+
+    def interrupt_import(self, thread: int) -> None:
+        self.behaviours.reloader.interrupt(thread)
+
+    def forget_interrupt(self) -> None:
+        """Or it would stand until the next tick, and end an `init` that comes before that."""
+        for each in self.family():
+            each._interrupted = each.runner.watchdog.cancelled = False
+
+    def fall_back(self, role: Role, version: Version | None) -> None:
+        """From that version to the previous good one, with no problem reported."""
+        with self.transaction:
+            if role.version is version:  # or else it has gone back with a kind that shares its file
+                self.behaviours.reloader.fall_back(role)
+            self.behaviours.reloader.find_previous(role)
+
+    def read_again(self, name: str) -> None:
+        """If that role's files differ from its running code, they count as just saved."""
+        role = self.roles.get(name)
+        if role and role.version and role.version.source.file == role.file:
+            role.seen = role.seen | role.version.source.texts
 
     # As plain data
 

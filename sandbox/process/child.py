@@ -62,8 +62,9 @@ class Child:
 class HeadlessChild(Child):
     """It takes one call after another, as JSON, until it is lost. Its own half is `calls.py`."""
 
-    def __init__(self) -> None:
-        process, folder = started_early.pop() if started_early else start_headless()
+    def __init__(self, within: str | None = None) -> None:
+        """Its folder is made `within` that one, or else among temporary files."""
+        process, folder = started_early.pop() if started_early else start_headless(within)
         super().__init__(process, Path(folder))
         self._messages: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._busy = self._closed = False

@@ -34,6 +34,6 @@ def start(main: str, folder: str, **options: Any) -> subprocess.Popen[bytes]:
     )
 
 
-def start_headless() -> tuple[subprocess.Popen[bytes], str]:
-    folder, pipe = tempfile.mkdtemp(prefix="sandbox-"), subprocess.PIPE
+def start_headless(within: str | None = None) -> tuple[subprocess.Popen[bytes], str]:
+    folder, pipe = tempfile.mkdtemp(prefix="sandbox-", dir=within), subprocess.PIPE
     return start("sandbox.process.calls:serve", folder, stdin=pipe, stdout=pipe), folder

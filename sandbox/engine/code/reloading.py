@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from sandbox.behaviour.source import Source, is_on_disk, read_python
 from sandbox.behaviour.syntax.advice import advice_on
@@ -23,6 +26,7 @@ from sandbox.engine.problems import Problems
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.errors import BehaviourError, InputError, Problem, located
+from sandbox.space.shuffling import Shuffler
 
 RECENT = 16  # versions kept loaded, so that a rewind need not compile them again
 MOST_FORESEEN = 8  # functions that are made ready for an edit of their numbers
@@ -43,6 +47,19 @@ class Change:
         return {f: text for f, text in self.texts.items() if text == "?" or text != seen.get(f, "")}
 
 
+class SlowCall(NamedTuple):
+    role: Role
+    function: str  # "import" is the top of the file
+    source: Source
+    incoming: bool  # it is being loaded or swapped in, and is not yet the role's code
+
+
+class _Incoming(NamedTuple):
+    role: Role
+    source: Source
+    watchdog: Watchdog
+
+
 class SavedTexts(dict[str, str]):
     """A file that is gone or blank has none: an editor is probably halfway through saving."""
 
@@ -60,15 +77,57 @@ class Reloader:
     def __init__(self, runner: Runner, problems: Problems, folders: Sequence[Path]) -> None:
         self.runner, self.problems, self.folders = runner, problems, list(folders)
         self._state, self._roles = runner.state, runner.roles
-        self.watchdog = Watchdog([], runner.watchdog.timeout)  # imports may run beside a tick
+        # The latest import's. Each has its own, since it may run beside a tick or another import.
+        self.watchdog = Watchdog([], runner.watchdog.timeout)
         self._recent: OrderedDict[Any, Version] = OrderedDict()
+        self._incoming: dict[int, _Incoming] = {}  # by thread
 
-    def load(
+    def load(self, role: Role, source: Source) -> Version:
+        """New code, as opposed to what the world has run before."""
+        watchdog = Watchdog([], self.runner.watchdog.timeout)
+        with self._taking_in(role, source, watchdog):
+            return self._load(role, source, watchdog=watchdog)
+
+    @contextmanager
+    def _taking_in(self, role: Role, source: Source, watchdog: Watchdog) -> Iterator[None]:
+        thread = threading.get_ident()
+        try:
+            self._incoming[thread] = _Incoming(role, source, watchdog)
+            yield
+        finally:
+            self._incoming.pop(thread, None)
+
+    def slow_calls(self, thread: int) -> list[SlowCall]:
+        """Asked from another thread. One may lie within another, and then comes first."""
+        if incoming := self._incoming.get(thread):
+            call = incoming.watchdog.slow_call(thread)
+            return [SlowCall(incoming.role, call.function, incoming.source, True)] if call else []
+        watchdog, roster = self.runner.watchdog, self._state.roster
+        if (call := watchdog.slow_call(thread)) is None:
+            return []
+        _, name, function = watchdog.running() or ("", None, "act")  # or else it is a rerun
+        found = [] if call.per_agent else [(name, function)]
+        if (row := watchdog.slowest_row()) >= 0:
+            kind = roster.kinds[roster.kind_of[row]]
+            found.insert(0, (kind.name, function if call.per_agent else "init"))
+        return [
+            SlowCall(role, function, version.source, False)
+            for name, function in found
+            if (role := self._roles.get(name or "")) and (version := role.version)
+        ]
+
+    def interrupt(self, thread: int) -> None:
+        """End the top of a file that it is running, with a KeyboardInterrupt."""
+        if incoming := self._incoming.get(thread):
+            incoming.watchdog.cancel()
+
+    def _load(
         self,
         role: Role,
         source: Source,
         folders: Sequence[Path] | None = None,
         stored: Mapping[str, EncodedValue] = {},
+        watchdog: Watchdog | None = None,
     ) -> Version:
         """`stored` is as for `Version.standing_in`."""
         if folders is None:
@@ -78,14 +137,15 @@ class Reloader:
         state, name = self._state, Path(role.file).stem if role.file else role.name
         version = Version(source, folders, name, state.seed, state.semantics)
         version.top_level.agent = self.runner.agent_by_id
-        self.watchdog.timeout = timeout = self.runner.watchdog.timeout
-        outer = self.watchdog.enter(source.file, role.name, "import", per_agent=False)
+        timeout = self.runner.watchdog.timeout
+        self.watchdog = watchdog = watchdog or Watchdog([], timeout)
+        outer = watchdog.enter(source.file, role.name, "import", per_agent=False)
         try:
             try:
                 with version.standing_in(stored):
                     version.load()
             finally:
-                self.watchdog.leave(outer)
+                watchdog.leave(outer)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -106,7 +166,7 @@ class Reloader:
         if found is None:
             alike = (each.source for each in self._recent.values())  # whose files have moved
             source.objects = next((each.objects for each in alike if each.text == source.text), {})
-            found = self.load(role, source, folders, stored)
+            found = self._load(role, source, folders, stored)
         self._remember(role, found)
         return found
 
@@ -121,7 +181,7 @@ class Reloader:
             if usable and not old.top_level.left_out().keys() - old.source.objects.keys():
                 continue
             try:
-                new = self.load(role, old.source, old.folders, old.top_level.first_values())
+                new = self._load(role, old.source, old.folders, old.top_level.first_values())
             except Failure:
                 if which == "version":
                     raise
@@ -219,6 +279,8 @@ class Reloader:
         for each in functions[:MOST_FORESEEN]:
             yield
             tiers.foresee(*each)
+        yield
+        Shuffler().positions(0, np.arange(2))  # or the first round would wait for its kernel
 
     def adopt(self, changes: Sequence[Change]) -> None:
         for change in changes:
@@ -245,7 +307,8 @@ class Reloader:
                     version.inherit_values(old.top_level.values(), same_code=False)
                 good, before = old is not None and old.proven, migration.types_of(role.kind)
                 changed = old is None or old.init_fingerprint != version.init_fingerprint
-                migration.migrate(self.runner, role, changed or role.owes_migration, old)
+                with self._taking_in(role, version.source, self.runner.watchdog):
+                    migration.migrate(self.runner, role, changed or role.owes_migration, old)
                 undo_log.set(role, "owes_migration", False)
                 if role.kind and role.kind.count:
                     self.runner.insist_on_tier(role)
@@ -259,7 +322,8 @@ class Reloader:
             self._announce(role, version, old)
 
     def _announce(self, role: Role, version: Version, old: Version | None) -> None:
-        role.versions = version.number = role.versions + 1
+        version.number = version.number or role.versions + 1  # it may be back from a trial
+        role.versions = max(role.versions, version.number)
         self._remember(role, version)
         state, file = self._state, version.source.file
         if old is not None:
@@ -285,6 +349,19 @@ class Reloader:
             if each is role or (twin and each.previous):
                 self._go_back(each)
         return True
+
+    def find_previous(self, role: Role) -> None:
+        """After a fall back, since that version may have the same fault: any before it will do."""
+        running = role.version.number if role.version else 0
+        left = {each.number for each in role.history.versions if each.number < running}
+        earlier = [
+            version
+            for key, version in self._recent.items()
+            if key == _identity(role, version.source, self._state)
+            if version.proven and version.number in left
+        ]
+        if earlier and role.previous is None:
+            self._state.undo_log.set(role, "previous", max(earlier, key=lambda each: each.number))
 
     def _go_back(self, role: Role) -> None:
         undo_log = self._state.undo_log

@@ -242,7 +242,8 @@ class Runner:
         found = tiers.current(classes, kind, version, name)
         if found is None:
             began = time.perf_counter() - kernels.seconds()  # kernels keep their own count
-            found = tiers.compiled(classes, self.roles, kind, version, name, self.background)
+            with self.watchdog.compiling():
+                found = tiers.compiled(classes, self.roles, kind, version, name, self.background)
             self.compile_seconds += time.perf_counter() - kernels.seconds() - began
         return found
 
@@ -265,10 +266,23 @@ class Runner:
     def loaded(self, code: tiers.Compiled, role: Role, count: int) -> tiers.Compiled | None:
         """Ready to run for that many agents; or None if it does not compile."""
         if code.program and not code.program.loaded:
-            self.compile_seconds += code.load(self.background and count <= tiers.HURRY_UP_TO)
+            with self.watchdog.compiling():
+                self.compile_seconds += code.load(self.background and count <= tiers.HURRY_UP_TO)
         if code.why and self.tier == "compiled":
             raise DoesNotCompile(code.why, role)
         return code if code.program else None
+
+    def load_ahead(self) -> None:
+        """What the next tick would have to, unless new fields might outdate it at once."""
+        for role in self.roles.values() if self.tier != "interpreted" else ():
+            kind, version = role.kind, role.version
+            for name in version.agent_functions if version else ():
+                if kind and kind.count and version and name != "init":
+                    code = self.compiled(self.classes_for(version, name), kind, version, name)
+                    waiting = code.program and not code.program.loaded
+                    if waiting and not may_make_fields(kind, version, name):
+                        with suppress(DoesNotCompile):  # the tick will say so
+                            self.loaded(code, role, kind.count)
 
     def _machine_code(
         self, role: Role, kind: Kind, version: Version, name: str, back: TakingBack

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 import threading
 import time
 import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
 from sandbox.behaviour.runtime import Interruption
@@ -14,6 +17,8 @@ from sandbox.compiler.runtime import kernels
 from sandbox.engine.store.effects import Worker
 
 SHORT_FUSE = _LOOK_EVERY = 0.05
+SLOW_AFTER = 3  # looks; counted, since time in which this process did not run is nobody's fault
+on_slow_call: list[Callable[[], None]] = []  # called at each look, on the watching thread
 _watchdogs: weakref.WeakSet[Watchdog] = weakref.WeakSet()
 _watching_in: list[int] = []  # process ids; a forked child needs a thread of its own
 
@@ -57,6 +62,8 @@ class Watchdog:
         self._fired = False
         self._seen: list[Any] = []
         self._waited: list[float] = []
+        self._slow_looks = self._modules = 0
+        self._compiling = False
 
     def enter(self, file: str, kind: str | None, function: str, per_agent: bool) -> Call | None:
         """Returns what to hand to `leave`. A call within a call runs on the outer one's time."""
@@ -96,6 +103,26 @@ class Watchdog:
         ticks, call = self._ticks, self.call
         return ticks.running() if ticks else call and call[:3]
 
+    @contextmanager
+    def compiling(self) -> Iterator[None]:
+        """It does not make a call slow, though it may be within one."""
+        self._compiling = True
+        try:
+            yield
+        finally:
+            self._compiling = False
+
+    def slow_call(self, thread: int) -> Call | None:
+        """The call under way on that thread, if it has lasted longer than a beat can wait."""
+        call = self.call
+        slow = self._slow_looks >= SLOW_AFTER and self._seen[0] is call
+        return call if slow and call and call.thread == thread else None
+
+    def slowest_row(self) -> int:
+        """Within a slow call, the agent that is running; or else -1."""
+        worker = self._waited.index(max(self._waited))
+        return self._workers[worker].running[0] if self._workers else -1
+
     def lower_flags(self) -> None:
         for worker in self._workers:
             worker.scratch.stop[0] = 0
@@ -133,6 +160,7 @@ class Watchdog:
                 waited + elapsed if 0 <= row == was else 0.0 for row, was, waited in before
             ]
         self._seen = [call, position, *rows]
+        self._count_if_slow()
         if self.cancelled:
             self._fire(call, KeyboardInterrupt)
         elif any(
@@ -140,6 +168,17 @@ class Watchdog:
             for row, waited in zip(rows, self._waited, strict=True)
         ):
             self._fire(call, Timeout)
+        elif self._slow_looks >= SLOW_AFTER:
+            for listener in on_slow_call:
+                listener()
+
+    def _count_if_slow(self) -> None:
+        # A library that is interrupted as it is imported may never import again.
+        importing, self._modules = self._modules != len(sys.modules), len(sys.modules)
+        if importing or self._compiling or max(self._waited) == 0:
+            self._slow_looks = 0
+        else:
+            self._slow_looks += 1
 
 
 def timeout_in_force() -> float | None:
