@@ -31,10 +31,17 @@ class Requester:
 
     def do(self, command: CommandName, *args: Any, **keywords: Any) -> Future[Reply]:
         """Call a method of `Controls` between two ticks. A failure is the reply's `error`."""
+        return self._request(command, *args, **keywords)
+
+    def ask_for_the_beat(self) -> Future[Reply]:
+        """Its value is those of a frame's fields that tell of the beat and the hold."""
+        return self._request("beat")
+
+    def _request(self, name: str, /, *args: Any, **keywords: Any) -> Future[Reply]:
         future: Future[Reply] = Future()
         future.set_running_or_notify_cancel()  # only `cancel` below can call it off
         with self._lock:
-            request = Request(next(self._numbers), command, list(args), keywords)
+            request = Request(next(self._numbers), name, list(args), keywords)
             self._pending[request.number] = request, future
             if self.ended:
                 self._answer(Reply(request.number, error=self.ended))

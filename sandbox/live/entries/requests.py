@@ -6,7 +6,9 @@ import math
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,15 +28,35 @@ from sandbox.live.entries.policy import Kept, Policy, command, policy_of
 from sandbox.live.messages import Reply, Request
 from sandbox.live.server.player import Player
 from sandbox.live.server.request_monitor import CANCELLED, RequestMonitor
+from sandbox.live.server.trials.process import WorldCopy
+from sandbox.live.server.trials.trials import Trial, Trials
 from sandbox.live.server.undo import Undo, WayBack
 from sandbox.process.crash_log import Doing
 from sandbox.process.printing import clipped
 from sandbox.space.vec import Vec
 
 
+class _Postponed(Exception):
+    """The request has been undone, since the code that it swaps in is slow."""
+
+    def __init__(self, copy: WorldCopy) -> None:
+        self.copy = copy  # of the world as that code found it
+
+
 class Requests:
-    def __init__(self, player: Player, monitor: RequestMonitor, undo: Undo) -> None:
+    def __init__(
+        self,
+        player: Player,
+        monitor: RequestMonitor,
+        undo: Undo,
+        trials: Trials,
+        again: Callable[[Request], None],
+    ) -> None:
+        """`again` is given a request whose code has passed its trial."""
         self._player, self._monitor, self._undo = player, monitor, undo
+        self._trials, self._again = trials, again
+        self._on_trial: dict[int, Trial] = {}
+        self._slow_roles: dict[int, set[str]] = {}  # that a request has had tried
         self.commands = Commands(player, monitor, undo)
         names: dict[str, Any] = {"Vec": Vec, "np": np, "math": math, "help": Help()}
         names["one_at_a_time"] = one_at_a_time
@@ -69,12 +91,46 @@ class Requests:
             elif number is None:
                 self._player.engine.interrupt()
 
+    def is_waiting(self, number: int) -> bool:
+        return number in self._waiting
+
+    def refuse(self, request: Request, why: str) -> None:
+        """One that is waiting."""
+        with self._lock:
+            if request.number in self._waiting:
+                self._waiting.remove(request.number)
+                self._player.send(Reply(request.number, error=why))
+
+    def on_trial(self) -> list[int]:
+        """Their numbers. A trial ends here if its request has been cancelled."""
+        for number in self._on_trial.keys() - self._waiting:
+            self._trials.end(self._on_trial.pop(number))
+        return list(self._on_trial)
+
+    def _postpone(self, request: Request, copy: WorldCopy, spared: set[str]) -> None:
+        answer = partial(self._after_trial, request, spared)
+        self._on_trial[request.number] = trial = self._trials.begin_for_a_request(copy, answer)
+        spared.add(trial.code[0].role.name)
+        self.expect(request)
+
+    def _after_trial(self, request: Request, spared: set[str], refusal: str | None) -> None:
+        del self._on_trial[request.number]
+        if refusal:
+            self._player.catch_up()
+            self.refuse(request, refusal)
+        else:
+            self._slow_roles[request.number] = spared
+            self._again(request)
+
+    def _is_overdue(self) -> bool:
+        return self._trials.patience.has_interrupted and not self._monitor.cause
+
     def policy(self, request: Request) -> Policy:
         own = {"evaluate": self._entry, "complete": self._complete, "press": self._press}
         return policy_of(own.get(request.name) or getattr(Commands, request.name, None))
 
     def answer(self, request: Request) -> Reply | None:
-        """None for one that was cancelled while it waited."""
+        """None for one that was cancelled while it waited, or must now wait for a trial."""
         crash_log = self._player.crash_log
         with self._lock:
             if request.number not in self._waiting:
@@ -82,17 +138,14 @@ class Requests:
             self._waiting.remove(request.number)
             self._running, self._monitor.cause, self._monitor.serving = request.number, None, True
         crash_log.request, crash_log.doing = request.number, Doing.REQUEST
-        self._monitor.timed = self.policy(request).timed
+        policy, spared = self.policy(request), self._slow_roles.pop(request.number, set())
+        self._monitor.timed = policy.timed
         try:
-            match request.name:
-                case "evaluate":
-                    reply = self._entry(*request.args)
-                case "press":
-                    reply = self._press(*request.args, **request.keywords)
-                case "load":
-                    reply = self._load(request)
-                case _:
-                    reply = self._command(request)
+            with self._trials.patience.in_a_swap(spared) if policy.held else nullcontext():
+                reply = self._reply_to(request)
+        except _Postponed as postponed:
+            self._postpone(request, postponed.copy, spared)
+            return None
         except Exception as error:  # whatever happens, whoever asked is waiting
             reply = Reply(error=clipped(f"{request.name} failed: {type(error).__name__}: {error}"))
         finally:
@@ -103,6 +156,16 @@ class Requests:
         reply.number = request.number
         return reply
 
+    def _reply_to(self, request: Request) -> Reply:
+        match request.name:
+            case "evaluate":
+                return self._entry(*request.args)
+            case "press":
+                return self._press(*request.args, **request.keywords)
+            case "load":
+                return self._load(request)
+        return self._command(request)
+
     def _command(self, request: Request) -> Reply:
         player = self._player
         try:
@@ -112,6 +175,8 @@ class Requests:
                 value=self._monitor.exposed(lambda: run(*request.args, **request.keywords))
             )
         except KeyboardInterrupt:
+            if self._is_overdue():
+                raise _Postponed(WorldCopy.of(player.engine)) from None
             return Reply(error="cancelled")
         except BehaviourError as error:
             player.request_failed(problem_of(error))
@@ -137,7 +202,7 @@ class Requests:
     def _complete(self, line: str, *more: Any) -> Any:
         return complete_in(self._player.engine, self._evaluator.names, line, *more)
 
-    @command(Kept.AT_ONCE, timed=True)
+    @command(Kept.AT_ONCE, timed=True, held=True)
     def _entry(self, code: str) -> Reply:
         player, evaluator = self._player, self._evaluator
         text = evaluator.admit(code)
@@ -157,7 +222,7 @@ class Requests:
         evaluator.names["world"] = player.world
         return reply
 
-    @command(Kept.AT_ONCE, timed=True)
+    @command(Kept.AT_ONCE, timed=True, held=True)
     def _press(self, name: str, kind: str | None = None) -> Reply:
         """As an entry, but with no prompt to answer at: what comes of it is news."""
         player = self._player
@@ -192,8 +257,11 @@ class Requests:
         except BaseException as error:  # the user's code, so SystemExit and the like too
             cause = self._monitor.cause
             problem = self._evaluator.explain(error, self._player.engine, cause)
+            copy = WorldCopy.of(self._player.engine) if self._is_overdue() else None
             self._monitor.timed, self._monitor.cause = False, None
             undo()
+            if copy:
+                raise _Postponed(copy) from None
             return Reply(error=problem.traceback), None if cause == CANCELLED else problem
 
     def _follow_the_name(self) -> None:

@@ -8,20 +8,22 @@ import time
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sandbox.engine import TickReport
 from sandbox.errors import BehaviourError, Problem, SandboxError, problem_of
 from sandbox.formats.workspace import find_world
+from sandbox.live.entries.holding import HeldRequests
 from sandbox.live.entries.policy import Kept
 from sandbox.live.entries.requests import Requests
-from sandbox.live.messages import Cancel, Look, Message, PageLook, Ready, Request
+from sandbox.live.messages import Cancel, Look, Message, PageLook, Ready, Reply, Request
 from sandbox.live.own_faults import OwnFaults
 from sandbox.live.server.frames import frame_of
 from sandbox.live.server.player import Player
 from sandbox.live.server.recovery import Checkpoints, recover
 from sandbox.live.server.reloads import Reloads
 from sandbox.live.server.request_monitor import RequestMonitor
+from sandbox.live.server.trials.trials import Trials
 from sandbox.live.server.undo import Undo
 from sandbox.picture.camera import Camera
 from sandbox.process.crash_log import Death, Doing
@@ -45,8 +47,11 @@ class Loop:
         self.closing = False
         self._inbox: SimpleQueue[Request | None] = SimpleQueue()
         self._undo = Undo(player)
-        self._requests = Requests(player, self.monitor, self._undo)
-        self._reloads = Reloads(player, self.wake)
+        self._trials = Trials(player, self.wake)
+        self._requests = Requests(player, self.monitor, self._undo, self._trials, self._inbox.put)
+        self._held_requests = HeldRequests(self._requests.is_waiting)
+        self._put_off: list[int] = []  # requests that are held or on trial, as the crash log has it
+        self._reloads = Reloads(player, self._trials, self.wake)
         self._checkpoints = Checkpoints(player)
         self._looks: SimpleQueue[Look] = SimpleQueue()
         self._look: Look | None = None  # not yet answered
@@ -58,7 +63,7 @@ class Loop:
         self._frame_gap = 0.0  # between the last frame and `_next_frame`
         self._unproven = False  # code has been adopted, and has not had a tick
         self._ticked = False  # a tick was the last thing to happen
-        self._held = False
+        self._held = 0  # changes that wait for the bar
         self._faults = OwnFaults(lambda text: player.tell("error", text))
         player.on_tick = self._after_any_tick
 
@@ -68,6 +73,10 @@ class Loop:
     def receive(self, message: Message) -> None:
         """From the thread that reads."""
         match message:
+            case Request(
+                name="beat"
+            ):  # not between ticks, so that it is answered during a long one
+                self.player.send(Reply(message.number, self._beat()))
             case Request():
                 self._requests.expect(message)
                 self._inbox.put(message)
@@ -79,6 +88,19 @@ class Loop:
                 self.wake()
             case Cancel():
                 self._requests.cancel(message.number)
+                self.wake()
+
+    def _beat(self) -> dict[str, Any]:
+        player, clock = self.player, self.player.clock
+        return {
+            "tick": player.engine.tick,
+            "rate": float(player.engine.rate),
+            "ticks_per_beat": clock.ticks_per_beat,
+            "beats_per_bar": clock.beats_per_bar,
+            "has_tempo": clock.has_tempo,
+            "hold": player.hold,
+            "held": self._held,
+        }
 
     # Beginning
 
@@ -102,9 +124,19 @@ class Loop:
         self.monitor.threads.append(self._reloads.thread)
         self._reloads.follow_the_world()
         self._reloads.start()
+        self._trials.patience.start()
         gc.freeze()  # a full collection that walked every imported module would make a tick late
         cause = "\n    ".join([str(problem), problem.source.strip()]).rstrip() if problem else ""
-        player.send(Ready(player.crash_log.request, cause))
+        self._say_ready(cause)
+
+    def _say_ready(self, cause: str) -> None:
+        """The front asks again for what comes after `started`: here, all that was put off."""
+        player, last = self.player, self.player.crash_log.request
+        self._put_off = player.crash_log.noted("put off") or []
+        started = min(last, min(self._put_off, default=last + 1) - 1)
+        for number in set(range(started + 1, last + 1)) - set(self._put_off):
+            player.send(Reply(number, error=cause))
+        player.send(Ready(started, cause))
 
     def _open(self) -> None:
         player, launch = self.player, self.player.launch
@@ -160,11 +192,13 @@ class Loop:
     def _turn(self) -> None:
         player = self.player
         for request in self._collect():
-            self._serve(request)
-        if adopting := self._reloads.waiting and self._may_adopt():
-            self._adopt()
-        if self._held != (held := self._reloads.waiting and player.hold):
-            self._held, self._stale = held, True
+            self._serve_or_hold(request)
+        if self._trials.follow():
+            self._world_changed()
+            self._after_a_change()
+            self._checkpoints.write()  # the outcome is no edit, yet a crash must not lose it
+        adopting = self._make_waiting_changes()
+        self._count_what_waits()
         if math.isinf(player.world.rate):  # no beat to keep, so a new camera need not wait a tick
             self._show(only_at_once=True)
         now, rate = time.monotonic(), player.world.rate
@@ -173,7 +207,7 @@ class Loop:
         self._ticked = player.running and now + early >= self._tick_due(now)
         if self._ticked:
             self._world_changed()
-            player.tick(player.clock.strike(rate, now))
+            self._trials.tick(player.clock.strike(rate, now))
             self._unproven = False
             player.catch_up()
         elif not player.running:
@@ -210,6 +244,7 @@ class Loop:
         times += [self._frame_due()] if self._look and self._stale else []
         times += [self._page.due(self._next_tick(now))] if self._page else []
         times += [now] if self._reloads.waiting and self._may_adopt() else []
+        times += [now] if self._held_requests and not self.player.is_holding else []
         arrived = []
         with suppress(Empty):
             wait = min(each for each in times if each is not None) - now
@@ -217,14 +252,50 @@ class Loop:
         arrived += [self._inbox.get() for _ in range(self._inbox.qsize())]
         return [request for request in arrived if request]
 
+    def _serve_or_hold(self, request: Request) -> None:
+        player, held = self.player, self._held_requests
+        may_wait = self._requests.policy(request).held and (held or player.hold and player.running)
+        if may_wait and held.add(request, bool(self._reloads.waiting or self._reloads.heard)):
+            return
+        epoch = player.epoch
+        self._serve(request)
+        for other in held.take() if player.epoch != epoch else ():
+            self._requests.refuse(other, "this has not run: the world that it waited for has gone")
+        if held:  # that may have been a pause, or the end of the hold
+            self._make_waiting_changes()
+
+    def _make_waiting_changes(self) -> bool:
+        """Saves and held requests, in the order that they came. Returns whether any was a save."""
+        if self.player.is_holding:
+            return False
+        for request in self._held_requests.take(before_saves=True):
+            self._serve(request)
+        if adopting := self._reloads.waiting and self._may_adopt():
+            self._adopt()
+        for request in self._held_requests.take():
+            self._serve(request)
+        return adopting
+
+    def _count_what_waits(self) -> None:
+        numbers = self._held_requests.numbers()
+        saves = self._reloads.count() if self.player.hold else 0
+        if self._held != (held := len(numbers) + saves):
+            self._held, self._stale = held, True
+        if self._put_off != (put_off := numbers + self._requests.on_trial()):
+            self._put_off = put_off
+            self.player.crash_log.note("put off", put_off or None)
+
     def _serve(self, request: Request) -> None:
         player, policy = self.player, self._requests.policy(request)
+        if request.number in self._put_off:  # if it ends this process, it is not to be asked again
+            self._count_what_waits()
         if policy.kept is not Kept.LATER:
             player.abandon_phases()
             self._checkpoints.keep_edits()
-        epoch = player.epoch
+        epoch, revision = player.epoch, player.engine.revision
         reply = self._requests.answer(request)
         if reply is None:
+            self._count_what_waits()
             return
         try:
             self._after_a_change()
@@ -238,6 +309,8 @@ class Loop:
             self._checkpoints.keep_up()
         finally:
             player.send(reply)
+        if policy.held and player.keeps_a_beat and player.engine.revision != revision:
+            player.engine.load_ahead()
 
     def _after_a_change(self) -> None:
         player = self.player
@@ -254,10 +327,8 @@ class Loop:
 
     def _may_adopt(self) -> bool:
         player, now = self.player, time.monotonic()
-        if not player.running:
-            return True
-        if player.hold:
-            return player.clock.on_the_bar(player.engine.tick)
+        if player.hold or not player.running:
+            return not player.is_holding
         beat_is_near = player.clock.due(player.world.rate, now) - now < CLEAR_OF_THE_BEAT
         return self._ticked or not (beat_is_near and player.sounds.sounding)
 
@@ -275,7 +346,7 @@ class Loop:
         self._world_changed()
         self._next_frame = 0.0
         self._after_a_change()
-        player.engine.behaviours.compile()  # rather than on the beat
+        player.engine.load_ahead()  # rather than on the beat
 
     def _after_any_tick(self, report: TickReport) -> None:
         if self._page:

@@ -45,7 +45,8 @@ class Player:
         self.reruns = RecentReruns(self.engine)
         self.epoch = 0
         self.recording, self.sounds = LiveRecording(self.world, launch.record_as), SoundSender(send)
-        self.hold = False
+        self.hold = self.has_sounded = False
+        self.on_trial: list[str] = []  # roles whose new code is in no capture for now
         self.marks: deque[int] = deque(maxlen=500)
         self.phase: str | None = None  # the last one done, of a half-finished tick
         self.stepped_to_update = False  # a tick was finished by phases, and nothing has followed
@@ -106,6 +107,7 @@ class Player:
         self.epoch += 1
         self.marks.clear()
         self.clock.rest()
+        self.clock.has_tempo = self.has_sounded = False  # it has a rate of its own
         self.replay, self.replaying = replay, self.replaying if replay else None
         self.unopened, self.files_as_they_are, self._halted_at = [], False, None
         self.passed_over = {}
@@ -152,6 +154,16 @@ class Player:
     def running(self) -> bool:
         return not self.world.paused and (self.engine.stopped is None or self.replay is not None)
 
+    @property
+    def keeps_a_beat(self) -> bool:
+        """Whether a late tick would be noticed."""
+        return self.running and (self.has_sounded or self.hold or self.clock.has_tempo)
+
+    @property
+    def is_holding(self) -> bool:
+        """Whether a change must wait now."""
+        return self.hold and self.running and not self.clock.on_the_bar(self.engine.tick)
+
     def tick(self, due: float) -> bool:
         """Finish one tick. Returns False, with the world paused, if that cannot be done."""
         before = self.engine, self.engine.tick
@@ -168,6 +180,7 @@ class Player:
         if self.engine is not before[0] or self.engine.tick != before[1] + 1:
             return self.replay is not None and not self.replay.finished and self.running
         self.sounds.ticked(self.engine, due)
+        self.has_sounded |= bool(self.engine.last_report.sounds)
         return True
 
     def step_phase(self) -> None:

@@ -81,9 +81,10 @@ class Checkpoints:
             "world": {name: getattr(player.world, name) for name in ("rate", "volume")}
             | {"paused": bool(player.world.paused)},
             "clock": {
-                name: getattr(player.clock, name) for name in ("ticks_per_beat", "beats_per_bar")
+                name: getattr(player.clock, name)
+                for name in ("ticks_per_beat", "beats_per_bar", "has_tempo")
             },
-            "player": {"hold": player.hold},
+            "player": {"hold": player.hold, "has_sounded": player.has_sounded},
             "sounds": {"muted": player.sounds.muted},
             "recording": player.recording.recorder and str(player.recording.recorder.path),
         }
@@ -98,7 +99,7 @@ class Checkpoints:
         problems = {n: [*map(asdict, player.engine.problems.of(n))] for n in player.engine.roles}
         beside = {"problems": problems, "marks": list(player.marks), "epoch": player.epoch}
         beside["unopened"] = [str(path) for path in player.unopened]
-        beside["passed_over"] = player.passed_over
+        beside["passed_over"], beside["on_trial"] = player.passed_over, player.on_trial
         beside["stamp"] = self._stamp = time.monotonic_ns()
         try:
             player.crash_log.mend()
@@ -153,6 +154,9 @@ def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Prob
         for name, owner in owners.items():
             for setting, value in settings[name].items():
                 setattr(owner, setting, value)
+    for each in engine.family():
+        for name in beside["on_trial"]:
+            each.read_again(name)
     problem = _set_aside(player, death)
     player.passed_over = beside["passed_over"]
     if any(map(player.passes_over, player.passed_over)):  # a snapshot's own code goes on

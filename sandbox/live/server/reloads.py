@@ -14,10 +14,11 @@ from typing import NamedTuple
 from sandbox.api.opening.resetting import preset_path, reload_preset
 from sandbox.api.world import follow_a_move
 from sandbox.behaviour.version import Version
-from sandbox.engine import Change, Engine
+from sandbox.engine import Change, Engine, on_slow_call
 from sandbox.errors import SandboxError
 from sandbox.formats.presets.reading import read_preset
 from sandbox.live.server.player import Player
+from sandbox.live.server.trials.trials import Trials
 from sandbox.live.server.watcher import Saved, Watcher
 from sandbox.process.crash_log import Doing
 
@@ -33,12 +34,13 @@ class _Ready(NamedTuple):
 
 
 class Reloads:
-    def __init__(self, player: Player, wake: Callable[[], None]) -> None:
-        self._player, self._wake = player, wake
+    def __init__(self, player: Player, trials: Trials, wake: Callable[[], None]) -> None:
+        self._player, self._trials, self._wake = player, trials, wake
         self._watcher = Watcher(self._saved)
         self._look = threading.Event()
         self._lock = threading.Lock()
         self._touched: Saved = {}
+        self._preparing: Saved = {}
         self._saves = 0  # how often the watcher has called
         self._whole: Future[bool] | None = None  # whether the last of those saves was
         self.heard: float | None = None  # when the save that is being prepared was
@@ -51,12 +53,25 @@ class Reloads:
         self.thread = threading.Thread(target=self._prepare_for_ever, name="reloads", daemon=True)
 
     def start(self) -> None:
+        on_slow_call.append(self._leave_a_stale_import)
         self._watcher.thread.start()
         self.thread.start()
 
     @property
     def waiting(self) -> bool:
-        return self._ready is not None
+        return self._ready is not None or self._trials.passed > 0
+
+    def count(self) -> int:
+        """Of the files that are waiting. A preset also waits when it is first seen, unchanged."""
+        if (ready := self._ready) is None:
+            return self._trials.passed
+        presets = _presets(ready.engine)
+        others = [
+            f for f, new in ready.others.items() if f not in presets or _is_new(new, presets[f][0])
+        ]
+        return (
+            len({change.role.file for change in ready.changes}) + len(others) + self._trials.passed
+        )
 
     def follow_the_world(self) -> None:
         """Watch the files that the world uses now."""
@@ -118,17 +133,33 @@ class Reloads:
             finally:
                 self._player.crash_log.note("importing", None)
 
+    def _is_stale(self) -> bool:
+        """Whether a file that is being prepared has been saved with other text since."""
+        with self._lock:
+            return any(self._touched.get(path, old) != old for path, old in self._preparing.items())
+
+    def _leave_a_stale_import(self) -> None:
+        """From the watchdog's thread. The save that mends an endless loop need not wait for it."""
+        thread = self.thread.ident or 0
+        for engine in self._player.engine.family():
+            if engine.slow_calls(thread) and self._is_stale():
+                engine.interrupt_import(thread)
+
     def _prepare(self, engine: Engine) -> None:
         player = self._player
         with self._lock:
             touched, self._touched, saves = self._touched, {}, self._saves
-            whole = self._whole
-        changes = [] if player.replay else engine.behaviours.read_saves(touched)
+            whole, self._preparing = self._whole, touched
+        changes, stale = [] if player.replay else engine.behaviours.read_saves(touched), False
         if changes:
             texts = {file: text for change in changes for file, text in change.new_texts().items()}
             player.crash_log.note("importing", texts)
-            changes = engine.behaviours.prepare(changes)
-        if whole and not whole.result():
+            try:
+                changes = engine.behaviours.prepare(changes)
+            except KeyboardInterrupt:
+                if not (stale := self._is_stale()):
+                    raise
+        if stale or (whole and not whole.result()):
             with self._lock:
                 self._touched = touched | self._touched
             return
@@ -161,10 +192,12 @@ class Reloads:
             ready, self._ready = self._ready, None
         player = self._player
         if ready is None or ready.engine is not player.engine or player.replay:
-            return {}
+            ready = _Ready(player.engine, [], {}, self._saves)
         engine, changes, others, saves = ready
         # An entry may have loaded that text, or given the kind another file, in the meantime.
         changes = [c for c in changes if c.texts != c.role.seen and c.role.file in c.texts]
+        roles = [change.role for change in changes]
+        changes += [change for change in self._trials.take_passed() if change.role not in roles]
         mended = bool(others.keys() & self._wanted)
         presets = {
             path: engines
@@ -177,7 +210,7 @@ class Reloads:
             player.crash_log.note("adopted", (player.crash_log.noted("adopted") or {}) | texts)
             player.crash_log.doing = Doing.RELOAD
             with player.editing("reload", ", ".join(sorted(saved))):
-                engine.behaviours.adopt(changes)
+                self._trials.adopt(changes)
                 for each in (each for engines in presets.values() for each in engines):
                     reload_preset(each)
             player.crash_log.doing = Doing.WAITING
@@ -209,5 +242,9 @@ def _wanted(engine: Engine) -> set[Path]:
 
 def _differs(data: bytes | None, engine: Engine) -> bool:
     """Whether the preset is worth applying: it has changed, or may have been changed back."""
-    text = engine.origin["text"] if data is None else data.decode("utf-8-sig", "replace")
-    return bool(engine.problems) or text.splitlines() != engine.origin["text"].splitlines()
+    return bool(engine.problems) or (data is not None and _is_new(data, engine))
+
+
+def _is_new(preset: bytes, engine: Engine) -> bool:
+    text = preset.decode("utf-8-sig", "replace")
+    return text.splitlines() != engine.origin["text"].splitlines()

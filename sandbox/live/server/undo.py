@@ -35,6 +35,7 @@ class WayBack:
         self._replay, self._replaying = player.replay, player.replaying
         self._unopened = player.unopened
         self._pace = world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar
+        self._beat = clock.has_tempo, player.has_sounded
 
     def bytes(self) -> int:
         """The capture, the world that it was taken of, and that world's history and events."""
@@ -56,6 +57,7 @@ class WayBack:
         world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar = self._pace
         if text or player.world is not world:
             player.play(world, text, self._replay)
+        clock.has_tempo, player.has_sounded = self._beat
         engine.problems.by_cause = self._problems
         engine.problems.hold(Cause.REQUEST, [])
         player.replaying, player.unopened = self._replaying, self._unopened
