@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from prompt_toolkit import PromptSession
@@ -22,8 +23,9 @@ from prompt_toolkit.styles import Style
 from pygments.lexers.python import PythonLexer
 from rich.text import Text
 
+from sandbox.live.beat import beat_in_words, has_beat
 from sandbox.live.client.requester import Requester
-from sandbox.live.messages import News, Reply
+from sandbox.live.messages import Frame, News, Reply
 from sandbox.repl.completer import LiveCompleter
 from sandbox.repl.entry import asks_to_leave
 from sandbox.repl.history import KeptHistory
@@ -31,6 +33,7 @@ from sandbox.repl.keys import Typing
 from sandbox.repl.showing import CONTINUATION, PROMPT, show_entry, show_news, show_reply
 
 BANNER = "`world` is the running world. Tab completes, and help() says more."
+ASK_EVERY, ASK_SELDOM = 0.1, 0.5  # seconds between asking for the beat: with one, and without
 
 # The terminal's own colours, as in the transcript, so that any background suits.
 STYLE = Style.from_dict(
@@ -38,6 +41,7 @@ STYLE = Style.from_dict(
         "prompt": "bold ansigreen",
         "prompt-continuation": "bold ansigreen",
         "running": "ansibrightblack",
+        "toolbar": "ansimagenta",
         "auto-suggestion": "ansibrightblack",
         "completion-menu": "bg:#303446 #d8dee9",
         "completion-menu.completion.current": "noreverse bg:#8caaee #11111b",
@@ -59,8 +63,11 @@ STYLE = Style.from_dict(
 class Prompt:
     """Entries run one after another, and each is shown when its turn comes.
 
+    With hold on they are sent as they are typed, or each would wait for a bar of its own.
+
     Run `app` in an event loop. `show` is given lines for the transcript, and `leave` is called
     for `exit` or Ctrl-D once the entries before it have been answered; both from that loop.
+    The `toolbar`, a line above the prompt, shows the beat and the hold, while there is either.
     """
 
     def __init__(
@@ -68,10 +75,13 @@ class Prompt:
         link: Requester,
         show: Callable[[list[Text]], None],
         leave: Callable[[], None],
+        toolbar: bool = False,
         **options: Any,
     ) -> None:
         self._link, self._show, self._leave = link, show, leave
-        self._running: Future[Reply] | None = None
+        self._running: list[Future[Reply]] = []
+        self._toolbar = toolbar
+        self._beat = Frame()  # only its fields of the beat and the hold are filled
         self._waiting: deque[str | None] = deque()  # None is Ctrl-D
         self._faults: set[str] = set()
         completer = LiveCompleter(link, self.report)
@@ -90,6 +100,7 @@ class Prompt:
         )
         self.app, self.buffer = session.app, session.default_buffer
         self.buffer.accept_handler = self._accept
+        self.app.pre_run_callables.append(self._start_following)
         self._typing = Typing(self.buffer, completer, self._say)
         session.key_bindings = keys = self._typing.bindings()
 
@@ -118,10 +129,25 @@ class Prompt:
     def _say(self, text: str) -> None:
         self._show(show_news(News("notice", text)))
 
+    def _start_following(self) -> None:
+        self.app.create_background_task(self._follow_the_beat())
+
+    async def _follow_the_beat(self) -> None:
+        """It is asked for, since a guest gets no frames."""
+        while True:
+            reply = await asyncio.wrap_future(self._link.ask_for_the_beat())
+            before, self._beat = self._beat, Frame(**reply.value or {})
+            if beat_in_words(self._beat) != beat_in_words(before):
+                self._go_on()
+            await asyncio.sleep(ASK_EVERY if has_beat(self._beat) else ASK_SELDOM)
+
     def _message(self) -> StyleAndTextTuples:
+        words = beat_in_words(self._beat) if self._toolbar else ""
+        above: StyleAndTextTuples = [("class:toolbar", f"{words}\n")] if words else []
         if self._running and not self.buffer.text:
-            return [("class:running", "running; Ctrl-C cancels ")]
-        return [("class:prompt", PROMPT)]
+            doing = "waiting for the bar" if self._beat.held else "running"
+            return [*above, ("class:running", f"{doing}; Ctrl-C cancels ")]
+        return [*above, ("class:prompt", PROMPT)]
 
     def _accept(self, buffer: Buffer) -> bool:
         self._queue(buffer.text)
@@ -132,20 +158,24 @@ class Prompt:
         self._go_on()
 
     def _go_on(self) -> None:
-        while self._waiting and not self._running:
-            code = self._waiting.popleft()
+        while self._waiting:
+            code = self._waiting[0]
+            leaving = code is None or asks_to_leave(code)
+            if self._running and (leaving or not self._beat.hold):
+                break
+            self._waiting.popleft()
             if code is not None:
                 self._show(show_entry(code))
-            if code is None or asks_to_leave(code):
+            if code is None or leaving:
                 self._waiting.clear()
                 self._leave()
             elif code.strip():
-                self._running = self._link.evaluate(code)
-                asyncio.wrap_future(self._running).add_done_callback(self._answered)
+                self._running.append(entry := self._link.evaluate(code))
+                asyncio.wrap_future(entry).add_done_callback(partial(self._answered, entry))
         self.app.invalidate()
 
-    def _answered(self, reply: asyncio.Future[Reply]) -> None:
-        self._running = None
+    def _answered(self, entry: Future[Reply], reply: asyncio.Future[Reply]) -> None:
+        self._running.remove(entry)
         self._show(show_reply(reply.result()))
         self._go_on()
 
@@ -156,7 +186,8 @@ class Prompt:
         if any(code and code.strip() for code in self._waiting):
             self._say("the entries that were waiting have not run; ↑ has them")
         self._waiting.clear()
-        self._link.cancel(self._running)
+        for entry in reversed(self._running):  # or a later one might run in an earlier one's place
+            self._link.cancel(entry)
 
 
 class _Lexer(PygmentsLexer):

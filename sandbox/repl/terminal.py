@@ -70,6 +70,7 @@ class _Typed:
             link,
             self._show,
             self._leave,
+            toolbar=True,
             output=create_output(always_prefer_tty=True) if has_screen else DummyOutput(),
             enable_suspend=True,
             erase_when_done=True,

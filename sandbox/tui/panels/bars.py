@@ -7,6 +7,7 @@ import math
 from textual.timer import Timer
 
 from sandbox.errors import Problem
+from sandbox.live.beat import bar_and_beat, has_beat, hold_in_words, tempo_in_words
 from sandbox.live.messages import Frame, News
 from sandbox.tui.panels.base import RowWidget
 from sandbox.tui.panels.problems import headline
@@ -16,6 +17,9 @@ from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WAR
 FRESH_SECONDS = 4
 PASSING_SECONDS = 10
 ERROR_ROWS = 3
+MOST_DOTS = 16
+ROOM_FOR_THE_REST = 45  # columns of the status bar, beside the world's name and the beat
+HOLD_STYLES = f"bold reverse {VIOLET}", f"bold reverse {WARNING}"  # with nothing waiting, and with
 
 
 def _state(frame: Frame) -> tuple[str, str]:
@@ -26,23 +30,34 @@ def _state(frame: Frame) -> tuple[str, str]:
     return "▶ running", f"bold {GOOD}"
 
 
-def _rate(frame: Frame) -> Row:
+def _rate(frame: Frame, crowded: bool) -> Row:
     running = not frame.paused and frame.stopped is None and frame.achieved > 0
     achieved = number(round(frame.achieved, 0 if frame.achieved >= 10 else 1))
     if math.isinf(frame.rate):
         return [(f"{achieved}/s " if running else "", TEXT), ("flat out", MUTED)]
     if running and frame.achieved < frame.rate * 0.9:
         return [(achieved, WARNING), (f" of {number(frame.rate)}/s", MUTED)]
+    if crowded and has_beat(frame):  # the tempo says as much
+        return []
     return [(number(frame.rate), TEXT), ("/s", MUTED)]
 
 
-def _beat(frame: Frame) -> Row:
-    if not frame.hold or math.isinf(frame.rate):
+def _beat(frame: Frame, words: bool = True, dots: bool = True) -> Row:
+    if not has_beat(frame):
         return []
-    beat = frame.tick // frame.ticks_per_beat % frame.beats_per_bar
-    dots = "".join("●" if at == beat else "○" for at in range(min(frame.beats_per_bar, 16)))
-    waiting = (" reload waits" if frame.held else "", WARNING)
-    return [(f"{frame.tempo:.0f} bpm ", MUTED), (dots, VIOLET), waiting, ("  ", "")]
+    (bar, beat), beats = bar_and_beat(frame), frame.beats_per_bar
+    row = [
+        (f"{tempo_in_words(frame)}  {'bar ' * words}", MUTED),
+        (f"{bar}.{beat:<{len(str(beats))}}", TEXT),
+    ]
+    if dots and beats <= MOST_DOTS:
+        row.append((f" {'○' * (beat - 1)}●{'○' * (beats - beat)}", VIOLET))
+    return [*row, ("  ", "")]
+
+
+def _hold(frame: Frame, words: bool = True) -> Row:
+    count = f"{frame.held:,} {'waiting ' * words}" if frame.held else ""
+    return [(f" HOLD {count}", HOLD_STYLES[bool(frame.held)]), ("  ", "")] if frame.hold else []
 
 
 class StatusBar(RowWidget):
@@ -51,8 +66,13 @@ class StatusBar(RowWidget):
         name = [(frame.name or "sandbox", f"bold {ACCENT}"), gap]
         replay = [(" REPLAY ", f"bold reverse {VIOLET}"), gap] if frame.replay else []
         tick = [gap, ("tick ", MUTED), (f"{frame.tick:,}", f"bold {TEXT}")]
-        rate = [gap, *_rate(frame)] if frame.stopped is None else []
-        fixed = width_of([*replay, *tick, *rate, *_beat(frame)])
+        crowded = width_of([*name, *replay, *_beat(frame)]) > width - ROOM_FOR_THE_REST
+        pace = _rate(frame, crowded) if frame.stopped is None else []
+        rate = [gap, *pace] if pace else []
+        timing = [*_hold(frame), *_beat(frame)]
+        brief = [*_hold(frame, words=False), *_beat(frame, words=False)]
+        least = [*_hold(frame, words=False), *_beat(frame, words=False, dots=False)][:-1]
+        fixed = width_of([*replay, *tick, *rate, *least])
         if width_of(name) > width - fixed - 12:
             name = [*cut(name[:1], max(width - fixed - 15, 0)), gap]
         state = cut([_state(frame)], max(width - fixed - width_of(name) - 10, 12))
@@ -60,9 +80,11 @@ class StatusBar(RowWidget):
         sound = [("♪ muted", WARNING) if frame.muted else (f"♪ {frame.volume:.0%}", MUTED)]
         right = first_that_fits(
             max(width - width_of(left) - 2, 0),
-            [*_beat(frame), (f"seed {frame.seed}   ", MUTED), *sound],
-            [*_beat(frame), *sound],
-            _beat(frame) or sound,
+            [*timing, (f"seed {frame.seed}   ", MUTED), *sound],
+            [*timing, *sound],
+            [*brief, *sound],
+            brief[:-1] or sound,
+            least,
             [],
         )
         return [spread(left, right, width)]
@@ -90,6 +112,7 @@ class NewsBar(RowWidget):
     """The last thing that happened; until anything has, what the world is about.
 
     It leaves out an error that shows elsewhere, and stands in for the error panel when hidden.
+    In full screen, which has no status bar, it also says that hold is on.
     """
 
     def __init__(self) -> None:
@@ -128,8 +151,15 @@ class NewsBar(RowWidget):
     def stand_in(self, problem: Problem | None) -> None:
         if problem != self._problem:
             self._problem = problem
-            self.set_class(problem is not None, "-standing")
+            self._follow_what_stands()
             self.redraw()
+
+    def show(self, frame: Frame) -> None:
+        super().show(frame)
+        self._follow_what_stands()
+
+    def _follow_what_stands(self) -> None:
+        self.set_class(self._problem is not None or self.frame.hold, "-standing")
 
     def _repeats(self, news: News) -> bool:
         return any(error[:200] in news.text for error in self._elsewhere if error)
@@ -151,8 +181,13 @@ class NewsBar(RowWidget):
         if self.busy:
             return [spread([(f"… {self.busy}", WARNING)], [("ctrl+c interrupts", MUTED)], width)]
         shown = [self._error] if self._error is not self.news else []
-        shown += [self.news] if self.has_class("-fresh") or not self._problem else []
+        holding = self.frame.hold and self.screen.has_class("-full")
+        shown += [self.news] if self.has_class("-fresh") or not (self._problem or holding) else []
         if problem := self._problem:
             shown.insert(0, News("error", headline(problem), problem.tick or self.frame.tick))
         rows = [row for news in shown if news for row in _news_rows(news, width)]
+        if holding:
+            said = [(hold_in_words(self.frame), WARNING)] if self.frame.held else []
+            badge = [(" HOLD ", HOLD_STYLES[bool(said)]), (" ", "")]
+            rows.append(spread([*badge, *said], _beat(self.frame)[:-1], width))
         return rows or [cut([(self.frame.about, f"italic {MUTED}")], width)]
