@@ -1,11 +1,12 @@
 """Live coding: from a save to the screen, memory over many reloads, and the beat through them.
 
-    python benchmarks/live.py [first-tick] [memory] [beat]
+    python benchmarks/live.py [first-tick] [memory] [beat] [loops] [hold]
 
 With no part named, it runs them all. `speed.py` prints the rows of `against`.
 """
 
 import contextlib
+import itertools
 import os
 import re
 import statistics
@@ -195,12 +196,101 @@ def beat():
     return [("ms off the beat in the mixer, at worst", max(errors) * 1000)]
 
 
+DRUM = """\
+from sandbox import one_at_a_time
+def init(me, world):
+    me.n = 0
+def act(me, world):
+    me.n += 1
+    me.bleep(220)
+"""
+SPIN = "    while me.n >= 0:\n        me.n = (me.n + 1) % 7\n"
+LOOPS = {  # the name that each defines, and the text
+    "act": ("act", f"def act(me, world):\n    me.bleep(330)\n{SPIN}"),
+    "act, on the bar": (
+        "act",
+        f"def act(me, world):\n    me.bleep(330)\n    if world.tick % 16:\n        return\n{SPIN}",
+    ),
+    "act, asleep": (
+        "act",
+        "def act(me, world):\n    import time\n    while True:\n        time.sleep(1)\n",
+    ),
+    "sense": ("sense", f"def sense(me, world):\n{SPIN}"),
+    "a round": ("turn", f"@one_at_a_time\ndef turn(me, world):\n{SPIN}"),
+    "init": ("init", f"def init(me, world):\n    me.n = me.new = 0\n{SPIN}"),
+    "update": ("update", "def update(world):\n    while True:\n        pass\n"),
+    "the top": (None, "import itertools\nLONG = sum(0 for _ in itertools.count())\n"),
+}
+
+
+@contextlib.contextmanager
+def drumming(tier="auto"):
+    """At 120 beats a minute. With the session comes each sounding tick's time, due and actual."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        os.environ["SANDBOX_CACHE"] = f"{folder}/.cache"
+        Path("drum.py").write_text(DRUM)
+        preset = "size = [9, 9]\nrate = 8\ntimeout = 2\n[kinds.drum]\ncount = 8\n"
+        Path("drums.toml").write_text(preset)
+        with Session(Launch("drums.toml", tier=tier)) as session:
+            heard = []
+            session.on_sounds.append(
+                lambda each: each.timed and heard.append((each.due, time.monotonic()))
+            )
+            time.sleep(3)
+            yield session, heard
+
+
+def bring(session, way, name, text):
+    if way == "saved":
+        Path("drum.py").write_text(DRUM + text)
+    elif way == "typed":
+        session.evaluate(f"{text}world.behaviour('drum').{name} = {name}")
+    else:
+        session.do("evaluate_for", "drum", text)
+
+
+def loops():
+    """The longest wait from one sounding tick to the next, of which the tempo takes 125 ms."""
+    failed, loaded = threading.Event(), threading.Event()
+    for tier, way in itertools.product(("auto", "interpreted"), ("saved", "typed", "sent")):
+        with drumming(tier) as (session, heard):
+            session.on_news.append(lambda news: "timeout" in news.text and failed.set())
+            session.on_news.append(lambda news: news.level == "reload" and loaded.set())
+            for number, (place, (name, text)) in enumerate(LOOPS.items()):
+                if way == "typed" and name is None:  # only functions can be assigned
+                    continue
+                failed.clear()
+                del heard[:-1]
+                bring(session, way, name, text)
+                if not failed.wait(30):
+                    raise TimeoutError(f"a loop in {place} was never reported: {session.news}")
+                loaded.clear()
+                Path("drum.py").write_text(f"{DRUM}# mended {number}\n")
+                loaded.wait(30)
+                time.sleep(0.5 + number * 0.017)
+                gap = max(after - before for (_, before), (_, after) in itertools.pairwise(heard))
+                yield f"ms between sounds, {tier}: a loop in {place}, {way}", gap * 1000
+
+
+def hold():
+    """How late a tick was at worst, while new code waited for each of six bars."""
+    for way in ("saved", "typed", "sent"):
+        with drumming() as (session, heard):
+            session.do("hold")
+            heard.clear()
+            for mark in range(101, 107):
+                text = f"def act(me, world):\n    me.bleep(330)\n{marking(mark)}"
+                bring(session, way, "act", text)
+                time.sleep(2.03)
+            yield f"ms late with hold on, {way}", max(came - due for due, came in heard) * 1000
+
+
 def main():
     os.environ.pop("SANDBOX_RECORD", None)
-    parts = {"first-tick": first_tick, "memory": memory, "beat": beat}
+    parts = {"first-tick": first_tick, "memory": memory, "beat": beat, "loops": loops, "hold": hold}
     for part in sys.argv[1:] or parts:
         for name, value in parts[part]():
-            print(f"{value:7.2f}  {name}")
+            print(f"{value:7.2f}  {name}", flush=True)
 
 
 if __name__ == "__main__":
