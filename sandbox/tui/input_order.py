@@ -17,7 +17,6 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.errors import NoWidget
 from textual.scroll_view import ScrollView
-from textual.widgets import Input
 
 from sandbox.tui.panes.repl import ReplPane
 
@@ -31,6 +30,7 @@ class OrderedApp(App[None]):
         super().__init__(**options)
         self._input: deque[events.Event] = deque()
         self.input_waits = False
+        self._typed_into: DOMNode | None = None  # it has keys that nobody has waited for
         self._awaited: list[asyncio.Task[None]] = []
 
     def before_more_input(self, work: Coroutine[Any, Any, None]) -> None:
@@ -52,13 +52,28 @@ class OrderedApp(App[None]):
         while self._input:
             await self._wait_for_work()
             event = self._input.popleft()
+            # On a busy machine, waiting for a widget and all above it takes many frames.
+            typing = self._only_edits_text(event)
+            if self._typed_into and not typing:
+                await _handled(self._typed_into)
+            self._typed_into = self.focused if typing else None
             await super().on_event(event)
-            if self._may_redirect(event):
+            if self._typed_into and not self._input:
+                await _handled_by(self._typed_into)
+            elif not typing and self._may_redirect(event):
                 target = self._target(event)
                 await _handled(target)  # the event, up to its binding
                 await _handled(target)  # whatever that posted
                 await _handled(self.screen)  # a dialog that it opened
         self.input_waits = False
+
+    def _only_edits_text(self, event: events.Event) -> bool:
+        """A field, or the editor, keeps those keys in order itself."""
+        return (
+            isinstance(event, events.Key)
+            and isinstance(self.focused, ScrollView)
+            and self.focused.check_consume_key(event.key, event.character)
+        )
 
     def _may_redirect(self, event: events.Event) -> bool:
         """Whether it can change what later input means."""
@@ -66,13 +81,9 @@ class OrderedApp(App[None]):
             return isinstance(event, events.MouseDown | events.MouseUp)
         if isinstance(self.focused, ReplPane):  # it keeps its own keys in order
             return event.key == "escape"
-        # Waiting lets the screen be painted, which pasted text and a held arrow must not wait for.
+        # Waiting lets the screen be painted, which a held arrow must not wait for.
         if not (self._input and isinstance(following := self._input[0], events.Key)):
             return True
-        if isinstance(self.focused, Input):
-            return not (event.is_printable and following.is_printable)
-        if isinstance(self.focused, ScrollView):  # the editor
-            return not all(key.is_printable or key.key == "enter" for key in (event, following))
         return not (event.key == following.key and event.key.endswith(_ARROWS))
 
     def _target(self, event: events.Event) -> DOMNode:
@@ -95,11 +106,15 @@ class OrderedApp(App[None]):
 async def _handled(target: DOMNode) -> None:
     """Wait until all that was posted to a widget has been handled, there and above it."""
     for node in target.ancestors_with_self:
-        reached = asyncio.Event()
-        if node.call_later(reached.set):
-            with suppress(TimeoutError):  # it may be removed first
-                async with asyncio.timeout(PATIENCE):
-                    await reached.wait()
+        await _handled_by(node)
+
+
+async def _handled_by(node: DOMNode) -> None:
+    reached = asyncio.Event()
+    if node.call_later(reached.set):
+        with suppress(TimeoutError):  # it may be removed first
+            async with asyncio.timeout(PATIENCE):
+                await reached.wait()
 
 
 def _cancels(event: events.Event) -> bool:

@@ -2,7 +2,10 @@
 
 import numpy as np
 from rich.ansi import AnsiDecoder
+from rich.cells import cell_len
+from rich.segment import Segment
 from textual.app import App
+from textual.strip import Strip
 from tui.driving import in_a_loop
 
 from sandbox.picture.records import Picture
@@ -29,3 +32,16 @@ async def test_the_escape_codes_and_the_segments_both_give_the_picture():
                 for x, (char, style) in enumerate(cells):
                     assert style.bgcolor.triplet.hex == f"#{bg[y, x]:06x}"
                     assert char == " " or style.color.triplet.hex == f"#{fg[y, x]:06x}"
+
+
+@in_a_loop
+async def test_text_over_wide_glyphs_leaves_every_row_as_wide_as_it_was():
+    chars = np.tile(np.array([ord("🐜"), 0], np.uint32), (3, 6))
+    app, canvas = App(), Canvas()
+    async with app.run_test(size=(12, 3)) as pilot:
+        await app.mount(canvas)
+        await pilot.pause()
+        canvas.show(Picture(chars, chars * 0, chars * 0))
+        for text, shown in (("abc", "🐜🐜🐜🐜 abc"), ("蟻b", "🐜🐜🐜🐜 蟻b"), ("a" * 13, "a" * 12)):
+            canvas.show_in_corner([Strip([Segment(text)])])
+            assert canvas.render_line(1).text == shown and cell_len(shown) == 12

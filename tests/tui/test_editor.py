@@ -113,6 +113,10 @@ async def test_every_file_is_one_step_away_and_keeps_its_text_and_its_errors():
         await view.sees("saved, and applied", "2▎ rate = 7")
         await view.becomes("world.rate", 7.0)
 
+        write({"odd.py": "A = 1\nB = '\u2028'\n"})
+        view.live.edit_file("odd.py")
+        await view.sees("odd.py: cannot be edited here: line 2 has", "▸field.toml")
+
 
 @in_a_loop
 async def test_an_error_stays_at_its_line_until_it_is_mended():

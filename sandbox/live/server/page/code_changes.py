@@ -52,11 +52,15 @@ class CodeChanges:
         for key, now in self._taken.items():
             before = earlier.get(key, _Text())
             longest = max(len(before.source), len(now.source))
-            if before.source != now.source and longest <= LONGEST_TEXT:
-                note = f"{'back to ' * (now.version < before.version)}v{now.version}"
-                change = ChangedText(now.file, before.source, now.source, note * bool(now.version))
-                changes.setdefault(now.file, change)
+            if before.source != now.source and longest <= LONGEST_TEXT and now.file not in changes:
+                note = self._note(key[0], before, now) if now.version else ""
+                changes[now.file] = ChangedText(now.file, before.source, now.source, note)
         return list(changes.values())
+
+    def _note(self, role: str, before: _Text, now: _Text) -> str:
+        """It names the kind if others that share the file run another text."""
+        apart = any(e.file == now.file and e.source != now.source for e in self._taken.values())
+        return f"{f'{role} ' * apart}{'back to ' * (now.version < before.version)}v{now.version}"
 
     def latest(self) -> PageCode:
         before, now = self._latest

@@ -50,6 +50,7 @@ class Editing:
             changes = [each for each in changes if not await pane.flash(each)]
         full_screen = self._box.screen.has_class("-full")
         with self._feed.faults.survived():
+            self._corner.clear()
             if changes and (full_screen or not self._feed.frame.replay):
                 self._corner.show(changes, full_screen)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tokenize
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from sandbox.live.source_files import keep_copy
 from sandbox.tui.panes.drafts import Draft, Drafts, fingerprint
 
 UNREADABLE = (OSError, SyntaxError, UnicodeError)
+_TAKEN_FOR_A_LINE_END = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")  # by Textual
 
 
 class OpenFile:
@@ -24,7 +26,11 @@ class OpenFile:
 
     def _read(self) -> None:
         with tokenize.open(self.path) as file:
-            self.on_disk, self._encoding = file.read(), file.encoding
+            text = file.read()
+            if odd := _TAKEN_FOR_A_LINE_END.search(text):
+                line = text.count("\n", 0, odd.start()) + 1
+                raise UnicodeError(f"line {line} has {odd[0]!r}, which would become a line end")
+            self.on_disk, self._encoding = text, file.encoding
             self._newline = "\r\n" if file.newlines == "\r\n" else "\n"
 
     @property

@@ -38,6 +38,9 @@ class TypingArea(TextArea):
         self._typed_at: tuple[int, int] | None = None  # the cursor, if a letter was the last key
         completer.on_answer = self._offer_unasked
 
+    def check_consume_key(self, key: str, character: str | None = None) -> bool:
+        return key in _KEYS or super().check_consume_key(key, character)
+
     async def _on_key(self, event: events.Key) -> None:
         """All of them here: a binding goes by way of the app, and later letters could overtake."""
         key = event.key
