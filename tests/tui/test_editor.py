@@ -119,6 +119,15 @@ async def test_every_file_is_one_step_away_and_keeps_its_text_and_its_errors():
 
 
 @in_a_loop
+async def test_a_bundled_module_is_edited_in_a_copy_that_the_kind_then_imports():
+    write({FILE: "import herds\n" + WALKER})
+    async with viewing() as view:
+        await view.keys("e", "ctrl+n", *keys("MINE = 1\n"), "ctrl+s")
+        await view.sees("behaviours/herds.py", "1▎ MINE = 1")
+        assert Path("behaviours/herds.py").read_text().startswith("MINE = 1\n")
+
+
+@in_a_loop
 async def test_an_error_stays_at_its_line_until_it_is_mended():
     async with viewing() as view:
         await view.keys(".")

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from rich.cells import cell_len
 from rich.color import Color, ColorSystem
 from rich.console import COLOR_SYSTEMS, Console
 from rich.segment import Segment
@@ -95,6 +96,12 @@ def _encoded(block: Characters, console: Console) -> tuple[list[str], list[Strip
     return written, list(map(_EncodedStrip, written, chars, fg, bg))
 
 
+def _joined(text: Strip, chars: np.ndarray) -> Strip:
+    end = cell_len(words) + 1 if (words := text.text.rstrip()) else 0
+    rest = Strip([Segment(_text(chars), Style())]).crop(end, len(chars))
+    return Strip.join([text.crop(0, end), rest])
+
+
 class Canvas(Widget):
     ALLOW_SELECT = False
 
@@ -118,9 +125,11 @@ class Canvas(Widget):
 
     def behind(self, text: list[Strip], region: Region, ground: Style) -> list[Strip]:
         """Another widget's rows at that region of the screen, with the picture for their ground."""
-        if self.app.no_color or not region.area:
+        if not region.area:
             return text
         under = self._shown.part(region.translate(-self.region.offset))
+        if self.app.no_color:  # the text keeps its styles, since the cursor is one
+            return list(map(_joined, text, under.chars))
         return _encoded(laid_over(under, text, ground), self.app.console)[1]
 
     def _paint(self) -> None:

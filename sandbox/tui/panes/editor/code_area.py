@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
@@ -41,7 +43,7 @@ class CodeArea(SeeThrough, TypingArea):
     CodeArea .text-area--selection {{ color: $foreground; background: $primary 45%; }}
     """
 
-    def __init__(self, completer: Completer) -> None:
+    def __init__(self, completer: Completer, save: Callable[[], None]) -> None:
         self.toml = False
         self._colours: list[Row] | None = None
         self._drawn: LRUCache[tuple[object, ...], Strip] = LRUCache(512)
@@ -50,7 +52,7 @@ class CodeArea(SeeThrough, TypingArea):
         self._changed: dict[int, str] = {}
         self._flash = len(FLASH)  # the step that it has reached
         self._fading: Timer | None = None
-        super().__init__(completer)
+        super().__init__(completer, save)
 
     def notify_style_update(self) -> None:
         self._drawn.clear()

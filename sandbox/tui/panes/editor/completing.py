@@ -11,7 +11,7 @@ from sandbox.live.client.requester import Requester
 from sandbox.tui.colouring import is_toml
 from sandbox.tui.feed import answer
 
-TAB_WAITS = 0.4  # seconds at most, and only for what has not been asked before
+TAB_WAITS = 0.4  # seconds at most, and never for `me.` or `world.`
 _KEPT = 64  # answers
 _FUNCTION = re.compile(r"^(?P<marks>(?:@.*\n)*)def (?P<name>\w+)\((?P<takes>[^)]*)", re.MULTILINE)
 _BODY = re.compile(r"(?:.*\n?)(?:(?:[ \t#)].*)?\n|[ \t#)].*)*")
@@ -36,6 +36,9 @@ class Offer(NamedTuple):
 class _Question(NamedTuple):
     line: str
     for_agents: bool
+
+
+_USUAL = (_Question("me.", True), _Question("world.", True), _Question("world.", False))
 
 
 def _is_for_agents(text: str, at: int) -> bool:
@@ -66,17 +69,17 @@ class Completer:
         if file != self._file:
             self._file, self._answers, self._asking = file, {}, {}
         if not is_toml(file):
-            usual = (("me.", True), ("world.", True), ("world.", False))
-            await asyncio.wait([self._ask(_Question(*each)) for each in usual], timeout=TAB_WAITS)
+            await asyncio.wait([*map(self._ask, _USUAL)], timeout=TAB_WAITS)
 
-    def unasked(self, lines: list[str], cursor: tuple[int, int], ask: bool) -> Offer | None:
+    def unasked(self, lines: list[str], cursor: tuple[int, int], typed: bool) -> Offer | None:
         """After a dot, from what is known already. `on_answer` says when more is."""
         before = lines[cursor[0]][: cursor[1]]
         code = re.sub(r"""("[^"]*"|'[^']*')""", "s", before)
         if is_toml(self._file) or not re.fullmatch(r"""[^#"']*([^\W\d]\w*|[])])\.\w*""", code):
             return None
         question = self._question(lines, cursor)
-        if ask and (before.endswith(".") or question not in self._answers) and not self._asking:
+        afresh = typed and before.endswith(".")
+        if (afresh or question not in self._answers) and not self._asking:
             self._ask(question)
         offer = self._offer(question, lines, cursor)
         finished = offer and [word for word, _ in offer.choices] == [before[offer.start[1] :]]
@@ -84,7 +87,7 @@ class Completer:
 
     async def asked(self, lines: list[str], cursor: tuple[int, int]) -> Offer | None:
         question, lines = self._question(lines, cursor), list(lines)
-        if not is_toml(self._file) and question not in self._answers:
+        if not (is_toml(self._file) or (question in _USUAL and question in self._answers)):
             await asyncio.wait([self._ask(question)], timeout=TAB_WAITS)
         return self._offer(question, lines, cursor)
 

@@ -27,6 +27,7 @@ class Editing:
         self._feed, self._box, self._kinds, self._view = feed, box, kinds, view
         self._corner = ChangedLines(view.canvas)
         self._epoch: int | None = None
+        self._opened_for: tuple[int | None, str | None] | None = None  # the world, and chosen kind
         feed.on_changes = lambda changes: self._start(self._show_changes(changes))
 
     def show(self, frame: Frame) -> None:
@@ -57,12 +58,12 @@ class Editing:
     def edit(self, outside: bool = False) -> None:
         """The line at fault, if there is one; else the file that is open, or the chosen kind's."""
         frame, pane, kind = self._feed.frame, self._box.pane, self._kinds.kind
-        asked = self._kinds.has_focus
+        asked, unchanged = self._kinds.has_focus, self._opened_for == (self._epoch, kind)
         if fault := next((each for each in standing(frame) if each.kind and not asked), None):
             modules = [e for e in frame.files if (e.path, e.sort) == (fault.file, "module")]
             own = self._path_of(modules[0]) if modules else self._file_of(fault.kind, None, outside)
             self._open(own, outside, fault)
-        elif pane and self._box.is_open and not (asked or outside):
+        elif pane and self._box.is_open and unchanged and not (asked or outside):
             pane.take_focus()
         elif kind is None:
             self._say('There is no kind yet. In the REPL: world.add_kind("bug")')
@@ -121,6 +122,7 @@ class Editing:
         pane = await self._box.mounted_pane()
         if await pane.open(file, line):
             self._box.open()
+            self._opened_for = self._epoch, self._kinds.kind
             self._corner.clear()
             pane.show(self._feed.frame)
             pane.take_focus()

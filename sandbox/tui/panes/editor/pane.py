@@ -76,7 +76,7 @@ class EditorPane(Vertical):
         self._change: ChangedText | None = None  # the latest to the open file
         self._columns = 0
         self._saves = 0
-        self._area = CodeArea(Completer(link))
+        self._area = CodeArea(Completer(link), self.action_save)
         self._tabs, self._outcome = FileTabs(self.action_ask), Outcome()
         self._find = FindBar(self._area)
 

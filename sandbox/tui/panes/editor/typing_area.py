@@ -17,6 +17,7 @@ from sandbox.tui.panes.editor.completing import Completer, Offer
 # Terminals send Ctrl-/ as Ctrl-_, unless they have kitty's protocol.
 _KEYS = {each.key: each.action for each in Binding.make_bindings(TextArea.BINDINGS)} | {
     **dict.fromkeys(("ctrl+underscore", "ctrl+slash", "ctrl+/"), "toggle_comment"),
+    "ctrl+s": "save",
     "enter": "new_line",
     "tab": "tab",
     "shift+tab": "dedent",
@@ -28,10 +29,10 @@ _STEPS = {"tab": 1, "down": 1, "shift+tab": -1, "up": -1}
 
 
 class TypingArea(TextArea):
-    def __init__(self, completer: Completer) -> None:
+    def __init__(self, completer: Completer, save: Callable[[], None]) -> None:
         super().__init__(tab_behavior="indent", show_line_numbers=True, compact=True)
         self.cursor_blink = self.highlight_cursor_line = False
-        self.completer = completer
+        self.completer, self.action_save = completer, save
         self.offer: Offer | None = None  # the list of completions that is showing
         self._chosen: int | None = None  # which of them is in the text, once Tab has been pressed
         self._by_arrow = False
@@ -56,13 +57,13 @@ class TypingArea(TextArea):
             await self.run_action(_KEYS[key])
         if event.is_printable or key == "backspace":
             self._typed_at = self.cursor_location
-            self._offer_unasked(ask=True)
+            self._offer_unasked(typed=True)
 
     # Completion. Only Tab ever changes the text, so no key depends on when an answer arrives.
 
-    def _offer_unasked(self, ask: bool = False) -> None:
+    def _offer_unasked(self, typed: bool = False) -> None:
         if self._chosen is None and self._typed_at == self.cursor_location:
-            self.offer = self.completer.unasked(self.document.lines, self.cursor_location, ask)
+            self.offer = self.completer.unasked(self.document.lines, self.cursor_location, typed)
             self.refresh()
 
     def drop_offer(self) -> None:
