@@ -78,6 +78,11 @@ async def test_comments_indents_and_finding():
         await view.keys("ctrl+end", *keys("if a:  # why\nif b:\nc\n"), "backspace", "d")
         assert area(view).text == WALKER + "if a:  # why\n    if b:\n        c\n    d"
 
+        area(view).insert("\n" * 60)
+        await view.until(lambda: area(view).show_vertical_scrollbar)
+        await view.keys("ctrl+z", "e")
+        assert area(view).text.endswith("de")
+
         await view.keys("ctrl+r", "ctrl+home", "ctrl+f", *"stride")
         await view.sees("1 of 2")
         await view.keys("enter", "enter", "up")
@@ -142,6 +147,9 @@ async def test_an_error_stays_at_its_line_until_it_is_mended():
         await view.loses("← NameError")
         await view.keys("ctrl+s")
         await view.until(lambda: "← " in row_with(view, f"{MOVE + 2}✗"))
+        await view.keys(*["enter"] * 50, "f7", "x")  # the line at fault goes, and the text scrolls
+        await view.sees("1✗ x")
+        await view.keys("ctrl+r")
         FILE.write_text("def (\n" + WALKER)
         await view.sees("1✗ def (")
         FILE.write_text(WALKER)

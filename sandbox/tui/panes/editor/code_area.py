@@ -92,8 +92,8 @@ class CodeArea(SeeThrough, TypingArea):
             self._fading = self.set_timer(FLASH_STEP, lambda: self._fade(step + 1))
 
     def spells_out(self, row: int | None) -> bool:
-        """Whether all of that row's error can be seen beside it."""
-        if row is None or row not in self._errors:
+        """Whether all of that row's error can be seen beside it. An edit may have just cut it."""
+        if row is None or row not in self._errors or row >= self.document.line_count:
             return False
         message, stands = self._errors[row]
         x, y = self.wrapped_document.location_to_offset((row, len(self.document[row])))

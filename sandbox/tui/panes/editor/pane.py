@@ -85,7 +85,7 @@ class EditorPane(Vertical):
 
     def on_mount(self) -> None:
         self._link.on_news.append(self._hear)
-        self.watch(self._area, "scroll_y", self._show_problem, init=False)
+        self.watch(self._area, "scroll_y", lambda: self.call_later(self._show_problem), init=False)
 
     def on_unmount(self) -> None:
         self._link.on_news.remove(self._hear)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Offset
 from textual.widgets import TextArea
 from textual.widgets.text_area import Selection
 
@@ -58,6 +59,12 @@ class TypingArea(TextArea):
         if event.is_printable or key == "backspace":
             self._typed_at = self.cursor_location
             self._offer_unasked(typed=True)
+
+    def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
+        """An undo that takes the scroll bar away calls this before it has moved the cursor."""
+        if self.cursor_location[0] >= self.document.line_count:
+            return Offset()
+        return super().scroll_cursor_visible(center, animate)
 
     # Completion. Only Tab ever changes the text, so no key depends on when an answer arrives.
 
