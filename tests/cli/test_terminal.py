@@ -244,7 +244,7 @@ def test_changing_runaway_while_it_runs(workspace):
             terminal.press("#", "C-s")
             until(lambda: ask(guest, "len(world.errors)") == 0)
             terminal.press("Escape")
-            until(lambda: "behaviours/runaway.py  " not in terminal.screen)
+            until(lambda: "ctrl+s save" not in terminal.screen)
             terminal.press(":")
             terminal.shows("tab complete")
             terminal.type("int(world.agents().bumps.sum()) * 1000 + 1")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.containers import Vertical
@@ -11,6 +12,7 @@ from sandbox.errors import Problem
 from sandbox.live.client.session import Session
 from sandbox.tui.panels.sidebar import BORDER, Sidebar
 from sandbox.tui.panes.drafts import Drafts
+from sandbox.tui.text import as_text
 from sandbox.tui.world.canvas import Canvas, SeeThrough
 
 if TYPE_CHECKING:
@@ -22,8 +24,6 @@ COLUMNS_FOR_THE_WORLD = 20  # or three tenths of a wide screen
 
 class EditorBox(Widget):
     """The editor is imported when it is first wanted, so that the first frame need not wait."""
-
-    BORDER_TITLE = "editor"
 
     def __init__(self, session: Session, drafts: Drafts) -> None:
         super().__init__()
@@ -51,7 +51,8 @@ class EditorBox(Widget):
             await self.mount(self.pane)
         return self.pane
 
-    def open(self) -> None:
+    def open(self, file: Path) -> None:
+        self.border_title = as_text([(f"editor · {Path(*file.parts[-2:])}", "")])
         self.screen.add_class("-editing")
 
     def close(self) -> None:

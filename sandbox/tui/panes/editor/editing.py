@@ -66,7 +66,7 @@ class Editing:
         elif pane and self._box.is_open and unchanged and not (asked or outside):
             pane.take_focus()
         elif kind is None:
-            self._say('There is no kind yet. In the REPL: world.add_kind("bug")')
+            self._say("There is no kind yet. K makes one.")
         else:
             inside = self._view.control.picture.inside
             self._open(self._file_of(kind, inside, outside), outside)
@@ -121,7 +121,7 @@ class Editing:
     async def _open_here(self, file: str, line: int | None) -> None:
         pane = await self._box.mounted_pane()
         if await pane.open(file, line):
-            self._box.open()
+            self._box.open(Path(file))
             self._opened_for = self._epoch, self._kinds.kind
             self._corner.clear()
             pane.show(self._feed.frame)

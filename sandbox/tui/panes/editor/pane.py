@@ -31,7 +31,6 @@ from sandbox.tui.panes.editor.finding import FindBar
 from sandbox.tui.panes.editor.marks import PlacedProblem, changed_rows, problems_in
 from sandbox.tui.panes.editor.open_file import UNREADABLE, OpenFile
 from sandbox.tui.panes.editor.outcome import KEYS, Outcome
-from sandbox.tui.text import as_text
 from sandbox.tui.theme import BAD, GOOD
 
 FEWEST_COLUMNS, FEWEST_ROWS = 48, 10
@@ -85,7 +84,7 @@ class EditorPane(Vertical):
 
     def on_mount(self) -> None:
         self._link.on_news.append(self._hear)
-        self.watch(self._area, "scroll_y", lambda: self.call_later(self._show_problem), init=False)
+        self.watch(self._area, "scroll_y", self._text_moved, init=False)
 
     def on_unmount(self) -> None:
         self._link.on_news.remove(self._hear)
@@ -141,8 +140,6 @@ class EditorPane(Vertical):
             area.move_cursor((line - 1, 0))
         self.call_after_refresh(area.scroll_cursor_visible, center=True)
         self._outcome.opened(file)
-        if self.parent and hasattr(self.parent, "border_title"):
-            self.parent.border_title = as_text([(f"editor · {Path(*file.path.parts[-2:])}", "")])
         await area.completer.turn_to(name)
         return True
 
@@ -291,8 +288,11 @@ class EditorPane(Vertical):
         first = self._problems[0] if self._problems else None
         self._outcome.show_problem(None if first and self._area.spells_out(first.row) else first)
 
-    def on_resize(self) -> None:
+    def _text_moved(self) -> None:
         self.call_after_refresh(self._show_problem)
+
+    def on_resize(self) -> None:
+        self._text_moved()
 
     # Going elsewhere
 
