@@ -73,9 +73,7 @@ class Loop:
     def receive(self, message: Message) -> None:
         """From the thread that reads."""
         match message:
-            case Request(
-                name="beat"
-            ):  # not between ticks, so that it is answered during a long one
+            case Request(name="beat"):  # here, so that a long tick does not delay it
                 self.player.send(Reply(message.number, self._beat()))
             case Request():
                 self._requests.expect(message)
@@ -374,10 +372,10 @@ class Loop:
             return
         camera, self._look, self._stale = self._look.camera, None, False
         try:
-            self.player.send(frame_of(self.player, self._undo, camera, int(self._held)))
+            self.player.send(frame_of(self.player, self._undo, camera, self._held))
         except Exception as error:  # without its picture, a frame still keeps the view alive
             self._faults.report(error)
-            self.player.send(frame_of(self.player, self._undo, None, int(self._held)))
+            self.player.send(frame_of(self.player, self._undo, None, self._held))
         # However large the crowd, drawing leaves the ticks at least half of the time.
         self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
         self._next_frame = max(began, self._next_frame) + self._frame_gap

@@ -20,9 +20,8 @@ GATED = """\
     while not os.path.exists("gate"): time.sleep(0.01)
 """
 ACT = "def act(me, world):\n    me.age += 1\n    me.mark = 1\n"
+LATER = f"{ACT}    if me.id != 7 or me.name < 2: me.name += 0.25; return\n{SPIN}"
 LOOPS = {
-    "act": ACT + SPIN,
-    "act, later": f"{ACT}    if me.id != 7 or me.name < 2: me.name += 0.25; return\n{SPIN}",
     "act, asleep": f"{ACT}    while True: time.sleep(900)\n",
     "sense": f"{ACT}def sense(me, world):\n{SPIN}",
     "turn": f"{ACT}@one_at_a_time\ndef turn(me, world):\n{SPIN}",
@@ -108,6 +107,7 @@ def test_it_goes_back_past_a_version_with_the_same_loop(session, file):
         runs(session, mark)
     ask(session, "world.agent(3).name = 2")
     plays_on(session)
+    assert said(session, "slow too; version 1 plays on")
 
 
 def test_new_code_is_waited_for_if_the_old_can_no_longer_run(session, file):
@@ -124,7 +124,7 @@ def test_new_code_is_waited_for_if_the_old_can_no_longer_run(session, file):
 def test_kinds_that_share_a_file_go_back_together(session, file):
     play(session, file)
     ask(session, "world.add_kind('twin', 'walker'); world.add('twin', count=2); world.step()")
-    file.write_text(sounding() + LOOPS["act, later"])
+    file.write_text(sounding() + LATER)
     plays_on(session)
     assert len(said(session, "plays on")) == 1
     assert ask(session, "world.behaviour('twin').source") == sounding()
@@ -132,7 +132,7 @@ def test_kinds_that_share_a_file_go_back_together(session, file):
 
 def test_a_loop_is_reported_at_its_line(session, file):
     play(session, file, timeout=0.5)
-    file.write_text(text := sounding() + LOOPS["act, later"])
+    file.write_text(text := sounding() + LATER)
     (problem,) = see(session, lambda frame: frame.errors).errors
     assert (problem.file, problem.line) == (str(file), len(text.splitlines()))
     assert "timeout of 0.5 s" in problem.message
@@ -162,7 +162,9 @@ def test_the_save_that_mends_a_loop_does_not_wait_for_it(session, file):
 
 
 def test_a_silent_world_waits_for_slow_code(session, file):
-    file.write_text(f"{HEAD}{walker(1)}    time.sleep(0.3 * (me.id == 0))\n")
+    file.write_text(
+        f"{HEAD}{walker(1)}    time.sleep(0.3 * (me.id == 0 and me.name < 1))\n    me.name = 1\n"
+    )
     runs(session, 1)
     assert not [news for news in list(session.news) if "plays on" in news.text]
 

@@ -114,6 +114,9 @@ class Trials:
         newer = [each for each in self._waiting() if each.role in roles]
         for each in newer:
             each.leave_waiting()
+            if each.role is role and role.version:
+                text = f"the older code is slow too; version {role.version.number} plays on"
+                self._player.tell("notice", f"{role.name}: {text}")
         return [each for each in code if all(each.role is not other.role for other in newer)]
 
     def adopt(self, changes: list[Change]) -> None:
