@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import asyncio
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from sandbox.errors import InputError
 from sandbox.live.client.session import Session
-from sandbox.live.messages import CommandName, News, Reply
+from sandbox.live.messages import News
 from sandbox.tui.dialogs.base import TextDialog
+from sandbox.tui.feed import reply_to
 from sandbox.tui.screen import LiveScreen
 
 _ARRIVES_WITHIN = 20  # seconds, since a new kind may be held until the next bar
-
-
-async def _ask(screen: LiveScreen, command: CommandName, *args: Any) -> Reply:
-    # Shielded, since a link's futures are never cancelled.
-    return await asyncio.shield(asyncio.wrap_future(screen.feed.do(command, *args)))
 
 
 def new_world(screen: LiveScreen, name: str = "") -> None:
@@ -30,7 +24,7 @@ def new_world(screen: LiveScreen, name: str = "") -> None:
             path = make_world(text)
         except InputError as error:
             return str(error)
-        if error_text := (await _ask(screen, "load", str(path))).error:
+        if error_text := (await reply_to(screen.feed.session, "load", str(path))).error:
             return error_text
         tell_first_steps(screen.feed.session, path)
         return None
@@ -51,7 +45,7 @@ def new_kind(screen: LiveScreen) -> None:
         if text != warned_of and (warning := _already_written(screen, text)):
             warned_of = text
             return warning
-        reply = await _ask(screen, "new_kind", text, screen.control.picture.inside)
+        reply = await reply_to(screen.feed.session, "new_kind", text, screen.control.picture.inside)
         if not reply.error:
             dialog.dismiss()
             screen.edit_file(reply.value)
@@ -90,7 +84,9 @@ def _choose_on_arrival(screen: LiveScreen, kind: str, until: float) -> None:
 
 def edit_preset(screen: LiveScreen) -> None:
     async def open_it() -> None:
-        if path := (await _ask(screen, "preset_to_edit", screen.control.picture.inside)).value:
+        if path := (
+            await reply_to(screen.feed.session, "preset_to_edit", screen.control.picture.inside)
+        ).value:
             lines = [each.line for each in screen.feed.frame.errors if each.file == path]
             screen.edit_file(path, lines[-1] if lines else None)
 

@@ -18,6 +18,7 @@ from sandbox.tui.panels.key_hints import HintBar
 from sandbox.tui.panels.parameters import ParametersPanel
 from sandbox.tui.panes.drafts import Drafts
 from sandbox.tui.screen import LiveScreen
+from sandbox.tui.stepping import VersionKeys
 
 _LABELS = {"comma": ",", "escape": "esc", "left": "←↑↓→", "shift+left": "shift+←"}
 _ARROWS = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
@@ -63,8 +64,8 @@ GROUPS: dict[str, list[Command]] = {
         Command(":", "type in the REPL", lambda s: s.open_repl()),
         Command("e", "edit the behaviour here", lambda s: s.edit()),
         Command("E", "edit it in $EDITOR", lambda s: s.edit(outside=True)),
-        Command("y", "its code, one version back", lambda s: s.playback.step_version(-1)),
-        Command("Y", "one version forward", lambda s: s.playback.step_version(1)),
+        Command("y", "its code, one version back", lambda s: s.versions.step(s, -1)),
+        Command("Y", "one version forward", lambda s: s.versions.step(s, 1)),
         Command("K", "new kind", lambda s: beginning.new_kind(s)),
         Command("P", "edit the preset", lambda s: beginning.edit_preset(s)),
         Command("O", "new world", lambda s: beginning.new_world(s)),
@@ -163,7 +164,7 @@ class CommandScreen(LiveScreen):
 
     def __init__(self, session: Session, colours: str, drafts: Drafts, sharing: Sharing) -> None:
         super().__init__(session, colours, drafts)
-        self.sharing = sharing
+        self.sharing, self.versions = sharing, VersionKeys()
 
     def compose(self) -> ComposeResult:
         if server := self.sharing.server:

@@ -33,10 +33,14 @@ def view_faults(session: Session) -> OwnFaults:
     return OwnFaults(lambda text: session.tell(News("error", text, session.frame.tick)), "the view")
 
 
+async def reply_to(link: Requester, command: CommandName, *args: Any) -> Reply:
+    # Shielded, since a link's futures are never cancelled.
+    return await asyncio.shield(asyncio.wrap_future(link.do(command, *args)))
+
+
 async def answer(link: Requester, command: CommandName, *args: Any) -> Any:
     """None for a failure, which arrives as news."""
-    # Shielded, since a link's futures are never cancelled.
-    return (await asyncio.shield(asyncio.wrap_future(link.do(command, *args)))).value
+    return (await reply_to(link, command, *args)).value
 
 
 class Feed:

@@ -1,19 +1,14 @@
-"""The clock, the sound and the version of the code, as keys change them."""
+"""The clock and the sound, as keys change them."""
 
 from __future__ import annotations
 
 import math
-import time
-from typing import Any
 
 from sandbox.tui.feed import Feed
-from sandbox.tui.panels.parameters import ParametersPanel
-from sandbox.tui.panels.problems import standing
 from sandbox.tui.panels.timeline import reach
 
 RATES = (0.5, 1, 2, 4, 8, 15, 30, 60, 120, 240, 500, 1000, math.inf)
 JUMPS = 20  # from one end of the timeline to the other
-RUN_OF_STEPS = 30.0  # seconds within which one step through versions follows on from another
 
 
 class Playback:
@@ -22,8 +17,6 @@ class Playback:
         self._seeking = False
         self._wanted: int | None = None
         self._steps_back = 0  # asked for while a seek was under way
-        # The code at fault that was last stepped, the kind that was chosen then, and when.
-        self._at_fault: tuple[str | None, str | None, float] = None, None, 0.0
 
     def toggle(self) -> None:
         paused = not self.feed.frame.paused
@@ -77,24 +70,6 @@ class Playback:
     def change_volume(self, by: float) -> None:
         volume = round(min(max(self.feed.frame.volume + by, 0.0), 1.0), 2)
         self.feed.do("set_volume", volume, volume=volume)
-
-    def step_version(self, by: int) -> None:
-        """For the chosen parameter's code; else that which is at fault; else the chosen kind's."""
-        screen: Any = self.feed._pump
-        frame, focused = self.feed.frame, screen.focused
-        kind, inside = screen.sidebar.kinds.kind, screen.control.picture.inside
-        faults = [each.kind for each in standing(frame) if each.kind not in (None, "preset")]
-        chosen, now = kind, time.monotonic()
-        if isinstance(focused, ParametersPanel) and focused.current:
-            kind, inside = focused.current.kind, []
-        elif focused is not screen.sidebar.kinds:
-            # A step clears the fault, and the steps that follow it are for the same code.
-            last, chosen_then, when = self._at_fault
-            if last and chosen_then == chosen and now < when + RUN_OF_STEPS:
-                faults.append(last)
-            if faults:
-                kind, inside, self._at_fault = faults[0], None, (faults[0], chosen, now)
-        self.feed.do("step_version", kind, by, inside)
 
     def hold(self) -> None:
         hold = not self.feed.frame.hold

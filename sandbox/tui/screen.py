@@ -121,7 +121,9 @@ class LiveScreen(Screen[None]):
         self.replay.display = frame.replay is not None
         if (agent := self.sidebar.inspector.agent) and not self.sidebar.kinds.has_focus:
             self.sidebar.kinds.point_at(agent.kind)
-        self.world_view.with_kinds = not self.sidebar.kinds.size.width
+        self.world_view.with_kinds = not (
+            self.sidebar.kinds.display and self.sidebar.kinds.size.width
+        )
         self.world_view.caption()
         self._offer_hints()
 
@@ -260,6 +262,7 @@ class LiveScreen(Screen[None]):
         else:
             self.sidebar.open(panel)
             self._bring_forward(panel)
+        self.call_after_refresh(self._show_panels)  # a paused world sends no frame to do it
 
     def toggle_problems(self) -> None:
         if self.focused is self.problems:

@@ -56,7 +56,7 @@ async def test_the_mouse_mixes_too_and_a_mute_shows_without_the_panel():
         await drag(view, (x, y), (x, y))
         await view.until(lambda: settings(view)[0] == (2, True, False))
         await view.sees("M s ━")
-        await view.keys("1", ".")
+        await view.keys("1")
         await view.sees("left 1 muted")
 
 

@@ -99,7 +99,7 @@ class Controls:
         clock.has_tempo = True
 
     def hold(self, on: bool = True) -> None:
-        """Make saves wait for the first tick of the next bar."""
+        """Make saves and entries wait for the first tick of the next bar."""
         self._player.hold = bool(on)
 
     def press(self, name: str, kind: str | None = None) -> Any:

@@ -43,7 +43,8 @@ class KindFile:
         role = self.role
         if not (self._typed and role.file) or self._own_copy or self._is_being_mended():
             return None
-        if is_bundled(Path(role.file)) or self._sharing:
+        texts = (each.version and each.version.source.text for each in self._sharing)
+        if is_bundled(Path(role.file)) or any(text != self._text for text in texts):
             return None
         return self._text if text_of(role.file) not in (None, self._text) else None
 

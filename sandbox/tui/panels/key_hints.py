@@ -39,6 +39,7 @@ def in_world(world_view: WorldView, frame: Frame, unsaved: bool) -> tuple[Hint, 
     elif camera.cursor:
         hints += [("←↑↓→", "move"), ("enter", "inspect"), ("b", "brush"), ("esc", "done")]
     else:
+        hints += [("K", "new kind")] * (not frame.kinds)
         hints += [("u", "undo")] * frame.can_undo + [("U", "redo")] * frame.can_redo
         hints += [("T", "take over")] * bool(frame.replay)
         hints += [("N", "go back out")] * bool(camera.inside)

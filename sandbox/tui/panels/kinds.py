@@ -144,7 +144,7 @@ class KindsPanel(Panel):
             rows += own + (self._notes(row, width) if row else [])
         if rows or not self.frame.picture:
             return rows
-        return wrapped('None yet. In the REPL: world.add("bug", 10)', MUTED, width)
+        return wrapped("None yet. K adds a kind.", MUTED, width)
 
     def _heading(
         self, item: int, kind: KindLegend, row: KindRow | None, width: int, brief: bool
