@@ -206,6 +206,8 @@ class Loop:
         if self._ticked:
             self._world_changed()
             self._trials.tick(player.clock.strike(rate, now))
+            if player.keeps_a_beat:
+                player.clock.keep_length(player.world.rate)
             self._unproven = False
             player.catch_up()
         elif not player.running:

@@ -141,6 +141,17 @@ def test_a_rate_that_makes_no_sense_is_not_obeyed(session):
     assert ask(session, "world.rate") == 100
 
 
+def test_a_new_tempo_begins_where_the_last_tick_of_the_old_one_ends():
+    clock = Clock()
+    for due in (10, 10.125):
+        assert clock.strike(8, due + 0.01 * (due > 10)) == due
+        clock.keep_length(8)
+    assert clock.due(16, 10.2) == clock.strike(16, 10.26) == 10.25
+    assert clock.due(16, 10.27) == 10.3125
+    clock.keep_length(0.1)
+    assert clock.strike(30, 11) == 11  # nobody waits ten seconds for a faster rate
+
+
 def test_bleeps_are_stamped_on_the_beat_through_a_reload(session, file):
     heard = []
     do(session, "set_tempo", 300)
