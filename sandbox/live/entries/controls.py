@@ -5,22 +5,22 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sandbox import parsing
 from sandbox.api.world import history_of
 from sandbox.engine import Engine, Role
 from sandbox.errors import InputError, did_you_mean
-from sandbox.live import source_files
 from sandbox.live.entries import kind_sound, painting, sending
 from sandbox.live.entries.file_commands import FileCommands
 from sandbox.live.entries.policy import Kept, command
-from sandbox.live.server.kind_files import KindFile
 from sandbox.live.server.player import Player
 from sandbox.live.server.request_monitor import RequestMonitor
 from sandbox.live.server.undo import Undo
 from sandbox.space.vec import Vec
+
+if TYPE_CHECKING:
+    from sandbox.live.entries.world_files import WorldFiles
 
 
 class Controls:
@@ -161,22 +161,22 @@ class Controls:
 
     @command(Kept.AT_ONCE)
     def write_parameter(self, kind: str, name: str) -> None:
-        """Put a parameter's present value into its file."""
+        """Put a parameter's present value into its file, or the preset if that is its place."""
         value = getattr(self._player.world.params(kind), name)
-        text = repr(value)
-        try:
-            parsing.literal(text.replace("Vec(", "("))
-        except (ValueError, SyntaxError):
-            raise InputError(f"{name} = {text[:60]} cannot be written as a constant") from None
-        file = Path(self.editable(kind))
-        source_files.write_constant(file, name, text)
-        self._player.tell("notice", f"wrote {name} = {text[:60]} to {file.name}")
+        file = self._world_files().write_parameter(
+            self._player.engine.roles.named(kind), name, value
+        )
+        self._player.tell("notice", f"wrote {name} = {repr(value)[:60]} to {file.name}")
 
     @command(Kept.AT_ONCE)
     def editable(self, kind: str) -> str:
         """The path of a file with a kind's running code. One is written if there is none."""
-        engine = self._player.engine
-        return KindFile(self._player, engine, engine.roles.named(kind)).path()
+        return self._world_files().kind_file(self._player.engine.roles.named(kind))
+
+    def _world_files(self) -> WorldFiles:
+        from sandbox.live.entries.world_files import WorldFiles  # writing TOML is slow to import
+
+        return WorldFiles(self._player, self._player.engine)
 
 
 class Commands(Controls, FileCommands):

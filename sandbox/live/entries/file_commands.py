@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from sandbox.engine import Cause, Engine
+from sandbox.engine import Cause, Engine, Role
 from sandbox.errors import InputError
 from sandbox.live.entries.policy import Kept, command
 from sandbox.live.server.kind_files import KindFile
@@ -33,13 +33,13 @@ class FileCommands:
 
         return WorldFiles(self._player, engine)
 
-    def _file_of(self, kind: str, inside: Any) -> KindFile:
+    def _role_at(self, kind: str, inside: Any) -> tuple[Engine, Role]:
         """With `inside` as None, it finds the kind of that name at fault."""
         engine = self._engine_at(inside or ())
         if inside is None:
             found = [each for each in engine.family() if kind in each.roles]
             engine = max(found, key=lambda each: bool(each.problems.of(kind)), default=engine)
-        return KindFile(self._player, engine, engine.roles.named(kind))
+        return engine, engine.roles.named(kind)
 
     def _file_in_the_way(self, kind: str) -> str | None:
         """For an error that keeps a world from opening, or a saved preset from applying."""
@@ -54,15 +54,20 @@ class FileCommands:
 
     @command(Kept.AT_ONCE)
     def file_to_edit(self, kind: str, inside: Any = ()) -> str:
-        return self._file_in_the_way(kind) or self._file_of(kind, inside).path()
+        if path := self._file_in_the_way(kind):
+            return path
+        engine, role = self._role_at(kind, inside)
+        return self._files_of(engine).kind_file(role)
 
     @command(Kept.AT_ONCE)
     def file_to_show(self, kind: str, inside: Any = ()) -> str:
         """As `file_to_edit`, but typed code stays out of the kind's own file until it is saved."""
         if path := self._file_in_the_way(kind):
             return path
-        file = self._file_of(kind, inside)
-        return file.role.file if file.role.file and file.typed_text() else file.path()
+        engine, role = self._role_at(kind, inside)
+        if role.file and KindFile(self._player, engine, role).typed_text():
+            return role.file
+        return self._files_of(engine).kind_file(role)
 
     @command(Kept.AT_ONCE)
     def preset_to_edit(self, inside: Any = ()) -> str:

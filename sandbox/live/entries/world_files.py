@@ -1,4 +1,4 @@
-"""The file in which a running world's preset can be edited, made if there is none; and new kinds.
+"""The file in which a running world's preset can be edited, made if there is none; and its kinds.
 
 Only files are changed here. The world takes them up as it does any save, and so on the bar if held.
 """
@@ -14,18 +14,26 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from sandbox import parsing
 from sandbox.api.opening.origin import Origin
 from sandbox.api.opening.resetting import preset_path
 from sandbox.api.saving.recipe import save_recipe
 from sandbox.api.saving.recipe_basis import note_first_walls, walls_of
 from sandbox.behaviour.source import find_behaviour
-from sandbox.engine import Cause, Engine
+from sandbox.engine import Cause, Engine, Role
 from sandbox.errors import InputError, did_you_mean
 from sandbox.files import replacing
 from sandbox.formats import skeletons
 from sandbox.formats.names import check_kind_name
-from sandbox.formats.presets.reading import PresetFile, parse_preset, preset_text, read_preset
-from sandbox.formats.presets.writing import with_kind
+from sandbox.formats.presets.merging import Keys, put
+from sandbox.formats.presets.reading import (
+    PresetFile,
+    parse_preset,
+    parse_toml,
+    preset_text,
+    read_preset,
+)
+from sandbox.formats.presets.writing import laid_out, with_kind, write_preset
 from sandbox.formats.workspace import (
     BUNDLED,
     create,
@@ -34,8 +42,11 @@ from sandbox.formats.workspace import (
     is_bundled_in,
     making,
 )
+from sandbox.live import source_files
+from sandbox.live.server.kind_files import KindFile
 from sandbox.live.server.player import Player
 from sandbox.live.source_files import WORKSPACE, is_bundled
+from sandbox.space.vec import Vec
 
 
 class WorldFiles:
@@ -139,6 +150,54 @@ class WorldFiles:
             ) from None
         return data
 
+    def _has_kind(self, name: str) -> bool:
+        """Whether the preset makes it, and is this world's alone."""
+        origin = Origin.of(self._engine)
+        return (
+            bool(preset_path(self._engine))
+            and not origin.pattern
+            and name in origin.file.preset.kinds
+        )
+
+    def _write(self, keys: Keys, value: Any) -> Path:
+        """Set one key of the preset, keeping its comments and layout."""
+        path = self.preset()
+        text = preset_text(path)
+        table = parse_toml(text, path)
+        put(table, keys, value)
+        with making(path):
+            write_preset(path, laid_out(text, table, path))
+        return path
+
+    def write_parameter(self, role: Role, name: str, value: Any) -> Path:
+        """Where it holds for this kind next time, and changes no other."""
+        text = repr(value)
+        try:
+            parsing.literal(text.replace("Vec(", "("))
+        except (ValueError, SyntaxError):
+            raise InputError(f"{name} = {text[:60]} cannot be written as a constant") from None
+        if self._has_kind(role.name) and not self._player.replay:
+            given = Origin.of(self._engine).file.preset.kinds[role.name].params
+            shared = sum(each.file == role.file for each in self._engine.roles.values()) > 1
+            if name in given or (role.file and shared):
+                return self._write(("kinds", role.name, "params", name), _for_toml(name, value))
+        source_files.write_constant(file := Path(self.kind_file(role)), name, text)
+        return file
+
+    def kind_file(self, role: Role) -> str:
+        """As `KindFile.path`. A kind that leaves a shared file is to have its own next time too."""
+        roles, old = self._engine.roles.values(), role.file
+        path = Path(KindFile(self._player, self._engine, role).path())
+        left = role.file != old and old and any(each.file == old for each in roles)
+        if left and self._has_kind(role.name) and self._find(path.stem) == path:
+            spec = parse_toml(preset_text(preset := self.preset()), preset).get("kinds", {})
+            if (keys := spec.get(role.name)) is not None:
+                key = "behavior" if "behavior" in keys else "behaviour"
+                if keys.get(key, role.name) != path.stem:
+                    self._write(("kinds", role.name, key), path.stem)
+                    self._say(f"{role.name} now has {path.name} to itself, in {preset.name} too")
+        return str(path)
+
     def at_fault(self) -> Path:
         """Where to mend what keeps a saved preset from applying: perhaps a new behaviour."""
         (problem,), path = self._engine.problems.of(Cause.PRESET), preset_path(self._engine)
@@ -190,6 +249,15 @@ class WorldFiles:
 
     def _say(self, text: str) -> None:
         self._player.engine.notices.say(text)
+
+
+def _for_toml(name: str, value: Any) -> Any:
+    """A parameter takes a list from a preset in the form that its file gives it."""
+    if isinstance(value, list | tuple | Vec):
+        return [_for_toml(name, each) for each in value]
+    if not isinstance(value, int | float | str):
+        raise InputError(f"{name} belongs in the preset, which cannot hold {value!r:.60}")
+    return value
 
 
 def _numbered(path: Path) -> Iterator[Path]:

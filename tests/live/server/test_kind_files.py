@@ -125,3 +125,27 @@ def test_a_kind_that_its_preset_gives_no_behaviour_is_told_how_to_keep_one(sessi
     ask(session, "world.save('idle.toml')")
     do(session, "load", "idle.toml")
     assert "me.mark = 7" in source(session, "idler")
+
+
+def drums(code):
+    with Session(Launch("drums", record=False, paused=True, tier="interpreted")) as session:
+        return code(session)
+
+
+def test_what_is_written_for_one_kind_of_a_shared_file_holds_for_it_alone_next_time():
+    kinds = "hat", "rim", "snare", "tom", "kick"
+    values = f"[(world.params(k).STROKES, world.params(k).SWING) for k in {kinds}]"
+    expected = [(12, 0.1), (5, 0.1), (2, 0.1), (2, 0.1), (3, 0.3)]
+
+    def perform(session):
+        ask(session, "world.params('hat').STROKES = 12; world.params('kick').SWING = 0.3")
+        do(session, "write_parameter", "hat", "STROKES")
+        do(session, "write_parameter", "kick", "SWING")
+        until(lambda: any("applied drums.toml" in news.text for news in [*session.news]))
+        assert ask(session, values) == expected
+        do(session, "evaluate_for", "rim", "ROLL = 0.75")
+        return do(session, "file_to_show", "rim")
+
+    assert Path(drums(perform)).name == "rim.py"
+    again = drums(lambda session: ask(session, f"{values}, world.params('rim').ROLL"))
+    assert again == (expected, 0.75)
