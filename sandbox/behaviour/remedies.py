@@ -51,6 +51,7 @@ def remedy(error: BaseException, message: str, frame: FrameType, source: str) ->
         or _for_many(message, names, source)
         or _for_colour(message)
         or _for_vec(message, names, source)
+        or _for_sound(message, source)
         or _for_arguments(message, names)
         or _for_brackets(message, names, source)
     )
@@ -167,6 +168,14 @@ def _remade(names: Names, source: str) -> str:
     parts[axis] = f"{parts[axis]} {operator} ({value})" if operator else value
     maker = "" if vec.endswith(".pos") else "Vec"
     return f"{vec} = {maker}({', '.join(parts)})"
+
+
+def _for_sound(message: str, source: str) -> str:
+    if "sample()" in message and re.search(r"\.sample\(\s*['\"]", source):
+        return "; me.sample picks items at random, and me.play plays a sound file"
+    if ".bleep(" in source and re.search(r"real number, not (list|tuple)", message):
+        return "; for a chord, call me.bleep once for each note"
+    return ""
 
 
 def _for_arguments(message: str, names: Names) -> str:

@@ -160,6 +160,7 @@ def _help() -> dict[str, list[tuple[str, str]]]:
 
 class CommandScreen(LiveScreen):
     sharing: Sharing
+    versions: VersionKeys
     BINDINGS = [Binding(each.keys, f"key({at})", show=False) for at, each in enumerate(COMMANDS)]
 
     def __init__(self, session: Session, colours: str, drafts: Drafts, sharing: Sharing) -> None:

@@ -19,7 +19,8 @@ class VersionKeys:
     def step(self, screen: LiveScreen, by: int) -> None:
         """For the chosen parameter's code; else that which is at fault; else the chosen kind's."""
         frame, focused = screen.feed.frame, screen.focused
-        kind, inside = screen.sidebar.kinds.kind, screen.control.picture.inside
+        kind = screen.sidebar.kinds.kind
+        inside: list[list[int]] | None = screen.control.picture.inside
         faults = [each.kind for each in standing(frame) if each.kind not in (None, "preset")]
         chosen, now = kind, time.monotonic()
         if isinstance(focused, ParametersPanel) and focused.current:

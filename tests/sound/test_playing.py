@@ -170,3 +170,26 @@ def test_a_racing_world_is_thinned_and_a_strummed_crowd_is_not():
     assert counts == [20, 12, 0, 0, 0, 0, 0, 0, 0, 0, 20]
     strummed = tick(*[bleep(delay=n / 500) for n in range(500)])
     assert len(schedule.of_tick(strummed, 1, 1)) == 500
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        ("play('bd', amp=0.1)", "passes amp only to SuperDirt; did you mean gain?"),
+        ("play('bd', rate=2)", "did you mean speed?"),
+        ("play('bd', gian=2)", "did you mean gain?"),
+        ("play('bd', 0.5)", "write gain=0.5"),
+        ("play('bd', 1, gain=1, amp=0.2, room=1, delaytime=0.1, pan=0)", None),
+    ],
+)
+def test_a_habit_from_another_instrument_gets_a_notice(band, call, said):
+    notices = band("interpreted", a=("count = 1", f"me.{call}")).notices
+    assert [said in each for each in notices] == [True] * bool(said)
+
+
+@pytest.mark.parametrize(
+    ("call", "said"), [("sample('bd')", "me.play plays"), ("bleep([440, 550])", "for a chord")]
+)
+def test_such_a_mistake_says_the_way_forward(band, call, said):
+    with pytest.raises(sandbox.SandboxError, match=said):
+        band(a=("count = 1", f"me.{call}")).step()

@@ -16,6 +16,7 @@ from sandbox.behaviour.syntax.analysis import (
     walked,
 )
 from sandbox.behaviour.syntax.drawing_advice import drawing_advice
+from sandbox.behaviour.syntax.sound_advice import sound_advice
 from sandbox.behaviour.syntax.trees import remembered
 
 Advice = Iterator[tuple[int, str]]  # the line, and what to say
@@ -44,6 +45,7 @@ def _advice(tree: ast.Module, rounds: Sequence[str], has_agents: bool) -> Advice
     yield from _never_moving(tree)
     yield from _never_asking(tree)
     yield from drawing_advice(tree)
+    yield from sound_advice(tree)
     for call in nodes_in(tree, ast.Call):
         if isinstance(call.func, ast.Name) and call.func.id in rounds:
             yield call.lineno, f"{call.func.id}() is a round, and runs without this call as well"

@@ -253,6 +253,10 @@ def _unknown(key: str, value: Any, spec: type[Struct]) -> str:
         return f"{message}; a field is set with fields = {{ {key} = … }}"
     if spec is not Preset and key in Preset.__struct_fields__:
         return f"{message} here; it belongs at the top of the file, above every [table]"
+    if spec is Preset and key.lower() in ("tempo", "bpm"):
+        return (
+            f"{message}; give ticks a second: rate = 8 is 120 beats a minute, at 4 ticks to a beat"
+        )
     if hint := did_you_mean(key.lower(), spec.__struct_fields__):
         return message + hint
     if sections:

@@ -141,7 +141,7 @@ class KindsPanel(Panel):
                 self._sound_rows[len(rows) + len(own)] = row
                 own.append(self._sound.row(row, self.frame.kinds, width))
             self.items.append(range(len(rows), len(rows) + len(own)))
-            rows += own + (self._notes(row, width) if row else [])
+            rows += own + (self._notes(row, width, brief) if row else [])
         if rows or not self.frame.picture:
             return rows
         return wrapped("None yet. K adds a kind.", MUTED, width)
@@ -160,9 +160,9 @@ class KindsPanel(Panel):
         cost = spread([(" ", ""), *code], [(duration(row.seconds), MUTED)], width)
         return [*spread_whole(name, count, width), cost]
 
-    def _notes(self, row: KindRow, width: int) -> list[Row]:
+    def _notes(self, row: KindRow, width: int, brief: bool) -> list[Row]:
         rows = []
-        if row.rounds:
+        if row.rounds and not (brief and row.sounds):
             rows += wrapped(f"one at a time: {', '.join(row.rounds)}", MUTED, width, "  ")
         rows += _reruns(row, [each for each in self.frame.reruns if each.kind == row.name], width)
         if row.set_aside:
