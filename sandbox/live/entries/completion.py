@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,15 +18,23 @@ import numpy as np
 from sandbox import parsing
 from sandbox.api.world import world_of
 from sandbox.engine import AgentWorld, Engine, Kind, Me, RowAgent, field_types
+from sandbox.formats.sample_folders import SampleFolders
 from sandbox.formats.workspace import list_presets
 from sandbox.live.entries.help import call_form
 from sandbox.process.printing import clipped
+from sandbox.sounds import WAVES
 from sandbox.space.vec import Vec
 
 MOST = 300
 # Methods of ours that only look, and so may be called to see what they give.
 _LOOKING = {"agents", "agent", "params", "behaviour", "location", "inner", "at"}
 _OPEN_STRING = re.compile(r"""(?:[^"']|"[^"]*"|'[^']*')*["']([^"']*)""")
+_CLOSED = re.compile(r"""[(][^()"']*[)]|\[[^][()"']*]""")
+_TEXT = re.compile(r""""[^"]*"|'[^']*'""")
+# What comes before the quote, with what is `_CLOSED` and `_TEXT` taken out.
+_EITHER = r"\s*(?:[^,()]*\belse\s*|me\.choice\(\s*[([][\s,]*)?$"
+_BEFORE_SAMPLE = re.compile(rf"\.play\((?:[^()]*\bname\s*=)?{_EITHER}")
+_BEFORE_WAVE = re.compile(rf"(?:\b(?:wave|WAVE)\s*[=!]?=|\.bleep\((?:[^,()]*,){{3}}){_EITHER}")
 
 Choices = list[tuple[str, str]]  # a word, and a note on it
 
@@ -34,6 +43,7 @@ def complete_in(
     engine: Engine, names: dict[str, Any], line: str, file: str = "", for_agents: bool = False
 ) -> tuple[int, Choices]:
     """At the prompt, which has `names`; or in a `file`, where `world` may be the agents' one."""
+    folders = engine.behaviours.folders  # a nested world plays the outer one's samples
     users = [(each, role) for each in engine.family() for role in each.roles.values()]
     users = [(each, role) for each, role in users if file in (role.file, *role.seen)]
     engine = users[0][0] if users else engine
@@ -50,7 +60,7 @@ def complete_in(
     own = _fields(role.kind for _, role in users if role.kind) or fields
     always = {"pos": Vec(*engine.space.size)} | dict.fromkeys(field_types.FIXED, "field")
     agents = {"me": _stand_in(Me, own | always), "other": _stand_in(RowAgent, fields | always)}
-    return complete(line, agents | names, words)
+    return complete(line, agents | names, words, folders)
 
 
 def _fields(kinds: Iterable[Kind]) -> dict[str, str]:
@@ -63,16 +73,18 @@ def _stand_in(original: type, more: dict[str, Any]) -> type:
     return type(original.__name__, (), members | more)
 
 
-def complete(line: str, names: dict[str, Any], words: dict[str, str]) -> tuple[int, Choices]:
+def complete(
+    line: str, names: dict[str, Any], words: dict[str, str], folders: Iterable[Path]
+) -> tuple[int, Choices]:
     """How many characters at the end of `line` the choices replace, and the choices.
 
     `words` are what the world's strings may name (kinds, layers, fields), each with a note.
+    Samples are in and beside the behaviours' `folders`.
     """
     line = line[-500:]
     if string := _OPEN_STRING.fullmatch(line):
         typed = string[1]
-        if line[: string.start(1) - 1].endswith("load("):
-            words = {name: about for name, about, _ in list_presets()}
+        words = _words_after(line[: string.start(1) - 1], folders, words)
         choices = [(clipped(word), clipped(note)) for word, note in sorted(words.items())]
         return len(typed), [each for each in choices if each[0].startswith(typed)]
     typed = re.split(r"\W", line)[-1]
@@ -90,6 +102,18 @@ def complete(line: str, names: dict[str, Any], words: dict[str, str]) -> tuple[i
     except BaseException:
         return 0, []
     return len(typed), list(zip(known, notes, strict=True))
+
+
+def _words_after(before: str, folders: Iterable[Path], usual: dict[str, str]) -> dict[str, str]:
+    """What a string may name, given the code before its quote."""
+    before, more = _TEXT.sub("", before), 1
+    while more:
+        before, more = _CLOSED.subn(" ", before)
+    if before.endswith("load("):
+        return {name: about for name, about, _ in list_presets()}
+    if _BEFORE_SAMPLE.search(before):
+        return dict.fromkeys(SampleFolders(folders).names(), "sample")
+    return dict.fromkeys(WAVES, "wave") if _BEFORE_WAVE.search(before) else usual
 
 
 def _starting(typed: str, names: list[str]) -> list[str]:

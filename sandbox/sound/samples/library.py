@@ -10,8 +10,8 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from sandbox.errors import InputError
+from sandbox.formats.sample_folders import SampleFolders, shown
 from sandbox.sound.drivers import Say
-from sandbox.sound.samples.finding import SampleFolders, shown
 from sandbox.sound.samples.tables import SampleTable, band_for, make_table
 from sandbox.sound.voices import Playable
 from sandbox.sounds import Sample, Timed

@@ -143,6 +143,29 @@ def test_completion_comes_from_the_live_world(session, line, word):
     assert word.startswith(line[len(line) - typed :])
 
 
+def test_completion_offers_only_samples_or_waves_where_one_is_wanted(session, file):
+    samples = file.parent.parent / "samples"
+    for name in ("moo.wav", "birds/1.ogg", "empty/notes.txt"):
+        (samples / name).parent.mkdir(parents=True, exist_ok=True)
+        (samples / name).touch()
+    playable = ["bd", "birds", "cp", "cr", "hh", "ho", "ht", "lt", "moo", "mt", "rs", "sn"]
+    waves = ["noise", "saw", "sine", "square", "triangle"]
+    usual = [word for word, _ in do(session, "complete", "'")[1]]
+    for line, expected in {
+        'me.play("': playable,
+        "me.play('b": ["bd", "birds"],
+        'me.play(n=f(1), name="': playable,
+        'me.play("bd" if f(1, 2) else "': playable,
+        'me.play(me.choice(["bd", "': playable,
+        'me.bleep(440, wave="': waves,
+        'me.bleep(note(1, 2), 0.5, 0.1, "s': ["saw", "sine", "square"],
+        'WAVE = "': waves,
+        'me.play("bd", gain=me.nearest("': usual,
+        'me.play("bd"); me.become("': usual,
+    }.items():
+        assert [word for word, _ in do(session, "complete", line)[1]] == expected, line
+
+
 def test_completion_changes_nothing(session):
     digest = ask(session, "world.pause(); world.digest()")
     for line in ("world.add('walker').", "world.step().", "world.agents(world.reset())."):

@@ -15,6 +15,7 @@ TAB_WAITS = 0.4  # seconds at most, and never for `me.` or `world.`
 _KEPT = 64  # answers
 _FUNCTION = re.compile(r"^(?P<marks>(?:@.*\n)*)def (?P<name>\w+)\((?P<takes>[^)]*)", re.MULTILINE)
 _BODY = re.compile(r"(?:.*\n?)(?:(?:[ \t#)].*)?\n|[ \t#)].*)*")
+_STRING = re.compile(r""""[^"]*"|'[^']*'""")
 _GIVES_AGENTS = (
     r"(?:me\.(?:nearest|within|neighbou?rs|linked|blocker|claimed_by)"
     r"|world\.(?:at|all_at|agents?))\b"
@@ -74,7 +75,7 @@ class Completer:
     def unasked(self, lines: list[str], cursor: tuple[int, int], typed: bool) -> Offer | None:
         """After a dot, from what is known already. `on_answer` says when more is."""
         before = lines[cursor[0]][: cursor[1]]
-        code = re.sub(r"""("[^"]*"|'[^']*')""", "s", before)
+        code = _STRING.sub("s", before)
         if is_toml(self._file) or not re.fullmatch(r"""[^#"']*([^\W\d]\w*|[])])\.\w*""", code):
             return None
         question = self._question(lines, cursor)
@@ -125,9 +126,10 @@ class Completer:
         length, known = self._answers.get(question, (0, []))
         typed = re.split(r"\W", before)[-1]
         typed = before[column - max(length, len(typed)) :]
+        quoted = not is_toml(self._file) and re.match(r"""[^#]*["']""", _STRING.sub("s", before))
         if question.line in _STORED:
             own = dict.fromkeys(re.findall(_STORED[question.line], text), "field")
-        elif typed and not before.removesuffix(typed).endswith("."):
+        elif typed and not quoted and not before.removesuffix(typed).endswith("."):
             own = {word: "" for word in re.findall(r"\b[^\W\d]\w*", text) if word != typed}
         else:
             own = {}

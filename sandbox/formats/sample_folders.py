@@ -35,6 +35,12 @@ class SampleFolders:
                 return files
         return []
 
+    def names(self) -> list[str]:
+        """All that mean a file."""
+        listings = map(self._listing, self._folders)
+        names = {name for each in listings for name in (*each.folders, *each.by_stem)}
+        return sorted(filter(self.files, names))
+
     def missing(self, name: str) -> InputError:
         own = [folder for folder in self._folders if not _is_bundled(folder)]
         looked_in = [folder for folder in own if os.path.isdir(folder)] or [Path("samples")]
