@@ -1,5 +1,6 @@
 """The built-in editor, by its keys, in the whole view of a real world."""
 
+import re
 from pathlib import Path
 
 from textual.widgets import TextArea
@@ -39,6 +40,8 @@ async def test_tab_completes_for_the_function_that_it_is_in_however_fast_it_is_t
             "me.fre\t + world.meas\t": "me.fresh + world.meas",
             'prey = me.nearest("ro\t")': 'prey = me.nearest("rock")',
             "prey.ene\t * STRI\t": "prey.energy * STRIDE",
+            'me.play("\t", "ene\t")': 'me.play("bd", "energy")',
+            'me.play("ene\t", wave="t\t")': 'me.play("ene", wave="triangle")',
             "me.": "me.",
         }.items():
             await view.keys(*keys(typed + "\n"))
@@ -211,3 +214,39 @@ async def test_the_editor_takes_the_room_that_it_needs_and_lies_over_a_full_scre
         assert bytes(style_at(100, y).bgcolor.triplet) == wall
         behind = style_at(x, y).bgcolor.triplet
         assert all(abs(4 * a - b) < 16 for a, b in zip(behind, wall, strict=True)) and any(behind)
+
+
+@in_a_loop
+async def test_wrapped_lines_show_each_word_once_whatever_the_width_has_been():
+    words = [f"w{number:03}" for number in range(90)]
+    lines = (" ".join(words[at : at + 30]) for at in range(0, 90, 30))
+    write({FILE: "\n" + "".join(f"# {line}\n" for line in lines) + WALKER})
+
+    async def shows_all():
+        await view.settled()
+        await view.until(lambda: re.findall(r"\bw\d+", view.text) == words)
+
+    async with viewing() as view:
+        await view.keys("e")
+        await shows_all()
+        for size in ((80, 24), (84, 24), (140, 44)):
+            await view.pilot.resize_terminal(*size)
+            await shows_all()
+            await view.keys("ctrl+l")
+            await shows_all()
+        await view.keys("ctrl+n")
+        await view.sees("▸field.toml")
+        await view.keys("ctrl+n")
+        await shows_all()
+
+
+@in_a_loop
+async def test_files_of_one_name_can_be_told_apart():
+    kinds = {"a": "north/imitator.py", "b": "south/imitator.py", "c": "imitator"}
+    preset = "".join(f'[kinds.{kind}]\nbehaviour = "{file}"\n' for kind, file in kinds.items())
+    write({PRESET: f"size = [8, 8]\n{preset}"} | {f"worlds/{kinds[k]}": WALKER for k in "ab"})
+    async with viewing() as view:
+        await view.keys("e")
+        await view.sees(f"▸{Path(kinds['a'])}")
+        await view.keys("ctrl+o")
+        await view.sees(f"2  {Path(kinds['b'])}", "3  imitator.py (bundled)")

@@ -58,6 +58,10 @@ class CodeArea(SeeThrough, TypingArea):
         self._drawn.clear()
         super().notify_style_update()
 
+    def on_resize(self) -> None:
+        """Textual wraps the text afresh only now, and may have painted it at the new size."""
+        self.refresh()
+
     def update_suggestion(self) -> None:
         """Textual calls this after every change to the text."""
         self._colours = None
@@ -143,7 +147,8 @@ class CodeArea(SeeThrough, TypingArea):
         (top, _), (bottom, _) = sorted(self.selection)
         if top <= row <= bottom or row == (self.matching_bracket_location or (None,))[0]:
             return super().render_line(y)
-        key = row, column, self.wrap_width, self.gutter_width, *self._coloured(row)
+        breaks = tuple(self.wrapped_document.get_offsets(row))  # these lag behind the width
+        key = row, column, breaks, self.wrap_width, self.gutter_width, *self._coloured(row)
         if (strip := self._drawn.get(key)) is None:
             strip = self._drawn[key] = super().render_line(y)
         return strip

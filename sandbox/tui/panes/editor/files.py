@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from pathlib import PurePath
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from textual import events
 
 from sandbox.live.messages import WorldFile
+from sandbox.live.source_files import is_bundled
 from sandbox.tui.dialogs.base import Dialog
 from sandbox.tui.panels.base import Panel, RowWidget
 from sandbox.tui.text import Row, cut, spread, width_of
@@ -18,18 +19,26 @@ from sandbox.tui.world.canvas import SeeThrough
 
 class FileTab(NamedTuple):
     file: WorldFile
+    name: str
     unsaved: bool
     is_open: bool
-
-    @property
-    def name(self) -> str:
-        return PurePath(self.file.path).name
 
     @property
     def about(self) -> str:
         kind = self.file.kind
         words = {"kind": f"kind {kind}", "module": f"imported by {kind}", "other": ""}
         return words.get(self.file.sort, f"the {self.file.sort}")
+
+
+def name_among(path: Path, paths: Iterable[Path]) -> str:
+    """With as many of its folders as it takes to tell it from the others."""
+    alike = [each for each in paths if each != path and each.name == path.name]
+    if alike and is_bundled(path.absolute()):
+        return f"{path.name} (bundled)"
+    alike, length = [each for each in alike if not is_bundled(each.absolute())], 1
+    while any(each.parts[-length:] == path.parts[-length:] for each in alike):
+        length += 1
+    return str(Path(*path.parts[-length:]))
 
 
 class FileTabs(SeeThrough, RowWidget):

@@ -26,7 +26,7 @@ from sandbox.tui.feed import answer
 from sandbox.tui.panes.drafts import Drafts, from_here
 from sandbox.tui.panes.editor.code_area import CodeArea
 from sandbox.tui.panes.editor.completing import Completer
-from sandbox.tui.panes.editor.files import FileChooser, FileTab, FileTabs
+from sandbox.tui.panes.editor.files import FileChooser, FileTab, FileTabs, name_among
 from sandbox.tui.panes.editor.finding import FindBar
 from sandbox.tui.panes.editor.marks import PlacedProblem, changed_rows, problems_in
 from sandbox.tui.panes.editor.open_file import UNREADABLE, OpenFile
@@ -300,9 +300,9 @@ class EditorPane(Vertical):
         files = {from_here(each.path): each for each in self._frame.files}
         files.setdefault(open_file.path, WorldFile(os.path.abspath(open_file.path), "other"))
         return [
-            FileTab(file, open_file.unsaved, True)
+            FileTab(file, name_among(path, files), open_file.unsaved, True)
             if path == open_file.path
-            else FileTab(file, self._drafts.exists(path), False)
+            else FileTab(file, name_among(path, files), self._drafts.exists(path), False)
             for path, file in files.items()
         ]
 
