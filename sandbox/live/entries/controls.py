@@ -203,7 +203,7 @@ class Commands(Controls, FileCommands):
     def step_version(self, kind: str | None, by: int, inside: Any = ()) -> None:
         """With no kind, or one that has never had code, it is for the rules."""
         engine = self._player.engine
-        role = self._file_of(kind, inside).role if kind else None
+        role = self._role_at(kind, inside)[1] if kind else None
         if not (role and (role.version or role.history.versions)):
             role = next((each for each in engine.roles.values() if each.kind is None), role)
         if role is None:

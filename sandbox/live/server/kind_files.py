@@ -55,6 +55,7 @@ class KindFile:
         current = there and not self._own_copy and (not self._typed or self._is_being_mended())
         if old and current and not is_bundled(Path(old)) and all(map(text_of, self._helpers)):
             return old
+        copied: set[str] = set()
         with self._player.editing("reload", f"{role.name} follows a file in the workspace"):
             if old and self.typed_text():
                 kept = source_files.keep_copy(Path(old))
@@ -63,6 +64,7 @@ class KindFile:
             elif old and current and is_bundled(Path(old)):
                 bundled = filter(is_bundled, map(Path, self._helpers))
                 path, note = source_files.workspace_copy(Path(old), list(bundled)), ""
+                copied = {each for each in (old, *self._helpers) if is_bundled(Path(each))}
             else:
                 path = self._write(wanted := self._usual_path())
                 note = f"{role.name} now follows {path}, which has its running code; "
@@ -73,7 +75,21 @@ class KindFile:
                 self._engine.notices.say(f"{way}, save the world as a recipe (.toml)")
             if note:
                 self._engine.notices.say(note.replace(f"{Path.cwd()}/", ""))
+        self._share(copied)
         return str(path)
+
+    def _share(self, copied: set[str]) -> None:
+        """Whatever else runs or imports one of these bundled files turns to its copy too."""
+        for engine in self._player.engine.family():
+            for role in list(engine.roles.values()):
+                other = KindFile(self._player, engine, role)
+                if not role.file or role is self.role or other._typed or other._own_copy:
+                    continue
+                if is_bundled(Path(role.file)) and copied & {role.file, *other._helpers}:
+                    other.path()
+                elif copied & {*other._helpers} and not other._is_being_mended():
+                    with self._player.editing("reload", f"{role.name} imports from the workspace"):
+                        other._follow(Path(role.file))
 
     def _preset_has_none(self) -> bool:
         kind = Origin.of(self._engine).file.preset.kinds.get(self.role.name)

@@ -54,6 +54,16 @@ def test_typed_code_over_a_shared_or_bundled_file_gets_one_of_its_own(session, f
     assert "me.mark" not in (BUNDLED / "behaviours/runaway.py").read_text()
 
 
+@pytest.mark.parametrize("kind", ["composer", "low"])
+def test_all_that_run_or_import_a_bundled_file_turn_to_its_copy(session, file, kind):
+    do(session, "load", "canon")
+    file.with_name("echo.py").write_text("import imitator\n")
+    ask(session, "world.add_kind('echo'); None")
+    do(session, "file_to_show", kind)
+    wanted = [str(file.with_name(f"{name}.py")) for name in ("composer", "imitator", "echo")]
+    see(session, lambda frame: [e.path for e in frame.files if e.sort != "preset"] == wanted)
+
+
 def test_a_save_that_was_set_aside_is_what_is_opened(session, file):
     ask(session, TYPE.format("walker"))
     file.write_text(walker("= ="))
