@@ -124,6 +124,7 @@ class Frame(Struct, tag=True):
     has_tempo: bool = False  # the rate was given in beats
     hold: bool = False  # changes wait for the next bar
     held: int = 0  # how many are waiting now
+    on_trial: bool = False  # slow new code is being tried, while older code plays
     volume: float = 1.0
     muted: bool = False
     camera: Camera | None = None  # the one that `picture` answers

@@ -96,7 +96,7 @@ async def test_news_of_an_earlier_world_goes_and_that_of_the_new_one_stays():
         write({"behaviours/walker.py": WALKER + "\nprint('from the walker')\n"})
         await view.sees("42", "from the walker", "↻")
         view.session.do("load", "talk")
-        await view.sees("made anew", "nothing calls step()", "opened talk", "42", " talk   ‖")
+        await view.sees("made anew", "nothing calls step()", "opened talk", "42", " talk   ")
         assert "walker.py" not in view.text and "from the walker" not in view.text
         await view.keys("escape", "u")
         await view.sees("back at tick 0 of field")

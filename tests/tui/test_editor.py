@@ -160,6 +160,14 @@ async def test_an_error_stays_at_its_line_until_it_is_mended():
 
 
 @in_a_loop
+async def test_a_save_that_is_on_trial_is_not_said_to_be_running():
+    async with viewing(settings={"timeout": 60}) as view:
+        await view.value("live.set_tempo(120); live.step(2); live.resume()")
+        await open_at(view, MOVE, "end", *keys("; sum(1 for _ in iter(int, 1))"), "ctrl+s")
+        await view.sees("saved, and being tried")
+
+
+@in_a_loop
 async def test_changed_lines_are_marked_wherever_they_come_from():
     def marked(view):
         return [row.split("▎")[1].strip(" │") for row in view.text.split("\n") if "▎ " in row]

@@ -53,6 +53,7 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Fr
         has_tempo=clock.has_tempo,
         hold=player.hold,
         held=held,
+        on_trial=bool(player.on_trial),
         volume=float(world.volume),
         muted=player.sounds.muted,
         camera=camera,

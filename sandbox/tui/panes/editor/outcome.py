@@ -50,7 +50,7 @@ class Outcome(SeeThrough, RowWidget):
         self._problem: PlacedProblem | None = None
         self._saved: str | None = None  # the text of the last save
         self._awaited = ""  # what a save does if it is good, until news of it has come
-        self._held = False
+        self._held = self._on_trial = False
 
     def say(self, text: str, level: str) -> None:
         self._said = text, level
@@ -91,8 +91,10 @@ class Outcome(SeeThrough, RowWidget):
             self.say("", "hint")
 
     def show(self, frame: Frame) -> None:
-        if self._held != bool(frame.held):
-            self._held = bool(frame.held)
+        if frame.on_trial and not self._on_trial and self._said[0] == "saved, and running":
+            self._said, self._awaited = ("saved", "hint"), "running"
+        if (self._held, self._on_trial) != (now := (bool(frame.held), frame.on_trial)):
+            self._held, self._on_trial = now
             self.redraw()
 
     def show_problem(self, problem: PlacedProblem | None) -> None:
@@ -104,6 +106,8 @@ class Outcome(SeeThrough, RowWidget):
         text, level = self._said
         if text == "saved" and self._awaited and self._held:
             text, level = "saved, and waiting for the bar", "notice"
+        elif text == "saved" and self._awaited and self._on_trial:
+            text, level = "saved, and being tried, since it is slow", "notice"
         elif not (text or self._problem or self.canvas):
             text = "Ctrl-S saves, Escape closes"
         rows = at_most(MOST_ROWS, wrapped(text, _COLOURS[level], width), width)
