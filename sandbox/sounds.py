@@ -15,6 +15,8 @@ MOST_GAIN = 10.0  # of a sample, or a kind
 MOST_DELAY = 1024  # ticks
 MOST_TOGETHER = 32  # sounds that may start together
 CHANNELS = 16
+# Steps of it spread ties over a crowd: the lowest ids alone may all stand on one side.
+GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class Sound(Struct, frozen=True, kw_only=True, omit_defaults=True):

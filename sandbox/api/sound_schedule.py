@@ -7,12 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from sandbox.sounds import MOST_TOGETHER, Bleep, Levels, Sample, Timed
+from sandbox.sounds import GOLDEN_RATIO, MOST_TOGETHER, Bleep, Levels, Sample, Timed
 
 MOMENT = 0.01  # seconds within which sounds count as starting together
 MOST_WAITING = 65_536  # for a later tick
 _FLAT_OUT_RATE = 30.0  # stands in for the rate of a world that runs as fast as it can
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def ticks_a_second(rate: float | None) -> float:
@@ -41,12 +40,10 @@ class SoundSchedule:
 
     def of_tick(self, report: Heard, at: float, rate: float | None) -> list[Timed]:
         """What starts during a tick that began at that second, in order."""
-        self.take(report)
+        self._take(report)
         return self._starting(report.tick, report.levels, at, rate)
 
-    def take(self, report: Heard) -> None:
-        """By itself, for a tick that is not to be heard but whose delayed sounds are."""
-        self._waiting.pop(self._tick, None)
+    def _take(self, report: Heard) -> None:
         if report.tick != self._tick + 1:  # a rewind, a reset or another world
             self._waiting.clear()
         self._tick = report.tick
@@ -83,8 +80,7 @@ def _chosen(together: list[Timed], room: int) -> Iterable[Timed]:
     """The loudest of each kind and sample in turn, so that a crowd of hats leaves the kick in."""
     if len(together) <= room or not room:
         return together[:room]
-    # Ties are spread over the crowd: the lowest ids alone may all stand on one side.
-    order = sorted(range(len(together)), key=lambda i: (-together[i][1].amp, i * _GOLDEN_RATIO % 1))
+    order = sorted(range(len(together)), key=lambda i: (-together[i][1].amp, i * GOLDEN_RATIO % 1))
     seen: Counter[tuple[str, str]] = Counter()
     turn = {}
     for i in order:

@@ -13,7 +13,7 @@ from sandbox import parsing
 from sandbox.behaviour.syntax import analysis
 
 _IMPORTS = ast.Import | ast.ImportFrom
-_DEFS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+DEFINITIONS = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 class _TextLine(NamedTuple):
@@ -45,7 +45,7 @@ class _Passage:
             case ast.Assign() | ast.AnnAssign() if self.binds:
                 return "constant"
             case other:
-                return "def" if isinstance(other, _DEFS) else type(other).__name__
+                return "def" if isinstance(other, DEFINITIONS) else type(other).__name__
 
     @property
     def defines(self) -> bool:
@@ -56,7 +56,7 @@ class _Passage:
     def binds(self) -> set[str]:
         bound = set[str]().union(*map(analysis.names_bound, self.statements))
         loops = (c for each in self.statements for c in analysis.nodes_in(each, ast.comprehension))
-        if isinstance(self.statements[0], _DEFS):
+        if isinstance(self.statements[0], DEFINITIONS):
             return bound
         return bound - {name.id for c in loops for name in analysis.nodes_in(c.target, ast.Name)}
 

@@ -237,17 +237,6 @@ class Behaviours:
         """Whether this world's own code is running."""
         return self._watchdog.call is not None
 
-    def compile(self) -> None:
-        """Now, and not in the next tick."""
-        runner = self._runner
-        for role in self._roles.values():
-            kind, version = role.kind, role.version
-            compiles = not runner.why_interpreted(role) and runner.tier != "interpreted"
-            if compiles and runner.background and kind and kind.count and version:
-                for name in (each for each in version.agent_functions if each != "init"):
-                    code = runner.compiled(runner.classes_for(version, name), kind, version, name)
-                    runner.loaded(code, role, kind.count)
-
     def insist_on_tier(self) -> None:
         for role in self._roles.values():
             self._runner.insist_on_tier(role)

@@ -237,8 +237,7 @@ class Engine(Parts):
                 report = child.step()
                 self.notices.extend(child.notices)
                 child.notices.clear()
-                place = self.space.as_place(at)
-                if heard := from_within(state, child.name, place, report.sounds, report.levels):
+                if heard := from_within(state, child.name, at, report.sounds, report.levels):
                     state.undo_log.set(state, "sounds", [*state.sounds, heard])
         self.behaviours.run_hooks("update", list(self.roles.values()))
 

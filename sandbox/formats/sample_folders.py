@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.text import quoted
-from sandbox.formats.workspace import BUNDLED
+from sandbox.formats.workspace import BUNDLED, from_workspace
 
 SUFFIXES = (".wav", ".aif", ".aiff", ".aifc", ".flac", ".ogg", ".oga", ".mp3")  # the first wins
 
@@ -44,7 +44,7 @@ class SampleFolders:
     def missing(self, name: str) -> InputError:
         own = [folder for folder in self._folders if not _is_bundled(folder)]
         looked_in = [folder for folder in own if os.path.isdir(folder)] or [Path("samples")]
-        places = ", ".join(f"{shown(folder)}{os.sep}" for folder in looked_in)
+        places = ", ".join(f"{from_workspace(folder)}{os.sep}" for folder in looked_in)
         return InputError(
             f"there is no sample {quoted(name)} in {places} or the bundled kit{self._hint(name)}"
         )
@@ -54,7 +54,8 @@ class SampleFolders:
         for folder in self._folders:
             listing = self._listing(folder)
             if name in listing.folders:
-                return f"; {shown(folder / name)}{os.sep} holds no WAV, AIFF, FLAC, Ogg or MP3 file"
+                empty = from_workspace(folder / name)
+                return f"; {empty}{os.sep} holds no WAV, AIFF, FLAC, Ogg or MP3 file"
             names.update(listing.folders, listing.by_stem)
         # Most names are two letters long, which is too few for a likeness to be measured.
         letters = sorted(os.path.splitext(name)[0].lower())
@@ -83,11 +84,6 @@ class _Listing:
         self.files = [folder / name for name in sorted(names)]  # as SuperDirt does: "B" before "a"
         ranked = sorted(self.files, key=lambda file: SUFFIXES.index(file.suffix.lower()))
         self.by_stem = {file.stem: file for file in reversed(ranked)}
-
-
-def shown(path: Path) -> Path:
-    """As a message spells it: short, if it is in the workspace."""
-    return path.relative_to(here) if path.is_relative_to(here := Path.cwd()) else path
 
 
 def _is_bundled(folder: Path) -> bool:

@@ -11,7 +11,7 @@ from sandbox.sound.outputs import osc_out
 from sandbox.sound.outputs.midi_out import MidiOut
 from sandbox.sound.outputs.osc_out import OscOut
 from sandbox.sound.outputs.speakers import Speakers
-from sandbox.sounds import Levels, scaled
+from sandbox.sounds import scaled
 
 
 class LiveSound:
@@ -29,7 +29,6 @@ class LiveSound:
         midi: str | None = None,
     ) -> None:
         repeating, say = say, once(say)  # a sample that is mended may break again
-        self._levels: Levels = {}
         self._ports: list[OscOut | MidiOut] = []
         with ExitStack() as opened:
             for address, form in ((osc, osc_out.plain), (superdirt, osc_out.superdirt)):
@@ -57,9 +56,7 @@ class LiveSound:
         timed = sounds.timed if sounds.volume else []
         if speakers := self._speakers:
             speakers.set_volume(sounds.volume)
-            if sounds.levels != self._levels:
-                self._levels = sounds.levels
-                speakers.set_levels(sounds.levels, sounds.due)
+            speakers.set_levels(sounds.levels, sounds.due)
             if sounds.folders is not None:
                 speakers.set_folders(sounds.folders)
             if timed:

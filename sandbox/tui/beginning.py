@@ -10,7 +10,7 @@ from sandbox.errors import InputError
 from sandbox.live.client.session import Session
 from sandbox.live.messages import News
 from sandbox.tui.dialogs.base import TextDialog
-from sandbox.tui.feed import reply_to
+from sandbox.tui.feed import answer, reply_to
 from sandbox.tui.screen import LiveScreen
 
 _ARRIVES_WITHIN = 20  # seconds, since a new kind may be held until the next bar
@@ -84,9 +84,8 @@ def _choose_on_arrival(screen: LiveScreen, kind: str, until: float) -> None:
 
 def edit_preset(screen: LiveScreen) -> None:
     async def open_it() -> None:
-        if path := (
-            await reply_to(screen.feed.session, "preset_to_edit", screen.control.picture.inside)
-        ).value:
+        inside = screen.control.picture.inside
+        if path := await answer(screen.feed.session, "preset_to_edit", inside):
             lines = [each.line for each in screen.feed.frame.errors if each.file == path]
             screen.edit_file(path, lines[-1] if lines else None)
 

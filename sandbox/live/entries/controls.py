@@ -5,22 +5,19 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sandbox import parsing
 from sandbox.api.world import history_of
 from sandbox.engine import Engine, Role
 from sandbox.errors import InputError, did_you_mean
 from sandbox.live.entries import kind_sound, painting, sending
-from sandbox.live.entries.file_commands import FileCommands
+from sandbox.live.entries.file_commands import FileCommands, files_of
 from sandbox.live.entries.policy import Kept, command
 from sandbox.live.server.player import Player
 from sandbox.live.server.request_monitor import RequestMonitor
 from sandbox.live.server.undo import Undo
 from sandbox.space.vec import Vec
-
-if TYPE_CHECKING:
-    from sandbox.live.entries.world_files import WorldFiles
 
 
 class Controls:
@@ -163,20 +160,15 @@ class Controls:
     def write_parameter(self, kind: str, name: str) -> None:
         """Put a parameter's present value into its file, or the preset if that is its place."""
         value = getattr(self._player.world.params(kind), name)
-        file = self._world_files().write_parameter(
-            self._player.engine.roles.named(kind), name, value
-        )
+        engine = self._player.engine
+        file = files_of(self._player, engine).write_parameter(engine.roles.named(kind), name, value)
         self._player.tell("notice", f"wrote {name} = {repr(value)[:60]} to {file.name}")
 
     @command(Kept.AT_ONCE)
     def editable(self, kind: str) -> str:
         """The path of a file with a kind's running code. One is written if there is none."""
-        return self._world_files().kind_file(self._player.engine.roles.named(kind))
-
-    def _world_files(self) -> WorldFiles:
-        from sandbox.live.entries.world_files import WorldFiles  # writing TOML is slow to import
-
-        return WorldFiles(self._player, self._player.engine)
+        engine = self._player.engine
+        return files_of(self._player, engine).kind_file(engine.roles.named(kind))
 
 
 class Commands(Controls, FileCommands):
@@ -212,7 +204,7 @@ class Commands(Controls, FileCommands):
             raise InputError(f"a step is a whole number other than 0, not {by!r}")
         with self._player.editing("reload", f"{role.name}, {'back' if by < 0 else 'forward'}"):
             engine.behaviours.step(role, by)
-        engine.behaviours.compile()  # rather than on the beat
+        engine.load_ahead()  # rather than on the beat
 
     @command(Kept.AT_ONCE, held=True)
     def evaluate_for(self, kind: str, text: str) -> str:

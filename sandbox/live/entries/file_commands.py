@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from sandbox.live.entries.world_files import WorldFiles
 
 
+def files_of(player: Player, engine: Engine) -> WorldFiles:
+    from sandbox.live.entries.world_files import WorldFiles  # writing TOML is slow to import
+
+    return WorldFiles(player, engine)
+
+
 class FileCommands:
     __slots__ = ()
     _player: Player
@@ -27,11 +33,6 @@ class FileCommands:
                 raise InputError(f"there is no world at {tuple(place)}")
             engine = engine.inner[Vec(*place)]
         return engine
-
-    def _files_of(self, engine: Engine) -> WorldFiles:
-        from sandbox.live.entries.world_files import WorldFiles  # writing TOML is slow to import
-
-        return WorldFiles(self._player, engine)
 
     def _role_at(self, kind: str, inside: Any) -> tuple[Engine, Role]:
         """With `inside` as None, it finds the kind of that name at fault."""
@@ -49,7 +50,7 @@ class FileCommands:
                 return problem.file
         for engine in player.engine.family():
             if any(each.kind == kind for each in engine.problems.of(Cause.PRESET)):
-                return str(self._files_of(engine).at_fault())
+                return str(files_of(self._player, engine).at_fault())
         return None
 
     @command(Kept.AT_ONCE)
@@ -57,7 +58,7 @@ class FileCommands:
         if path := self._file_in_the_way(kind):
             return path
         engine, role = self._role_at(kind, inside)
-        return self._files_of(engine).kind_file(role)
+        return files_of(self._player, engine).kind_file(role)
 
     @command(Kept.AT_ONCE)
     def file_to_show(self, kind: str, inside: Any = ()) -> str:
@@ -67,16 +68,16 @@ class FileCommands:
         engine, role = self._role_at(kind, inside)
         if role.file and KindFile(self._player, engine, role).typed_text():
             return role.file
-        return self._files_of(engine).kind_file(role)
+        return files_of(self._player, engine).kind_file(role)
 
     @command(Kept.AT_ONCE)
     def preset_to_edit(self, inside: Any = ()) -> str:
-        return str(self._files_of(self._engine_at(inside)).preset())
+        return str(files_of(self._player, self._engine_at(inside)).preset())
 
     @command(Kept.AT_ONCE, quiet=True)
     def new_kind(self, name: str, inside: Any = ()) -> str:
         """Add it to the preset, and give the path of its behaviour."""
-        return str(self._files_of(self._engine_at(inside)).add_kind(name))
+        return str(files_of(self._player, self._engine_at(inside)).add_kind(name))
 
     def typed_over(self, path: str) -> str | None:
         """The running text, if it is this file's with functions typed over it."""

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sandbox import parsing
 from sandbox.behaviour.source import Source
+from sandbox.behaviour.splicing import DEFINITIONS
 from sandbox.behaviour.syntax import analysis
 from sandbox.behaviour.syntax.trees import tree_of
 from sandbox.behaviour.tracebacks import line_of
@@ -77,13 +78,13 @@ def send_to(engine: Engine, roles: list[Role], code: str) -> str:
             raise _refusal(error.message, text, lines[role][line]) from None
         shown = line_of(source.texts, file, line).strip()
         raise InputError(f"{error.message}\n    {shown}".rstrip(), file, line) from None
-    engine.behaviours.compile()  # rather than on the beat
+    engine.load_ahead()  # rather than on the beat
     numbers = {role.name: role.version.number for role in reversed(roles) if role.version}
     return "; ".join(f"{name}: version {number}" for name, number in reversed(numbers.items()))
 
 
 def _is_definition(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    return isinstance(statement, DEFINITIONS)
 
 
 def _refusal(message: str, text: str, line: int | None) -> InputError:

@@ -50,9 +50,10 @@ class Speakers:
             self._queue([])
 
     def set_levels(self, levels: Levels, at: float) -> None:
-        self._levels = levels, at
-        if self._process:
-            self._queue([])
+        if levels != self._levels[0]:
+            self._levels = levels, at
+            if self._process:
+                self._queue([])
 
     def set_folders(self, folders: list[str]) -> None:
         self._folders = [os.fsencode(folder) for folder in folders]

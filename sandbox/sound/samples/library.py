@@ -10,7 +10,8 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from sandbox.errors import InputError
-from sandbox.formats.sample_folders import SampleFolders, shown
+from sandbox.formats.sample_folders import SampleFolders
+from sandbox.formats.workspace import from_workspace
 from sandbox.sound.drivers import Say
 from sandbox.sound.samples.tables import SampleTable, band_for, make_table
 from sandbox.sound.voices import Playable
@@ -128,7 +129,7 @@ class SampleLibrary:
 
     def _refuse(self, path: Path, reason: str) -> None:
         if self._is_news(path):
-            self._say(f"{shown(path)}: this sample cannot be played: {reason}")
+            self._say(f"{from_workspace(path)}: this sample cannot be played: {reason}")
 
     def _is_news(self, subject: str | Path) -> bool:
         with self._lock:

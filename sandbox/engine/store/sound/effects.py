@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # Of one kind's sounds in a tick, if they start together and if not. Outputs take fewer still.
 MOST_AT_ONCE, MOST_SPREAD_OUT = 128, 1024
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
 _NUMBERED = re.compile(r"(.*):([0-9]{1,18})", re.S)  # "bd:3", as Tidal has it
 
 
@@ -87,8 +86,7 @@ def _thinned(some: np.ndarray, kinds: np.ndarray, amp: np.ndarray, delay: np.nda
     for kind in np.flatnonzero(np.bincount(kinds)):
         own = some[kinds == kind]
         if len(own) > (most := MOST_SPREAD_OUT if np.ptp(delay[own]) else MOST_AT_ONCE):
-            # Ties are spread over the crowd: the lowest ids alone may all stand on one side.
-            spread = np.arange(len(own)) * _GOLDEN_RATIO
+            spread = np.arange(len(own)) * sounds.GOLDEN_RATIO
             own = own[np.argpartition(-amp[own] - (spread - np.floor(spread)) * 1e-9, most)[:most]]
         kept.append(own)
     return np.sort(np.concatenate(kept))
@@ -108,11 +106,11 @@ def _more(effects: Effects, state: State, starts: np.ndarray) -> dict[int, dict[
 
 
 def from_within(
-    outer: State, world: str, place: Any, heard: list[Bleep | Sample], levels: Levels
+    outer: State, world: str, at: Any, heard: list[Bleep | Sample], levels: Levels
 ) -> PlacedSounds | None:
     """A nested world's sounds, as those of the world around it."""
     if not heard or has_solo(outer.sound_settings, outer.kinds):
         return None
     timed = sounds.scaled([(0, each) for each in heard], levels)
     named = [structs.replace(each, kind=f"{world}/{each.kind}") for _, each in timed]
-    return PlacedSounds(named, np.array([place]))
+    return PlacedSounds(named, np.array([outer.space.as_place(at)]))

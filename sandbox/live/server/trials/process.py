@@ -118,7 +118,7 @@ def _decoded(engine: Engine, objects: dict[str, str]) -> dict[str, Any]:
 def try_code(
     caller: Caller, folder: str, code: list[list[Any]], tier: str, objects: list[Any], whole: bool
 ) -> Any:
-    """In the trial's process. Gives an `TrialOutcome` as JSON."""
+    """In the trial's process. Gives a `TrialOutcome` as JSON."""
     found = CrashLog(Path(folder)).read_checkpoint()
     assert found
     caller.expect(found[0].meta["timeout"])
