@@ -93,8 +93,10 @@ def run(body, tier, ticks=4, phase="act", **keys):
 
 
 def share_in_lanes(world):
-    workers = engine_of(world).state.workers
-    return sum(np.count_nonzero(each.found.done) for each in workers) / world.count()
+    """Left to choose, a world shares out rows by how long a tick took, and old marks remain."""
+    engine = engine_of(world)
+    assert engine.runner.threads.wanted, "give `threads`"
+    return sum(np.count_nonzero(each.found.done) for each in engine.state.workers) / world.count()
 
 
 def agreed(body, **keys):
@@ -141,11 +143,11 @@ def test_a_fault_in_one_lane_gives_that_agents_traceback():
     assert "bug.py:16: ZeroDivisionError" in str(error) and "agent 123" in str(error)
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_loop_that_no_lane_leaves_is_stopped(order):
+@pytest.mark.parametrize(("order", "threads"), [(1, 1), (-1, 2)])
+def test_a_loop_that_no_lane_leaves_is_stopped(order, threads):
     lines = ["while world.tick == 4: me.x += 1", "me.n = len(me.within(3))"]
-    world = run("\n".join(lines[::order]), "auto", timeout=0.2)
-    assert share_in_lanes(world) >= 1
+    world = run("\n".join(lines[::order]), "auto", timeout=0.2, threads=threads)
+    assert share_in_lanes(world) == 1
     assert "0.2 s" in str(failure(world))
 
 
@@ -164,7 +166,7 @@ def test_a_root_is_tested_to_its_last_bit(limit):
         f"{1 << i} * (math.sqrt(me.x) {each} {limit!r})"
         for i, each in enumerate(["<", "<=", ">", ">="])
     )
-    world = run(f"me.sight = len(me.within(4))\nme.n = {tests}", "auto", ticks=2)
+    world = run(f"me.sight = len(me.within(4))\nme.n = {tests}", "auto", ticks=2, threads=1)
     squares = limit * limit * (1 + np.arange(-150, 150) * 2.0**-53)
     world.agents().x = squares
     world.step()
