@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from sandbox.errors import Problem
+from sandbox.live.agent_trace import AgentTrace
 from sandbox.picture.camera import Camera
 from sandbox.picture.records import Picture
 from sandbox.sounds import Levels, Timed
@@ -143,6 +144,7 @@ class Frame(Struct, tag=True):
     recording: str | None = None
     replay: Replaying | None = None
     files: list[WorldFile] = []
+    trace: AgentTrace | None = None  # if the camera asks for one
     changes: list[ChangedText] = []  # since the frame before
 
     @property

@@ -37,6 +37,7 @@ class Camera(Struct):
     links: bool = True
     flashes: bool = True
     selected: int | None = None
+    traced: bool = False  # frames say what the selected agent does in the coming tick
     follow: bool = False
     cursor: list[int] | None = None
     reach: int = 0  # the brush's radius around the cursor

@@ -18,7 +18,7 @@ from sandbox.live.entries.policy import Kept
 from sandbox.live.entries.requests import Requests
 from sandbox.live.messages import Cancel, Look, Message, PageLook, Ready, Reply, Request
 from sandbox.live.own_faults import OwnFaults
-from sandbox.live.server.frames import frame_of
+from sandbox.live.server.frames.frames import frame_of
 from sandbox.live.server.player import Player
 from sandbox.live.server.recovery import Checkpoints, recover
 from sandbox.live.server.reloads import Reloads

@@ -18,9 +18,9 @@ from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world, sniff
 from sandbox.live.messages import Launch, Level, Message, News, PageCode, Replaying
 from sandbox.live.server.clock import Clock
+from sandbox.live.server.frames.recent_reruns import RecentReruns
 from sandbox.live.server.live_recording import LiveRecording
 from sandbox.live.server.page.code_changes import CodeChanges
-from sandbox.live.server.recent_reruns import RecentReruns
 from sandbox.live.server.sound_sender import SoundSender
 from sandbox.live.source_files import text_of
 from sandbox.picture.cells.renderer import CellRenderer

@@ -17,6 +17,7 @@ from sandbox.behaviour.version import Version
 from sandbox.engine import Engine
 from sandbox.errors import Problem
 from sandbox.live.messages import Button, Frame, KindRow, Parameter, RerunRow, WorldFile
+from sandbox.live.server.frames.tracer import trace_for
 from sandbox.live.server.player import Player
 from sandbox.live.server.undo import Undo
 from sandbox.live.source_files import constants_in
@@ -76,6 +77,7 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Fr
         recording=str(recorder.path) if recorder and recorder.recording else None,
         replay=player.replaying,
         files=_files(engine),
+        trace=trace_for(player, camera),
         changes=player.code_changes.take_changes(engine),  # last, as each is given only once
     )
 

@@ -1,0 +1,1 @@
+"""What a view shows of one moment, and the figures and traces that go into it."""
