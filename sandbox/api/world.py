@@ -91,6 +91,13 @@ class World(Queries, WorldLinks, WorldPlots):
     def history_budget(self, budget: int) -> None:
         self._history.budget = budget
 
+    def fork(self) -> World:
+        """An independent world in the same state, with the same code, past and luck to come."""
+        fork = world_of(self._engine.fork())
+        fork._history.copy_from(self._history)
+        fork.paused, fork.volume = self.paused, self.volume
+        return fork
+
     @deferring
     def reset(self, seed: int | None = None) -> None:
         """Start again from the preset, under today's code and settings. `seed` gives a new run."""
@@ -417,7 +424,7 @@ class World(Queries, WorldLinks, WorldPlots):
         return f"<{self._engine.name}, {size}, at tick {self.tick:,}: {counts or 'empty'}>"
 
     def __reduce__(self) -> NoReturn:
-        raise BadType("to copy a world or send it elsewhere, save it as a snapshot and load that")
+        raise BadType("world.fork() copies a world; to send one elsewhere, save a snapshot of it")
 
     def _repr_png_(self) -> bytes:
         from sandbox.picture.pixels.renderer import png

@@ -10,7 +10,7 @@ LINK_CALLS = frozenset({"link", "unlink", "linked", "link_to"})
 CALLS_OR_FIELDS |= LINK_CALLS
 # Calls on a `World` whose names a layer may take.
 CALLS_OR_LAYERS = frozenset(
-    {"links", "link_from", "graph", "add_link_kind", "histogram", "scatter"}
+    {"links", "link_from", "graph", "add_link_kind", "histogram", "scatter", "fork"}
 )
 
 

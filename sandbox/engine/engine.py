@@ -15,6 +15,7 @@ from sandbox.compiler.runtime import kernels
 from sandbox.engine.capture import Capture, PendingCapture, digest
 from sandbox.engine.code.reloading import SlowCall
 from sandbox.engine.code.roles import Role
+from sandbox.engine.forking import forked
 from sandbox.engine.interrupts import deferring, deliver
 from sandbox.engine.parts import Parts
 from sandbox.engine.problems import Cause
@@ -297,3 +298,9 @@ class Engine(Parts):
         engine = cls.blank_like(taken.meta, tier, threads)
         engine.restore(taken)
         return engine
+
+    @deferring
+    def fork(self) -> Engine:
+        if self.in_transaction:
+            raise InputError("a world is forked between ticks, not from inside setup or update")
+        return forked(self)

@@ -70,6 +70,10 @@ class Logs:
 
         return go_back
 
+    def copy_from(self, other: Logs) -> None:
+        self.events.replace(other.events.batches, other.events.unreported)
+        self.readings = other.readings.copy()
+
     def pack(self, arrays: dict[str, np.ndarray], prefix: str) -> dict[str, Any]:
         lines = b"\n".join(batch.line for batch in (*self.events.batches, *self.events.unreported))
         readings = json.dumps(list(self.readings)).encode()

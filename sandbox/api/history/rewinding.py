@@ -73,6 +73,13 @@ class History:
 
         return go_back
 
+    def copy_from(self, other: History) -> None:
+        """For a fork, which can go back as far as the world that it came from."""
+        self._budget = other._budget
+        if other._tick == self._tick:
+            self._store = other._store.copy()
+            self._store.drop_from(self._tick + 1)
+
     def before_tick(self) -> bool:
         """Returns whether it must see the world after each tick."""
         engine = self._engine

@@ -288,6 +288,25 @@ class TopLevel:
         slots = self._slots.items()
         return {label: slot.value for label, slot in slots if self._now(label, slot) is None}
 
+    def copy_left_out(self, other: TopLevel, but: Collection[str]) -> list[str]:
+        """From another loading of the same code. Returns the labels that cannot be copied."""
+        values, lost = {k: v for k, v in other.left_out().items() if k not in but}, []
+        # A copy refers to this loading's classes, functions and values, not to the other's.
+        ours = {
+            id(value): self._named[label]
+            for label, value in other._named.items()
+            if label in self._named and label not in values and type(value) not in contents.SCALARS
+        }
+        for label, value in values.items():
+            try:
+                if (made := copy.deepcopy(value, ours)) is value:
+                    raise Unstorable
+                self._slots[label].bind(made)
+                self.rebound(self._slots[label].holder, self._slots[label].name)
+            except Exception:  # a file, a lock, a generator, a cache
+                lost.append(label)
+        return lost
+
     @contextmanager
     def on_copies(self) -> Iterator[list[str]]:
         """Keep what is left out from ticks that are run again. Gives what cannot be so kept."""

@@ -81,6 +81,7 @@ class Reloader:
         self.watchdog = Watchdog([], runner.watchdog.timeout)
         self._recent: OrderedDict[Any, Version] = OrderedDict()
         self._incoming: dict[int, _Incoming] = {}  # by thread
+        self.forked_objects: dict[str, dict[str, Any]] = {}  # copies of another world's `objects`
 
     def load(self, role: Role, source: Source) -> Version:
         """New code, as opposed to what the world has run before."""
@@ -164,11 +165,15 @@ class Reloader:
         """As `load`, but a version that ran lately is used again."""
         found = self._recent.get(_identity(role, source, self._state))
         if found is None:
-            alike = (each.source for each in self._recent.values())  # whose files have moved
-            source.objects = next((each.objects for each in alike if each.text == source.text), {})
+            source.objects = self.objects().get(source.text, {})
             found = self._load(role, source, folders, stored)
         self._remember(role, found)
         return found
+
+    def objects(self) -> dict[str, dict[str, Any]]:
+        """`Source.objects` of recent versions. By text, since their files may have moved."""
+        sources = (each.source for each in reversed(self._recent.values()))
+        return self.forked_objects | {each.text: each.objects for each in sources if each.objects}
 
     def start_afresh(self, role: Role) -> None:
         """For a reset: load the code again where putting its values back would not be enough."""

@@ -1,0 +1,54 @@
+"""A second world like a first: a capture restored, with what no capture holds."""
+
+from __future__ import annotations
+
+import copy
+import io
+from contextlib import redirect_stdout, suppress
+from typing import Any, TypeVar
+
+from sandbox.engine.capture import Meta, PendingCapture
+from sandbox.engine.parts import Parts
+from sandbox.engine.restore import restore
+
+P = TypeVar("P", bound=Parts)
+
+
+def forked(parts: P) -> P:
+    """The top of each file runs again, for the fork's own copy. Machine code is found cached."""
+    taken, copies = PendingCapture(parts).finish(), dict[int, Any]()
+    fork = _blank(parts, taken.meta, copies)
+    with redirect_stdout(io.StringIO()):
+        restore(fork, taken.meta, taken.arrays, code=True)
+    for old, new in zip(parts.family(), fork.family(), strict=True):
+        new.logs.copy_from(old.logs)
+        new.problems.by_cause = old.problems.by_cause
+        for name, role in old.roles.items():
+            twin = new.roles[name]
+            twin.written, twin.versions = role.written, role.versions
+            twin.objects = {number: _copied(each, copies) for number, each in role.objects.items()}
+            if role.version and twin.version:
+                top, objects = role.version.top_level, role.version.source.objects
+                if lost := twin.version.top_level.copy_left_out(top, but=objects):
+                    text = f"{', '.join(lost)} in {role.version.source.name} cannot be copied"
+                    parts.notices.say(f"{text}, and so starts afresh in the fork")
+    return fork
+
+
+def _blank(parts: P, meta: Meta, copies: dict[int, Any]) -> P:
+    blank = parts.blank_like(meta, parts.tier, parts.threads)
+    copies[id(parts)], copies[id(parts.world)] = blank, type(parts).make_world(blank)
+    objects = parts.behaviours.reloader.objects().items()
+    blank.behaviours.reloader.forked_objects = {k: _copied(each, copies) for k, each in objects}
+    for (at, child), nested in zip(parts.inner.items(), meta["inner"], strict=True):
+        blank.inner[at] = _blank(child, nested["world"], copies)
+    return blank
+
+
+def _copied(objects: dict[str, Any], copies: dict[int, Any]) -> dict[str, Any]:
+    """What cannot be copied, such as an open file, is shared."""
+    made = dict(objects)
+    for name, value in objects.items():
+        with suppress(Exception):
+            made[name] = copy.deepcopy(value, copies)
+    return made
