@@ -161,9 +161,9 @@ class Agent(Keyed, AnyAgent, Shared):
             return other._key[1] == self._key[1] and other._key[0] is self._key[0]
         return isinstance(other, RowAgent) and self._engine.semantics > 1 and other.id == self.id
 
-    def __deepcopy__(self, memo: Any = {}) -> Agent:
+    def __deepcopy__(self, memo: Any = None) -> Agent:
         """Itself, unless its world is being forked."""
-        fork = memo.get(id(self._engine))
+        fork = memo and memo.get(id(self._engine))
         return Agent(fork, self.id) if fork else self
 
     __copy__ = __deepcopy__

@@ -45,8 +45,8 @@ class Agents:
             return list(known.values()) if self._ids is None else []
         return [known[self._kind]] if self._kind in known else []
 
-    def __deepcopy__(self, memo: Any = {}) -> Agents:
-        fork = memo.get(id(self._engine))
+    def __deepcopy__(self, memo: Any = None) -> Agents:
+        fork = memo and memo.get(id(self._engine))
         return Agents(fork, self._kind, self._ids) if fork else self
 
     __copy__ = __deepcopy__

@@ -8,6 +8,16 @@ import sandbox
 from sandbox.engine.code import tiers
 from sandbox.errors import BehaviourError, InputError
 
+COUNTING = """
+STEP = 1
+seen = []
+def init(me, world): me.n = 0
+def act(me, world): me.n += STEP
+def update(world):
+    seen.append(1)
+    world.vars.seen = len(seen)
+"""
+
 
 @pytest.mark.parametrize("name", ["boids", "virus", "nested"])
 def test_a_fork_has_the_future_of_a_world_that_was_never_forked(name):
@@ -24,9 +34,7 @@ def test_a_fork_has_the_future_of_a_world_that_was_never_forked(name):
 
 
 def test_edits_and_code_stay_on_their_own_side():
-    world = world_with("STEP = 1\nseen = []\ndef init(me, world): me.n = 0\n"
-                       "def act(me, world): me.n += STEP\n"
-                       "def update(world): seen.append(1); world.vars.seen = len(seen)")  # fmt: skip
+    world = world_with(COUNTING, count=1)
     world.params("bug").STEP = 2
     world.step(2)
     fork = world.fork()
@@ -58,7 +66,7 @@ def test_a_fork_translates_nothing(monkeypatch):
 
 
 def test_typed_code_gets_its_own_copy_of_what_it_uses():
-    world = world_with("def init(me, world): me.n = 0")
+    world = world_with("def init(me, world): me.n = 0", count=1)
     visits, first = [], world.agent(0)
 
     def update(world):
