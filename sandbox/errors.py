@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
+from typing import NamedTuple
 
 
 def located(message: str, file: str | None, line: int | None) -> str:
@@ -42,6 +43,14 @@ class BehaviourError(SandboxError):
     """A behaviour failed and no good version could carry on. The command exits 1."""
 
 
+class ProblemStep(NamedTuple):
+    """A line that an agent ran on its way to a failure."""
+
+    file: str
+    line: int
+    text: str  # as `d = 0.0, me.energy = 3`; it may be empty
+
+
 @dataclass(frozen=True)
 class Problem:
     """Why a piece of code was set aside."""
@@ -54,6 +63,12 @@ class Problem:
     tick: int | None = None
     source: str = ""  # the text of the line
     traceback: str = ""  # the user's frames only
+    # The last run of each of that agent's lines, in the order that they ran.
+    steps: tuple[ProblemStep, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        """JSON gives the steps back as lists."""
+        object.__setattr__(self, "steps", tuple(ProblemStep(*each) for each in self.steps))
 
     def __str__(self) -> str:
         return located(self.message, self.file, self.line)

@@ -1,0 +1,1 @@
+"""The lines that one call runs, and the values that they give."""
