@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from sandbox.errors import Problem
-from sandbox.live.agent_trace import AgentTrace
+from sandbox.live.agent_trace import AgentTrace, FailedText
 from sandbox.picture.camera import Camera
 from sandbox.picture.records import Picture
 from sandbox.sounds import Levels, Timed
@@ -135,6 +135,7 @@ class Frame(Struct, tag=True):
     phase_reruns: list[RerunRow] = []  # in the tick being stepped through
     layers: list[str] = []
     errors: list[Problem] = []
+    failed_texts: list[FailedText] = []
     parameters: list[Parameter] = []
     buttons: list[Button] = []
     span: tuple[int, int] = (0, 0)  # the ticks that `seek` can reach

@@ -17,6 +17,7 @@ from sandbox.behaviour.version import Version
 from sandbox.engine import Engine
 from sandbox.errors import Problem
 from sandbox.live.messages import Button, Frame, KindRow, Parameter, RerunRow, WorldFile
+from sandbox.live.server.frames.failed_texts import failed_texts
 from sandbox.live.server.frames.tracer import trace_for
 from sandbox.live.server.player import Player
 from sandbox.live.server.undo import Undo
@@ -64,6 +65,7 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Fr
         phase_reruns=[RerunRow(kind, file, line, len(ids)) for kind, file, line, ids in stepped],
         layers=engine.inspection.layer_names(),
         errors=[_sendable(problem) for problem in errors[:50]],
+        failed_texts=failed_texts(engine, errors[:50]),
         parameters=_parameters(player),
         buttons=[
             Button(kind, name)

@@ -10,4 +10,4 @@ from sandbox.picture.camera import Camera
 def trace_for(player: Player, camera: Camera | None) -> AgentTrace | None:
     if camera is None or not camera.traced or camera.selected is None:
         return None
-    return AgentTrace(camera.selected, player.engine.tick)
+    return AgentTrace(camera.selected)
