@@ -9,6 +9,7 @@ import numpy as np
 from sandbox.behaviour.name_hints import for_world
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import MOST_FIELDS, Column, Schema, Table
+from sandbox.engine.store.containers import plain
 from sandbox.errors import InputError, did_you_mean
 from sandbox.space.geometry import Space
 
@@ -37,7 +38,7 @@ class Layers(Table):
         return AttributeError(f"the world has no {name!r}{for_world(name) or hint}")
 
     def admit(self, name: str, value: Any) -> tuple[Column, Any]:
-        value = types.plain(value)
+        value = plain(value)
         if not types.FLOAT.fits(value):
             raise TypeError(f"a cell of {self.title(name)} holds a number or a bool, not {value!r}")
         if name == "wall":
