@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import NamedTuple
@@ -41,6 +42,20 @@ class InputError(SandboxError):
 
 class BehaviourError(SandboxError):
     """A behaviour failed and no good version could carry on. The command exits 1."""
+
+
+def missing_extra(what: str, package: str, extra: str) -> InputError:
+    """It says to install the package, since `sandbox[extra]` on PyPI is another project."""
+    return InputError(f"{what} needs {package}, from the '{extra}' extra: pip install {package}")
+
+
+@contextmanager
+def needing(what: str, package: str, extra: str) -> Iterator[None]:
+    """Turn a failed import into advice."""
+    try:
+        yield
+    except ImportError as error:
+        raise missing_extra(what, package, extra) from error
 
 
 class ProblemStep(NamedTuple):

@@ -1,12 +1,10 @@
-"""Reaching things outside the package: optional libraries, and noisy drivers."""
+"""Keeping drivers and ports from flooding the user with messages."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-
-from sandbox.errors import InputError
 
 Say = Callable[[str], None]  # shows the user a line of plain text
 
@@ -23,18 +21,6 @@ def once(say: Say) -> Say:
             say(text)
 
     return say_once
-
-
-@contextmanager
-def needing(extra: str, packages: str) -> Iterator[None]:
-    """Turn a failed import into advice."""
-    try:
-        yield
-    except ImportError as error:
-        raise InputError(
-            f"{extra.upper()} needs the '{extra}' extra, which is not installed: "
-            f"pip install {packages}"
-        ) from error
 
 
 @contextmanager

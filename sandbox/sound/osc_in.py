@@ -14,8 +14,8 @@ from typing import Any, Self
 import numpy as np
 
 from sandbox.addresses import socket_address
-from sandbox.errors import InputError, SandboxError
-from sandbox.sound.drivers import Say, needing, once
+from sandbox.errors import InputError, SandboxError, needing
+from sandbox.sound.drivers import Say, once
 
 Value = bool | int | float | str | tuple[float, ...]
 
@@ -34,7 +34,7 @@ class OscIn:
     def __init__(
         self, address: str | int, set_parameter: Callable[[str, str, Value], object], say: Say
     ) -> None:
-        with needing("osc", "python-osc"):
+        with needing("OSC", "python-osc", "osc"):
             from pythonosc import osc_message
             from pythonosc.parsing import osc_types
         self._osc_message, self._osc_types = osc_message, osc_types

@@ -10,19 +10,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, needing
 from sandbox.live.client.session import Session
 from sandbox.live.messages import News, PageCode, PagePicture
 from sandbox.live.own_faults import OwnFaults
 from sandbox.web.address import listen_on, token_for, url_of
 from sandbox.web.page import HEADERS, PAGE
 
-try:
+with needing("the page", "aiohttp", "web"):
     from aiohttp import web
-except ImportError as error:
-    raise InputError(
-        "the page needs the 'web' extra, which is not installed: pip install aiohttp"
-    ) from error
 
 from sandbox.web.audience import Audience
 

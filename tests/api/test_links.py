@@ -86,7 +86,7 @@ def test_a_graph_goes_in_and_comes_out():
 def test_without_networkx_only_graph_is_missing(world, monkeypatch):
     monkeypatch.setitem(sys.modules, "networkx", None)
     world.link_from([(2, 3)], world.agents())
-    with pytest.raises(InputError, match=r"sandbox\[networks\]"):
+    with pytest.raises(InputError, match="pip install networkx$"):
         world.graph()
 
 

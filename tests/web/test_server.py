@@ -277,4 +277,4 @@ def test_only_the_page_needs_the_extra(workspace):
         text=True,
     )
     assert (done.returncode, done.stdout) == (2, "[]\n")
-    assert done.stderr.endswith("'web' extra, which is not installed: pip install aiohttp\n")
+    assert done.stderr.endswith("'web' extra: pip install aiohttp\n")

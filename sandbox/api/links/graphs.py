@@ -12,7 +12,7 @@ from sandbox.api.agent import Agent, native
 from sandbox.api.agents import Agents
 from sandbox.api.links.many import Links, set_field
 from sandbox.engine import Engine
-from sandbox.errors import InputError
+from sandbox.errors import InputError, needing
 
 Attributes = dict[str, dict[int, Any]]  # by name, and then by the edge's position
 
@@ -85,10 +85,8 @@ def _positions(given: Any, count: int) -> np.ndarray:
 
 def as_graph(engine: Engine, kind: str) -> Any:
     table, links = engine.links.named(kind), Links(engine, kind)
-    try:
+    with needing("world.graph()", "networkx", "networks"):
         import networkx
-    except ImportError:
-        raise InputError("world.graph() needs networkx: pip install 'sandbox[networks]'") from None
     graph = networkx.DiGraph() if table.directed else networkx.Graph()
     graph.add_nodes_from(Agents(engine, None).id.tolist())
     columns = {name: links._read(name, table.order).tolist() for name in table.columns}

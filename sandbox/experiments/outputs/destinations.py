@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, missing_extra
 
 Destinations = Mapping[str, str | os.PathLike[str] | None]  # by option
 
@@ -54,9 +54,7 @@ _EXTRAS = {
 def require_extra(option: str) -> None:
     package, extra = _EXTRAS[option]
     if find_spec(package) is None:
-        raise InputError(
-            f"{option} needs {package}, from the '{extra}' extra: pip install {package}"
-        )
+        raise missing_extra(option, package, extra)
 
 
 def check_destinations(paths: Destinations) -> None:

@@ -11,8 +11,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from sandbox.errors import InputError
-from sandbox.sound.drivers import Say, needing, without_stderr
+from sandbox.errors import InputError, needing
+from sandbox.sound.drivers import Say, without_stderr
 from sandbox.sound.midi import MidiChannels, TimedMessage
 from sandbox.sounds import Bleep, Sample, Timed
 
@@ -24,7 +24,7 @@ class MidiOut:
     """MIDI has no time tags, so a thread of its own sends each message when it is due."""
 
     def __init__(self, name: str, say: Say) -> None:
-        with needing("midi", "supriya-midi"), without_stderr():
+        with needing("MIDI", "supriya-midi", "midi"), without_stderr():
             self._port, self._name = _open_port(name)
         self._say = say
         self._channels = MidiChannels(general_midi=False)

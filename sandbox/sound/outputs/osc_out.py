@@ -8,7 +8,8 @@ from collections.abc import Callable
 from itertools import chain
 
 from sandbox.addresses import socket_address
-from sandbox.sound.drivers import Say, needing
+from sandbox.errors import needing
+from sandbox.sound.drivers import Say
 from sandbox.sound.outputs.superdirt import event
 from sandbox.sounds import Bleep, Sample, Timed
 
@@ -38,7 +39,7 @@ class OscOut:
     """Sends each sound as a time-tagged bundle. Nobody need be listening."""
 
     def __init__(self, address: str, form: Form, say: Say) -> None:
-        with needing("osc", "python-osc"):
+        with needing("OSC", "python-osc", "osc"):
             from pythonosc.osc_bundle_builder import OscBundleBuilder
             from pythonosc.osc_message_builder import OscMessageBuilder
         self._new_bundle, self._new_message = OscBundleBuilder, OscMessageBuilder
