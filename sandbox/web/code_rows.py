@@ -3,29 +3,13 @@
 from __future__ import annotations
 
 import msgspec
-from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
+from sandbox.highlighting import Pieces, highlighted
 from sandbox.live.messages import PageCode
 from sandbox.picture.listing import ListedLine, listing
 
 LONGEST_CODE = 100_000  # characters
 ROWS_IN_SIGHT = 30  # as page.css sizes them
-# The first that fits names a piece's class in page.css.
-_CLASSES = (
-    (Comment, "comment"),
-    (String.Doc, "comment"),
-    (String, "string"),
-    (Number, "number"),
-    (Keyword, "keyword"),
-    (Operator.Word, "keyword"),
-    (Name.Function, "defined"),
-    (Name.Class, "defined"),
-    (Name.Decorator, "defined"),
-    (Name.Builtin, "builtin"),
-)
-
-Pieces = list[tuple[str, str]]  # class and text
 
 
 def code_message(code: PageCode) -> str:
@@ -34,7 +18,7 @@ def code_message(code: PageCode) -> str:
         return msgspec.json.encode(
             {"title": f"{code.name} is too long to show", "rows": []}
         ).decode()
-    coloured, last = _coloured(code.source), 0
+    coloured, last = list(highlighted(code.source)), 0  # a sort is a class in page.css
     rows: list[tuple[str, int | None, Pieces]] = []
     for mark, number, text in _with_changes_in_sight(code):
         if number is None:
@@ -54,15 +38,4 @@ def _with_changes_in_sight(code: PageCode) -> list[ListedLine]:
         changed = [at for at, line in enumerate(lines) if line.mark != " "]
         if not changed or changed[-1] - changed[0] < ROWS_IN_SIGHT - 4:
             break
-    return lines
-
-
-def _coloured(source: str) -> list[Pieces]:
-    lines: list[Pieces] = [[]]
-    text = "".join(f"{line}\n" for line in source.splitlines())  # the lines that `listing` counts
-    for _, sort, piece in PythonLexer().get_tokens_unprocessed(text):
-        name = next((name for wider, name in _CLASSES if sort in wider), "")
-        first, *others = piece.split("\n")
-        lines[-1].append((name, first))
-        lines += [[(name, other)] for other in others]
     return lines

@@ -12,10 +12,8 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from PIL import Image, ImageDraw, ImageFont
-from pygments.lexers.python import PythonLexer
-from pygments.styles import get_style_by_name
-from pygments.token import Comment
 
+from sandbox.highlighting import highlighted
 from sandbox.picture.listing import ListedLine, listing
 
 FRESH_FOR = 5.0  # seconds that a change or a note stands out
@@ -26,8 +24,11 @@ _WRAPPED_ROWS = 3  # of one changed line
 _WIDEST = 106  # characters, with the line's number
 _ROWS_HIGH = 34  # in a picture that is wider than high
 
-_STYLE = get_style_by_name("github-dark")
 _TEXT, _FAINT, _ADDED, _REMOVED = "#e6edf3", "#b4bdc9", "#7ee787", "#ffa198"
+_COLOURS = {  # as on the audience's page
+    "comment": _FAINT, "string": "#b5e890", "number": "#ffc87a", "keyword": "#cba6ff",
+    "defined": "#5fd7ff", "builtin": "#7fe0d0", "": _TEXT,
+}  # fmt: skip
 # Behind each row, nearly opaque, so that it can be read over a white world.
 _PLAIN_BACK, _HEADING_BACK = (8, 9, 14, 215), (44, 50, 82, 240)
 _ADDED_BACK, _REMOVED_BACK = (10, 62, 30, 240), (78, 16, 24, 240)
@@ -206,15 +207,11 @@ def _in_sight(
 
 
 def _highlighted(text: str) -> Iterator[Letters]:
-    """Line by line, as `listing` splits them."""
-    line: list[tuple[str, str]] = []
-    for token, value in PythonLexer(stripnl=False).get_tokens("\n".join(text.splitlines()) + "\n"):
-        colour = _FAINT if token in Comment else "#" + _STYLE.style_for_token(token)["color"]
-        *ended, rest = value.split("\n")
-        for part in ended:
-            yield line + _in(colour, part, len(line))
-            line = []
-        line += _in(colour, rest, len(line))
+    for pieces in highlighted(text):
+        line: list[tuple[str, str]] = []
+        for sort, piece in pieces:
+            line += _in(_COLOURS[sort], piece, len(line))
+        yield line
 
 
 def _in(colour: str, text: str, column: int = 0) -> list[tuple[str, str]]:
