@@ -134,10 +134,6 @@ class Behaviour(_OfRole):
         version = self._role.version
         return list(dict.fromkeys([*FUNCTIONS, *(version.rounds if version else ())]))
 
-    def __getattribute__(self, name: str) -> Any:
-        taken = name in ("revert", "redo") and name in self._names  # by a round of the user's
-        return self._role.function(name) if taken else super().__getattribute__(name)
-
     def __getattr__(self, name: str) -> Any:
         if name not in self._names:
             raise BadName(f"a behaviour has {', '.join(self._names)}, and no {name!r}")

@@ -278,6 +278,7 @@ def test_steps_are_counted_from_one(steps):
         edited(1, 2).behaviour("bug").revert(steps)
 
 
-def test_a_round_called_redo_keeps_its_name():
+def test_a_round_called_redo_does_not_hide_the_step():
     text = "from sandbox import one_at_a_time\n@one_at_a_time\ndef redo(me, world):\n    pass"
-    assert world_with(text).behaviour("bug").redo.__code__.co_varnames == ("me", "world")
+    with pytest.raises(sandbox.InputError, match="whole number above 0"):
+        world_with(text).behaviour("bug").redo(0)
