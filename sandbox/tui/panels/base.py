@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any, TypeVar
 
+from msgspec import Struct
+from msgspec.structs import replace
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -16,11 +21,12 @@ from textual.widget import Widget
 
 from sandbox.live.messages import Frame
 from sandbox.live.own_faults import OwnFaults
-from sandbox.tui.feed import Say
+from sandbox.tui.feed import PATIENCE, Say
 from sandbox.tui.text import Row, literal
 from sandbox.tui.theme import BAD
 
 Hint = tuple[str, str]  # a key, and what it does
+S = TypeVar("S", bound=Struct)
 
 MOVES = [
     Binding("up", "move(-1)"),
@@ -107,6 +113,29 @@ class RowWidget(Widget):
         row = self._rows[at] if at < len(self._rows) else []
         segments = [Segment(literal(text), _over(base, style)) for text, style in row if text]
         return Strip(segments).adjust_cell_length(self._width, base)
+
+
+class Expected:
+    """What the user has just set in the parts of a frame. It shows until frames catch up."""
+
+    def __init__(self, widget: RowWidget) -> None:
+        self._widget = widget
+        self._values: dict[tuple[Hashable, str], tuple[Any, float]] = {}  # and until when
+
+    def set(self, key: Hashable, **fields: Any) -> None:
+        until = time.monotonic() + PATIENCE
+        self._values |= {(key, name): (value, until) for name, value in fields.items()}
+        self._widget.redraw()
+        self._widget.set_timer(PATIENCE * 1.1, self._widget.redraw)
+
+    def clear(self) -> None:
+        self._values = {}
+
+    def over(self, key: Hashable, part: S) -> S:
+        now = time.monotonic()
+        self._values = {at: each for at, each in self._values.items() if each[1] > now}
+        fields = {name: value for (of, name), (value, _) in self._values.items() if of == key}
+        return replace(part, **fields) if fields else part
 
 
 class Panel(RowWidget, can_focus=True):

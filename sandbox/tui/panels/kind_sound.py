@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from typing import Any
-
-from msgspec.structs import replace
 
 from sandbox.live.messages import CommandName, KindRow
 from sandbox.sounds import MOST_GAIN
-from sandbox.tui.feed import PATIENCE, Feed
+from sandbox.tui.feed import Feed
+from sandbox.tui.panels.base import Expected
 from sandbox.tui.panels.parameters import Slider, track
 from sandbox.tui.text import Row
 from sandbox.tui.theme import MUTED, TEXT, WARNING
@@ -20,15 +18,11 @@ _FIGURE = 5  # columns
 
 
 class SoundControls:
-    def __init__(self, feed: Feed) -> None:
-        self._feed = feed
-        self._asked: dict[tuple[str, str], tuple[Any, float]] = {}  # shown until frames catch up
+    def __init__(self, feed: Feed, expected: Expected) -> None:
+        self._feed, self._expected = feed, expected
 
     def current(self, row: KindRow) -> KindRow:
-        now = time.monotonic()
-        self._asked = {key: each for key, each in self._asked.items() if each[1] > now}
-        asked = {name: to for (kind, name), (to, _) in self._asked.items() if kind == row.name}
-        return replace(row, **asked) if asked else row
+        return self._expected.over(row.name, row)
 
     def has_row(self, row: KindRow) -> bool:
         row = self.current(row)
@@ -50,15 +44,16 @@ class SoundControls:
 
     def _ask(self, command: CommandName, row: KindRow, name: str, to: Any) -> None:
         if to != getattr(self.current(row), name):
-            self._asked[row.name, name] = to, time.monotonic() + PATIENCE
             self._feed.do(command, row.name, to)
+            self._expected.set(row.name, **{name: to})
 
     def mute(self, row: KindRow) -> None:
         self._ask("mute", row, "muted", not self.current(row).muted)
 
     def solo(self, row: KindRow) -> None:
-        self._asked.pop((row.name, "muted"), None)  # a solo takes a mute away
-        self._ask("solo", row, "solo", not self.current(row).solo)
+        if solo := not self.current(row).solo:
+            self._expected.set(row.name, muted=False)  # a solo takes a mute away
+        self._ask("solo", row, "solo", solo)
 
     def nudge(self, row: KindRow, steps: int) -> None:
         self._ask(

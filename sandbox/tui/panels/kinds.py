@@ -9,8 +9,8 @@ from textual.binding import Binding
 
 from sandbox.live.messages import KindRow, RerunRow
 from sandbox.picture.records import KindLegend
-from sandbox.tui.feed import PATIENCE, Feed, Say
-from sandbox.tui.panels.base import Hint, Panel
+from sandbox.tui.feed import Feed, Say
+from sandbox.tui.panels.base import Expected, Hint, Panel
 from sandbox.tui.panels.kind_sound import SoundControls
 from sandbox.tui.text import (
     Row,
@@ -46,7 +46,7 @@ class KindsPanel(Panel):
     def __init__(self, feed: Feed) -> None:
         super().__init__()
         self._chosen = False
-        self._sound = SoundControls(feed)
+        self._sound = SoundControls(feed, Expected(self))
         self._sound_rows: dict[int, KindRow] = {}  # by where they are in the listing
         self._dragged: KindRow | None = None
 
@@ -88,28 +88,21 @@ class KindsPanel(Panel):
             self.post_message(Say("Only the outermost world's kinds with code can be mixed."))
             return
         change(rows[0])
-        self._show_early()
-
-    def _show_early(self) -> None:
-        self.redraw()
-        self.set_timer(PATIENCE * 1.1, self.redraw)
 
     def _sound_row_at(self, event: events.MouseEvent) -> KindRow | None:
         at = event.get_content_offset(self)
         return None if at is None else self._sound_rows.get(at.y + self.top)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if (row := self._sound_row_at(event)) and event.button == 1:
-            if self._sound.press(row, event.get_content_offset_capture(self).x, self.size.width):
-                self._dragged = row
-                self.capture_mouse()
-            self._show_early()
+        row, x = self._sound_row_at(event), event.get_content_offset_capture(self).x
+        if row and event.button == 1 and self._sound.press(row, x, self.size.width):
+            self._dragged = row
+            self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         for row in self.frame.kinds if self._dragged else ():
             if self._dragged and row.name == self._dragged.name:
                 self._sound.drag(row, event.get_content_offset_capture(self).x, self.size.width)
-                self._show_early()
 
     def on_mouse_up(self) -> None:
         self._dragged = None

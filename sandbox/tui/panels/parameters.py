@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import math
-import time
 from dataclasses import dataclass
 
-from msgspec.structs import replace
 from textual import events
 from textual.binding import Binding
 
 from sandbox.live.messages import Button, Parameter
-from sandbox.tui.feed import PATIENCE, Feed
-from sandbox.tui.panels.base import Hint, Panel
+from sandbox.tui.feed import Feed
+from sandbox.tui.panels.base import Expected, Hint, Panel
 from sandbox.tui.text import Row, at_most, folded, number, padded, width_of, wrapped
 from sandbox.tui.theme import ACCENT, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 
@@ -114,20 +112,13 @@ class ParametersPanel(Panel):
         self._feed = feed
         self._track = (0, 2)  # the controls' first column, and the sliders' length
         self._dragging = False
-        self._set: tuple[Parameter, float] | None = None  # shown until frames catch up with it
+        self._expected = Expected(self)
 
     @property
     def controls(self) -> list[Parameter | Button]:
         """Each kind's parameters, then its buttons."""
-        parameters, kinds = self.frame.parameters, [kind.name for kind in self.frame.kinds]
-        if self._set is not None and time.monotonic() <= self._set[1]:
-            new = self._set[0]
-            parameters = [
-                replace(old, value=new.value, text=new.text)
-                if (old.kind, old.name) == (new.kind, new.name)
-                else old
-                for old in parameters
-            ]
+        kinds, over = [kind.name for kind in self.frame.kinds], self._expected.over
+        parameters = [over((each.kind, each.name), each) for each in self.frame.parameters]
         controls: list[Parameter | Button] = [*parameters, *self.frame.buttons]
         order = {kind: at for at, kind in enumerate(kinds)}
         return sorted(controls, key=lambda each: order.get(each.kind, len(kinds)))
@@ -212,20 +203,15 @@ class ParametersPanel(Panel):
         fits = width_of([piece[:2] for piece in one]) + len(place) <= room
         return [*one, (place * fits, MUTED, after)]
 
-    def _show_early(self, changed: Parameter) -> None:
-        self._set = changed, time.monotonic() + PATIENCE
-        self.redraw()
-        self.set_timer(PATIENCE * 1.1, self.redraw)
-
     def _change(self, parameter: Parameter, value: bool | float) -> None:
         if value != parameter.value:
             self._feed.do("set_parameter", parameter.kind, parameter.name, value)
-            self._show_early(replace(parameter, value=value, text=repr(value)))
+            self._expected.set((parameter.kind, parameter.name), value=value, text=repr(value))
 
     def _pick(self, parameter: Parameter, choice: str) -> None:
         if choice != parameter.text:
             self._feed.do("type_parameter", parameter.kind, parameter.name, choice)
-            self._show_early(replace(parameter, text=choice))
+            self._expected.set((parameter.kind, parameter.name), text=choice)
 
     def action_nudge(self, steps: int) -> None:
         if not isinstance(parameter := self.current, Parameter):
@@ -245,7 +231,7 @@ class ParametersPanel(Panel):
             case Parameter(value=bool(on)) as parameter:
                 self._change(parameter, not on)
             case Parameter():
-                self._set = None
+                self._expected.clear()
                 super().action_choose()
 
     def action_write(self) -> None:
@@ -254,7 +240,7 @@ class ParametersPanel(Panel):
 
     def action_revert(self) -> None:
         if isinstance(parameter := self.current, Parameter) and parameter.in_file is not None:
-            self._set = None
+            self._expected.clear()
             self._feed.do("type_parameter", parameter.kind, parameter.name, parameter.in_file)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
