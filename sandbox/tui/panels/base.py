@@ -141,6 +141,7 @@ class Expected:
 class Panel(RowWidget, can_focus=True):
     """A box that scrolls. `rows` may fill `items` with the rows of each place for the cursor."""
 
+    DEFAULT_CSS = "Panel { border-subtitle-color: $warning; border-subtitle-style: bold; }"
     HINTS: tuple[Hint, ...] = ()
     BINDINGS = [*MOVES, Binding("enter", "choose")]
 
