@@ -16,10 +16,10 @@ from sandbox.files import write_text
 from sandbox.formats.life_rules import Rule, parse_rule
 from sandbox.formats.text import MEGABYTE, quoted, read_text
 
-MAX_BYTES = 16 * MEGABYTE
-MAX_SIDE = 1_000_000
-MAX_ALIVE = 20_000_000
-MAX_LINES = 2_000_000  # more than 16 MB of real coordinates have
+MOST_BYTES = 16 * MEGABYTE
+MOST_SIDE = 1_000_000
+MOST_ALIVE = 20_000_000
+MOST_LINES = 2_000_000  # more than 16 MB of real coordinates have
 MARGIN = 20  # cells, at the least, on each side of a pattern where its grid has no end
 
 _HEADER = re.compile(r"x\s*=\s*(-?\d+)[\s,;]*y\s*=\s*(-?\d+)(.*)", re.I)
@@ -74,21 +74,23 @@ class _Drawing:
         self.line = None
 
     def number(self, digits: str) -> int:
-        if len(digits) > 18 or int(digits) > MAX_SIDE:
+        if len(digits) > 18 or int(digits) > MOST_SIDE:
             shown = digits if len(digits) <= 24 else digits[:24] + "…"
-            raise self.refuse(f"{shown} is too large; a pattern's side may be {MAX_SIDE:,} at most")
+            raise self.refuse(
+                f"{shown} is too large; a pattern's side may be {MOST_SIDE:,} at most"
+            )
         return int(digits)
 
     def draw(self, x: int, y: int, length: int) -> None:
         self.alive += length
-        if self.alive > MAX_ALIVE:
-            raise self.refuse(f"a pattern may have {MAX_ALIVE:,} live cells at most")
+        if self.alive > MOST_ALIVE:
+            raise self.refuse(f"a pattern may have {MOST_ALIVE:,} live cells at most")
         self.runs.extend((x, y, length))
 
     def reach(self, width: int, height: int) -> None:
         self.width, self.height = max(self.width, width), max(self.height, height)
-        if max(width, height) > MAX_SIDE:
-            raise self.refuse(f"a pattern's side may be {MAX_SIDE:,} cells at most")
+        if max(width, height) > MOST_SIDE:
+            raise self.refuse(f"a pattern's side may be {MOST_SIDE:,} cells at most")
 
     def set_rule(self, written: str) -> None:
         try:
@@ -106,12 +108,12 @@ class _Drawing:
 def read_pattern(path: str | os.PathLike[str]) -> Pattern:
     """The format is told from the text, since `.lif` and `.txt` are used for all of them."""
     drawing = _Drawing(Path(path))
-    text = read_text(drawing.path, "pattern", MAX_BYTES)
+    text = read_text(drawing.path, "pattern", MOST_BYTES)
     if other := re.match(r"\s*(\[M2\]|#MCell)", text):
         name = "macrocell" if other[1] == "[M2]" else "MCell"
         raise InputError(f"{name} files cannot be opened; have Golly save it as RLE", path, 1)
-    if text.count("\n") > MAX_LINES:
-        raise InputError(f"a pattern may have {MAX_LINES:,} lines at most", path)
+    if text.count("\n") > MOST_LINES:
+        raise InputError(f"a pattern may have {MOST_LINES:,} lines at most", path)
     lines = [(number, line.rstrip()) for number, line in enumerate(text.split("\n"), 1)]
     comments = [(n, line.lstrip()) for n, line in lines if line.lstrip().startswith(("#", "!"))]
     body = [(n, line) for n, line in lines if not line.lstrip().startswith(("#", "!"))]
@@ -253,8 +255,8 @@ def _finish(drawing: _Drawing, cells: np.ndarray) -> Pattern:
     rule, extent = drawing.rule, np.array([drawing.width, drawing.height])
     grid, corner = np.array(rule.torus or rule.plane or (0, 0)), None
     shape = "plane" if rule.plane else "torus"
-    if grid.max() > MAX_SIDE:
-        raise drawing.refuse(f"a {shape}'s side may be {MAX_SIDE:,} cells at most")
+    if grid.max() > MOST_SIDE:
+        raise drawing.refuse(f"a {shape}'s side may be {MOST_SIDE:,} cells at most")
     room = np.where(grid, grid, extent)
     if rule.plane and 0 in rule.born and not grid.all():
         raise drawing.refuse("under a rule with B0, a plane needs both of its sides")

@@ -21,7 +21,7 @@ VERSION = 2
 HEADER = "sandbox"  # the array that holds the header's bytes
 
 # Anything larger is stored uncompressed, so a small file can never unpack into a huge one.
-MAX_COMPRESSED = 256 * MEGABYTE
+MOST_COMPRESSED = 256 * MEGABYTE
 _NPY_HEADER = 256  # bytes allowed for each array's own header
 
 Arrays = dict[str, np.ndarray]
@@ -50,7 +50,7 @@ def pack(file: IO[bytes], meta: Mapping[str, Any], arrays: Arrays) -> None:
         "state": meta,
     }
     members = {HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
-    small = sum(array.nbytes + _NPY_HEADER for array in members.values()) <= MAX_COMPRESSED
+    small = sum(array.nbytes + _NPY_HEADER for array in members.values()) <= MOST_COMPRESSED
     method = zipfile.ZIP_DEFLATED if small else zipfile.ZIP_STORED
     # Not savez_compressed: its level cannot be set, and is several times slower on floats.
     with zipfile.ZipFile(file, "w", method, compresslevel=1) as archive:
@@ -133,10 +133,10 @@ def _unpack(archive: zipfile.ZipFile, size: int) -> tuple[dict[str, Any], Arrays
     if f"{HEADER}.npy" not in archive.namelist():
         raise foreign
     unpacked = sum(member.file_size for member in archive.infolist())
-    if unpacked > max(size, MAX_COMPRESSED):
+    if unpacked > max(size, MOST_COMPRESSED):
         raise InputError(
             f"this file would unpack to {unpacked // MEGABYTE:,} MB; a compressed snapshot "
-            f"holds {MAX_COMPRESSED // MEGABYTE} MB at most"
+            f"holds {MOST_COMPRESSED // MEGABYTE} MB at most"
         )
     header = json.loads(_read_array(archive, HEADER).tobytes())
     if header.get("format") != "sandbox snapshot":

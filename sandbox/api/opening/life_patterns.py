@@ -12,7 +12,7 @@ from sandbox.engine import Engine
 from sandbox.errors import InputError
 from sandbox.formats.patterns import MARGIN, Pattern
 from sandbox.formats.presets.reading import PresetFile, read_preset
-from sandbox.formats.presets.schema import MAX_AGENTS
+from sandbox.formats.presets.schema import MOST_AGENTS
 from sandbox.formats.workspace import find_world
 
 # Life patterns open as this preset, and set this field of this kind.
@@ -57,7 +57,7 @@ def preset_for(
         )
     if (cells := size[0] * size[1]) > file.preset.max_agents:
         way = f"allow them with --set max_agents={cells}"
-        way = way if cells <= MAX_AGENTS else "no world holds that many agents"
+        way = way if cells <= MOST_AGENTS else "no world holds that many agents"
         raise InputError(f"this pattern needs {cells:,} cells; {way}", path)
     return file, own
 

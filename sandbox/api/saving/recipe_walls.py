@@ -14,7 +14,7 @@ from sandbox.api.saving.recipe_basis import first_walls, walls_of
 from sandbox.behaviour.syntax import analysis
 from sandbox.engine import Engine
 from sandbox.errors import InputError
-from sandbox.formats.maps.reading import MAX_CELLS, read_map
+from sandbox.formats.maps.reading import MOST_CELLS, read_map
 from sandbox.formats.presets.schema import Preset
 from sandbox.formats.workspace import find_map
 from sandbox.space.geometry import Space
@@ -42,7 +42,7 @@ def painting(engine: Engine, preset: Preset, source: Path | None) -> Painting:
     changing = engine.tick and _changes_walls(engine, ("sense", "act", "update", *rounds))
     if changing or (first is None and built):
         return Painting(left_out=["the present walls, where its code's cannot be told from yours"])
-    if engine.space.dims != 2 or len(preset.size or "xy") != 2 or now.size > MAX_CELLS // 2:
+    if engine.space.dims != 2 or len(preset.size or "xy") != 2 or now.size > MOST_CELLS // 2:
         return Painting(left_out=["the painted walls, which no map can hold"])
     try:
         wall, marks = _drawn(preset, source)

@@ -13,9 +13,9 @@ from sandbox.errors import InputError
 from sandbox.formats.maps.mazes import read_maze
 from sandbox.formats.text import MEGABYTE, quoted, read_text
 
-MAX_BYTES = 32 * MEGABYTE
-MAX_CELLS = 2**25
-MAX_LINES = 200_000
+MOST_BYTES = 32 * MEGABYTE
+MOST_CELLS = 2**25
+MOST_LINES = 200_000
 
 _TERRAIN_WALLS = "@OTW"  # out of bounds, trees, and water, which cannot be entered from land
 _TERRAIN_OPEN = ".GS"
@@ -31,9 +31,9 @@ class Map:
 def read_map(path: str | os.PathLike[str], walls: str | None = None) -> Map:
     """`walls` gives the wall characters; left out, they are told from the drawing."""
     path = Path(path)
-    text = read_text(path, "map", MAX_BYTES)
-    if text.count("\n") > MAX_LINES:
-        raise InputError(f"a map may have {MAX_LINES:,} lines at most", path)
+    text = read_text(path, "map", MOST_BYTES)
+    if text.count("\n") > MOST_LINES:
+        raise InputError(f"a map may have {MOST_LINES:,} lines at most", path)
     lines = text.split("\n")
     first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
     header = re.fullmatch(r"\s*(?:(type)[\s:=]+\w+|(?:height|width)[\s:=]+\S+)\s*", first, re.I)
@@ -91,8 +91,10 @@ def _terrain_rows(lines: list[str], path: Path, walls: str | None) -> list[str]:
 
 
 def _check_size(width: int, height: int, path: Path, line: int | None = None) -> None:
-    if width * height > MAX_CELLS:
-        message = f"this map is {width:,} by {height:,}; a map may have {MAX_CELLS:,} cells at most"
+    if width * height > MOST_CELLS:
+        message = (
+            f"this map is {width:,} by {height:,}; a map may have {MOST_CELLS:,} cells at most"
+        )
         raise InputError(message, path, line)
 
 

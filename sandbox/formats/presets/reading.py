@@ -15,7 +15,7 @@ from typing import Any
 
 from sandbox.errors import InputError, did_you_mean
 from sandbox.formats.presets.schema import (
-    MAX_CELLS,
+    MOST_CELLS,
     PLACEMENTS,
     SECTIONS,
     VERSION,
@@ -26,7 +26,7 @@ from sandbox.formats.presets.schema import (
 from sandbox.formats.presets.toml_lines import line_of
 from sandbox.formats.text import MEGABYTE, quoted, read_text, too_new
 
-MAX_BYTES = 4 * MEGABYTE
+MOST_BYTES = 4 * MEGABYTE
 MOST_KEY_PARTS = 32  # tomllib's time and memory grow with the square of this
 
 _BARE_POINT = re.compile(r"[=,\[]\s*[-+]?(\.\d|\d+\.(?!\d))")
@@ -61,7 +61,7 @@ def read_preset(
 
 
 def preset_text(path: Path) -> str:
-    return read_text(path, "preset", MAX_BYTES, errors="strict")
+    return read_text(path, "preset", MOST_BYTES, errors="strict")
 
 
 def parse_preset(text: str, path: Path, overrides: Mapping[str, Any] | None = None) -> PresetFile:
@@ -208,7 +208,7 @@ def _check_size(file: PresetFile) -> None:
     preset = file.preset
     if preset.size is None and preset.map is None:
         raise file.refuse("a world needs a size, such as size = [64, 32], or a map")
-    if preset.size is not None and math.prod(preset.size) > MAX_CELLS:
+    if preset.size is not None and math.prod(preset.size) > MOST_CELLS:
         raise file.refuse("a world may have 2**40 cells at most", "size")
     if isinstance(preset.edges, list) and len(preset.edges) != preset.dims:
         raise file.refuse(
@@ -266,7 +266,7 @@ def _check_place(file: PresetFile, place: list[Any], *keys: str | int) -> None:
     size, dims = file.preset.size, file.preset.dims
     if len(place) != dims:
         raise file.refuse(f"{quoted(place)} is not a place in a world of {dims} dimensions", *keys)
-    if not all(0 <= x < side for x, side in zip(place, size or [MAX_CELLS] * 2, strict=True)):
+    if not all(0 <= x < side for x, side in zip(place, size or [MOST_CELLS] * 2, strict=True)):
         within = f", of size {size}" if size else ""
         raise file.refuse(f"{quoted(place)} lies outside the world{within}", *keys)
 

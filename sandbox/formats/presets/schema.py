@@ -16,8 +16,8 @@ from sandbox.formats.text import quoted
 from sandbox.sounds import CHANNELS, MOST_GAIN
 
 VERSION = 1
-MAX_CELLS = 2**40
-MAX_AGENTS = 2**31 - 1
+MOST_CELLS = 2**40
+MOST_AGENTS = 2**31 - 1
 MOST_COLOURS = 256
 
 Refuse = Callable[..., InputError]  # (message, *keys)
@@ -34,7 +34,7 @@ Name = Annotated[str, Meta(min_length=1)]
 Share = Annotated[float, Meta(ge=0, le=1), _says("a number from 0 to 1")]
 Positive = Annotated[float, Meta(gt=0), _says("a number above 0")]
 Values = Annotated[dict[str, Any], _says("a table, such as { NAME = 1 }")]
-Count = Annotated[int, Meta(ge=0, le=MAX_AGENTS)]
+Count = Annotated[int, Meta(ge=0, le=MOST_AGENTS)]
 Size = Annotated[list[Annotated[int, Meta(ge=1)]], Meta(min_length=1, max_length=3)]
 Seed = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
@@ -49,7 +49,7 @@ CHOICES = {
 
 class KindSpec(Struct):
     behaviour: Annotated[str | None, _says("a behaviour's name in quotes")] = None
-    count: Annotated[Count | None, _says(f"a whole number from 0 to {MAX_AGENTS:,}")] = None
+    count: Annotated[Count | None, _says(f"a whole number from 0 to {MOST_AGENTS:,}")] = None
     fill: Flag = False
     at: Annotated[
         list[list[int | float]] | None, _says("a list of places, such as [[1, 2], [3, 4]]")
@@ -107,7 +107,7 @@ class Preset(Struct):
     map: Annotated[Name | None, _says("a file's name in quotes")] = None
     walls: Annotated[str | None, _says('the wall characters in quotes, such as "#"')] = None
     timeout: Positive = 5
-    max_agents: Annotated[Count, _says(f"a whole number from 0 to {MAX_AGENTS:,}")] = 5_000_000
+    max_agents: Annotated[Count, _says(f"a whole number from 0 to {MOST_AGENTS:,}")] = 5_000_000
     params: Values = {}
     kinds: dict[str, KindSpec] = {}
     layers: dict[str, LayerSpec] = {}

@@ -25,7 +25,7 @@ from sandbox.formats.presets.merging import (
     same,
     value_at,
 )
-from sandbox.formats.presets.reading import MAX_BYTES, parse_toml, preset_text
+from sandbox.formats.presets.reading import MOST_BYTES, parse_toml, preset_text
 from sandbox.formats.presets.schema import CHOICES, SECTIONS, SPELLINGS, Preset
 from sandbox.formats.presets.toml_lines import comments
 
@@ -78,7 +78,7 @@ def laid_out(template: str, new: Table, path: Path) -> str:
     # A comment whose key has gone moves to the top.
     lost = Counter(comments(template)) - Counter(comments(text))
     text = "".join(f"{comment}\n" for comment in lost.elements()) + text
-    if len(text) > MAX_BYTES:
+    if len(text) > MOST_BYTES:
         raise InputError("this world lists too many places for a preset; save it as .npz", path)
     return text
 

@@ -9,7 +9,7 @@ import pytest
 
 import sandbox
 from sandbox.errors import InputError
-from sandbox.formats.maps.reading import MAX_LINES
+from sandbox.formats.maps.reading import MOST_LINES
 from sandbox.formats.presets.reading import parse_settings
 
 WALLED = [
@@ -199,7 +199,7 @@ def test_what_is_no_maze_is_refused(opened, text):
         ("\n".join([*WALLED, "", *WALLED]), 9, "second maze"),
         ("11111\n10001\n1001\n10001\n11111\n", 3, "has 4 cells"),
         ("1,1,1\n1,10,1\n1,0,1\n1,1,1\n", 2, "1,10,1"),
-        ("#.\n" * (MAX_LINES + 1), None, "lines at most"),
+        ("#.\n" * (MOST_LINES + 1), None, "lines at most"),
     ],
     ids=["two", "short", "long cell", "long file"],
 )
