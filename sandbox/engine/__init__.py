@@ -18,6 +18,7 @@ from sandbox.engine.code.threads import CORES
 from sandbox.engine.code.tiers import TIERS
 from sandbox.engine.code.watchdog import on_slow_call, timeout_in_force
 from sandbox.engine.engine import Engine
+from sandbox.engine.forks.differences import Differences, are_alike, differences
 from sandbox.engine.inspection import LinkLooks, Looks, Reruns
 from sandbox.engine.interrupts import deferring
 from sandbox.engine.parts import MOST_DEPTH
@@ -36,9 +37,10 @@ from sandbox.engine.tick.ticking import TickReport
 
 __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
-    "Change", "Distribution", "Engine", "Events", "Kind", "LayerLook", "LinkLooks", "LinkTable",
-    "Looks", "Me", "MeasureLook", "Overcrowded", "PendingCapture", "Reruns", "Role", "RowAgent",
-    "SlowCall", "TickReport", "bits", "checksum", "deferring", "digest", "emptied", "field_types",
-    "flatten", "holds_sets", "no_agent", "on_slow_call", "plain", "thaw", "timeout_in_force",
-    "with_containers_as_json", "with_users_code", "without_past_versions",
+    "Change", "Differences", "Distribution", "Engine", "Events", "Kind", "LayerLook", "LinkLooks",
+    "LinkTable", "Looks", "Me", "MeasureLook", "Overcrowded", "PendingCapture", "Reruns", "Role",
+    "RowAgent", "SlowCall", "TickReport", "are_alike", "bits", "checksum", "deferring",
+    "differences", "digest", "emptied", "field_types", "flatten", "holds_sets", "no_agent",
+    "on_slow_call", "plain", "thaw", "timeout_in_force", "with_containers_as_json",
+    "with_users_code", "without_past_versions",
 ]  # fmt: skip

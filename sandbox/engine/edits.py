@@ -24,7 +24,7 @@ from sandbox.space.chance import Occasion
 class Edits:
     def __init__(self, runner: Runner) -> None:
         self._runner, self._state = runner, runner.state
-        self._occasion = Occasion.BETWEEN
+        self._occasion, self._only_reading = Occasion.BETWEEN, False
         self.borrowed, self.layers = Borrowed(runner.state), BorrowedLayers(runner.state)
         self.new_tick()
 
@@ -81,10 +81,23 @@ class Edits:
         if draws["rng"]:
             self.rng.bit_generator.state = draws["rng"]
 
+    @contextmanager
+    def only_reading(self) -> Iterator[None]:
+        """Layers are handed out read-only meanwhile, which is no edit."""
+        self._only_reading = True
+        try:
+            yield
+        finally:
+            self._only_reading = False
+
     def layer(self, name: str) -> np.ndarray:
         """A layer for writing to."""
         layers = self._state.layers
         column = layers.wall() if name == "wall" else layers.columns[name]
+        if self._only_reading:
+            grid = column.array.reshape(layers.space.size[::-1]).T
+            grid.flags.writeable = False
+            return grid
         if column not in self._kept or self._occasion is Occasion.BETWEEN:
             self._kept.add(column)
             self._state.undo_log.keep(column, "array", slice(None))

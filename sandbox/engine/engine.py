@@ -15,7 +15,7 @@ from sandbox.compiler.runtime import kernels
 from sandbox.engine.capture import Capture, PendingCapture, digest
 from sandbox.engine.code.reloading import SlowCall
 from sandbox.engine.code.roles import Role
-from sandbox.engine.forking import forked
+from sandbox.engine.forks.forking import forked
 from sandbox.engine.interrupts import deferring, deliver
 from sandbox.engine.parts import Parts
 from sandbox.engine.problems import Cause

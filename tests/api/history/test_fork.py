@@ -5,6 +5,8 @@ from api.garden import digests, garden
 from making import world_with
 
 import sandbox
+from sandbox.api.world import engine_of
+from sandbox.engine import are_alike, differences
 from sandbox.engine.code import tiers
 from sandbox.errors import BehaviourError, InputError
 
@@ -57,8 +59,9 @@ def test_a_fork_rewinds_to_before_it_was_made():
     assert world.digest() == seen[5]
 
 
-def test_a_fork_translates_nothing(monkeypatch):
-    world = sandbox.load("boids", tier="compiled")
+@pytest.mark.parametrize("name", ["boids", "virus"])
+def test_a_fork_translates_nothing(monkeypatch, name):
+    world = sandbox.load(name, tier="compiled")
     world.step(3)
     monkeypatch.setattr(tiers.ProgramSlot, "fill", lambda *_: pytest.fail("translated again"))
     fork = world.fork()
@@ -111,3 +114,55 @@ def test_a_layer_may_be_called_fork():
     world = sandbox.World(size=[3, 3])
     world.add_layer("fork", 2.0)
     assert world.fork.sum() == 18
+
+
+EDITS = {
+    "nothing": lambda world: None,
+    "a look at the walls": lambda world: world.wall,
+    "a float": lambda world: setattr(world.agents("bug")[2], "energy", -0.0),
+    "a new string": lambda world: setattr(world.agents("bug")[1], "mood", "amused"),
+    "a colour": lambda world: setattr(world.agents("bug")[3], "colour", "blue"),
+    "a list": lambda world: setattr(world.agents("bug")[4], "bag", ["odd", 2]),
+    "a death": lambda world: world.remove(world.agents("bug")[0]),
+    "a birth": lambda world: world.add("bug", count=2),
+    "a layer": lambda world: world.scent.fill(3),
+    "a variable": lambda world: setattr(world.vars, "seen", -1),
+    "a nested world": lambda world: world.inner((1, 1)).step(),
+}
+
+
+def rows_of(world):
+    table = world.table()
+    return {
+        (int(id_), repr([each[at] for each in table.values()]))
+        for at, id_ in enumerate(table["id"])
+    }
+
+
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+def test_the_agents_that_differ_are_those_whose_rows_of_the_table_do(edit):
+    world = garden()
+    world.step(3)
+    world.agents("bug")[0].bag = ["even", 1]
+    fork = world.fork()
+    world.vars.word = fork.vars.word = "same"
+    fork.agents("bug")[0].bag = ["rare"]  # so that the two give their strings other codes
+    fork.agents("bug")[0].bag = ["even", 1]
+    edit(world)
+    for _ in range(3):
+        a, b = map(rows_of, (world, fork))
+        expected = sorted({id_ for id_, _ in a ^ b})
+        assert differences(engine_of(world), engine_of(fork)).ids.tolist() == expected
+        assert are_alike(engine_of(world), engine_of(fork)) == (world.digest() == fork.digest())
+        world.step()
+        fork.step()
+
+
+def test_agents_differ_by_their_links():
+    world = world_with("def init(me, world): pass", count=5)
+    world.agent(0).link(world.agent(1), weight=1)
+    fork = world.fork()
+    fork.agent(2).link(fork.agent(4), weight=1)
+    assert differences(engine_of(world), engine_of(fork)).ids.tolist() == [2, 4]
+    fork.agent(0).link(fork.agent(1), weight=2)
+    assert differences(engine_of(world), engine_of(fork)).ids.tolist() == [0, 1, 2, 4]

@@ -92,6 +92,13 @@ class Shape:
                 self.inner(True)._sample(at, 0)
                 self.inner(False)._sample(at + words[header + KEY_WIDTH], most // 4)
 
+    def copy_from(self, other: Shape) -> None:
+        self._samples = other._samples
+        for form in other.forms:
+            self.learn(form)
+        for of_keys, each in list(other._inner.items()):
+            self.inner(of_keys).copy_from(each)
+
     def refuses(self) -> bool:
         return bool(self.refusal) or any(each.refuses() for each in list(self._inner.values()))
 

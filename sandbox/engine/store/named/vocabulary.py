@@ -41,6 +41,13 @@ class Vocabulary(Strings):
         self.holders: WeakKeyDictionary[object, Any] = WeakKeyDictionary()
         self._weight_allowed = 0
 
+    def copy_from(self, other: Vocabulary) -> None:
+        """While this is new. Each string then has the same code in both."""
+        with other._lock:
+            self[:], self._codes, self.weight = other, dict(other._codes), other.weight
+            self.freed, self.reused = list(other.freed), other.reused
+        self._given, self._told = dict(other._given), set(other._told)
+
     @property
     def is_heavy(self) -> bool:
         return self.weight > self._weight_allowed + SLACK

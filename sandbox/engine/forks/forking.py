@@ -15,12 +15,13 @@ P = TypeVar("P", bound=Parts)
 
 
 def forked(parts: P) -> P:
-    """The top of each file runs again, for the fork's own copy. Machine code is found cached."""
+    """The top of each file runs again, for the fork's own copy."""
     taken, copies = PendingCapture(parts).finish(), dict[int, Any]()
     fork = _blank(parts, taken.meta, copies)
     with redirect_stdout(io.StringIO()):
         restore(fork, taken.meta, taken.arrays, code=True)
     for old, new in zip(parts.family(), fork.family(), strict=True):
+        _copy_shapes(old, new)
         new.logs.copy_from(old.logs)
         new.problems.by_cause = old.problems.by_cause
         for name, role in old.roles.items():
@@ -37,12 +38,22 @@ def forked(parts: P) -> P:
 
 def _blank(parts: P, meta: Meta, copies: dict[int, Any]) -> P:
     blank = parts.blank_like(meta, parts.tier, parts.threads)
+    # Machine code has these numbers built in, and is shared only where they are the same.
+    blank.state.strings.copy_from(parts.state.strings)
+    blank.state.schema.keys |= parts.state.schema.keys
     copies[id(parts)], copies[id(parts.world)] = blank, type(parts).make_world(blank)
     objects = parts.behaviours.reloader.objects().items()
     blank.behaviours.reloader.forked_objects = {k: _copied(each, copies) for k, each in objects}
     for (at, child), nested in zip(parts.inner.items(), meta["inner"], strict=True):
         blank.inner[at] = _blank(child, nested["world"], copies)
     return blank
+
+
+def _copy_shapes(old: Parts, new: Parts) -> None:
+    """Likewise the forms that have been seen in each field."""
+    seen = {column.key: column.contents for column in old.state.container_columns()}
+    for column in new.state.container_columns():
+        column.contents.copy_from(seen[column.key])
 
 
 def _copied(objects: dict[str, Any], copies: dict[int, Any]) -> dict[str, Any]:
