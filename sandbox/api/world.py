@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable
-from functools import cached_property
-from typing import Any, NoReturn
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -34,6 +34,9 @@ from sandbox.errors import InputError, Problem, did_you_mean
 from sandbox.formats.presets.reading import make_preset
 from sandbox.formats.presets.schema import LayerSpec, convert
 from sandbox.space.vec import Vec
+
+if TYPE_CHECKING:
+    from sandbox.behaviour.tracing.steps import Trace
 
 Path = str | os.PathLike[str]
 _SET_BY = {
@@ -97,6 +100,15 @@ class World(Queries, WorldLinks, WorldPlots):
         fork._history.copy_from(self._history)
         fork.paused, fork.volume = self.paused, self.volume
         return fork
+
+    def trace(self, agent: Agent | int) -> Trace:
+        """The lines that an agent will run in the next tick, and their values. Nothing changes."""
+        engine, given = self._engine, plain(agent) if isinstance(agent, np.generic) else agent
+        if isinstance(given, Agent) and given._engine is not engine:
+            raise InputError(f"agent {given.id} lives in another world, which is the one to ask")
+        if not (isinstance(given, Agent) or type(given) is int):
+            raise BadType(f"trace takes one agent or its id, as in world.trace(7), not {agent!r}")
+        return engine.trace(given if isinstance(given, int) else given.id, partial(Link, engine))
 
     @deferring
     def reset(self, seed: int | None = None) -> None:

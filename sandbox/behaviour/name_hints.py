@@ -10,7 +10,7 @@ LINK_CALLS = frozenset({"link", "unlink", "linked", "link_to"})
 CALLS_OR_FIELDS |= LINK_CALLS
 # Calls on a `World` whose names a layer may take.
 CALLS_OR_LAYERS = frozenset(
-    {"links", "link_from", "graph", "add_link_kind", "histogram", "scatter", "fork"}
+    {"links", "link_from", "graph", "add_link_kind", "histogram", "scatter", "fork", "trace"}
 )
 
 
@@ -51,6 +51,7 @@ _ON_THE_WORLD = _spread(
         "load open": "sandbox.load(name) opens a world, and live.load(name) switches to one",
         "plot": "world.measure(name, value) plots a number against time",
         "hist": "that is world.histogram(name, values)",
+        "trace": "an agent is traced from the prompt or a program, and a layer needs add_layer",
         "kinds": "printing the world shows its kinds",
     }
     | {name: f"that is me.{name}" for name in CALLS_OR_FIELDS}

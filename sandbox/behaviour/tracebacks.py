@@ -20,7 +20,7 @@ def problem_from(
     frames = [(frame, number) for frame, number in walked if frame.f_code.co_filename in texts]
     if frames:
         file, line = frames[-1][0].f_code.co_filename, frames[-1][1]
-    message = _describe(error)
+    message = describe(error)
     if isinstance(error, SyntaxError) and error.filename in texts:
         file, line = str(error.filename), error.lineno or 1
         message = f"{type(error).__name__}: {error.msg}"
@@ -41,7 +41,7 @@ def line_of(texts: Mapping[str, str], file: str | None, line: int | None) -> str
     return lines[line - 1] if line and 0 < line <= len(lines) else ""
 
 
-def _describe(error: BaseException) -> str:
+def describe(error: BaseException) -> str:
     if isinstance(error, SandboxError):
         return error.message
     if isinstance(error, SystemExit):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, closing, nullcontext
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from msgspec import structs
 
@@ -30,6 +30,9 @@ from sandbox.engine.tick.native.running import NativeTicks
 from sandbox.engine.tick.ticking import TickReport
 from sandbox.errors import InputError
 from sandbox.sounds import Levels
+
+if TYPE_CHECKING:
+    from sandbox.behaviour.tracing.steps import Trace
 
 T = TypeVar("T")
 
@@ -60,6 +63,7 @@ class Engine(Parts):
         self.seconds = 0.0  # spent ticking, without compiling
         self.last_report = TickReport(0)
         self._interrupted, self._native = False, NativeTicks(self.runner)
+        self._spare: Parts | None = None  # the fork in which the last trace ran
 
     @property
     def tick(self) -> int:
@@ -303,4 +307,30 @@ class Engine(Parts):
     def fork(self) -> Engine:
         if self.in_transaction:
             raise InputError("a world is forked between ticks, not from inside setup or update")
-        return forked(self)
+        fork, uncopied = forked(self)
+        for each in uncopied:
+            self.notices.say(f"{each}, and so starts afresh in the fork")
+        return fork
+
+    @deferring
+    def trace(self, agent: int, link: Callable[[str, int, int], Any]) -> Trace:
+        """`link` makes what stands for one in the steps, from its kind and its ends."""
+        from sandbox.engine.forks.tracing import traced
+
+        if self.behaviours.in_a_call or (self.in_transaction and not self.ticking):
+            raise InputError("an agent is traced between ticks, not from inside setup or update")
+        if self.ticking:
+            raise InputError("a tick is under way; finish it, and then the next can be traced")
+        if self.stopped is not None:
+            raise InputError(
+                f"the world has stopped ({self.stopped}), so it has no next tick to trace; "
+                "world.resume() lets it go on"
+            )
+        if (found := self.inspection.locate(agent)) is None:
+            known = 0 <= agent < self.state.next_id
+            raise InputError(
+                f"agent {agent} is no longer alive" if known else f"there is no agent {agent}"
+            )
+        spare, self._spare = self._spare, None  # one that is interrupted is not used again
+        trace, self._spare = traced(self, agent, found[0].name, link, spare)
+        return trace

@@ -16,6 +16,7 @@ from sandbox.engine.agent.classes import AgentClasses
 from sandbox.engine.code.attempts import Retyped
 from sandbox.engine.code.clashes.first_stores import FirstStores
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
+from sandbox.engine.code.tracing.limits import TooLong
 from sandbox.engine.code.watchdog import Timeout, Watchdog
 from sandbox.engine.store.calls.notes import CutShort
 from sandbox.engine.store.calls.turns import Cramped
@@ -44,7 +45,8 @@ class Interpreter:
     def keep_top_level(self, version: Version, name: str) -> Callable[[], None] | None:
         """Before that function runs in Python, which can change values at the top of its file."""
         undo_log = self._state.undo_log
-        if self._state.semantics > 1 and undo_log.recording and (undo := version.way_back(name)):
+        undone = self._state.semantics > 1 or self._state.tracer
+        if undone and undo_log.recording and (undo := version.way_back(name)):
             undo_log.on_undo(undo, arrays=False)
             return undo
         return None
@@ -62,7 +64,7 @@ class Interpreter:
     def run(self, classes: AgentClasses, role: Role, name: str, rows: Iterable[int]) -> None:
         state, context = self._state, classes.context
         assert role.kind and role.version
-        function = context.stream.in_python(role.version, name)
+        function = self._function(classes, role, name)
         me_class: Any = classes.me_classes[role.kind]
         me_class = self.first_stores.watched(me_class) if self.first_stores else me_class
         self.classes, me, world = classes, me_class(0), classes.world
@@ -82,7 +84,7 @@ class Interpreter:
                     context.end_call()
                 elif looked:
                     looked.clear()
-            except (KeyboardInterrupt, Cramped):
+            except (KeyboardInterrupt, Cramped, TooLong):
                 raise
             except BaseException as error:
                 if state.schema.number == self._schema or isinstance(error, Timeout):
@@ -93,6 +95,11 @@ class Interpreter:
             if references(me) > alone:
                 self._know_by_id(me)
                 me = me_class(0)
+
+    def _function(self, classes: AgentClasses, role: Role, name: str) -> Callable[..., Any]:
+        assert role.version
+        function, tracer = classes.context.stream.in_python(role.version, name), self._state.tracer
+        return tracer.around(function, classes, role, name, self._watchdog) if tracer else function
 
     def init_of(self, kind: Kind, to_compile: bool) -> Any:
         """For a birth in a round, where it runs within the parent's call."""
@@ -106,7 +113,8 @@ class Interpreter:
                 self._kept.add(version)
                 self.keep_top_level(version, "init")
             try:
-                me._context.stream.in_python(version, "init")(me, world)
+                assert self.classes
+                self._function(self.classes, role, "init")(me, world)
             except (Interruption, KeyboardInterrupt):
                 raise
             except Exception as error:
@@ -138,6 +146,10 @@ class Interpreter:
             raise Overcrowded(found.message, found.file, found.line)
         if notes.missed_own_change and name != "sense" and not isinstance(error, Timeout):
             notes.excuse(f"{found.file}:{found.line}")
+            return
+        tracer = self._state.tracer
+        if tracer and not found.timed_out and tracer.awaits(self.classes, role, name):
+            self.waiting = self.waiting or found  # or the agent in question might never run
             return
         if field:
             self._may_come = analysis.attributes_stored(

@@ -81,7 +81,7 @@ class Reloader:
         self.watchdog = Watchdog([], runner.watchdog.timeout)
         self._recent: OrderedDict[Any, Version] = OrderedDict()
         self._incoming: dict[int, _Incoming] = {}  # by thread
-        self.forked_objects: dict[str, dict[str, Any]] = {}  # copies of another world's `objects`
+        self._forked_objects: dict[str, dict[str, Any]] = {}  # copies of another world's `objects`
 
     def load(self, role: Role, source: Source) -> Version:
         """New code, as opposed to what the world has run before."""
@@ -173,7 +173,13 @@ class Reloader:
     def objects(self) -> dict[str, dict[str, Any]]:
         """`Source.objects` of recent versions. By text, since their files may have moved."""
         sources = (each.source for each in reversed(self._recent.values()))
-        return self.forked_objects | {each.text: each.objects for each in sources if each.objects}
+        return self._forked_objects | {each.text: each.objects for each in sources if each.objects}
+
+    def take_objects(self, objects: dict[str, dict[str, Any]]) -> None:
+        """For a fork. A version that holds earlier copies must be loaded again."""
+        self._forked_objects = objects
+        for key in [key for key, each in self._recent.items() if each.source.objects]:
+            del self._recent[key]
 
     def start_afresh(self, role: Role) -> None:
         """For a reset: load the code again where putting its values back would not be enough."""

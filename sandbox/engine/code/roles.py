@@ -114,6 +114,7 @@ class Failure(BehaviourError):
         super().__init__(problem.message, problem.file, problem.line)
         self.problem, self.role = problem, role
         self.sought: set[str] = set()  # files whose arrival might mend a failed import
+        self.timed_out = self.traced = False
 
     def __reduce__(self) -> tuple[Any, ...]:
         return BehaviourError, self.args  # a role cannot cross to another process
@@ -139,4 +140,6 @@ def failure(
         message += f"; is there an endless loop? {how_to_allow_longer(timeout)}"
     if agent is not None:
         message += f" (agent {agent}, {role.name})"
-    return Failure(replace(problem, message=message, kind=role.name, agent=agent, tick=tick), role)
+    found = Failure(replace(problem, message=message, kind=role.name, agent=agent, tick=tick), role)
+    found.timed_out = isinstance(error, Timeout)
+    return found

@@ -326,6 +326,22 @@ class Runner:
         assert kind
         start, stop = kind.base + kind.running.start, kind.base + kind.running.stop
         self.prepare(code)
+        row = state.tracer and state.tracer.row_to_follow(self.classes, role, name)
+        if row is None or not start <= row < stop:
+            self._run_rows(role, name, code, back, start, stop)
+            return
+        back.restore(kind, kind.running)  # machine code would have filled the drafts itself
+        self.interpreter.run(self.classes, role, name, [row])
+        state.workers[0].running[0] = -1
+        for first, end in ((start, row), (row + 1, stop)):
+            if first < end:
+                self._run_rows(role, name, code, back, first, end)
+
+    def _run_rows(
+        self, role: Role, name: str, code: tiers.Compiled, back: TakingBack, start: int, stop: int
+    ) -> None:
+        state, kind = self.state, role.kind
+        assert kind
         shares, handed_over = self.threads.share_out(start, stop, code.seconds_each), 0
         began, size, filled = time.perf_counter(), len(shares), False
         while shares:

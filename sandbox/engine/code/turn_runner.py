@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
 
@@ -85,14 +85,15 @@ class TurnRunner:
             if role.kind
         }
         order, kind_of, stop, handed_over = turns.order, self._roster.kind_of, len(turns.order), 0
+        traced = self._traced_turn(codes)
         while self._turn < stop:
             role, entry = by_kind[kind_of[order[self._turn]]]
-            if entry is None:
-                self._in_python(role, stop)
+            if entry is None or self._turn == traced:
+                self._in_python(role, stop if entry is None else traced + 1)
                 continue
             watchdog.native = True
             try:
-                outcome = entry(self._turn, stop)
+                outcome = entry(self._turn, traced if self._turn < traced else stop)
             finally:
                 watchdog.native = False
             if outcome >= 0:
@@ -107,6 +108,14 @@ class TurnRunner:
             handed_over += runner.recover(self._worker, outcome, made_room, call)
         for code in filter(None, codes.values()) if runner.tier == "auto" else ():
             code.judge(handed_over, stop)
+
+    def _traced_turn(self, roles: Iterable[Role]) -> int:
+        """That of the agent which is being traced, or -1."""
+        tracer = self._runner.state.tracer
+        for role in roles if tracer else ():
+            if (row := tracer.row_to_follow(self._classes, role, self._name)) is not None:
+                return int(next(iter(np.flatnonzero(np.asarray(self._turns.order) == row)), -1))
+        return -1
 
     def _in_python(self, role: Role, stop: int) -> None:
         """Until then, or until it is another kind's turn."""

@@ -14,14 +14,18 @@ from sandbox.engine.restore import restore
 P = TypeVar("P", bound=Parts)
 
 
-def forked(parts: P) -> P:
-    """The top of each file runs again, for the fork's own copy."""
+def forked(parts: P, spare: P | None = None) -> tuple[P, list[str]]:
+    """The top of each file runs again, for the fork's own copy. Also says what cannot be copied.
+
+    A `spare` is an earlier fork, to be used again with the code that it has loaded.
+    """
     taken, copies = PendingCapture(parts).finish(), dict[int, Any]()
-    fork = _blank(parts, taken.meta, copies)
+    fork, uncopied = _blank(parts, taken.meta, copies, spare), []
     with redirect_stdout(io.StringIO()):
         restore(fork, taken.meta, taken.arrays, code=True)
     for old, new in zip(parts.family(), fork.family(), strict=True):
-        _copy_shapes(old, new)
+        if fork is not spare:
+            _copy_shapes(old, new)
         new.logs.copy_from(old.logs)
         new.problems.by_cause = old.problems.by_cause
         for name, role in old.roles.items():
@@ -31,21 +35,24 @@ def forked(parts: P) -> P:
             if role.version and twin.version:
                 top, objects = role.version.top_level, role.version.source.objects
                 if lost := twin.version.top_level.copy_left_out(top, but=objects):
-                    text = f"{', '.join(lost)} in {role.version.source.name} cannot be copied"
-                    parts.notices.say(f"{text}, and so starts afresh in the fork")
-    return fork
+                    names = ", ".join(lost)
+                    uncopied.append(f"{names} in {role.version.source.name} cannot be copied")
+    return fork, uncopied
 
 
-def _blank(parts: P, meta: Meta, copies: dict[int, Any]) -> P:
-    blank = parts.blank_like(meta, parts.tier, parts.threads)
-    # Machine code has these numbers built in, and is shared only where they are the same.
-    blank.state.strings.copy_from(parts.state.strings)
-    blank.state.schema.keys |= parts.state.schema.keys
+def _blank(parts: P, meta: Meta, copies: dict[int, Any], spare: P | None) -> P:
+    if spare and spare.space.as_json() == meta["space"]:
+        blank = spare
+    else:
+        blank = parts.blank_like(meta, parts.tier, parts.threads)
+        # Machine code has these numbers built in, and is shared only where they are the same.
+        blank.state.strings.copy_from(parts.state.strings)
+        blank.state.schema.keys |= parts.state.schema.keys
     copies[id(parts)], copies[id(parts.world)] = blank, type(parts).make_world(blank)
     objects = parts.behaviours.reloader.objects().items()
-    blank.behaviours.reloader.forked_objects = {k: _copied(each, copies) for k, each in objects}
+    blank.behaviours.reloader.take_objects({k: _copied(each, copies) for k, each in objects})
     for (at, child), nested in zip(parts.inner.items(), meta["inner"], strict=True):
-        blank.inner[at] = _blank(child, nested["world"], copies)
+        blank.inner[at] = _blank(child, nested["world"], copies, blank.inner.get(at))
     return blank
 
 

@@ -84,6 +84,7 @@ class State:
         self.shuffler = Shuffler()
         self.becoming: dict[int, Kind] = {}  # by id, once the tick's rounds are over
         self.reruns = NO_CALLS  # of `act`, in the tick under way or the last
+        self.tracer: Any = None  # an `AgentTracer`, while one agent's calls are being traced
         self.on_kinds: Callable[[], None] = lambda: None
         self.on_layout: Callable[[], None] = lambda: None
 

@@ -139,7 +139,9 @@ def _tick(runner: Runner, update: Callable[[], None], native: NativeTicks | None
         with attempt:
             roles, first_newborn = list(runner.roles.values()), state.next_id
             _begin(runner)
-            if not (native and _up_to_births_natively(runner, native)):
+            if state.tracer:
+                state.tracer.follow(_up_to_births(runner))
+            elif not (native and _up_to_births_natively(runner, native)):
                 yield from _up_to_births(runner)
             for role in roles:
                 for name in role.version.rounds if role.version else ():

@@ -1,0 +1,1 @@
+"""Following one agent's calls, line by line."""
