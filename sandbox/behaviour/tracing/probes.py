@@ -123,10 +123,8 @@ class _Prober:
                 node.iter = self._value(node.iter)
                 each = [_told("next_item", node, node.lineno), *_names_set(node, node.target)]
                 node.body = each + self._block(node.body)
-                node.orelse, begin = (
-                    self._block(node.orelse),
-                    _told("begin_loop", node, node.lineno),
-                )
+                node.orelse = self._block(node.orelse)
+                begin = _told("begin_loop", node, node.lineno)
             case ast.Try() | ast.TryStar():
                 node.body, node.orelse = self._block(node.body), self._block(node.orelse)
                 node.finalbody = self._block(node.finalbody)
