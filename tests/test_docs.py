@@ -44,9 +44,21 @@ def test_examples_run(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    text = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", text)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    lost = []
+    for name, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / name if name else page
+        if not target.exists() or (heading and heading not in anchors(target)):
+            lost.append(f"{name}#{heading}")
+    assert lost == []
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page).lower(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings}
 
 
 def test_the_readme_lists_every_page():
