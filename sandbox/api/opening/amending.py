@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from sandbox.api.opening import building
@@ -68,12 +68,20 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
     for key in ("rate", "timeout", "max_agents"):
         if getattr(now, key) != getattr(was, key):
             setattr(engine, key, getattr(now, key))
+    return _waiting(engine, old, new, kinds, [name for name in relinked if name not in unused])
+
+
+def _waiting(
+    engine: Engine, old: PresetFile, new: PresetFile, added: Container[str], links: list[str]
+) -> dict[str, list[str]]:
+    """`added` are the kinds that have just been placed, and `links` those that could not change."""
+    was, now = old.preset, new.preset
     fixed = ("size", "space", "edges", "occupancy", "seed")
     reopen = [key for key in fixed if getattr(now, key) != getattr(was, key)]
     if "edges" in reopen and now.wrapping == was.wrapping:  # only spelt another way
         reopen.remove("edges")
     # A kind that was made by hand is in the world already, so its new table places nobody.
-    earlier = {name: was.kinds.get(name, KindSpec()) for name in now.kinds if name not in kinds}
+    earlier = {name: was.kinds.get(name, KindSpec()) for name in now.kinds if name not in added}
     reopen += [
         f"{name}.solid"
         for name in earlier
@@ -93,7 +101,7 @@ def apply_changes(engine: Engine, old: PresetFile, new: PresetFile) -> dict[str,
         for name, layer in now.layers.items()
         if layer.initial != was.layers.get(name, layer).initial
     ]
-    placing += [f"links.{name}" for name in relinked if name not in unused]
+    placing += [f"links.{name}" for name in links]
     gone = [name for name in was.kinds if name not in now.kinds]
     gone += [name for name in was.layers if name not in now.layers]
     gone += [f"links.{name}" for name in was.links if name not in now.links]
