@@ -10,7 +10,7 @@ import numpy as np
 
 from sandbox.api import kinds, tables
 from sandbox.api.agent import Agent, finder, native, spelt
-from sandbox.api.arrays import field_array, patched
+from sandbox.api.arrays import field_array, write_elements
 from sandbox.api.refusals import BadIndex, BadName, refusing
 from sandbox.engine import BUILT_IN, Engine, Kind
 from sandbox.engine import field_types as types
@@ -114,7 +114,10 @@ class Agents:
         values = self._column(name, parts)
         if name == "id":
             return values
-        patch = partial(self._patch, name, self._column("id", parts))
+        engine, ids = self._engine, self._column("id", parts)
+        patch = partial(
+            write_elements, lambda at: Agents(engine, None, ids[at]), name, "agents have died"
+        )
         return field_array(values, patch, (kind.columns.get(name) for kind, _, _ in parts))
 
     def _column(self, name: str, parts: list[tuple[Kind, np.ndarray, Any]]) -> np.ndarray:
@@ -141,17 +144,6 @@ class Agents:
             if values is not None:
                 whole[at] = values
         return whole
-
-    def _patch(
-        self, name: str, ids: np.ndarray, rows: np.ndarray, axes: Any, values: np.ndarray
-    ) -> None:
-        """Write some elements of an array read earlier. The rest of it may be out of date."""
-        rows, each = np.unique(rows, return_inverse=True)
-        some = Agents(self._engine, None, ids[rows])
-        if len(some) < len(rows):
-            raise InputError(f"some of these agents have died since {name} was read; read it again")
-        if len(rows):
-            setattr(some, name, patched(partial(getattr, some, name), each, axes, values))
 
     def _read(
         self, kind: Kind, rows: np.ndarray, name: str, all_of_it: bool, borrowing: bool = False

@@ -12,6 +12,7 @@ import numpy as np
 from sandbox.api.refusals import refusing
 from sandbox.engine import Engine, plain
 from sandbox.engine import field_types as types
+from sandbox.errors import InputError
 from sandbox.space.vec import Vec
 
 
@@ -47,15 +48,27 @@ for _operator in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
 Patch = Callable[[np.ndarray, np.ndarray | None, np.ndarray], None]  # rows, a Vec's axes, values
 
 
-def patched(read: Callable[[], Any], rows: np.ndarray, axes: Any, values: np.ndarray) -> np.ndarray:
-    """Whole values for rows numbered from 0. `read` gives them as they are, for the other axes."""
-    now = values[: rows.max() + 1] if axes is None else read()
+def write_elements(
+    select: Callable[[np.ndarray], Any],
+    name: str,
+    gone: str,
+    rows: np.ndarray,
+    axes: Any,
+    values: np.ndarray,
+) -> None:
+    """Of an array read earlier, whose rest may be out of date. `select` gives the rows' owners."""
+    rows, each = np.unique(rows, return_inverse=True)
+    if len(owners := select(rows)) < len(rows):
+        raise InputError(f"some of these {gone} since {name} was read; read it again")
+    if not len(rows):
+        return
+    now = values[: len(rows)] if axes is None else getattr(owners, name)
     whole = np.array(now, np.result_type(now, values))
     if axes is None:
-        whole[rows] = values
+        whole[each] = values
     else:
-        whole[(rows, *np.unravel_index(axes, whole.shape[1:]))] = values
-    return whole
+        whole[(each, *np.unravel_index(axes, whole.shape[1:]))] = values
+    setattr(owners, name, whole)
 
 
 class FieldArray(_PlainResults):

@@ -11,7 +11,7 @@ import numpy as np
 from sandbox.api import tables
 from sandbox.api.agent import finder, native, spelt
 from sandbox.api.agents import Agents, one_for_each
-from sandbox.api.arrays import field_array, patched
+from sandbox.api.arrays import field_array, write_elements
 from sandbox.api.links.link import Link
 from sandbox.api.refusals import BadIndex, refusing
 from sandbox.engine import Engine, LinkTable
@@ -74,7 +74,10 @@ class Links:
         if name in ("a", "b"):
             return self._table.adjacency.end_array[rows, int(name == "b")]
         values = self._read(name, rows, borrowing=True)
-        patch = partial(self._patch, name, self._table.ends(rows))
+        engine, kind, pairs = self._engine, self._kind, self._table.ends(rows)
+        patch = partial(
+            write_elements, lambda at: Links(engine, kind, pairs[at]), name, "links have gone"
+        )
         return field_array(values, patch, [self._table.columns.get(name)])
 
     def _read(self, name: str, rows: np.ndarray, borrowing: bool = False) -> np.ndarray:
@@ -99,17 +102,6 @@ class Links:
                 (engine.edits.borrow(column, *each, agent) for each in pairs), object
             )
         return engine.inspection.values(column, rows, agent)
-
-    def _patch(
-        self, name: str, pairs: np.ndarray, rows: np.ndarray, axes: Any, values: np.ndarray
-    ) -> None:
-        """Write some elements of an array read earlier. The rest of it may be out of date."""
-        rows, each = np.unique(rows, return_inverse=True)
-        some = Links(self._engine, self._kind, pairs[rows])
-        if len(some) < len(rows):
-            raise InputError(f"some of these links have gone since {name} was read; read it again")
-        if len(rows):
-            setattr(some, name, patched(partial(getattr, some, name), each, axes, values))
 
     @refusing
     def __setattr__(self, name: str, value: Any) -> None:
