@@ -13,6 +13,7 @@ SHORTEST, LONGEST = 0.01, 30.0  # seconds of a bleep
 SLOWEST, FASTEST = 1 / 256, 256.0  # speeds of a sample
 MOST_GAIN = 10.0  # of a sample, or a kind
 MOST_DELAY = 1024  # ticks
+PORT_DELAY = 0.1  # seconds from a beat until OSC and MIDI are due, for a receiver to schedule them
 MOST_TOGETHER = 32  # sounds that may start together
 CHANNELS = 16
 # Steps of it spread ties over a crowd: the lowest ids alone may all stand on one side.

@@ -14,9 +14,8 @@ from typing import Any
 from sandbox.errors import InputError, needing
 from sandbox.sound.drivers import Say, without_stderr
 from sandbox.sound.midi import MidiChannels, TimedMessage
-from sandbox.sounds import Bleep, Sample, Timed
+from sandbox.sounds import PORT_DELAY, Bleep, Sample, Timed
 
-DELAY = 0.1  # seconds
 _MOST_WAITING = 4096  # moments, should a port stop taking messages
 
 
@@ -39,7 +38,7 @@ class MidiOut:
             for at, together in groupby(timed, itemgetter(0)):
                 # After a change of tempo, a sound may be due before a delayed one that waits.
                 sounds = [sound for _, sound in together]
-                insort(self._waiting, (at + DELAY, sounds), key=itemgetter(0))
+                insort(self._waiting, (at + PORT_DELAY, sounds), key=itemgetter(0))
             del self._waiting[:-_MOST_WAITING]
             self._changed.notify()
 

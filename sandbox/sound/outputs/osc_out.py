@@ -11,9 +11,7 @@ from sandbox.addresses import socket_address
 from sandbox.errors import needing
 from sandbox.sound.drivers import Say
 from sandbox.sound.outputs.superdirt import event
-from sandbox.sounds import Bleep, Sample, Timed
-
-DELAY = 0.1  # seconds from a beat to its time tag, for the receiver to schedule it in
+from sandbox.sounds import PORT_DELAY, Bleep, Sample, Timed
 
 _LARGEST_FLOAT = 3.4e38  # of 32 bits
 
@@ -49,7 +47,7 @@ class OscOut:
         self._socket.setblocking(False)
 
     def play(self, timed: list[Timed]) -> None:
-        ahead = time.time() - time.monotonic() + DELAY
+        ahead = time.time() - time.monotonic() + PORT_DELAY
         for at, sound in timed:
             try:
                 self._socket.sendto(self._bundle(self._form(sound), at + ahead), self._address)
