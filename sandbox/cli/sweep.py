@@ -34,6 +34,9 @@ def sweep(
             help="A --set key and its values, or a range such as 5..30:5. May be repeated.",
         ),
     ] = None,
+    points: Annotated[
+        Path | None, file_option("A CSV file of --set keys, with a row for each combination.")
+    ] = None,
     settings: SetOption = None,
     tier: TierOption = Tier.auto,
     threads: Annotated[int, typer.Option(metavar="N", min=1, help="Threads for each run.")] = 1,
@@ -51,7 +54,9 @@ def sweep(
     ] = None,
     against: Annotated[
         str | None,
-        typer.Option(metavar="KEY", help="The plot's x axis: a varied key, or tick."),
+        typer.Option(
+            metavar="KEY", help="The plot's x axis: a varied key, one of the points', or tick."
+        ),
     ] = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", help="Runs at a time. Left out: one a core.")
@@ -63,7 +68,7 @@ def sweep(
         list[Path] | None, file_option("A data file that the runs read. May be repeated.")
     ] = None,
 ) -> None:
-    """Run every combination of the varied values with every seed.
+    """Run every combination of the varied values, or each of the points, with every seed.
 
     With --csv, an interrupted sweep goes on where it left off when it is given again.
     """
@@ -83,6 +88,7 @@ def sweep(
         tier=tier.value,
         threads=threads,
         include=include or [],
+        points=points,
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     progress = ProgressBar("runs")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gzip
+import io
+import json
 import zlib
 from pathlib import Path
 
@@ -16,12 +18,18 @@ def unpacked_name(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def read_start(path: Path, what: str, length: int, errors: str = "replace") -> str:
-    """At most `length` characters, so a `.gz` is unpacked no further than that."""
+def read_start(
+    path: Path, what: str, length: int, errors: str = "replace", any_unicode: bool = False
+) -> str:
+    """At most `length` characters, so a `.gz` is unpacked no further than that.
+
+    `any_unicode` allows UTF-16 too, which a spreadsheet saves as "Unicode text".
+    """
     opener = open if unpacked_name(path) == path else gzip.open
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
-            return file.read(length)
+        with opener(path, "rb") as file:
+            encoding = json.detect_encoding(file.peek(4)[:4]) if any_unicode else "utf-8-sig"
+            return io.TextIOWrapper(file, encoding, errors).read(length)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         message = "this is not a whole gzip file; if it is text already, take .gz off its name"
         raise InputError(message, path) from None
@@ -32,9 +40,11 @@ def read_start(path: Path, what: str, length: int, errors: str = "replace") -> s
         raise InputError(f"this is not UTF-8 text; save the {what} as UTF-8", path, line) from None
 
 
-def read_text(path: Path, what: str, limit: int, errors: str = "replace") -> str:
+def read_text(
+    path: Path, what: str, limit: int, errors: str = "replace", any_unicode: bool = False
+) -> str:
     """The text of a `what` ("pattern", "map") of at most `limit` bytes, its lines ending in \\n."""
-    text = read_start(path, what, limit + 1, errors)
+    text = read_start(path, what, limit + 1, errors, any_unicode)
     if len(text) > limit:
         raise InputError(f"a {what} may be {limit // MEGABYTE} MB at most", path)
     if "\0" in text:

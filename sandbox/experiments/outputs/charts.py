@@ -27,6 +27,7 @@ class Curve:
     y: Sequence[float]
     spread: Sequence[float] | None = None  # shaded on either side of y
     colour: int | None = None  # packed, as it is on a dark background
+    joined: bool = True
 
 
 @dataclass
@@ -112,15 +113,15 @@ def _draw_panel(axes: Any, panel: Subplot) -> None:
     handles = []
     for curve in panel.curves:
         y = numbers(curve.y)
-        named = any(isinstance(x, str) for x in curve.x)
-        (drawn,) = axes.plot(
-            curve.x, y, marker="o" if len(y) <= 24 else "", markersize=4, ls="" if named else "-"
-        )
+        apart = not curve.joined or any(isinstance(x, str) for x in curve.x)
+        marker = "o" if len(y) <= 24 or not curve.joined else ""
+        size = 4 if len(y) <= 500 else 2
+        (drawn,) = axes.plot(curve.x, y, marker=marker, markersize=size, ls="" if apart else "-")
         if curve.colour is not None:
             drawn.set_color(_on_white(curve.colour))
         handles.append(drawn)
         if curve.spread is not None:
-            band = axes.vlines if named or len(y) == 1 else axes.fill_between
+            band = axes.vlines if apart or len(y) == 1 else axes.fill_between
             band(curve.x, y - curve.spread, y + curve.spread, color=drawn.get_color(), alpha=0.2)
     axes.set_ylabel(panel.label)
     labels = [curve.label for curve in panel.curves]

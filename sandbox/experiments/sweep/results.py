@@ -10,8 +10,7 @@ from sandbox.api.tables import Headings
 from sandbox.experiments.outputs.csv_writer import CsvWriter
 from sandbox.experiments.sweep.plan import Plan
 from sandbox.experiments.sweep.resume_log import ResumeLog
-
-_ENDING = ("tick", "stopped", "digest", "error")
+from sandbox.formats.sheets.points import ENDING
 
 
 class Results:
@@ -24,9 +23,9 @@ class Results:
         on_row: Callable[[dict[str, Any]], None],
     ) -> None:
         self._plan, self._log, self._on_row = plan, log, on_row
-        self._headings = Headings(*plan.vary, "seed", *_ENDING)
-        self._table = CsvWriter(csv, [*plan.vary, "seed", *_ENDING]) if csv else None
-        self._series = CsvWriter(series, [*plan.vary, "seed", "tick"]) if series else None
+        self._headings = Headings(*plan.keys, "seed", *ENDING)
+        self._table = CsvWriter(csv, [*plan.keys, "seed", *ENDING]) if csv else None
+        self._series = CsvWriter(series, [*plan.keys, "seed", "tick"]) if series else None
         self._next = 0
         self.failures = 0
         self.first_failure: str | None = None
@@ -48,11 +47,13 @@ class Results:
         self._next = index + 1
         outcome = self._log[index]
         which = self._plan.varied(index) | {"seed": self._plan.seed(index)}
-        row = which | {key: outcome.get(key) for key in _ENDING}
+        row = which | {key: outcome.get(key) for key in ENDING}
         row |= self._headings.readings(outcome.get("counts", {}), outcome.get("measures", {}))
         if row["error"]:
+            if points := self._plan.points:
+                row["error"] = points.explained(self._plan.point(index), row["error"])
             self.failures += 1
-            self.first_failure = self.first_failure or outcome["error"]
+            self.first_failure = self.first_failure or row["error"]
         self._on_row(row)
         if self._table:
             self._table.add(row)

@@ -16,6 +16,7 @@ from sandbox.errors import InputError, did_you_mean
 from sandbox.experiments.outputs.charts import Curve, Subplot, draw_chart, numbers
 from sandbox.experiments.sweep.plan import Plan
 from sandbox.experiments.sweep.resume_log import ResumeLog
+from sandbox.formats.sheets.points import NUMBER
 
 MOST_LINES = 100
 TIME_POINTS = 1000
@@ -35,24 +36,31 @@ class Moments:
         self._mean[places] += difference / self._count[places]
         self._squares[places] += difference * (values - self._mean[places])
 
-    def curve(self, label: str, x: Sequence[Any]) -> Curve:
+    def curve(self, label: str, x: Sequence[Any], joined: bool) -> Curve:
         deviation = np.sqrt(self._squares / np.maximum(self._count - 1, 1))
         mean = np.where(self._count > 0, self._mean, np.nan)
-        return Curve(label, x, mean.tolist(), deviation.tolist())
+        return Curve(label, x, mean.tolist(), deviation.tolist(), joined=joined)
 
 
 class SpreadChart:
-    """A panel for each measure, and a line for each combination of the keys not on the x axis."""
+    """A panel for each measure, and a line for each combination of the keys not on the x axis.
+
+    Points differ in all their keys at once, so against one of several each is a dot of its own.
+    """
 
     def __init__(self, plan: Plan, measures: Sequence[str], against: str | None) -> None:
         self._plan, self._measures = plan, measures
-        self._against = against or next(iter(plan.vary), "tick")
+        of_points = list(plan.points.columns) if plan.points else []
+        self._against = against or next(iter([*of_points, *plan.vary]), "tick")
         self.against_time = self._against in ("tick", "time")
-        if not self.against_time and self._against not in plan.vary:
-            choices = " or ".join([*plan.vary, "tick"])
+        if not self.against_time and self._against not in plan.keys:
+            choices = " or ".join([*plan.keys, "tick"])
             raise InputError(f"--against must be {choices}, not {against!r}")
-        lines = plan.combinations // len(plan.vary.get(self._against, [None]))
-        if lines > MOST_LINES:
+        by_point = not self.against_time and self._against not in plan.vary
+        self._dots = by_point and of_points != [self._against]
+        self._labelling = [k for k in (plan.vary if by_point else plan.keys) if k != self._against]
+        lines = plan.at_each_point if by_point else plan.combinations
+        if (lines := lines // len(plan.vary.get(self._against, [None]))) > MOST_LINES:
             raise InputError(f"--plot would draw {lines:,} lines, and the limit is {MOST_LINES}")
 
     def draw(self, path: str | os.PathLike[str], log: ResumeLog) -> None:
@@ -77,10 +85,12 @@ class SpreadChart:
                 rows = np.searchsorted(source["ticks"], x, side="right") - 1
                 values = {name: numbers(column)[rows] for name, column in columns.items()}
             else:
-                at = np.array([places[_text(varied.pop(self._against))]])
+                at = np.array(
+                    [varied[NUMBER] if self._dots else places[_text(varied[self._against])]]
+                )
                 columns["tick"] = outcome["tick"]
                 values = {name: numbers([value]) for name, value in columns.items()}
-            label = ", ".join(f"{key} = {_text(value)}" for key, value in varied.items())
+            label = ", ".join(f"{key} = {_text(varied[key])}" for key in self._labelling)
             for name, value in values.items():
                 if label not in moments[name]:
                     moments[name][label] = Moments(len(x))
@@ -91,7 +101,10 @@ class SpreadChart:
                 raise InputError(f"--measure: no run has a measure or kind {name!r}{hint}")
         wanted = self._measures or measured or [name for name in moments if name != "tick"]
         return [
-            Subplot(name, [each.curve(label, x) for label, each in moments[name].items()])
+            Subplot(
+                name,
+                [each.curve(label, x, not self._dots) for label, each in moments[name].items()],
+            )
             for name in wanted
         ]
 
@@ -105,13 +118,20 @@ class SpreadChart:
             spans = [(o["series"]["ticks"][0], o["tick"]) for _, o in self._completed(log)]
             first, last = np.max(spans, axis=0)  # a snapshot does not begin at tick 0
             return np.unique(np.linspace(first, last, TIME_POINTS + 1).round().astype(int)).tolist()
-        values = self._plan.vary[self._against]
+        plan, key = self._plan, self._against
+        values = plan.vary.get(key) or [
+            plan.varied(index)[key]
+            for index in range(0, len(plan), plan.at_each_point * len(plan.seeds))
+        ]
         if all(type(value) in (int, float) for value in values):
-            return sorted(set(values))
-        return list(dict.fromkeys(map(_text, values)))
+            return values if self._dots else sorted(set(values))
+        texts = list(map(_text, values))
+        return texts if self._dots else list(dict.fromkeys(texts))
 
 
 def _text(value: Any) -> str:
+    if value is None:  # a blank among the points
+        return "unchanged"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -14,8 +14,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from sandbox.errors import InputError
-from sandbox.experiments.outputs.destinations import check_destinations, require_extra
+from sandbox.experiments.outputs.destinations import check_apart, check_destinations, require_extra
 from sandbox.experiments.sweep.plan import Plan, make_plan, whole
+from sandbox.experiments.sweep.points import GivenPoints
 from sandbox.experiments.sweep.pool import Runner, Task, local_runner
 from sandbox.experiments.sweep.results import Results
 from sandbox.experiments.sweep.resume_log import VERSION, ResumeLog, version_of
@@ -45,6 +46,7 @@ def sweep(
     seeds: int | Iterable[int] = 1,
     vary: Mapping[str, Iterable[Any]] | None = None,
     *,
+    points: GivenPoints | None = None,
     set: Mapping[str, Any] | None = None,
     tier: str = "auto",
     threads: int = 1,
@@ -62,8 +64,11 @@ def sweep(
 
     `seeds` is how many, from 1, or the seeds themselves. Each run is a row, and all rows have the
     same keys, so `pandas.DataFrame(rows)` makes a table. A failed run's row has an `error`.
+
+    `points` are the combinations themselves: dicts of `set` keys, a DataFrame, or a CSV file's
+    path. The rows come back in their order, each with its `point`, counted from 0.
     """
-    plan = make_plan(world, ticks, seeds, vary or {}, set or {}, tier, threads, include)
+    plan = make_plan(world, ticks, seeds, vary or {}, set or {}, tier, threads, include, points)
     rows: list[dict[str, Any]] = []
     measures = [measure] if isinstance(measure, str) else measure
     outputs = Outputs(csv, series, whole("every", every, 1), plot, measures, against, rows.append)
@@ -82,7 +87,11 @@ def carry_out(
 ) -> Results:
     files = {"--csv": outputs.csv, "--series": outputs.series, "--plot": outputs.plot}
     check_destinations(files | {"--csv's journal": outputs.csv and _log_of(outputs.csv)})
-    plan.bundle.check_apart(files, [plan.settings, plan.vary])
+    points = plan.points
+    plan.bundle.check_apart(files, [plan.settings, plan.vary, points and points.columns])
+    check_apart(files, [points.file] if points and points.file else [])
+    for remark in points.remarks if points else ():
+        notify(remark)
     chart = SpreadChart(plan, outputs.measures, outputs.against) if outputs.plot else None
     if not chart and (outputs.measures or outputs.against):
         raise InputError("--measure and --against describe a chart; add --plot FILE")
@@ -162,6 +171,8 @@ def _check_some_run_starts(plan: Plan, run_all: Runner) -> None:
     message = refusals[0]
     for key in plan.vary:
         message = message.replace(f"--set {key}", f"--vary {key}")
+    if plan.points and any(f"--set {key}" in message for key in plan.points.columns):
+        raise plan.points.refusal(0, message)
     raise InputError(message)
 
 
@@ -178,4 +189,6 @@ def _log_of(csv: PathLike) -> Path:
 def _fingerprint(plan: Plan, sampling: dict[str, Any] | None) -> str:
     """A hash of all that decides the rows; how and where they are run does not."""
     deciding = [plan.bundle.digest(), plan.ticks, plan.seeds, plan.vary, plan.settings, plan.tier]
+    if points := plan.points:  # a sweep with none keeps the hash that it has always had
+        deciding.append([len(points), points.columns, points.seeds])
     return hashlib.sha256(json.dumps([deciding, sampling]).encode()).hexdigest()

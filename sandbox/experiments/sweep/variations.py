@@ -1,9 +1,11 @@
-"""What `--vary KEY=A,B,C` means: TOML values, bare words and ranges."""
+"""The values of a sweep: those of `--vary KEY=A,B,C`, with its ranges, and those from Python."""
 
 from __future__ import annotations
 
+import json
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -30,6 +32,23 @@ def parse_variations(texts: list[str]) -> dict[str, list[Any]]:
         for item in filter(None, _items(listed)):
             varied[key] += _values(key, item, room=MOST_RUNS - len(varied[key]))
     return varied
+
+
+def plain(key: str, value: Any) -> Any:
+    """Tuples, vectors, arrays and paths as the plain data that can travel to a run."""
+    if type(value) in (bool, int, float, str):
+        return value
+
+    def simplify(thing: Any) -> Any:
+        if isinstance(thing, os.PathLike):
+            return os.fspath(thing)
+        if hasattr(thing, "tolist"):
+            return thing.tolist()
+        if isinstance(thing, Iterable):
+            return list(thing)
+        raise InputError(f"{key} cannot be {thing!r}: use numbers, text, lists and tables")
+
+    return json.loads(json.dumps(value, default=simplify))
 
 
 def _items(listed: str) -> Iterator[str]:

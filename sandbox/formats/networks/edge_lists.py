@@ -15,7 +15,7 @@ from sandbox.errors import InputError, located
 from sandbox.formats.networks.headers import EdgeColumns, columns_of
 from sandbox.formats.networks.network import MOST_FIELDS, Network, numbered
 from sandbox.formats.networks.rows import SAMPLE, EdgeRow, EdgeRows
-from sandbox.formats.networks.values import is_number, typed
+from sandbox.formats.sheets.values import is_number, typed
 from sandbox.formats.text import quoted
 
 

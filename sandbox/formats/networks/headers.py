@@ -9,7 +9,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from sandbox.formats.networks.rows import SAMPLE, EdgeRow, EdgeRows
-from sandbox.formats.networks.values import is_value
+from sandbox.formats.sheets.cells import MOST_TITLE_ROWS
+from sandbox.formats.sheets.values import is_value
 from sandbox.formats.text import quoted
 
 _OF_A_NODE = r"(?:node|vertex|id|name|label)*"
@@ -27,7 +28,6 @@ _LIKELY = re.compile(
     r"(node|vertex|id|name|person|user|agent|actor|character|friend|follower|followee|following"
     r"|followed|ego|alter|parent|child|start|end|head|tail|first|second)+[12ab]?"
 )
-_MOST_TITLE_ROWS = 20
 
 
 class EdgeColumns(NamedTuple):
@@ -43,7 +43,7 @@ def columns_of(
 ) -> EdgeColumns | None:
     """None if there is nothing but titles."""
     sample = list(islice(rows, SAMPLE))
-    for row in sample[: 0 if header is False else _MOST_TITLE_ROWS]:
+    for row in sample[: 0 if header is False else MOST_TITLE_ROWS]:
         if (ends := _named_ends(row.cells)) and not _is_prose(row, sample, rows):
             return EdgeColumns(row.line + 1, row.cells, *ends, True)
     if not sample:
@@ -58,7 +58,7 @@ def columns_of(
         later = (each.cells for each in rows if each.line > row.line and each.cells != row.cells)
         return any(not names.isdisjoint(cells[left : left + 2]) for cells in later)
 
-    for _ in range(min(_MOST_TITLE_ROWS, len(sample) - 1)):
+    for _ in range(min(MOST_TITLE_ROWS, len(sample) - 1)):
         given = list(filter(None, sample[0].cells))
         odd = len(sample[0].cells) != width and not all(map(is_value, given[:2]))
         if not (len(given) < 2 or odd) or (recurs(sample[0]) and not _is_count(sample[0])):

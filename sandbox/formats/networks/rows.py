@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import re
 from collections.abc import Iterator
@@ -12,12 +11,12 @@ from typing import Any, NamedTuple
 
 from sandbox import parsing
 from sandbox.errors import InputError
-from sandbox.formats.networks.values import is_number
+from sandbox.formats.sheets.cells import rows_in, split, stated_separator
+from sandbox.formats.sheets.values import is_number
 from sandbox.formats.text import quoted
 
 SAMPLE = 200  # rows from which the layout is told
 
-_SEPARATOR = re.compile(r'\A"?sep=(.)"?$', re.M)  # Excel's first line
 _HASHTAG_AS_TARGET = re.compile(r"^[^,;\t\n]+[,;\t]#\w", re.M)
 _ATTRIBUTES = re.compile(r"""[\s,;](\{(?:['"].*)?\})\s*$""")  # as networkx writes them
 _NUMPY_NUMBER = re.compile(r"\bnp\.\w+\(([^()]*)\)")
@@ -38,42 +37,29 @@ class EdgeRows:
     """Can be gone through more than once, so that a long file's rows need never all be held."""
 
     def __init__(self, text: str, path: Path) -> None:
-        self._path, stated = path, _SEPARATOR.match(text)
-        self._text = text[stated.end() :] if stated else text
+        self._path, (stated, self._text) = path, stated_separator(text)
         hashtags = "#" in text and _HASHTAG_AS_TARGET.search(text)
         self._comment = re.compile(r"\s*(%|//|#(?!\w))" if hashtags else r"\s*(%|//|#)")
         lines = (line for line, _ in self._lines())
         sample = list(islice((line for line in lines if line.strip(" \t,;\n")), SAMPLE))
-        self.separator = stated[1] if stated else _separator_of(sample)
+        self.separator = stated or _separator_of(sample)
 
     def comment_above(self, line: int) -> list[str]:
         """The cells of a comment just above this line, where SNAP has its header."""
         above = next(islice(io.StringIO(self._text), max(line - 2, 0), None))
         marked = self._comment.match(above)
-        return _split(above[marked.end() :], self.separator) if marked else []
+        return split(above[marked.end() :], self.separator) if marked else []
 
     def __iter__(self) -> Iterator[EdgeRow]:
-        attributes, number, spaced = None, 0, self.separator == " "
-        padding = re.compile(f'" +(?={re.escape(self.separator)}|$)')
+        attributes = None
 
         def lines() -> Iterator[str]:
             nonlocal attributes
             for line, attributes in self._lines():  # noqa: B007
-                if spaced:
-                    yield line.strip().replace("\t", " ").replace("\xa0", " ")
-                else:
-                    yield padding.sub('"', line) if '" ' in line else line
+                yield line
 
-        reader = csv.reader(lines(), delimiter=self.separator, skipinitialspace=True, strict=True)
-        try:
-            for cells in reader:
-                if any(cells := [cell.strip() for cell in cells]):
-                    read = self._literal(attributes, number + 1) if attributes else None
-                    yield EdgeRow(number + 1, cells, read)
-                number = reader.line_num
-        except csv.Error:
-            message = "a quote here is not closed at the end of its cell, or the cell is too long"
-            raise InputError(message, self._path, number + 1) from None
+        for number, cells in rows_in(lines(), self.separator, self._path):
+            yield EdgeRow(number, cells, self._literal(attributes, number) if attributes else None)
 
     def _lines(self) -> Iterator[tuple[str, str | None]]:
         """Every line, with comments blank, and apart from it the attributes at its end."""
@@ -102,13 +88,6 @@ class EdgeRows:
             raise InputError(message, self._path, line) from None
 
 
-def _split(line: str, separator: str) -> list[str]:
-    line = line.strip()[:10_000]
-    line = line.replace("\t", " ") if separator == " " else line
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
-
-
 def _separator_of(lines: list[str]) -> str:
     """Names hold spaces more often than commas, and commas more often than tabs."""
 
@@ -116,11 +95,11 @@ def _separator_of(lines: list[str]) -> str:
         return 2 * sum(answers) > len(answers) or answers == [False, True]
 
     lines = [re.sub(r'"[^"]*"', "word", line) for line in lines]
-    spaced = [_split(line, " ") for line in lines]
+    spaced = [split(line, " ") for line in lines]
     if most([len(cells) > 1 and all(map(is_number, cells)) for cells in spaced]):
         return " "
     for separator in "\t;,|":
-        rows = [_split(line, separator) for line in lines]
+        rows = [split(line, separator) for line in lines]
         if not most([len(cells) > 1 for cells in rows]):
             continue
         lined_up = len({*map(len, spaced)}) == 1 < len({*map(len, rows)})

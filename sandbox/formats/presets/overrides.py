@@ -47,15 +47,20 @@ def check_settings(
         raise InputError(f"{first} and {second} {cause}; give one of them")
 
 
-def _paths(world: Path, values: Mapping[str, Any]) -> dict[str, Keys]:
+def table_for(world: Path) -> dict[str, Any]:
+    """The keys of a preset, or of the one that a pattern or a map stands for."""
     sort = sniff(world)
-    if sort == "snapshot":
-        return _in_snapshot(world, values)
     if sort == "pattern":
         world = find_world("life")
     elif sort != "preset":
-        return key_paths({}, values)
-    return key_paths(parse_toml(preset_text(world), world), values)
+        return {"map": str(world.absolute())}
+    return parse_toml(preset_text(world), world)
+
+
+def _paths(world: Path, values: Mapping[str, Any]) -> dict[str, Keys]:
+    if sniff(world) == "snapshot":
+        return _in_snapshot(world, values)
+    return key_paths(table_for(world), values)
 
 
 def _in_snapshot(world: Path, values: Mapping[str, Any]) -> dict[str, Keys]:

@@ -18,10 +18,12 @@ from sandbox.formats.presets.schema import (
     MOST_CELLS,
     PLACEMENTS,
     SECTIONS,
+    SPELLINGS,
     VERSION,
     KindSpec,
     Preset,
     convert,
+    unknown_key,
 )
 from sandbox.formats.presets.toml_lines import line_of
 from sandbox.formats.text import MEGABYTE, quoted, read_text, too_new
@@ -80,6 +82,18 @@ def key_paths(table: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, 
             paths[setting] = _key_path(table, file, setting)
             _override(table, file, setting, value)
     return paths
+
+
+def check_key(table: dict[str, Any], overrides: Mapping[str, Any], setting: str) -> None:
+    """Refuse a key that no value would suit, after these overrides."""
+    table, file = dict(table), PresetFile(Preset())
+    for other, value in overrides.items():
+        with suppress(InputError):
+            _override(table, file, other, value)
+    head, *rest = _key_path(table, file, setting)
+    spec, key = (SECTIONS[head], rest[1]) if head in SECTIONS and rest[1:] else (Preset, head)
+    if SPELLINGS.get(key, key) not in spec.__struct_fields__:
+        raise InputError(f"--set {setting}: {unknown_key(key, None, spec)}")
 
 
 def parse_settings(texts: Iterable[str]) -> dict[str, Any]:

@@ -170,7 +170,7 @@ def convert(table: Any, spec: type[Spec], refuse: Refuse, *keys: str) -> Spec:
     for written, value in table.items():
         key = SPELLINGS[written] if SPELLINGS.get(written) in fields else written
         if key not in fields:
-            raise refuse(_unknown(str(key), value, spec), *keys, key)
+            raise refuse(unknown_key(str(key), value, spec), *keys, key)
         values[key] = _value(value, spec, key, refuse, *keys, written)
     for key in _required(spec):
         if key not in values:
@@ -246,7 +246,7 @@ def _whole(value: Any) -> Any:
     return [whole(item) for item in value] if isinstance(value, list) else whole(value)
 
 
-def _unknown(key: str, value: Any, spec: type[Struct]) -> str:
+def unknown_key(key: str, value: Any, spec: type[Struct]) -> str:
     message = f"unknown key {quoted(key)}"
     sections = [name for name, other in SECTIONS.items() if key in other.__struct_fields__]
     if spec is KindSpec and key in ("colour", "color", "glyph", "shape"):

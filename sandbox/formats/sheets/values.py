@@ -1,4 +1,4 @@
-"""A column of an edge list as numbers, truths or text."""
+"""A column of cells as numbers, truths or text."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from sandbox.formats.text import quoted
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|inf)", re.I)
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
-_TRUTHS = {"true": True, "false": False}
+TRUTHS = {"true": True, "false": False}
 _WITH_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _WITH_COMMA = re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?([eE][-+]?\d+)?")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ \xa0\u202f'’](?=\d{3}(\D|$))")
@@ -25,15 +25,15 @@ def is_number(text: str) -> bool:
 
 def is_value(text: str) -> bool:
     """Whether it is a number in any spelling, or true or false: and so is no heading."""
-    return text.lower() in _TRUTHS or is_number(re.sub(r"[,.](?=\d)", "", _plain(text)))
+    return text.lower() in TRUTHS or is_number(re.sub(r"[,.](?=\d)", "", _plain(text)))
 
 
 def typed(cells: list[str], separator: str, remark: Remark, refuse: Remark) -> list[Any]:
     """None stands for an empty cell, and among numbers for the likes of NA."""
     given = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
     meanings: dict[str, Any]
-    if given and all(cell.lower() in _TRUTHS for cell in given):
-        meanings = {cell: _TRUTHS[cell.lower()] for cell in given}
+    if given and all(cell.lower() in TRUTHS for cell in given):
+        meanings = {cell: TRUTHS[cell.lower()] for cell in given}
         return list(map(meanings.get, cells))
     spelt = given
     if not all(map(is_number, given)):

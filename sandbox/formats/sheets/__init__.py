@@ -1,0 +1,1 @@
+"""Tables of text, as spreadsheets and programs save them."""
