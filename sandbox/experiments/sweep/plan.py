@@ -13,7 +13,7 @@ from typing import Any
 from sandbox.engine import TIERS
 from sandbox.errors import InputError
 from sandbox.experiments.bundle import Bundle, pack
-from sandbox.experiments.sweep.points import GivenPoints, Points, points_for
+from sandbox.experiments.sweep.points import GivenPoints, SweepPoints, points_for
 from sandbox.experiments.sweep.resume_log import VERSION
 from sandbox.experiments.sweep.variations import MOST_RUNS, plain
 from sandbox.formats.presets.overrides import check_settings
@@ -33,7 +33,7 @@ class Plan:
     settings: dict[str, Any]
     tier: str
     threads: int
-    points: Points | None = None
+    points: SweepPoints | None = None
     semantics: int = VERSION  # the format whose rules the runs follow
 
     @property

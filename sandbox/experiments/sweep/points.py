@@ -27,7 +27,7 @@ _LIKE_THIS = "points is a list of dicts, such as [{'bug.TURN': 90}, {'bug.TURN':
 
 
 @dataclass
-class Points:
+class SweepPoints:
     columns: dict[str, list[Any]]  # None leaves a key as the world has it
     file: Path | None = None
     lines: list[int] = field(default_factory=list)
@@ -66,11 +66,11 @@ class Points:
 
 def points_for(
     world: Path, given: GivenPoints, settings: Mapping[str, Any], vary: Mapping[str, list[Any]]
-) -> Points:
+) -> SweepPoints:
     keys = WorldKeys(world, settings)
     if isinstance(given, str | os.PathLike):
         columns, lines, header_line, remarks = read_points(Path(given), keys)
-        points = Points(columns, Path(given), lines, header_line, remarks, count=len(lines))
+        points = SweepPoints(columns, Path(given), lines, header_line, remarks, count=len(lines))
     else:
         points = _from_rows(given)
     first = {key: values[0] for key, values in vary.items()} | points[0]
@@ -95,8 +95,8 @@ def points_for(
     return points
 
 
-def _from_rows(given: Any) -> Points:
-    points = Points({})
+def _from_rows(given: Any) -> SweepPoints:
+    points = SweepPoints({})
     for index, row in enumerate(islice(_rows_of(given), MOST_POINTS + 1)):
         row = row._asdict() if hasattr(row, "_asdict") else row
         if not hasattr(row, "items"):
@@ -136,7 +136,7 @@ def _rows_of(given: Any) -> Iterator[Any]:
 
 
 def _check(
-    points: Points,
+    points: SweepPoints,
     world: Path,
     keys: WorldKeys,
     settings: Mapping[str, Any],
@@ -178,7 +178,7 @@ def _check(
             raise points.refusal(index, error.message) from None
 
 
-def _remark_on_blanks(points: Points) -> None:
+def _remark_on_blanks(points: SweepPoints) -> None:
     for key, column in points.columns.items() if points.file else ():
         if blanks := column.count(None):
             more = f" and in {blanks - 1:,} more" * (blanks > 1)

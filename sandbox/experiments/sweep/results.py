@@ -47,7 +47,7 @@ class Results:
         self._next = index + 1
         outcome = self._log[index]
         which = self._plan.varied(index) | {"seed": self._plan.seed(index)}
-        row = which | {key: outcome.get(key) for key in ENDING}
+        row: dict[str, Any] = which | {key: outcome.get(key) for key in ENDING}
         row |= self._headings.readings(outcome.get("counts", {}), outcome.get("measures", {}))
         if row["error"]:
             if points := self._plan.points:

@@ -166,8 +166,8 @@ class WorldKeys:
         files = {
             n: n if kind.behaviour is None else kind.behaviour for n, kind in preset.kinds.items()
         }
-        owners = {None: preset.rules, **files}
-        return {owner: self._of_file(name) for owner, name in owners.items() if name}
+        owners = [(None, preset.rules), *files.items()]
+        return {owner: self._of_file(name) for owner, name in owners if name}
 
     def _of_file(self, name: str) -> FileParameters | None:
         if name not in self._of_files:

@@ -12,7 +12,7 @@ from sandbox.formats.networks.graphml import read_graphml
 from sandbox.formats.networks.network import Network
 from sandbox.formats.text import MEGABYTE, read_start, read_text, unpacked_name
 
-MAX_BYTES = 64 * MEGABYTE
+MOST_BYTES = 64 * MEGABYTE
 
 _OTHER_FORMATS = {
     "a workbook or a zip file": r"\APK\x03\x04",
@@ -33,7 +33,7 @@ def read_network(path: str | os.PathLike[str], header: bool | None = None) -> Ne
     for name, sign in _OTHER_FORMATS.items():
         if re.search(sign, start, re.I | re.M):
             raise InputError(f"this is {name}; save it as an edge list (.csv) or GraphML", path)
-    text = read_text(path, "network", MAX_BYTES, errors="strict")
+    text = read_text(path, "network", MOST_BYTES, errors="strict")
     suffix = unpacked_name(path).suffix.lower()
     if suffix == ".graphml" or re.match(r"\s*<([?!]|graphml\b)", start):
         return read_graphml(text, path)

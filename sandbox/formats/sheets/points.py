@@ -18,7 +18,7 @@ from sandbox.formats.sheets.cells import MOST_TITLE_ROWS, rows_in, split, stated
 from sandbox.formats.sheets.values import TRUTHS, is_value, typed
 from sandbox.formats.text import MEGABYTE, quoted, read_start, read_text
 
-MAX_BYTES = 64 * MEGABYTE
+MOST_BYTES = 64 * MEGABYTE
 MOST_POINTS = 200_000
 TOO_MANY = f"a sweep may have {MOST_POINTS:,} points at most"
 NUMBER = "point"  # a sweep's table has these columns beside its keys
@@ -48,7 +48,7 @@ class PointRows(NamedTuple):
 def read_points(path: Path, keys: KnownKeys) -> PointRows:
     if path.is_file() and read_start(path, "table of points", 4).startswith(_WORKBOOK):
         raise InputError("this is a workbook; save its sheet as CSV", path)
-    text = read_text(path, "table of points", MAX_BYTES, errors="strict", any_unicode=True)
+    text = read_text(path, "table of points", MOST_BYTES, errors="strict", any_unicode=True)
     stated, text = stated_separator(text)
     header_line, separator = _layout(text, stated, keys, path)
     remarks: list[str] = []
@@ -75,7 +75,7 @@ def read_points(path: Path, keys: KnownKeys) -> PointRows:
     if len(set(named)) < len(named):
         refuse(header_line, f"there are two columns for {max(named, key=named.count)}")
 
-    rows, lines = [], []
+    rows, lines = list[list[str]](), list[int]()
     unheaded = [at for at in range(places[0], len(headings)) if not headings[at]]
     for line, cells in below:
         if cells == headings:  # files joined end to end repeat their header

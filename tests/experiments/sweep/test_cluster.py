@@ -93,7 +93,8 @@ def test_losing_a_worker_and_the_files_still_gives_the_local_table(tmp_path, das
     make_workspace(home)
     elsewhere.mkdir()
     arguments = ["sweep", "w", "--ticks", 4, "--seeds", 3, "--include", "data"]
-    arguments += ["--vary", "walker.FATE=0,1"]
+    (home / "maps/points.csv").write_text("walker.FATE\n0\n1\n")
+    arguments += ["--points", "maps/points.csv"]
     arguments += ["--vary", f"map=../maps/a.txt,maps/b.txt,{home / 'maps/c.txt'}"]
     assert sandbox(home, *arguments, "--csv", elsewhere / "local.csv").returncode == 1
     local = rows_of(elsewhere / "local.csv")

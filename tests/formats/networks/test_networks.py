@@ -177,7 +177,7 @@ def test_a_refusal_has_its_file_line_and_cause(text, line, cause):
 
 def test_the_limit_is_of_the_unpacked_text(monkeypatch):
     packed = gzip.compress(b"1 2\n" * 300_000)
-    monkeypatch.setattr(reading, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(reading, "MOST_BYTES", 2**20)
     with pytest.raises(InputError, match="1 MB at most"):
         read(packed, "net.txt.gz")
 
