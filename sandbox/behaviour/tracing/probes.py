@@ -23,7 +23,8 @@ CodeKey = tuple[str, int, tuple[str, ...]]
 _CHANGING = {"append", "appendleft", "extend", "extendleft", "insert", "add", "update", "clear"}
 _CHANGING |= {"pop", "popleft", "popitem", "remove", "discard", "setdefault", "subtract"}
 _CHANGING |= {"sort", "reverse", "rotate", "fill"}
-_OWN_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+# These have scopes of their own; and Python 3.11 does not know where an f-string's parts are.
+_UNPROBED = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.JoinedStr)
 _PARTS = (ast.Attribute, ast.Subscript)
 
 
@@ -111,7 +112,7 @@ class _Prober:
         return [made for each in statements for made in self._statement(each)]
 
     def _statement(self, node: ast.stmt) -> list[ast.stmt]:
-        begin, after = _told("begin", node, node.lineno), []
+        begin, after = _told("begin", node, node.lineno), list[ast.stmt]()
         match node:
             case ast.If() | ast.While():
                 test = [_tell("begin", node, node.lineno), self._value(node.test, operand=True)]
@@ -149,16 +150,15 @@ class _Prober:
                 after = _names_set(node, node.target)
                 node.target, node.value = self._target(node.target), self._value(node.value)
             case ast.Return():
-                value = self._value(node.value) if node.value else None
-                node.value = _tell("returning", node, value)
+                node.value = _tell("returning", node, self._value(node.value))
             case ast.Expr():
                 node.value = self._value(node.value)
             case ast.Assert():
                 node.test = self._value(node.test, operand=True)
             case ast.Delete():
-                for each in node.targets:
-                    if isinstance(each, ast.Subscript):
-                        each.value = self._changing(each.value)
+                for item in node.targets:
+                    if isinstance(item, ast.Subscript):
+                        item.value = self._changing(item.value)
             case ast.Import() | ast.ImportFrom():
                 after = [_told("imported", node)]
             case ast.Nonlocal() | ast.Global():
@@ -200,15 +200,15 @@ class _Prober:
                 node.value = self._inside(node.value)
             case ast.Subscript():
                 node.value, node.slice = self._inside(node.value), self._value(node.slice)
-            case ast.Call(ast.Attribute(owner, method)) if self._may_change(owner, method):
-                node.func.value = self._changing(owner)
+            case ast.Call(ast.Attribute(owner, name) as method) if self._may_change(owner, name):
+                method.value = self._changing(owner)
                 self._arguments(node)
             case ast.Call():
                 node.func = self._inside(node.func)
                 self._arguments(node)
             case ast.NamedExpr():
                 return self._value(node)
-            case ast.AST() if not isinstance(node, _OWN_SCOPES):
+            case ast.AST() if not isinstance(node, _UNPROBED):
                 operand = isinstance(node, (ast.Compare, ast.BoolOp, ast.BinOp, ast.UnaryOp))
                 for name, child in ast.iter_fields(node):
                     if isinstance(child, ast.expr):

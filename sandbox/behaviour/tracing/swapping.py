@@ -76,4 +76,4 @@ def _held_by(value: Any) -> list[Any]:
         return gc.get_referents(value)[:LONGEST]
     if cls in _CONTAINERS:
         return gc.get_referents(value) if len(value) <= LONGEST else []
-    return [value.__wrapped__] if hasattr(cls, "cache_info") else []
+    return [getattr(value, "__wrapped__", None)] if hasattr(cls, "cache_info") else []

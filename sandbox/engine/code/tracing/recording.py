@@ -24,6 +24,7 @@ from sandbox.behaviour.version import Version
 from sandbox.engine.agent.agents import RowAgent, explained
 from sandbox.engine.agent.context import AgentContext
 from sandbox.engine.agent.links import RowLink
+from sandbox.engine.agent.turns.contexts import RoundContext
 from sandbox.engine.agent.views.base import View
 from sandbox.engine.agent.world import AgentVars, Layer
 from sandbox.engine.code.tracing.copies import Copier, Counterparts, unnoted
@@ -62,7 +63,7 @@ class CallSteps:
             raise
         finally:
             for probe in list(self.probes):  # a generator may outlast the call
-                probe.__class__, probe.__dict__ = IdleProbe, {}  # type: ignore[assignment]
+                probe.__class__ = IdleProbe  # type: ignore[assignment]
             self.code.put_back()
             self.end_step()
             self.changing.clear()
@@ -107,35 +108,47 @@ class CallSteps:
 
     def stored(self, owner: Any, key: Any, given: Any, negated: bool | None = None) -> Any:
         """What the thing holds after a store or, with `negated`, after a `+=` or `-=`."""
-        waits = isinstance(owner, Shared) and not self.context.in_turn
-        is_attribute = isinstance(owner, (AnyAgent, RowLink, AgentVars))
-        if not (is_attribute or isinstance(owner, (Shared, Lent))) or (waits and negated is None):
-            value = self.copy(given)
-        elif is_attribute and key == "pos" and negated is None:
-            value = self.context.space.place(given)
-        else:
-            value = self.copy(given) if negated is None else 0
-            with unnoted(self.context), suppress(Exception):
-                value = self.copy(getattr(owner, key) if is_attribute else owner[key])
-        if waits:
-            thing = _identity(owner, key)
-            if negated is not None:
-                before = self.copy(self._waiting.get(thing, value))
+        if not isinstance(owner, (RowAgent, Shared, Lent)):
+            return self.copy(given)
+        with unnoted(self.context):
+            is_move = isinstance(owner, AnyAgent) and key == "pos"
+            if is_move and negated is None:  # it may be refused, or wait for update
                 with suppress(Exception):
-                    value = (operator.isub if negated else operator.iadd)(before, self.copy(given))
+                    return self.context.space.place(given)
+            at_once = isinstance(self.context, RoundContext) if is_move else self.context.in_turn
+            if at_once or not isinstance(owner, Shared):
+                return self._held(owner, key, given)
+            thing, value = _identity(owner, key), self.copy(given)
+            if negated is not None:
+                before = self.copy(self._waiting.get(thing, self._held(owner, key, 0)))
+                with suppress(Exception):
+                    value = (operator.isub if negated else operator.iadd)(before, value)
             self._waiting[thing] = value
-        return value
+            return value
+
+    def _held(self, owner: Any, key: Any, otherwise: Any) -> Any:
+        """A field may have made a float of an int, or a Vec of a tuple."""
+        is_attribute = isinstance(owner, (AnyAgent, RowLink, AgentVars))
+        with suppress(Exception):
+            return self.copy(getattr(owner, key) if is_attribute else owner[key])
+        return self.copy(otherwise)
+
+
+def _view_of(value: Any) -> View | None:
+    """That of a stored container, or of the cells of a stored array."""
+    view = getattr(value, "_store", value) if isinstance(value, Lent) else None
+    return view if isinstance(view, View) else None
 
 
 def _identity(owner: Any, key: Any) -> Any:
+    """The same for a shared thing, whichever way the code has come by it."""
     if isinstance(owner, Layer):
         return owner._name, owner._cell(key)
     if isinstance(owner, (RowAgent, RowLink)):
         return owner._row, key
-    view = getattr(owner, "_store", owner) if isinstance(owner, Lent) else None
-    if isinstance(view, View):
+    if (view := _view_of(owner)) is not None:
         return view._shape, view._owner, view._at, repr(getattr(owner, "_indices", "")), repr(key)
-    return id(owner), key
+    return id(owner), repr(key)
 
 
 class Probe:
@@ -186,8 +199,8 @@ class Probe:
 
     def changing(self, written: str, owner: Any) -> Any:
         """Another's container does not change until update, so there is nothing to show."""
-        view = getattr(owner, "_store", owner) if isinstance(owner, Lent) else None
-        if isinstance(owner, _CHANGEABLE) and not (isinstance(view, View) and view._access.shared):
+        view = _view_of(owner)
+        if isinstance(owner, _CHANGEABLE) and (view is None or not view._access.shared):
             self.call.changing.append((self.step, written, owner))
         return owner
 

@@ -95,7 +95,7 @@ class AgentTracer:
             for step in () if taken_back else call.steps:
                 latest.pop((step.file, step.line), None)
                 latest[step.file, step.line] = step
-        failed = latest.get((problem.file or "", problem.line or 0))
+        failed = None if failure.timed_out else latest.get((problem.file or "", problem.line or 0))
         return tuple(
             ProblemStep(step.file, step.line, _values_at(step) if step is failed else step.text)
             for step in list(latest.values())[-MOST_LINES:]
