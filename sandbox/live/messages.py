@@ -14,11 +14,11 @@ from sandbox.sounds import Levels, Timed
 
 # What a `Request` may name: the methods of `entries.controls.Commands`, and the REPL's two.
 CommandName = Literal[
-    "complete", "evaluate", "evaluate_for", "editable", "fade", "file_to_edit", "file_to_show",
-    "hold", "load", "mute", "new_kind", "paint", "pause", "phase", "preset_to_edit", "press",
-    "redo", "reset", "resume", "save", "seek", "set_field", "set_gain", "set_parameter",
-    "set_rate", "set_tempo", "set_volume", "solo", "step", "step_back", "step_version",
-    "take_over", "type_parameter", "typed_over", "undo", "write_parameter",
+    "complete", "editable", "evaluate", "evaluate_for", "fade", "file_to_edit", "file_to_show",
+    "hold", "keep", "load", "mute", "new_kind", "paint", "pause", "pause_when", "phase",
+    "preset_to_edit", "press", "redo", "reset", "resume", "save", "seek", "set_field", "set_gain",
+    "set_parameter", "set_rate", "set_tempo", "set_volume", "solo", "split", "step", "step_back",
+    "step_version", "take_over", "type_parameter", "typed_over", "undo", "write_parameter",
 ]  # fmt: skip
 
 
@@ -106,6 +106,19 @@ class ChangedText(Struct):
     note: str = ""  # which version it is
 
 
+class LeftSide(Struct):
+    """Of a split stage. All else in a frame is of the right side."""
+
+    since: int  # the tick of the split
+    tick: int
+    ended: str  # why it has stopped or failed
+    first_difference: int | None
+    agents: int  # how many differ now
+    names: list[str]  # of some of the fields, layers and variables that do
+    edits: list[tuple[str, str, str]]  # a parameter or a file, and what each side has for it
+    picture: Picture | None = None
+
+
 class Frame(Struct, tag=True):
     """Everything a view shows of one moment."""
 
@@ -117,6 +130,7 @@ class Frame(Struct, tag=True):
     tick: int = 0
     phase: str | None = None  # the phase just finished, while a tick is being stepped through
     paused: bool = False
+    will_pause: bool = False  # when a condition holds
     stopped: str | None = None
     rate: float = 30.0  # ticks a second asked for; inf is flat out
     achieved: float = 0.0
@@ -130,6 +144,7 @@ class Frame(Struct, tag=True):
     muted: bool = False
     camera: Camera | None = None  # the one that `picture` answers
     picture: Picture | None = None
+    left: LeftSide | None = None
     kinds: list[KindRow] = []
     reruns: list[RerunRow] = []  # since any code last changed
     phase_reruns: list[RerunRow] = []  # in the tick being stepped through

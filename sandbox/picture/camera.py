@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,6 +37,7 @@ class Camera(Struct):
     trails: bool = False
     links: bool = True
     flashes: bool = True
+    differences: bool = False  # on a split stage, the agents that differ are picked out
     selected: int | None = None
     traced: bool = False  # frames say what the selected agent does in the coming tick
     follow: bool = False
@@ -51,6 +53,11 @@ class Camera(Struct):
     @property
     def pixels(self) -> tuple[int, int]:
         return self.columns, self.rows * 2
+
+
+def halved(camera: Camera) -> Camera:
+    """For one side of a split stage, which has a heading above it and a rule beside it."""
+    return replace(camera, columns=max((camera.columns - 1) // 2, 1), rows=max(camera.rows - 1, 1))
 
 
 class Axis(Struct):

@@ -37,6 +37,7 @@ def pack(rgb: np.ndarray | RGB) -> np.ndarray:
 PACKED_BACKGROUND = int(pack(BACKGROUND))
 VOID = 0x08090E  # beyond the world's edge; packed, as the next two are
 WHITE, NEST = 0xFFFFFF, 0xB79CFF
+DIFFERENT = 0xFF9F43  # of what differs between the sides of a split stage
 
 
 def unpack(colours: np.ndarray) -> np.ndarray:

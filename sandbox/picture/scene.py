@@ -13,7 +13,7 @@ import numpy as np
 
 from sandbox.api.opening import life_patterns
 from sandbox.colours import INVISIBLE, UNSET_COLOUR
-from sandbox.engine import LayerLook, Looks, MeasureLook
+from sandbox.engine import Differences, LayerLook, Looks, MeasureLook, differences
 from sandbox.picture import palette
 from sandbox.picture.lines import Lines, inside, rank_of, short_way, within
 from sandbox.picture.records import (
@@ -255,6 +255,18 @@ class Scene:
         """Those whose calls ran again in the last tick, or are about to in this one."""
         groups = self._engine.inspection.reruns()
         return np.concatenate([np.empty(0, np.int64), *(each.ids for each in groups)])
+
+    def differences(self, other: Scene) -> Differences:
+        return differences(self._engine, other._engine)
+
+    def places_of(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those of them that are here, even if invisible, and their places."""
+        parts = [(ids[:0], np.empty((0, self.space.dims)))]
+        for looks in self._engine.inspection.looks():
+            rows = np.flatnonzero(np.isin(looks.ids, ids))
+            parts.append((looks.ids[rows], looks.pos.take(rows, axis=0)))
+        here, places = map(np.concatenate, zip(*parts, strict=True))
+        return here, places
 
     def inspect(self, id: int | None) -> InspectedAgent | None:
         if id is None or (agent := self._engine.inspection.agent(id)) is None:

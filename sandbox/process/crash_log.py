@@ -32,6 +32,7 @@ class Doing(IntEnum):
     REQUEST = 3
     RELOAD = 4
     CATCHING_UP = 5
+    LEFT_SIDE = 6  # of a split stage
 
 
 class _Number:

@@ -77,6 +77,13 @@ GROUPS: dict[str, list[Command]] = {
         Command("ctrl+c", "interrupt running code", lambda s: s.interrupt()),
         Command("q", "quit", lambda s: s.quit(), ParametersPanel),
     ],
+    "Two futures": [
+        Command("|", "split the stage", lambda s: s.feed.do("split")),
+        Command("j", "keep the left, unchanged side", lambda s: s.feed.do("keep", "left"), Panel),
+        Command("k", "keep the right, edited side", lambda s: s.feed.do("keep", "right"), Panel),
+        Command("D", "pick out agents that differ", lambda s: s.world_view.toggle_differences()),
+        Command("g", "go to where they first differ", lambda s: s.go_to_first_difference()),
+    ],
     "Look": [
         Command("z", "zoom in", lambda s: s.control.zoom(True)),
         Command("x", "zoom out", lambda s: s.control.zoom(False)),

@@ -34,6 +34,7 @@ from sandbox.tui.panes.editor.box import EditorBox, SideColumn
 from sandbox.tui.panes.editor.editing import Editing
 from sandbox.tui.panes.repl import ReplBox
 from sandbox.tui.playback import Playback
+from sandbox.tui.world.sides import NOT_SPLIT
 from sandbox.tui.world.view import WorldView
 
 if TYPE_CHECKING:
@@ -247,6 +248,12 @@ class LiveScreen(Screen[None]):
     def edit_file(self, path: str, line: int | None = None) -> None:
         """Open any Python or TOML file in the built-in editor."""
         self.editing.edit_file(path, line)
+
+    def go_to_first_difference(self) -> None:
+        if (left := self.feed.frame.left) and left.first_difference is not None:
+            self.playback.seek(left.first_difference)
+        else:
+            self.say("The two sides are the same so far." if left else NOT_SPLIT)
 
     def interrupt(self) -> None:
         if self.feed.session.busy:

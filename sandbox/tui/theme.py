@@ -14,6 +14,7 @@ GOOD = "#87d787"
 WARNING = "#ffd75f"
 BAD = "#ff5f87"
 VIOLET = "#af87ff"
+DIFFERENT = "#ff9f43"
 DARK = "#08090e"
 COMMENT = "#9ba1b8"  # lighter than MUTED, since a bright world may show through behind it
 

@@ -86,14 +86,27 @@ class Recorder:
                 self._write(Entry(self._tick, what, text))
             self._label = self._before = None
 
-    def follow(self, world: World, text: str = "") -> None:
-        """Go on with another world."""
-        if self.recording:
-            self._engine.listeners.remove(self._ticked)
-            self._engine, self._before = engine_of(world), None
-            self._engine.listeners.append(self._ticked)
-            self._paths = None
+    def follow(self, world: World, text: str = "", start: Capture | None = None) -> None:
+        """Go on with another world. A replay runs the ticks that have led to it from `start`."""
+        if not self.recording:
+            return
+        self._engine.listeners.remove(self._ticked)
+        self._engine = engine = engine_of(world)
+        engine.listeners.append(self._ticked)
+        self._paths = self._before = None
+        if start is None:
             self._write_change(("load", text))
+            return
+        state = self._stored(start)
+        entry = Entry(self._tick, "load", text, digest=digest(state, quick=True))
+        entry.state, entry.lands = reels.encoded(*state), start.meta["tick"]
+        self._tick, self._revision, self._problems = (
+            engine.tick,
+            engine.revision,
+            [*engine.problems],
+        )
+        self._write(entry)
+        self._write(Entry(self._tick, digest=engine.digest(quick=True)))
 
     def flush(self) -> None:
         """For a loop to call while no ticks run."""

@@ -116,8 +116,11 @@ class History:
             raise InputError(f"rewind takes a whole number of ticks from 0, not {ticks!r}")
         if ticks:
             self._go_to(self._engine.tick - int(ticks))
-            self._store.drop_from(self._tick + 1)
-            self._future = None
+            self.forget_future()
+
+    def forget_future(self) -> None:
+        self._store.drop_from(self._engine.tick + 1)
+        self._future = None
 
     @deferring
     def seek(self, tick: int) -> None:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from sandbox import parsing
-from sandbox.api.world import history_of
+from sandbox.api.world import World, history_of
 from sandbox.engine import Engine, Role
 from sandbox.errors import InputError, did_you_mean
-from sandbox.live.entries import kind_sound, painting, sending
+from sandbox.live.entries import kind_sound, painting, sending, splitting
 from sandbox.live.entries.file_commands import FileCommands, files_of
+from sandbox.live.entries.pause_condition import PauseCondition
 from sandbox.live.entries.policy import Kept, command
 from sandbox.live.server.player import Player
 from sandbox.live.server.request_monitor import RequestMonitor
@@ -48,6 +50,19 @@ class Controls:
     def pause(self) -> None:
         """Wait, even through saves and edits."""
         self._player.stay_paused()
+
+    def pause_when(self, condition: Callable[..., Any] | None) -> None:
+        """Pause at the first tick where this function gives something true. None cancels that."""
+        player = self._player
+        if condition is None:
+            player.pause_condition = None
+            return
+        waiting = PauseCondition(player, self._monitor, condition)
+        holds, player.pause_condition = waiting.holds(), waiting.after_a_tick
+        if holds and player.running:
+            waiting.pause()
+        elif holds:
+            player.tell("notice", "the condition holds already, and is next asked after a tick")
 
     def resume(self) -> None:
         """Go on, from a pause or a stop."""
@@ -131,6 +146,23 @@ class Controls:
     def set_gain(self, kind: str, gain: float) -> None:
         """A factor on a kind's amplitude, from 0 to 10."""
         kind_sound.set_gain(self._player, kind, gain)
+
+    # Two futures
+
+    @command(Kept.AT_ONCE)
+    def split(self) -> None:
+        """Go on side by side: on the left as things are, and on the right with your edits."""
+        splitting.split(self._player)
+
+    @command(Kept.AT_ONCE)
+    def keep(self, side: str) -> None:
+        """End the split, and go on with the "left" or the "right" side."""
+        splitting.keep(self._player, self._undo, side)
+
+    @property
+    def left(self) -> World | None:
+        """The left side of a split stage. The right side is `world`."""
+        return self._player.split.world if self._player.split else None
 
     # Which world
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sandbox import parsing
 from sandbox.behaviour.syntax.analysis import names_bound, names_read
-from sandbox.live.entries.evaluator import as_written
+from sandbox.live.entries.prompt.evaluator import as_written
 from sandbox.live.messages import Request
 
 # Calls that change nothing: functions by name, and methods whoever has them.

@@ -19,12 +19,12 @@ from sandbox.behaviour.marks.rounds import one_at_a_time
 from sandbox.behaviour.tracebacks import line_of
 from sandbox.engine import Cause
 from sandbox.errors import BehaviourError, Problem, SandboxError, located, problem_of
-from sandbox.live.entries.completion import complete_in
 from sandbox.live.entries.controls import Commands, Controls, button_owner
-from sandbox.live.entries.evaluator import Evaluator, brief
-from sandbox.live.entries.help import Help
-from sandbox.live.entries.hints import without_effect
 from sandbox.live.entries.policy import Kept, Policy, command, policy_of
+from sandbox.live.entries.prompt.completion import complete_in
+from sandbox.live.entries.prompt.evaluator import Evaluator, brief
+from sandbox.live.entries.prompt.help import Help
+from sandbox.live.entries.prompt.hints import without_effect
 from sandbox.live.messages import Reply, Request
 from sandbox.live.server.player import Player
 from sandbox.live.server.request_monitor import CANCELLED, RequestMonitor
@@ -285,6 +285,7 @@ class Requests:
             player.passed_over,
         )
         settings = player.hold, player.sounds.muted, player.world.volume
+        condition = player.pause_condition
 
         def undo() -> None:
             left = player.engine is not engine
@@ -294,6 +295,7 @@ class Requests:
                 engine.notices.pop()
             engine.problems.by_cause, player.passed_over = problems, passed_over
             player.hold, player.sounds.muted, player.world.volume = settings
+            player.pause_condition = condition
             player.files_as_they_are |= left and bool(passed_over)
 
         return undo

@@ -19,7 +19,7 @@ from sandbox.behaviour.tracebacks import line_of
 from sandbox.behaviour.typed_functions import with_text
 from sandbox.engine import Engine, Role
 from sandbox.errors import BehaviourError, InputError, did_you_mean
-from sandbox.live.entries.evaluator import as_written
+from sandbox.live.entries.prompt.evaluator import as_written
 from sandbox.live.logical_lines import logical_lines
 
 SENT = "<sent>"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sandbox.api.history.recording import Recorder
 from sandbox.api.world import World, engine_of
+from sandbox.engine import Capture
 
 
 class LiveRecording:
@@ -18,11 +19,11 @@ class LiveRecording:
         self._editing: str | None = None
         self.follow(world)
 
-    def follow(self, world: World, text: str = "") -> None:
+    def follow(self, world: World, text: str = "", start: Capture | None = None) -> None:
         self._world, self._engine = world, engine_of(world)
         self.rates = self._engine.rates  # as a replay will have them
         if self.recorder:
-            self.recorder.follow(world, text)
+            self.recorder.follow(world, text, start)
 
     def start(self, resume: Path | None) -> None:
         if not self.recorder:

@@ -316,6 +316,7 @@ class Loop:
         player = self.player
         if player.replay and player.replay.disturbed:
             player.take_over()
+        player.keep_sides_in_step()
         with self._faults.survived():
             player.keep_recording()
         self._undo.announce()

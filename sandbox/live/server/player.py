@@ -13,7 +13,7 @@ from sandbox.api.history.replay import Cue, Replay
 from sandbox.api.opening.load import load
 from sandbox.api.saving.snapshots import sources_of
 from sandbox.api.world import World, engine_of, history_of
-from sandbox.engine import Cause
+from sandbox.engine import Capture, Cause, TickReport
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world, sniff
 from sandbox.live.messages import Launch, Level, Message, News, PageCode, Replaying
@@ -22,6 +22,7 @@ from sandbox.live.server.frames.recent_reruns import RecentReruns
 from sandbox.live.server.live_recording import LiveRecording
 from sandbox.live.server.page.code_changes import CodeChanges
 from sandbox.live.server.sound_sender import SoundSender
+from sandbox.live.server.split import Split
 from sandbox.live.source_files import text_of
 from sandbox.picture.cells.renderer import CellRenderer
 from sandbox.picture.scene import Scene
@@ -57,6 +58,8 @@ class Player:
         self.files_as_they_are = False  # differences from the disk are not saves
         self.passed_over: dict[str, str | None] = {}  # those differences, as text by file
         self.suspect_tick = False  # a process died in the next tick, and left no stack
+        self.split: Split | None = None
+        self.pause_condition: Callable[[], None] | None = None  # called after each of its own ticks
         self.on_tick: Callable[[Any], None] = lambda report: None
         self.on_world: list[Callable[[World], None]] = []
         self.code_changes = CodeChanges()
@@ -92,26 +95,33 @@ class Player:
         else:
             self.play(self.empty_world(seed, **settings))
 
-    def play(self, world: World, text: str = "", replay: Replay | None = None) -> None:
+    def play(
+        self,
+        world: World,
+        text: str = "",
+        replay: Replay | None = None,
+        start: Capture | None = None,
+    ) -> None:
+        """`start` is as for `Recorder.follow`."""
         self.abandon_phases()
         self.request_failed(None)
-        if self.on_tick in self.engine.listeners:
-            self.engine.listeners.remove(self.on_tick)
+        if self._ticked in self.engine.listeners:
+            self.engine.listeners.remove(self._ticked)
         world.volume = self.world.volume
         self.world, self.engine = world, engine_of(world)
         self.engine.background = self.engine.hearing = True
         self.renderer.watch(Scene(self.engine))
         self.reruns.close()
         self.reruns = RecentReruns(self.engine)
-        self.engine.listeners.append(self.on_tick)
+        self.engine.listeners.append(self._ticked)
         self.epoch += 1
         self.marks.clear()
         self.clock.rest()
         self.clock.has_tempo = self.has_sounded = False  # it has a rate of its own
         self.replay, self.replaying = replay, self.replaying if replay else None
         self.unopened, self.files_as_they_are, self._halted_at = [], False, None
-        self.passed_over = {}
-        self.recording.follow(world, text)
+        self.passed_over, self.split = {}, None
+        self.recording.follow(world, text, start)
         for listener in self.on_world:
             listener(world)
 
@@ -119,6 +129,13 @@ class Player:
         """The world goes on with its own copy of any file that differs, until that is saved."""
         self.passed_over = {file: text_of(file) for file in self.engine.behaviours.changed_files()}
         self.files_as_they_are = True
+
+    def run_own_copies(self) -> None:
+        """As `take_files_as_they_are`, saying which."""
+        self.take_files_as_they_are()
+        for name in (Path(file).name for file in self.passed_over):
+            advice = "this world runs its own copy until the next save or world.reload()"
+            self.engine.notices.say(f"{name} has changed; {advice}")
 
     def passes_over(self, file: str) -> bool:
         """Whether this file has text that the world has not read, and is not about to."""
@@ -181,7 +198,29 @@ class Player:
             return self.replay is not None and not self.replay.finished and self.running
         self.sounds.ticked(self.engine, due)
         self.has_sounded |= bool(self.engine.last_report.sounds)
-        return True
+        return not self._pauses()
+
+    def _pauses(self) -> bool:
+        if condition := self.pause_condition:
+            condition()
+        return self.pause_condition is not condition
+
+    def _ticked(self, report: TickReport) -> None:
+        self.keep_sides_in_step(after_a_tick=True)
+        self.on_tick(report)
+
+    def keep_sides_in_step(self, after_a_tick: bool = False) -> None:
+        if self.split and not self.engine.ticking:
+            with self.ending_the_split_on_failure():
+                self.split.follow(self.engine, after_a_tick)
+
+    @contextmanager
+    def ending_the_split_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except SandboxError as error:
+            self.split = None
+            self.tell("notice", f"the split has ended, since the left side cannot follow: {error}")
 
     def step_phase(self) -> None:
         self.take_over()
@@ -197,6 +236,7 @@ class Player:
         if self.engine.tick > before:
             self.stepped_to_update = True
             self.sounds.ticked(self.engine, time.monotonic())
+            self._pauses()
 
     def _next_phase(self) -> bool:
         phases, self._phases, self.phase = self._phases, None, None

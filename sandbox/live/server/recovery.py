@@ -15,6 +15,7 @@ from sandbox.engine import Engine, Role
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.live.messages import Request
 from sandbox.live.server.player import Player
+from sandbox.live.server.split import Split
 from sandbox.process.crash_log import Death, Doing
 
 EVERY = 2.0  # seconds of plain ticks between checkpoints, at least; recovery runs them again
@@ -29,12 +30,17 @@ class Checkpoints:
 
     def __init__(self, player: Player) -> None:
         self._player = player
-        self._saved: tuple[int, int] | None = None  # epoch and edits
+        self._saved: tuple[int, ...] | None = None  # `_edits`, as of then
         self._tick: int | None = 0  # None once a command has followed the checkpoint
         self._stamp = 0  # tells its commands from those of the checkpoint before
         self._written, self._cost = -EVERY, 0.0
         self._settings: dict[str, Any] = {}
         self._failing = False
+
+    @property
+    def _edits(self) -> tuple[int, ...]:
+        """Differs after anything that ticks would not give again."""
+        return self._player.epoch, self._player.engine.revision, id(self._player.split)
 
     def due(self) -> float | None:
         player = self._player
@@ -42,7 +48,7 @@ class Checkpoints:
             return None
         if self._failing:
             return self._written + max(EVERY, self._cost / EDITS_SHARE)
-        if self._saved != (player.epoch, player.engine.revision):
+        if self._saved != self._edits:
             return self._written + self._cost / EDITS_SHARE
         if self._tick != player.engine.tick:
             return self._written + max(EVERY, self._cost / TICKS_SHARE)
@@ -50,7 +56,7 @@ class Checkpoints:
 
     def keep_edits(self) -> None:
         """Before anything that might kill the process."""
-        if self._saved != (self._player.epoch, self._player.engine.revision):
+        if self._saved != self._edits:
             self.write()
 
     def keep_command(self, request: Request) -> None:
@@ -64,7 +70,7 @@ class Checkpoints:
         except (OSError, TypeError):
             self.write()
         else:
-            self._saved, self._tick = (player.epoch, player.engine.revision), None
+            self._saved, self._tick = self._edits, None
 
     def mend(self) -> None:
         """A cleaner of temporary files may have been by."""
@@ -75,7 +81,7 @@ class Checkpoints:
     def keep_up(self) -> None:
         """After anything that might have changed the world, or how it is played."""
         player = self._player
-        if self._saved == (player.epoch, player.engine.revision) and not player.phase:
+        if self._saved == self._edits and not player.phase:
             player.crash_log.tick = player.engine.tick
         settings = {
             "world": {name: getattr(player.world, name) for name in ("rate", "volume")}
@@ -103,7 +109,9 @@ class Checkpoints:
         beside["stamp"] = self._stamp = time.monotonic_ns()
         try:
             player.crash_log.mend()
-            player.crash_log.write_checkpoint(player.engine.capture(), beside)
+            capture = player.engine.capture()
+            capture = player.split.stored_with(capture) if player.split else capture
+            player.crash_log.write_checkpoint(capture, beside)
         except Exception as error:  # whatever it is, the world can go on without
             if not self._failing:
                 why = getattr(error, "strerror", None) or repr(error)
@@ -114,7 +122,7 @@ class Checkpoints:
         else:
             if self._failing:
                 player.tell("notice", "checkpoints are being written again")
-            self._saved, self._tick = (player.epoch, player.engine.revision), player.engine.tick
+            self._saved, self._tick = self._edits, player.engine.tick
             self._failing, player.crash_log.tick = False, player.engine.tick
             player.crash_log.note("settings", self._settings or None)
             player.crash_log.note("adopted", None)
@@ -133,6 +141,9 @@ def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Prob
     player.epoch = beside["epoch"]
     player.play(world)
     player.marks += beside["marks"]
+    if death.doing not in (Doing.LEFT_SIDE, Doing.CATCHING_UP):
+        with player.ending_the_split_on_failure():
+            player.split = Split.stored_in(capture, engine, player.crash_log, player.tell)
     player.unopened = [Path(path) for path in beside["unopened"]]
     for name, problems in beside["problems"].items():
         engine.problems.report(name, [Problem(**each) for each in problems])
@@ -163,7 +174,8 @@ def recover(player: Player, death: Death, command: Callable[[str], Any]) -> Prob
         player.take_files_as_they_are()
     if death.settings and death.settings["recording"]:
         player.keep_recording(resume=Path(death.settings["recording"]))
-    afresh = "".join(f"; {each} began afresh" for each in engine.behaviours.left_out())
+    afresh = ", as is the left side" * ("left" in capture.meta and not player.split)
+    afresh += "".join(f"; {each} began afresh" for each in engine.behaviours.left_out())
     player.tell(
         "notice",
         f"the engine was restarted at tick {engine.tick}, with every agent; "

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sandbox.api.world import World, engine_of, history_of, world_of
@@ -19,7 +18,8 @@ from sandbox.process.printing import clipped
 MOST_WORLDS = 16
 MOST_BYTES = 512 * 2**20  # for them all, with their histories; one is kept whatever its size
 
-How = Literal["reset", "load", "assignment"]
+How = Literal["reset", "load", "assignment", "keep"]
+_DONE = {"reset": "reset", "keep": "kept the left side"}
 
 
 class WayBack:
@@ -33,14 +33,15 @@ class WayBack:
         self._restore_logs, self._problems = engine.logs.way_back(), engine.problems.by_cause
         self._marks = list(player.marks)
         self._replay, self._replaying = player.replay, player.replaying
-        self._unopened = player.unopened
+        self._unopened, self._split = player.unopened, player.split
         self._pace = world.paused, world.rate, clock.ticks_per_beat, clock.beats_per_bar
         self._beat = clock.has_tempo, player.has_sounded
 
     def bytes(self) -> int:
         """The capture, the world that it was taken of, and that world's history and events."""
         arrays = sum(array.nbytes for array in self._capture.finish().arrays.values())
-        return 2 * arrays + history_of(self._world).used + engine_of(self._world).logs.events.weight
+        own = 2 * arrays + history_of(self._world).used + engine_of(self._world).logs.events.weight
+        return own + (2 * arrays + history_of(self._split.world).used if self._split else 0)
 
     def take(self, text: str = "") -> None:
         """With a `text` to record it by, it is put in play afresh even if it never left."""
@@ -61,6 +62,7 @@ class WayBack:
         engine.problems.by_cause = self._problems
         engine.problems.hold(Cause.REQUEST, [])
         player.replaying, player.unopened = self._replaying, self._unopened
+        player.split = self._split
         player.marks.clear()
         player.marks += self._marks
 
@@ -146,6 +148,10 @@ class Undo:
         else:
             player.marks.clear()
             self.begin(how)
+            if split := player.split:  # only a reset leaves it there
+                with player.ending_the_split_on_failure():
+                    now = player.engine.seed
+                    player.split = split.after_a_reset(None if now == seed else now)
         if not (repeated and how == "reset" and player.engine.seed == seed):
             last = self.earlier[-1].beginning if self.earlier else None
             if last and began and last.request == began.request == player.crash_log.request:
@@ -153,9 +159,9 @@ class Undo:
             self.earlier.append(kept)
         lost = self._make_room()
         if self.earlier:
-            done = "reset" if how == "reset" else f"opened {player.engine.name}"
+            done = _DONE.get(how, f"opened {player.engine.name}")
             text = f"{done}; u or live.undo() goes back to {self.earlier[-1].title}{lost}"
-            self._tell(text, passing=how != "reset")
+            self._tell(text, passing=how not in _DONE)
 
     def undo(self) -> None:
         if not self.earlier:
@@ -182,10 +188,7 @@ class Undo:
         target.append(leaving)
         self._beginning = wanted.beginning
         if wanted.own_code:  # otherwise it takes up what was saved while it was away
-            player.take_files_as_they_are()
-            for name in (Path(file).name for file in player.passed_over):
-                advice = "this world runs its own copy until the next save or world.reload()"
-                player.engine.notices.say(f"{name} has changed; {advice}")
+            player.run_own_copies()
         return wanted.title
 
     def _keep(self) -> _Kept:
@@ -193,7 +196,7 @@ class Undo:
         player.abandon_phases()
         engine, way_back = player.engine, WayBack(player)
         tick, revision = _moment(player.world)
-        edited = began is None or began.how == "assignment" or began.moment[1] != revision
+        edited = began is None or began.how in ("assignment", "keep") or began.moment[1] != revision
         roles = [role for each in engine.family() for role in each.roles.values()]
         typed = any(role.version and role.version.source.file != role.file for role in roles)
         return _Kept(

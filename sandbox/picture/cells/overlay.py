@@ -14,7 +14,7 @@ from sandbox.picture.cells.shapes import arrows
 from sandbox.picture.cells.shares import kind_starts
 from sandbox.picture.cells.styles import footprint
 from sandbox.picture.lines import Lines, rank_of, short_way, within
-from sandbox.picture.palette import NEST, WHITE, mix
+from sandbox.picture.palette import DIFFERENT, NEST, PACKED_BACKGROUND, WHITE, mix
 
 ASKED, GRANTED, REFUSED, AGAIN = 0xFFE66D, 0x7EE787, 0xFF6B6B, 0xFF5FD7
 MOST_MARKS = 600
@@ -155,6 +155,24 @@ class Overlay:
         self._shade(places, AGAIN, 0.5, 0.6)
         if len(places) <= (MOST_MARKS if self.roomy or self.plain else FEW_MARKS):
             self._write(places, "↶", WHITE)
+
+    def pick_out(self, ids: np.ndarray) -> None:
+        """All else is dimmed, and only these can be pointed at."""
+        cells, (ids, places) = self.cells, self.projection.scene.places_of(ids)
+        x, y = self._locate(places)
+        places = places[cells.shows(x, y, 1)]
+        theirs, of_characters = self._squares(places), (cells.dot_colours, cells.glyph_colours)
+        before = [each.copy() for each in of_characters]
+        self._tint(~theirs, PACKED_BACKGROUND, 0.8, 0.85)
+        shared = theirs[::2] | theirs[1::2]  # a character has one colour for both of its pixels
+        for colours, own in zip(of_characters, before, strict=True):
+            colours[shared] = own[shared]
+        few = len(places) <= MOST_MARKS  # or else they need no finding, and keep their colours
+        self._tint(theirs, DIFFERENT, 0.5 if few else 0.2, 0.45 * few)
+        if self.plain:
+            self._write(places[:MOST_MARKS], "≠", WHITE)
+        cells.ids[:] = -1
+        cells.identify(*self.projection.character_at(x, y), ids)
 
     def nests(self, cells: Sequence[Sequence[int]]) -> None:
         places = self._middles(cells)

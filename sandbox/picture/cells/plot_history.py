@@ -31,21 +31,21 @@ class PlotHistory:
             self._readings[readings[-1][0] % KEPT] = readings[-1]
 
     def plots(
-        self, scene: Scene, kinds: list[KindLegend], points: int
+        self, scene: Scene, kinds: list[KindLegend], points: int, ahead: int = 0
     ) -> list[LinePlot | HistogramPlot | ScatterPlot]:
         """Curves of about this many points, which end on now; then histograms and scatters."""
-        now, counts = scene.tick, {kind.name: kind.count for kind in kinds}
+        now, counts = scene.tick + ahead, {kind.name: kind.count for kind in kinds}
         step = min(now, WINDOW) // max(points, 1) + 1
         # The same ticks from frame to frame, or a noisy series would shimmer.
         ticks = range(-(-max(now - WINDOW, 0) // step) * step, now, step)
         readings: list[Reading] = []
         for tick in ticks:
             reading = self._readings.get(tick % KEPT)
-            if reading and reading[0] == tick:
+            if reading and reading[0] == tick <= scene.tick:
                 readings.append(reading)
             elif readings:
                 readings.append((tick, {}, {}))
-        readings.append((now, counts, scene.measures))
+        readings.append((now, {}, {}) if ahead else (now, counts, scene.measures))
         shown = {"count": [*counts][:MOST_SERIES], "measure": [*scene.measures][:MOST_SERIES]}
 
         def series(source: str, name: str, colour: int) -> Series:

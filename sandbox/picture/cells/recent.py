@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from copy import deepcopy
 
 import numpy as np
 
@@ -28,6 +29,10 @@ class RecentTicks:
         self.framing: Framing | None = None
         self._trails, self._flashes = Trails(), Flashes()
         self.record(scene, Camera())
+
+    def copy_from(self, other: RecentTicks) -> None:
+        self.rows, self.looks = deepcopy((other.rows, other.looks), {id(other.space): self.space})
+        self.manner, self.framing = other.manner, other.framing
 
     def record(self, scene: Scene, camera: Camera) -> None:
         self.plots.record(scene)

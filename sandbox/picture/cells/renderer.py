@@ -48,7 +48,15 @@ class CellRenderer:
             self._nested, self._nested_at = RecentTicks(scene), inside
         return self._nested if inside else self._outermost
 
-    def draw(self, scene: Scene, camera: Camera) -> Picture:
+    def copy_from(self, other: CellRenderer) -> None:
+        """What it has seen of earlier ticks, for a fork of its world."""
+        self._outermost.copy_from(other._outermost)
+        self._camera = other._camera
+
+    def draw(
+        self, scene: Scene, camera: Camera, picked: np.ndarray | None = None, ahead: int = 0
+    ) -> Picture:
+        """`picked` are the ids of agents to pick out. Plots go on for `ahead` ticks, blank."""
         if scene != self._scene:
             self.watch(scene)
         self._camera = camera = copy(camera)
@@ -75,6 +83,8 @@ class CellRenderer:
 
         overlay = Overlay(projection)
         overlay.lines(scene.drawn_lines)
+        if picked is not None:
+            overlay.pick_out(picked)
         if camera.flashes and projection.style != "density":
             for strength, places in recent.flashes(scene.tick):
                 overlay.flash(strength, places)
@@ -96,7 +106,7 @@ class CellRenderer:
         return Picture(
             *cells.flatten(camera.colours),
             cells.ids,
-            recent.plots.plots(scene, kinds, camera.plot_points),
+            recent.plots.plots(scene, kinds, camera.plot_points, ahead),
             style=projection.style,
             scale=projection.scale,
             fit=projection.fit,

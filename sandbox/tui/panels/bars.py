@@ -27,6 +27,8 @@ def _state(frame: Frame) -> tuple[str, str]:
         return f"■ stopped: {frame.stopped}", f"bold {VIOLET}"
     if frame.paused:
         return "‖ paused ", f"bold {WARNING}"
+    if frame.will_pause:
+        return "▶ until …", f"bold {GOOD}"
     return "▶ running", f"bold {GOOD}"
 
 

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from string import ascii_letters
 
 import numpy as np
 
 from sandbox.picture.cells.cells import BRAILLE_BITS
 from sandbox.tui.text import Row, folded, padded, spread, width_of
-from sandbox.tui.theme import FAINT, MUTED, TEXT
+from sandbox.tui.theme import DIFFERENT, FAINT, MUTED, TEXT
 
 GUTTER = 6  # columns for the scale, at least
 LETTERS = ascii_letters  # tell curves apart where colour cannot
 _RISING, _WIDENING = " ▁▂▃▄▅▆▇█", " ▏▎▍▌▋▊▉"
+_SPACE = ord(" ")
 
+Points = tuple[str, np.ndarray, np.ndarray]  # a style, x and y
 Curve = tuple[str, np.ndarray]  # a style, and values
 
 
@@ -70,7 +73,7 @@ def _braille(lit: np.ndarray) -> np.ndarray:
     """Characters' codes, for dots that are four down and two across in each."""
     cells = lit.reshape(lit.shape[0] // 4, 4, lit.shape[1] // 2, 2)
     bits = (cells * np.array(BRAILLE_BITS)[:, None]).sum(axis=(1, 3))
-    return np.where(bits > 0, 0x2800 + bits, ord(" "))
+    return np.where(bits > 0, 0x2800 + bits, _SPACE)
 
 
 def _line(values: np.ndarray, low: float, high: float, width: int, height: int) -> np.ndarray:
@@ -89,10 +92,19 @@ def _line(values: np.ndarray, low: float, high: float, width: int, height: int) 
 
 
 def curves(
-    series: Sequence[Curve], width: int, height: int, from_zero: bool, lettered: bool = False
+    series: Sequence[Curve],
+    width: int,
+    height: int,
+    from_zero: bool,
+    lettered: bool = False,
+    beneath: Sequence[Curve] = (),
+    mark: float | None = None,
 ) -> list[Row]:
-    """On one scale. A character has one colour, so curves that run together take turns."""
-    low, high = _span(np.concatenate([values for _, values in series]), from_zero)
+    """On one scale. A character has one colour, so curves that run together take turns.
+
+    Those `beneath` are dotted, and show where no other does, as does a rule at that share across.
+    """
+    low, high = _span(np.concatenate([values for _, values in (*series, *beneath)]), from_zero)
     rows = _scale(low, high, height, whole=from_zero)
     width = max(width - width_of(rows[0]), 1)
     lit = np.array([_line(values, low, high, width, height) for _, values in series])
@@ -107,46 +119,87 @@ def curves(
         alone = own & (dots[index] == dots.sum(axis=0))
         for x, y in np.argwhere((alone if alone.any() else own).T)[-1:]:
             codes[y, x] = ord(letter)
-    for row, owners, line in zip(rows, owner.tolist(), codes.tolist(), strict=True):
-        for index, run in itertools.groupby(zip(owners, line, strict=True), lambda cell: cell[0]):
-            row.append(("".join(chr(code) for _, code in run), series[index][0]))
-    return rows
+    styles = np.array([style for style, _ in series], object)[owner]
+    for style, values in beneath:
+        dots = _line(values, low, high, width, height)
+        dots[:, 1::2] &= dots[:, 1::2].sum(axis=0) > 1  # a steep stretch stays whole
+        _lay_beneath(codes, styles, _braille(dots), style)
+    if mark is not None:
+        rule = np.full(codes.shape, _SPACE)
+        rule[:, min(int(mark * width), width - 1)] = ord("┊")
+        _lay_beneath(codes, styles, rule, DIFFERENT)
+    return _with_cells(rows, codes, styles)
 
 
-def points(x: np.ndarray, y: np.ndarray, style: str, width: int, height: int) -> list[Row]:
-    """With a further row for the scale across."""
-    (left, right), (low, high) = _span(x), _span(y)
+def _lay_beneath(codes: np.ndarray, styles: np.ndarray, under: np.ndarray, style: str) -> None:
+    shows = (codes == _SPACE) & (under != _SPACE)
+    codes[shows], styles[shows] = under[shows], style
+
+
+def _with_cells(starts: list[Row], codes: np.ndarray, styles: np.ndarray) -> list[Row]:
+    for row, line, its_styles in zip(starts, codes.tolist(), styles.tolist(), strict=True):
+        for style, run in itertools.groupby(zip(its_styles, line, strict=True), itemgetter(0)):
+            row.append(("".join(chr(code) for _, code in run), style))
+    return starts
+
+
+def points(sets: Sequence[Points], width: int, height: int) -> list[Row]:
+    """The first on top. With a further row for the scale across."""
+    (left, right), (low, high) = (_span(np.concatenate([s[i] for s in sets])) for i in (1, 2))
     rows = _scale(low, high, height)
     start = width_of(rows[0])
     width = max(width - start, 1)
-    lit = np.zeros((height * 4, width * 2), bool)
-    down = np.round((high - y) / (high - low) * (height * 4 - 1)).astype(int)
-    lit[down, np.round((x - left) / (right - left) * (width * 2 - 1)).astype(int)] = True
-    for row, line in zip(rows, _braille(lit).tolist(), strict=True):
-        row.append(("".join(map(chr, line)), style))
-    return [*rows, axis(start, width, *_labels(left, right))]
+    codes, styles = np.full((height, width), _SPACE), np.full((height, width), sets[0][0], object)
+    for style, x, y in sets:
+        lit = np.zeros((height * 4, width * 2), bool)
+        down = np.round((high - y) / (high - low) * (height * 4 - 1)).astype(int)
+        lit[down, np.round((x - left) / (right - left) * (width * 2 - 1)).astype(int)] = True
+        _lay_beneath(codes, styles, _braille(lit), style)
+    return [*_with_cells(rows, codes, styles), axis(start, width, *_labels(left, right))]
 
 
-def bars(edges: np.ndarray, counts: np.ndarray, style: str, width: int, height: int) -> list[Row]:
-    """With a further row for the scale across. Of bars that share a column, the tallest shows."""
-    most = max(float(counts.max()), 1)
+def _levels(edges: np.ndarray, levels: np.ndarray, ends: np.ndarray, width: int) -> np.ndarray:
+    """For each column. Of bars that share one, the tallest shows."""
+    columns = np.round((edges - ends[0]) / (ends[1] - ends[0]) * width).astype(int)
+    tall = np.zeros(width, int)
+    for first, end, level in zip(columns.tolist(), columns[1:].tolist(), levels, strict=False):
+        first, gap = min(first, width - 1), end - first >= 3
+        covered = tall[first : max(end - gap, first + 1)]
+        np.maximum(covered, level, out=covered)
+    return tall
+
+
+def bars(
+    edges: np.ndarray,
+    counts: np.ndarray,
+    style: str,
+    width: int,
+    height: int,
+    other: tuple[np.ndarray, np.ndarray] | None = None,
+) -> list[Row]:
+    """With a further row for the scale across. The `other` edges and counts show as their tops."""
+    both = [(edges, counts), *([other] if other else [])]
+    most = max(1, *(float(each.max()) for _, each in both))
+    ends = np.array([min(each[0] for each, _ in both), max(each[-1] for each, _ in both)])
     rows = _scale(0, most, height, whole=True)
     start, widths = width_of(rows[0]), np.diff(edges)
     width = max(width - start, 1)
-    each = width // len(counts) if np.allclose(widths, widths[0], 1e-6, 0) else 0
+    even = np.allclose(widths, widths[0], 1e-6, 0) and (ends == edges[[0, -1]]).all()
+    each = width // len(counts) if even else 0
     if each * len(counts) >= width * 0.7:  # equal bars look equal, unless much room would go unused
         width = each * len(counts)
     else:
         each = 0
-    columns = np.round((edges - edges[0]) / (edges[-1] - edges[0]) * width).astype(int)
-    eighths, tall = np.ceil(counts / most * height * 8).astype(int), np.zeros(width, int)
-    for first, end, level in zip(columns.tolist(), columns[1:].tolist(), eighths, strict=False):
-        first, gap = min(first, width - 1), end - first >= 3
-        covered = tall[first : max(end - gap, first + 1)]
-        np.maximum(covered, level, out=covered)
-    for y, row in enumerate(rows):
-        parts = np.clip(tall - (height - 1 - y) * 8, 0, 8).tolist()
-        row.append(("".join(_RISING[part] for part in parts), style))
+    tall, *others = (
+        _levels(at, np.ceil(many / most * height * 8).astype(int), ends, width) for at, many in both
+    )
+    parts = np.clip(tall - np.arange(height)[::-1, None] * 8, 0, 8)
+    codes, styles = np.array([*map(ord, _RISING)])[parts], np.full(parts.shape, style, object)
+    for tops in others:
+        x = np.flatnonzero((tops != tall) & (tops > 0))
+        y = height - 1 - (tops[x] - 1) // 8
+        codes[y, x], styles[y, x] = ord("╌"), TEXT
+    rows = _with_cells(rows, codes, styles)
     of_whole_numbers = bool((edges % 1 == 0.5).all())
     if of_whole_numbers and (widths == 1).all():
         names = [f"{edge + 0.5:.0f}" for edge in edges[:-1]]
@@ -154,12 +207,21 @@ def bars(edges: np.ndarray, counts: np.ndarray, style: str, width: int, height: 
             under = "".join(name.center(each - 1) + " " for name in names)
             return [*rows, [(" " * start + under, MUTED)]]
     inset = 0.5 * of_whole_numbers
-    return [*rows, axis(start, width, *_labels(edges[0] + inset, edges[-1] - inset))]
+    return [*rows, axis(start, width, *_labels(ends[0] + inset, ends[1] - inset))]
 
 
-def named_bars(names: Sequence[str], counts: np.ndarray, style: str, width: int) -> list[Row]:
-    """A row for each, lying down so that its name can be read."""
+def named_bars(
+    names: Sequence[str],
+    counts: np.ndarray,
+    style: str,
+    width: int,
+    other: Mapping[str, float] | None = None,
+) -> list[Row]:
+    """A row for each, lying down so that its name can be read. `other` has counts by name."""
     figures = [f"{count:,.0f}" for count in counts]
+    for at, name in enumerate(names):
+        if other is not None and (was := other.get(name, 0)) != counts[at]:
+            figures[at] = f"{was:,.0f}|{figures[at]}"
     lengths = (width_of([(name, "")]) for name in names)
     room = max((each for each in lengths if each <= width // 2), default=0)
     longest = max(width - room - max(map(len, figures)) - 2, 1)

@@ -40,6 +40,10 @@ def in_world(world_view: WorldView, frame: Frame, unsaved: bool) -> tuple[Hint, 
         hints += [("←↑↓→", "move"), ("enter", "inspect"), ("b", "brush"), ("esc", "done")]
     else:
         hints += [("K", "new kind")] * (not frame.kinds)
+        if frame.left:
+            hints += [("j", "keep left"), ("k", "keep right")]
+            differ = frame.left.first_difference is not None
+            hints += [("D", "who differs"), ("g", "go to ≠")] * differ
         hints += [("u", "undo")] * frame.can_undo + [("U", "redo")] * frame.can_redo
         hints += [("T", "take over")] * bool(frame.replay)
         hints += [("N", "go back out")] * bool(camera.inside)
@@ -47,6 +51,7 @@ def in_world(world_view: WorldView, frame: Frame, unsaved: bool) -> tuple[Hint, 
         hints += [(".", "step"), ("p", "phase")] * frame.paused
         hints += [("e", "edit ● unsaved" if unsaved else "edit")]
         hints += [(":", "REPL"), ("o", "open"), ("3", "parameters")]
+        hints += [("|", "split")] * (bool(frame.kinds) and not frame.left)
         hints += [("< >", "slice")] * (camera.slice is not None)
         hints += [("d", "slices" if world_view.control.projected else "whole")] * (
             len(frame.size) == 3

@@ -9,7 +9,7 @@ from textual import events
 from sandbox.live.messages import Frame
 from sandbox.tui.panels.base import RowWidget
 from sandbox.tui.text import Row, first_that_fits, line_in
-from sandbox.tui.theme import ACCENT, FAINT, GOOD, MUTED, TEXT, WARNING
+from sandbox.tui.theme import ACCENT, DIFFERENT, FAINT, GOOD, MUTED, TEXT, WARNING
 
 PHASES = {
     "sense": "each agent has asked for a place (?)",
@@ -78,6 +78,10 @@ class Timeline(RowWidget):
 
         now = column(frame.tick)
         signs = {column(tick): ("◆", GOOD) for tick in frame.marks if first <= tick <= last}
+        if left := frame.left:
+            for tick, sign in ((left.since, "|"), (left.first_difference, "≠")):
+                if tick is not None and first <= tick <= last:
+                    signs[column(tick)] = sign, f"bold {DIFFERENT}"
         signs[now] = ("●", f"bold {TEXT}")
         row, at = [(before, MUTED)], 0
         for stop in [*sorted(signs), length]:

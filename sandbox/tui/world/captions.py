@@ -8,7 +8,7 @@ from sandbox.live.messages import Frame, KindRow
 from sandbox.picture.cells.shapes import SHAPE_CHARS
 from sandbox.picture.records import KindLegend, LayerLegend
 from sandbox.tui.text import Row, duration, legible, number, width_of
-from sandbox.tui.theme import ACCENT, BAD, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
+from sandbox.tui.theme import ACCENT, BAD, DIFFERENT, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 from sandbox.tui.world.brushes import Brush
 from sandbox.tui.world.control import CameraControl
 
@@ -57,6 +57,8 @@ def title(control: CameraControl, brush: Brush | None, value: float, width: int)
         doing.append([(f"zoom {number(round(camera.scale / picture.fit, 1))}×", ACCENT)])
     if camera.style != "auto":
         doing.append([(camera.style, ACCENT)])
+    if camera.differences and control.is_split:
+        doing.append([("only what differs", DIFFERENT)])
     if not camera.links:
         doing.append([("links hidden", ACCENT)])
     if camera.trails:

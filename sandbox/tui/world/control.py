@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.picture.camera import ROW_MIDDLE, STYLES, Camera, zoomed
+from sandbox.picture.camera import ROW_MIDDLE, STYLES, Camera, halved, zoomed
 from sandbox.picture.records import Picture
 
 
@@ -23,6 +23,12 @@ class CameraControl:
         self.camera = Camera(colours=colours)
         self.picture = Picture()  # with no size until the first frame
         self.spinning = True
+        self.is_split = False
+
+    @property
+    def _drawn(self) -> Camera:
+        """The camera at the size of one picture."""
+        return halved(self.camera) if self.is_split else self.camera
 
     @property
     def size(self) -> list[int]:
@@ -49,7 +55,7 @@ class CameraControl:
             return list(self.camera.centre)
         seen = [
             axis.coordinate(n / 2)
-            for axis, n in zip(self.picture.axes, self.camera.pixels, strict=False)
+            for axis, n in zip(self.picture.axes, self._drawn.pixels, strict=False)
         ]
         return seen + [0.0] * (len(self.size) - len(seen))
 
@@ -63,7 +69,7 @@ class CameraControl:
     def _look_at(self, centre: list[float]) -> None:
         scale = self.camera.scale or self.picture.fit
         for i, (axis, pixels) in enumerate(
-            zip(self.picture.axes, self.camera.pixels, strict=False)
+            zip(self.picture.axes, self._drawn.pixels, strict=False)
         ):
             if not axis.wraps:  # or panning back would first have to undo the excess
                 half = min(pixels / scale, axis.size) / 2
@@ -96,7 +102,7 @@ class CameraControl:
         if about is not None:
             spots = (about[0] + 0.5, about[1] * 2 + 1)
             for i in range(len(self.picture.axes)):
-                centre[i] += (spots[i] - self.camera.pixels[i] / 2) * (
+                centre[i] += (spots[i] - self._drawn.pixels[i] / 2) * (
                     1 / before - 1 / self.camera.scale
                 )
         elif self.camera.cursor:
@@ -170,7 +176,7 @@ class CameraControl:
             axis.pixel(np.array(at))
             for axis, at in zip(self.picture.axes, self._middle_of(cell), strict=False)
         ]
-        return int(pixels[0]), int(pixels[1] / 2) if len(pixels) > 1 else self.camera.rows - 1
+        return int(pixels[0]), int(pixels[1] / 2) if len(pixels) > 1 else self._drawn.rows - 1
 
     def show_cursor(self) -> None:
         if self.projected:
@@ -195,28 +201,31 @@ class CameraControl:
             away = self._middle_of(cursor)[i] - centre[i]
             if self.picture.wrapping[i]:
                 away = (away + size / 2) % size - size / 2
-            margin = self.camera.pixels[i] / scale * 0.4
+            margin = self._drawn.pixels[i] / scale * 0.4
             centre[i] += away - min(max(away, -margin), margin)
         if self.camera.scale and not self.camera.follow:
             self._look_at(centre)
 
-    def agent_near(self, column: int, row: int, reach: float = 3) -> int | None:
+    def agent_near(
+        self, column: int, row: int, reach: float = 3, picture: Picture | None = None
+    ) -> int | None:
         """The agent drawn closest to a spot: a moving one is hard to hit exactly."""
-        rows, columns = np.nonzero(self.picture.ids >= 0)
+        ids = (picture or self.picture).ids
+        rows, columns = np.nonzero(ids >= 0)
         if not len(rows):
             return None
         distance = np.hypot(columns - column, (rows - row) * 2 * (len(self.size) > 1))
         best = int(distance.argmin())
-        return int(self.picture.ids[rows[best], columns[best]]) if distance[best] <= reach else None
+        return int(ids[rows[best], columns[best]]) if distance[best] <= reach else None
 
     def select_next(self, by: int) -> None:
         """The agent nearest the middle; after that, those in sight in order of id."""
         if not self.size:
             return
-        camera = self.camera
+        camera, drawn = self.camera, self._drawn
         ids = np.unique(self.picture.ids[self.picture.ids >= 0])
         if camera.selected is None or not len(ids):
-            camera.selected = self.agent_near(camera.columns // 2, camera.rows // 2, math.inf)
+            camera.selected = self.agent_near(drawn.columns // 2, drawn.rows // 2, math.inf)
         else:
             at = np.searchsorted(ids, camera.selected, side="right" if by > 0 else "left")
             camera.selected = int(ids[(at if by > 0 else at - 1) % len(ids)])

@@ -14,6 +14,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 
 from sandbox.picture.cells.cells import COVERED
+from sandbox.tui.text import Row, literal
 from sandbox.tui.theme import DARK, TEXT
 
 _SPACE = ord(" ")
@@ -38,13 +39,22 @@ class Characters(NamedTuple):
         placed = Region(-region.x, -region.y, columns, rows)
         return Characters.blank(region.height, region.width).with_part(placed, self)
 
-    def with_part(self, region: Region, part: Characters) -> Characters:
+    @classmethod
+    def of_row(cls, row: Row, width: int) -> Characters:
+        segments = tuple(Segment(literal(text), Style.parse(style)) for text, style in row)
+        chars, fg, _ = _row(segments, _DARK, width)[:, None]
+        return cls(chars, fg, np.full_like(fg, _DARK))
+
+    def put(self, region: Region, part: Characters) -> None:
         rows, columns = self.chars.shape
         shared = region.intersection(Region(0, 0, columns, rows))
-        whole = Characters(*(each.copy() for each in self))
         if shared.area:
-            for to, given in zip(whole, part, strict=True):
+            for to, given in zip(self, part, strict=True):
                 to[_slices(shared)] = given[_slices(shared.translate(-region.offset))]
+
+    def with_part(self, region: Region, part: Characters) -> Characters:
+        whole = Characters(*(each.copy() for each in self))
+        whole.put(region, part)
         _blank_halves(whole.chars)
         return whole
 

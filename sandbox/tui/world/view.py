@@ -13,12 +13,14 @@ from textual.widget import Widget
 
 from sandbox.live.messages import Frame
 from sandbox.picture.camera import Camera
+from sandbox.picture.records import Picture
 from sandbox.tui.feed import Feed, Say
 from sandbox.tui.text import Row, as_text
 from sandbox.tui.world import captions
 from sandbox.tui.world.brushes import Brush, brushes_for
 from sandbox.tui.world.canvas import Canvas
 from sandbox.tui.world.control import CameraControl
+from sandbox.tui.world.sides import NOT_SPLIT, side_by_side, within_a_side
 
 SPIN_RATE, SPIN_STEP = 20, 0.012  # steps a second; radians a step
 MOST_REACH = 12
@@ -66,8 +68,9 @@ class WorldView(Widget, can_focus=True):
             self.enter([])
         self._frame = frame
         if frame.picture:
-            self.control.picture = frame.picture
-            self.canvas.show(frame.picture)
+            if frame.picture is not self.control.picture:
+                self.canvas.show(side_by_side(frame, self.size.width) or frame.picture)
+            self.control.picture, self.control.is_split = frame.picture, frame.left is not None
             if frame.camera == self._sent and frame.picture.inside != self.camera.inside:
                 self.enter(frame.picture.inside)  # the nested world has gone
         if self.camera.phase != frame.phase:
@@ -113,6 +116,12 @@ class WorldView(Widget, can_focus=True):
         else:
             self.control.pan(across * (24 if far else 6), down * (12 if far else 3))
 
+    def toggle_differences(self) -> None:
+        if self._frame.left:
+            self.camera.differences = not self.camera.differences
+        else:
+            self.post_message(Say(NOT_SPLIT))
+
     def toggle_cursor(self) -> None:
         if self.camera.cursor:
             self.put_down()
@@ -148,13 +157,13 @@ class WorldView(Widget, can_focus=True):
         if self.brush and (cursor := self.camera.cursor):
             self._paint(cursor, cursor, erase=True)
 
-    def _pick(self, column: int, row: int, enter: bool) -> None:
+    def _pick(self, column: int, row: int, enter: bool, among: Picture | None = None) -> None:
         cell = self.control.cell_at(column, row)
         reach = max(2 / self.control.picture.scale, 0.5)
         if enter and cell and (nest := self.control.nest_near(cell, reach)):
             self.enter([*self.control.picture.inside, nest])
         else:
-            self.camera.selected = self.control.agent_near(column, row)
+            self.camera.selected = self.control.agent_near(column, row, picture=among)
 
     def _paint(self, start: list[int], end: list[int], erase: bool) -> None:
         assert self.brush is not None
@@ -165,7 +174,11 @@ class WorldView(Widget, can_focus=True):
         self._feed.do("paint", stroke)
 
     def _spot(self, event: events.MouseEvent) -> Offset:
-        return event.screen_offset - self.content_region.offset
+        return self._place(event)[0]
+
+    def _place(self, event: events.MouseEvent) -> tuple[Offset, Picture | None]:
+        """Where that is in a picture, and which one if there are two."""
+        return within_a_side(self._frame, event.screen_offset - self.content_region.offset)
 
     def _brush_to(self, spot: Offset, event: events.MouseEvent) -> None:
         if (end := self.control.cell_at(*spot)) is None:
@@ -204,7 +217,8 @@ class WorldView(Widget, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         if self.control.size and not (self.brush or self._dragged):
-            self._pick(*self._spot(event), enter=event.chain == 2)
+            spot, picture = self._place(event)
+            self._pick(*spot, enter=event.chain == 2, among=picture)
             self.aim()
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:

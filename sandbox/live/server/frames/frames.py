@@ -18,6 +18,7 @@ from sandbox.engine import Engine
 from sandbox.errors import Problem
 from sandbox.live.messages import Button, Frame, KindRow, Parameter, RerunRow, WorldFile
 from sandbox.live.server.frames.failed_texts import failed_texts
+from sandbox.live.server.frames.left_side import both_sides
 from sandbox.live.server.frames.tracer import trace_for
 from sandbox.live.server.player import Player
 from sandbox.live.server.undo import Undo
@@ -38,6 +39,10 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Fr
     errors = [each for each in world.errors if each != player.dismissed]
     phase = "update" if player.stepped_to_update else player.phase
     stepped = engine.inspection.reruns() if phase else []
+    if player.split:
+        left, picture = both_sides(player, player.split, camera)
+    else:
+        left, picture = None, player.renderer.draw(Scene(engine), camera) if camera else None
     return Frame(
         name=clipped(engine.name),
         about=engine.origin.get("about", ""),
@@ -47,6 +52,7 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Fr
         tick=engine.tick,
         phase=phase,
         paused=bool(world.paused),
+        will_pause=player.pause_condition is not None,
         stopped=engine.stopped and clipped(engine.stopped, LONGEST_VALUE),
         rate=float(world.rate),
         achieved=clock.achieved() if player.running else 0.0,
@@ -59,7 +65,8 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Fr
         volume=float(world.volume),
         muted=player.sounds.muted,
         camera=camera,
-        picture=None if camera is None else player.renderer.draw(Scene(engine), camera),
+        picture=picture,
+        left=left,
         kinds=[_with_sound(KindRow(*status), engine) for status in engine.inspection.status()],
         reruns=player.reruns.rows(steady=player.running),
         phase_reruns=[RerunRow(kind, file, line, len(ids)) for kind, file, line, ids in stepped],

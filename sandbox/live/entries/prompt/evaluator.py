@@ -14,7 +14,7 @@ from sandbox import parsing
 from sandbox.behaviour.remedies import remedy
 from sandbox.engine import Engine
 from sandbox.errors import Problem, SandboxError
-from sandbox.live.entries.hints import for_missing_name
+from sandbox.live.entries.prompt.hints import for_missing_name
 from sandbox.live.logical_lines import dedent
 from sandbox.process.printing import clipped
 from sandbox.process.stacks import is_users

@@ -20,7 +20,7 @@ from sandbox.api.world import world_of
 from sandbox.engine import AgentWorld, Engine, Kind, Me, RowAgent, field_types
 from sandbox.formats.sample_folders import SampleFolders
 from sandbox.formats.workspace import list_presets
-from sandbox.live.entries.help import call_form
+from sandbox.live.entries.prompt.help import call_form
 from sandbox.process.printing import clipped
 from sandbox.sounds import WAVES
 from sandbox.space.vec import Vec

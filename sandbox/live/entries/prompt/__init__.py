@@ -1,0 +1,1 @@
+"""Python typed at the prompt: running it, completing it, and advice on it."""
