@@ -1,4 +1,4 @@
-"""A live world, recorded, under random saves, bad saves, entries and rewinds.
+"""A live world, recorded, under random saves, bad saves, entries, rewinds, splits and traces.
 
     python benchmarks/soak.py [--minutes 30] [--seed 1] [--keep FOLDER]
 
@@ -78,7 +78,12 @@ def act(me, world):
 
 
 def update(world):
+    world.vars.crumbs = 3
     world.measure("mayflies", world.count("mayfly"))
+    world.histogram("across", world.agents("mayfly").pos[:, 0])
+
+
+setup = update
 """
 GOOD = [
     "pass",
@@ -91,6 +96,11 @@ GOOD = [
     "if me.chance(0.01): me.log('wondered', age=me.age)",
     "if me.id % 400 == 0: print(me.age)",
     "if me.id % 100 == 0: me.seen = [me.pos, me.heading]",
+    "me.draw(me.nearest('mayfly', 5)); me.shape = 'arrow'",
+    "if me.chance(0.01): me.play('bd')",
+    "if me.chance(0.01) and world.vars.crumbs > 0: world.vars.crumbs -= 1",
+    "if (near := me.nearest('walker', 2)) and not me.linked(): me.link(near)",
+    "if me.linked() and me.chance(0.1): me.unlink(me.linked()[0])",
     "if me.id % 100 == 0: me.glyph = os.path.basename('a/b')",
 ]
 BAD = [
@@ -118,6 +128,8 @@ ENTRIES = [
     "live.set_rate(20)",
     "world.save('soak.npz')",
     "world.agents()",
+    "other = world.fork(); other.step(10)",
+    "world.trace(world.agents('walker')[world.tick % 100])",
 ]
 BAD_ENTRIES = [
     "world.remove(world.agents('walker')); 1 / 0",
@@ -255,6 +267,43 @@ class Performer:
             self.do("phase")
         self.do("resume")
 
+    def split(self):
+        """Until it is edited the right side is the left. Either is then kept."""
+        self.do("split")
+        self.watch(differences=True)
+        if not self.ask("live.left.digest() == world.digest()"):
+            raise Fault("the sides differ with no edit")
+        self.good_save()
+        self.dice.choice([self.bad_save, self.bad_entry, self.phases, self.watch])()
+        self.watch(differences=True)
+        if self.ask("set(live.left.agents('walker').mark.tolist())") == {self.mark}:
+            raise Fault("the left side has taken a save")
+        self.do("keep", self.dice.choice(["left", "right"]))
+        self.good_save()
+
+    def pause_when(self):
+        self.do("pause")
+        tick = self.ask("world.tick") + self.dice.randint(1, 20)
+        self.ask(f"live.pause_when(lambda: world.tick >= {tick} and world.scent.sum() >= 0)")
+        self.do("resume")
+        self.until("a pause", lambda: self.ask("world.paused"))
+        if self.ask("world.tick") != tick:
+            raise Fault(f"it did not pause at tick {tick}")
+        self.do("resume")
+
+    def versions(self):
+        self.good_save()
+        self.do("step_version", "walker", -1)
+        self.do("evaluate_for", "walker", "def sense(me, world):\n    me.intend(me.pos)")
+        self.good_save()
+
+    def watch(self, **options):
+        """Half of the time with an agent's lines showing in the editor."""
+        traced = {"selected": self.dice.randrange(WALKERS), "traced": self.dice.random() < 0.5}
+        for _ in range(self.dice.randint(1, 6)):
+            self.session.look(Camera(trails=True, plot_points=100, **traced, **options))
+            time.sleep(0.1)
+
     def crash(self):
         pid, how = self.session.pid, self.dice.randrange(3)
         if how == 0:
@@ -279,13 +328,12 @@ class Performer:
         weights = {self.good_save: 25, self.bad_save: 20, self.endless_save: 1, self.entry: 15}
         weights |= {self.burst_of_saves: 3, self.other_save: 4, self.bad_entry: 10, self.stone: 8}
         weights |= {self.rewind: 10, self.phases: 4, self.crash: 15 if crashes else 0}
+        weights |= {self.split: 8, self.pause_when: 3, self.versions: 3}
         [action] = self.dice.choices(list(weights), list(weights.values()))
         self.done[action.__name__.replace("_", " ")] += 1
         action()
         self.roll_call()
-        for _ in range(self.dice.randint(1, 6)):
-            self.session.look(Camera(trails=True, plot_points=100))
-            time.sleep(0.1)
+        self.watch()
 
 
 def megabytes(pid):

@@ -1,9 +1,9 @@
-"""The view as a terminal receives it: frames a second, key to screen, and the cost of a pause.
+"""The view as a terminal receives it: frames a second, key to screen, a pause and a split.
 
-    python benchmarks/view.py
+    python benchmarks/view.py [split]
 
 It runs the real command on a pseudo-terminal of 160x50 with 100,000 agents, and reads what is
-written there. The terminal's own drawing is not included.
+written there. The split is of 10,000 boids. The terminal's own drawing is not included.
 """
 
 import contextlib
@@ -25,6 +25,7 @@ import psutil
 COLUMNS, ROWS = 160, 50
 AGENTS = 100_000
 WORLD = ["runaway", "--set", "size=[1200,800]", "--set", f"kinds.runaway.count={AGENTS}"]
+BOIDS = ["boids", "--set", "size=[707,707]", "--set", "kinds.boid.count=10000", "--set", "rate=30"]
 STYLES = re.compile(rb"\x1b\[[0-9;]*m")
 TICK = re.compile(rb"running +tick ([\d,]+)")
 
@@ -102,6 +103,34 @@ def paused_share(terminal, seconds=10):
     return (terminal.cpu_seconds() - before) / seconds * 100
 
 
+def split():
+    with tempfile.TemporaryDirectory() as at, contextlib.closing(Terminal(at, BOIDS)) as terminal:
+        terminal.read(120, until="compiled")
+        terminal.read(5)
+        times = []
+        for turn in range(15):
+            start = time.perf_counter()
+            terminal.press("|")
+            terminal.read(5, until="unchanged")
+            times.append((time.perf_counter() - start) * 1000)
+            terminal.read(0.5)
+            terminal.press("k")
+            terminal.read(0.5 + turn * 0.003)
+        terminal.press("|")
+        terminal.read(1)
+        alike = frames_a_second(terminal, 10)
+        terminal.press("3\x1b[C")  # the first slider, one step up
+        terminal.read(5, until="≠")
+        terminal.read(2)
+        apart = frames_a_second(terminal, 10)
+    print(f"{statistics.median(times):7.1f}  ms from | to both sides of 10,000 boids")
+    print(f"{times[0]:7.1f}  ms the first time, and {max(times):.1f} at most")
+    for (frames, ticks), state in ((alike, "the same"), (apart, "apart")):
+        print(
+            f"{ticks:7.1f}  ticks a second of 30, and {frames:.1f} frames, while they are {state}"
+        )
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Terminal(folder)) as terminal:
         terminal.read(120, until="compiled")
@@ -125,4 +154,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:] != ["split"]:
+        main()
+    split()

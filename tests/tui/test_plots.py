@@ -47,7 +47,7 @@ def test_bars_and_points_stand_where_their_numbers_say():
     spike = bars(np.linspace(0, 1, 1001), np.eye(1000)[500], "", 16, 1)
     assert lines(spike) == ["    1┤     █    ", "      0        1"]
     assert lines(named_bars(["ab", "c"], np.array([4.0, 1]), "", 9)) == ["ab ████ 4", "c  █ 1"]
-    corners = points(np.array([-1.0, 3]), np.array([2.0, 8]), "", 11, 2)
+    corners = points([("", np.array([-1.0, 3]), np.array([2.0, 8]))], 11, 2)
     assert lines(corners) == ["    8┤    ⠈", "    2┤⡀    ", "      -1  3"]
 
 
@@ -59,7 +59,9 @@ def test_any_numbers_fit_the_width():
         size, offset = 10.0 ** random.integers(-30, 30), random.choice([0, 1, -1e6])
         x, y = (random.normal(size=(2, count)) + offset) * size
         edges = (np.arange(count + 1) + offset) * size
-        drawn = points(x, y, "", width, height) + bars(edges, np.arange(count), "", width, height)
+        drawn = points([("", x, y)], width, height) + bars(
+            edges, np.arange(count), "", width, height
+        )
         y[random.random(count) < 0.3] = random.choice([np.nan, np.inf])
         drawn += curves([("", x), ("", y)], width, height, False, lettered=True)
         assert max(map(cell_len, lines(drawn))) <= width
