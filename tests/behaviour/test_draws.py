@@ -41,7 +41,8 @@ NUMPYS = """
     binomial(21, 0.5) ; binomial(500, 0.8) ; binomial(10**12, 0.4) ; binomial(10**12, 1e-12)
     binomial(5, 1) ; binomial(0, 0.5) ; geometric(0.3) ; geometric(1) ; gamma(2, 3) ; beta(2, 0.7)
     standard_gamma(0.1) ; chisquare(3) ; triangular(2, 3, 9) ; vonmises(3, 2) ; laplace(1, 2)
-    rayleigh(2) ; pareto(3) ; weibull(2)
+    rayleigh(2) ; pareto(3) ; weibull(2) ; standard_cauchy() ; standard_t(1.5) ; logistic(1, 2)
+    gumbel(1, 2) ; power(3) ; wald(2, 0.7) ; negative_binomial(2.5, 0.3) ; zipf(2.5) ; zipf(1.2)
 """
 
 
@@ -63,7 +64,7 @@ if hasattr(random, "binomialvariate"):
 UNUSUAL = [
     *("random.randbytes(3)[1]", "random.sample([1, 2], 2, counts=[3, 1])[0]"),
     *("random.choice(np.arange(99))", "random.getrandbits(2000) % 99", "random.Random().random()"),
-    *("np.random.randn(4, 4)[1, 2]", "np.random.normal([0, 9])[1]", "np.random.zipf(2)"),
+    *("np.random.randn(4, 4)[1, 2]", "np.random.normal([0, 9])[1]", "np.random.f(2, 3)"),
     *("np.random.choice(99, 3, replace=False)[2]", "np.random.dirichlet([1, 2])[0]"),
     *("(np.random.permutation(99) * 2)[0]", "np.random.ranf(2)[0]", "np.random.mtrand.rand()"),
     *("np.random.default_rng().random()", "np.random.RandomState().rand()"),
@@ -236,6 +237,7 @@ WRONG = [
     *calls("np.random", "choice([(1, 2), (3, 4)]) ; choice(2, p=[0.5, 0.6]) ; choice(2, p=[1])"),
     *calls("np.random", "choice(2, p=[2, -1]) ; normal(0, -1) ; poisson(-1) ; poisson(1e19)"),
     *calls("np.random", "binomial(3, 1.5) ; exponential(-1) ; triangular(3, 1, 2) ; beta(0, 1)"),
+    *calls("np.random", "standard_t(0) ; wald(1, 0) ; negative_binomial(1, 2) ; zipf(1)"),
 ]
 
 

@@ -9,6 +9,7 @@ import math
 from typing import Protocol
 
 MOST_MEAN = 9.2e18  # of a Poisson draw, which has to fit 64 bits
+_LOG_OF_MOST = math.log(MOST_MEAN)
 _FEW = 10.0  # below this mean, walking the probabilities is quickest; the other methods need it
 _HALF_LOG_TAU = 0.5 * math.log(math.tau)
 _STIRLING_ERRORS = tuple(
@@ -91,6 +92,17 @@ def von_mises(luck: Luck, kappa: float) -> float:
         if luck.random() <= (1.0 - d) * math.exp(d):
             angle = math.acos(max(-1.0, min(1.0, (1.0 + r * z) / (r + z))))
             return angle if luck.random() < 0.5 else -angle
+
+
+def zipf(luck: Luck, tail: float) -> int:
+    """With an exponent of `tail + 1`, by Devroye's rejection. As numpy's does, it fits 64 bits."""
+    while True:
+        log = exponential(luck) / tail
+        if log < _LOG_OF_MOST:
+            k = math.floor(math.exp(log))
+            share = -k * math.expm1(-tail * math.log1p(1.0 / k))
+            if luck.random() * share <= 1.0 - math.pow(2.0, -tail):
+                return k
 
 
 def _log_poisson(k: int, mean: float) -> float:

@@ -233,4 +233,64 @@ def weibull(luck: Luck, /, a: Any, size: Any = None) -> Any:
     return filled(luck, size, float, lambda: math.pow(exponential(luck), 1.0 / k))
 
 
+def standard_cauchy(luck: Luck, /, size: Any = None) -> Any:
+    return filled(luck, size, float, lambda: math.tan(math.pi * (luck.random() - 0.5)))
+
+
+def standard_t(luck: Luck, /, df: Any, size: Any = None) -> Any:
+    k = real(df)
+    require(k > 0.1)  # or the divisor could round to 0
+    return filled(luck, size, float, lambda: randn(luck) / math.sqrt(chisquare(luck, k) / k))
+
+
+def _inside(luck: Luck) -> float:
+    """Between 0 and 1, and never either."""
+    return luck.random() or 2.0**-54
+
+
+def logistic(luck: Luck, /, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    middle, factor = real(loc), not_negative(scale)
+    return filled(luck, size, float, lambda: middle + factor * _log_odds(_inside(luck)))
+
+
+def _log_odds(share: float) -> float:
+    return math.log(share / (1.0 - share))
+
+
+def gumbel(luck: Luck, /, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    mode, factor = real(loc), not_negative(scale)
+    return filled(luck, size, float, lambda: mode - factor * math.log(-math.log(_inside(luck))))
+
+
+def power(luck: Luck, /, a: Any, size: Any = None) -> Any:
+    k = positive(a)
+    return filled(luck, size, float, lambda: math.pow(luck.random(), 1.0 / k))
+
+
+def wald(luck: Luck, /, mean: Any, scale: Any, size: Any = None) -> Any:
+    mu, shape = positive(mean), positive(scale)
+
+    def one() -> float:
+        """Michael, Schucany and Haas's method, with the root in which nothing cancels."""
+        z = randn(luck)
+        half = 0.5 * mu * z * z / shape
+        ratio = 1.0 + half + math.sqrt(half) * math.sqrt(half + 2.0)
+        return mu * ratio if luck.random() * (1.0 + ratio) < 1.0 else mu / ratio
+
+    return filled(luck, size, float, one)
+
+
+def negative_binomial(luck: Luck, /, n: Any, p: Any, size: Any = None) -> Any:
+    k, share = positive(n), positive(p)
+    require(share <= 1.0 and (k + 50.0) / share < 1e17)  # so that any count fits
+    odds = (1.0 - share) / share
+    return filled(luck, size, int, lambda: distributions.poisson(luck, gamma(luck, k, odds)))
+
+
+def zipf(luck: Luck, /, a: Any, size: Any = None) -> Any:
+    tail = real(a) - 1.0
+    require(0.01 < tail < 1000.0)
+    return filled(luck, size, int, lambda: distributions.zipf(luck, tail))
+
+
 random_sample = random
