@@ -32,6 +32,8 @@ class WorldPlots:
             many = isinstance(value, (np.ndarray, list, tuple))
             what = type(value).__name__
             what = "several; take their sum or mean, or use world.histogram" if many else what
+            if isinstance(value, complex):
+                raise BadType("a measure is a real number; take abs() of a complex one, or .real")
             raise BadType(f"a measure is a number, not {what}")
         if not isinstance(plot, str | None):
             raise BadType(f'plot is a name that measures share, as in plot="people", not {plot!r}')

@@ -59,7 +59,8 @@ def log_columns(engine: Engine, what: str) -> Columns:
 
 
 def agent_columns(agents: Agents, dtypes: dict[str, np.dtype] | None = None) -> Columns:
-    """A row for each agent, in id order. A Vec has a column an axis, and an agent is its id.
+    """A row for each agent, in id order. A Vec or a complex number has a column for each part,
+    and an agent is its id.
 
     A kind has its columns even with no rows. `dtypes` is given those that are known, by heading.
     """
@@ -71,6 +72,10 @@ def agent_columns(agents: Agents, dtypes: dict[str, np.dtype] | None = None) -> 
         if array.ndim == 2:
             for axis, along in zip("xyz", array.T, strict=False):
                 put(group, f"{name}.{axis}" if name else axis, along, at)
+            return
+        if array.dtype == complex:
+            put(group, f"{name}.real", array.real, at)
+            put(group, f"{name}.imag", array.imag, at)
             return
         heading, values = headings.of(group, name), array.tolist()
         values = plain_data(values) if array.dtype == object else values
@@ -116,6 +121,8 @@ def plain_data(value: Any) -> Any:
         return plain(value) if isinstance(value, Enum) else value
     if isinstance(value, field_types.MEMBERS):
         return field_types.names_of(value)[1]
+    if isinstance(value, complex):
+        return [value.real, value.imag]
     if isinstance(value, np.ndarray):
         return value.tolist()
     if isinstance(value, dict):

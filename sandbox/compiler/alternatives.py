@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from sandbox.compiler.runtime.markers import FOR_COMPLEX
 from sandbox.compiler.values import Unsupported
 
 _BY_NAME = {
@@ -15,7 +16,7 @@ _BY_NAME = {
     "format": "choose among fixed strings, or take bits with n >> i & 1",
     "id": "use an agent's .id",
     "fsum": "use sum()",
-    "complex": "use a Vec",
+    "complex": FOR_COMPLEX,
     "chr": 'index a fixed string, as in "0123456789"[n]',
     "ord": 'use a fixed dict, as in {"a": 97, "b": 98}[letter]',
     "frozenset": "use set()",
@@ -40,7 +41,7 @@ _BY_MODULE = {
     "operator": "use the operator itself, in a lambda if need be",
     "fractions": "use floats",
     "decimal": "use floats",
-    "cmath": "use math and Vec",
+    "cmath": FOR_COMPLEX,
 }
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from sandbox.compiler.runtime.markers import FOR_COMPLEX
 from sandbox.compiler.runtime.records import Compound, Handle, Keyed
 
 Layout = tuple[str, ...]  # the LLVM type of each register a value takes
@@ -203,6 +204,8 @@ def const(value: Any) -> Value:
         raise Unsupported(
             "an agent from outside the function does not compile; keep it in a field or world.vars"
         )
+    if isinstance(value, complex):
+        raise Unsupported(f"complex numbers do not compile; {FOR_COMPLEX}")
     return Value(Const(value))
 
 

@@ -238,7 +238,9 @@ class Inspection:
         return [(kind, rows[at] - kind.base, at) for kind, at in found if len(at) or kind in kinds]
 
     def values(self, column: Column, rows: np.ndarray, agent: Callable[[int], Any]) -> np.ndarray:
-        """As objects. `agent` makes an agent from an id."""
+        """As objects, or complex numbers. `agent` makes an agent from an id."""
+        if column.type is types.COMPLEX:
+            return column.array[rows].view(complex)[:, 0]
         each: Any = slice(None)
         if not column.type.mutable:  # so equal values may be one object
             _, firsts, each = np.unique(column.array[rows], return_index=True, return_inverse=True)

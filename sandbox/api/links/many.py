@@ -124,7 +124,9 @@ class Links:
         rows, arrays = self._rows(), {"a": self.a, "b": self.b}
         for name in self._table.columns:
             values = self._read(name, rows)
-            if values.ndim == 1:
+            if values.dtype == complex:
+                arrays |= {f"{name}.real": values.real, f"{name}.imag": values.imag}
+            elif values.ndim == 1:
                 arrays[name] = values
             else:
                 arrays |= {f"{name}.{axis}": v for axis, v in zip("xyz", values.T, strict=False)}

@@ -13,6 +13,7 @@ import numpy as np
 F = TypeVar("F", bound=Callable[..., Any])
 _WORD, _REAL = struct.Struct("q"), struct.Struct("d")
 FUNCTIONS = "__functions__"  # in the globals of users' code
+FOR_COMPLEX = "keep the two parts as floats, or as a Vec, which has .length, .angle and .turned()"
 
 # Arrays compile only in users' code whose built-ins set this. Their host then promises that Python
 # gives what `library.arrays` does, and puts calls to these hooks in the tree to that end.

@@ -31,6 +31,7 @@ from sandbox.sounds import MOST_DELAY
 from sandbox.space.vec import Vec
 
 _LOGGED = (*types.NUMBERS, types.AGENT)
+_SUMMED = (*types.NUMBERS, types.COMPLEX)
 _PLAYED = (*types.NUMBERS, types.TEXT)
 
 
@@ -100,7 +101,9 @@ class Outbox:
         if column and isinstance(column.type, types.Member):  # a sum is a plain value
             old = column.type.read(column.seen, target, self.meanings)
             column = table.admit(name, old - value if negated else old + value)[0]
-        if types.FLOAT.fits(value) and (column is None or column.type in types.NUMBERS):
+        if type(value) is complex and not (column and column.type.mutable):
+            column = table.admit(name, value)[0]
+        if (column.type if column else types.FLOAT) in _SUMMED and types.COMPLEX.fits(value):
             self.add(table, name, target, value, negated)
             return
         column = column or table.admit(name, value)[0]

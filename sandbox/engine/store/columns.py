@@ -225,6 +225,8 @@ class Table(Record):
             if column.type is types.AGENT:
                 hint = "; a field that is None at first holds agents, so start with a real value"
                 hint += ", and keep a bool for whether it is set"
+            elif wanted is types.COMPLEX and column.type in types.NUMBERS:
+                hint = "; if that is no mistake, such as a root of a negative number, start with 0j"
             given = "an agent or None" if wanted is types.AGENT else wanted
             raise TypeError(
                 f"{self.title(name)} holds {column.type}, so it cannot take {given}{hint}"

@@ -3,6 +3,7 @@
 | Frozen | For |
 |---|---|
 | `"A", id` and `"V", *numbers` | An agent and a Vec |
+| `"Z", real, imaginary` | A complex number |
 | `"L"`, `"T"`, `"S"` or `"F"`, `*items` | A list, tuple, set or frozenset |
 | `"D"`, `"C"` or `"O"`, `key, value...` | A dict, Counter or OrderedDict |
 | `"G", factory's name, default, key, value...` | A defaultdict |
@@ -35,8 +36,8 @@ _LETTERS: dict[type, str] = {list: "L", tuple: "T", set: "S", frozenset: "F", di
 _LETTERS |= {Counter: "C", OrderedDict: "O", defaultdict: "G", deque: "Q", np.ndarray: "R"}
 _PLAINLY = "a bool, int, float, Vec, string or agent, or a list, tuple, set or dict of those"
 _ALLOWED = (
-    "a bool, int, float, Vec, string, agent, Enum member or array, or a list, tuple, set, dict, "
-    "namedtuple or deque of those"
+    "a bool, int, float, complex, Vec, string, agent, Enum member or array, or a list, tuple, "
+    "set, dict, namedtuple or deque of those"
 )
 
 
@@ -115,7 +116,7 @@ def _check_depth(depth: int) -> None:
 def flatten(value: Any, lenient: bool = False, depth: int = 0) -> Any:
     """Frozen as the basic types, as events and parameters are, and the fields of format 1.
 
-    If `lenient`, a member is its name, and a deque or an array is a list.
+    If `lenient`, a member is its name, and a deque, an array or a complex number is a list.
     """
     if value is None or type(value) in _SCALARS:
         return value
@@ -135,6 +136,8 @@ def flatten(value: Any, lenient: bool = False, depth: int = 0) -> Any:
         return value
     elif lenient and isinstance(value, MEMBERS):
         return names_of(value)[1]
+    elif lenient and isinstance(value, complex):
+        return "L", value.real, value.imag
     elif lenient and isinstance(value, np.ndarray):
         return flatten(value.tolist(), lenient, depth + 1)
     else:
@@ -167,6 +170,8 @@ def _freeze(value: Any, strings: Vocabulary | None, depth: int) -> Any:
         return "V", *map(plain, value)
     if isinstance(value, np.generic) and type(value.item()) in _SCALARS:
         return value.item()
+    if type(value) is complex or isinstance(value, np.complexfloating):
+        return "Z", float(value.real), float(value.imag)
     _check_depth(depth)
     cls, items = value.__class__, value
     head: tuple[Any, ...] = (letter := _LETTERS.get(_sort_of(cls)),)
@@ -239,6 +244,7 @@ _BUILDERS: dict[str, Callable[[list[Any]], Any]] = {
     "S": SortedSet,
     "F": lambda items: (SortedFrozenset if semantics_in_force() > 1 else frozenset)(items),
     "V": Vec,
+    "Z": lambda parts: complex(*parts),
     "D": _pairs,
     "C": lambda items: Counter(_pairs(items)),
     "O": lambda items: OrderedDict(_pairs(items)),

@@ -17,14 +17,15 @@ from sandbox.engine.store.field_types.choosing import (
     unmixed,
 )
 from sandbox.engine.store.field_types.coded import AGENT, COLOUR, TEXT, Colour, Member
+from sandbox.engine.store.field_types.complex_numbers import COMPLEX
 from sandbox.engine.store.field_types.container import IN_FORMAT_1
 from sandbox.engine.store.field_types.numeric import BOOL, FLOAT, INT, NUMBERS, VECTORS, Vector
 from sandbox.engine.store.heap.columns import About
 from sandbox.engine.store.named.members import MEMBERS, names_of
 
 __all__ = [
-    "AGENT", "About", "BOOL", "BY_NAME", "COLOUR", "Colour", "FIXED", "FLOAT", "FieldType", "INT",
-    "IN_FORMAT_1", "MEMBERS", "Meanings", "Member", "NUMBERS", "TEXT", "VECTORS", "Vector",
-    "common", "converted", "is_mixed", "names_of", "prepared", "tidied", "type_of",
-    "type_of_array", "unmixed",
+    "AGENT", "About", "BOOL", "BY_NAME", "COLOUR", "COMPLEX", "Colour", "FIXED", "FLOAT",
+    "FieldType", "INT", "IN_FORMAT_1", "MEMBERS", "Meanings", "Member", "NUMBERS", "TEXT",
+    "VECTORS", "Vector", "common", "converted", "is_mixed", "names_of", "prepared", "tidied",
+    "type_of", "type_of_array", "unmixed",
 ]  # fmt: skip

@@ -19,6 +19,7 @@ from sandbox.engine.store.field_types.coded import (
     Member,
     member_type,
 )
+from sandbox.engine.store.field_types.complex_numbers import COMPLEX
 from sandbox.engine.store.field_types.container import CONTAINERS
 from sandbox.engine.store.field_types.numeric import BOOL, FLOAT, INT, NUMBERS, VECTORS
 from sandbox.engine.store.named.members import MEMBERS, names_of
@@ -31,7 +32,8 @@ class _Types(dict[str, FieldType]):
 
 
 BY_NAME = _Types(  # every type but the enums'; a value takes the first that suits it
-    (each.name, each) for each in (*NUMBERS, TEXT, COLOUR, AGENT, *VECTORS.values(), *CONTAINERS)
+    (each.name, each)
+    for each in (*NUMBERS, COMPLEX, TEXT, COLOUR, AGENT, *VECTORS.values(), *CONTAINERS)
 )
 FIXED = {"colour": COLOUR, "glyph": TEXT, "symbol": TEXT}  # every kind has these, unset at first
 
@@ -40,7 +42,7 @@ def prepared(value: Any, type_: FieldType | None, strings: Vocabulary) -> Any:
     """`value` as it goes into a field that has this type so far, if any."""
     tidy = type_.tidied if type_ else tidied
     if strings.semantics == 1:
-        if isinstance(value := tidy(value), (Enum, deque, np.ndarray)):
+        if isinstance(value := tidy(value), (Enum, deque, np.ndarray, complex)):
             raise refusal(value, plainly=True)
     elif isinstance(value, MEMBERS):
         if type_ and is_mixed(value) and (type_.fits(plain(value)) or type_ is BOOL):

@@ -53,6 +53,16 @@ def can_change(frozen: Any) -> bool:
     return frozen[0] in _CHANGEABLE or any(map(can_change, frozen[1:]))
 
 
+def as_key(frozen: Any) -> Any:
+    """Keys are compared by their spelling, and equal complex numbers have several."""
+    if isinstance(frozen, (tuple, list)):
+        if frozen[0] == "Z":
+            raise TypeError("a stored dict or set cannot have a complex number as a key; use a Vec")
+        for part in frozen:
+            as_key(part)
+    return frozen
+
+
 def written(frozen: Any, code: Code, out: list[int] | None = None) -> list[int]:
     """Its stream, added to `out`."""
     out = [] if out is None else out
@@ -84,8 +94,9 @@ def _write_container(frozen: Any, code: Code, out: list[int]) -> None:
         written(frozen[2], code, out)
     if form.sort == SEQUENCE and len(items) > _MANY and _write_numbers(items, out):
         return
-    for item in items:
-        written(item, code, out)
+    for i, item in enumerate(items):
+        is_key = letter == "S" or (letter in "DCOG" and i % 2 == 0)
+        written(as_key(item) if is_key else item, code, out)
         if letter == "S":
             out.append(forms.NONE.tag)
 

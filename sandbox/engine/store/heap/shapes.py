@@ -51,7 +51,8 @@ class Shape:
         title = self.column.table.title(self.column.name)
         families = sorted({each.family for each in self.forms if each is not forms.NONE})
         if new is forms.SPELT:
-            what, way = "a frozenset, a long tuple or an int beyond 64 bits", "use a set or a list"
+            what = "a frozenset, a long tuple, a complex number or an int beyond 64 bits"
+            way = "use a set, a list or a Vec"
         elif new.sort == SEQUENCE and new.letter in forms.HEADS:
             what, way = "a tuple with a container in it", "give each part a field of its own"
         elif new.letter == "R" and new.head[1] not in ("float64", "int64", "bool"):

@@ -33,7 +33,7 @@ from sandbox.compiler.runtime.records import Compound
 from sandbox.engine.store.containers import AgentSequence, AnyAgent, freeze
 from sandbox.engine.store.heap import forms, streams
 from sandbox.engine.store.heap.forms import Form, form_for
-from sandbox.engine.store.heap.frozen import StreamReader, array_written, written
+from sandbox.engine.store.heap.frozen import StreamReader, array_written, as_key, written
 from sandbox.engine.store.heap.memory import (
     KEY,
     OWN,
@@ -136,7 +136,7 @@ def put_key(arena: Arena, key: Any, strings: Vocabulary) -> Form | None:
     if not compiling():
         if not _put_plain(arena.item, KEY, key, strings):
             hash(key)
-            _copy_in(arena.item, KEY, written(freeze(key, strings), strings.code))
+            _copy_in(arena.item, KEY, written(as_key(freeze(key, strings)), strings.code))
     elif isinstance(key, CHANGEABLE):
         raise TypeError
     elif isinstance(key, ListedTuple):
