@@ -10,7 +10,13 @@ from sandbox.tui.theme import ACCENT, BAD, GOOD, MUTED, TEXT, WARNING
 
 class Inspector(Panel):
     BORDER_TITLE = "⁴inspector"
-    HINTS = (("↑↓", "choose"), ("enter", "change"), ("i", "next agent"), ("f", "follow"))
+    HINTS = (
+        ("↑↓", "choose"),
+        ("enter", "change"),
+        ("e", "see why"),
+        ("i", "next agent"),
+        ("f", "follow"),
+    )
 
     @property
     def agent(self) -> InspectedAgent | None:
@@ -61,4 +67,6 @@ class Inspector(Panel):
             verb = "will run" if self.frame.phase == "act" and not nested else "ran"
             said = f"↶ {verb} again: {line_in(*agent.clashed_at, file)}"
             rows += wrapped(said, WARNING, width)
+        if not (self.frame.camera and self.frame.camera.traced):
+            rows += folded([("e", f"bold {ACCENT}"), (" shows why, in its code", MUTED)], width)
         return rows

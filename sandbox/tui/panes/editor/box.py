@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ class EditorBox(Widget):
         super().__init__()
         self._session, self.drafts = session, drafts
         self.pane: EditorPane | None = None
+        self.on_toggle: Callable[[bool], None] = lambda is_open: None
 
     @property
     def is_open(self) -> bool:
@@ -54,9 +56,11 @@ class EditorBox(Widget):
     def open(self, file: Path) -> None:
         self.border_title = as_text([(f"editor · {Path(*file.parts[-2:])}", "")])
         self.screen.add_class("-editing")
+        self.on_toggle(True)
 
     def close(self) -> None:
         self.screen.remove_class("-editing")
+        self.on_toggle(False)
 
 
 class SideColumn(Vertical):

@@ -1,4 +1,4 @@
-"""How the text is drawn: its colours, changed lines, errors, matches and the completions."""
+"""How the text is drawn: its colours, changed lines, values, errors, matches and completions."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from textual.timer import Timer
 from sandbox.repl.showing import literal
 from sandbox.tui import text as rows
 from sandbox.tui.colouring import FLASH, FLASH_STEP, coloured, tint
+from sandbox.tui.panels.problems import VALUE
 from sandbox.tui.panes.editor.completing import Completer, Offer
 from sandbox.tui.panes.editor.typing_area import TypingArea
 from sandbox.tui.text import Row
@@ -24,6 +25,7 @@ from sandbox.tui.world.canvas import SeeThrough
 
 LIST_ROWS, LIST_COLUMNS = 6, 56  # of completions, at most
 _SHORTEST_MESSAGE = 16  # cells
+VALUE_GAP = 2
 _LIST, _LIST_CHOSEN, _MATCH = tint(TEXT, 0.14), tint(ACCENT, 0.35), tint(WARNING, 0.3)
 
 
@@ -50,6 +52,7 @@ class CodeArea(SeeThrough, TypingArea):
         self._matches: dict[int, list[tuple[int, int]]] = {}
         self._errors: dict[int, tuple[str, bool]] = {}
         self._changed: dict[int, str] = {}
+        self._values: dict[int, str] = {}
         self._flash = len(FLASH)  # the step that it has reached
         self._fading: Timer | None = None
         super().__init__(completer, save)
@@ -64,7 +67,7 @@ class CodeArea(SeeThrough, TypingArea):
 
     def update_suggestion(self) -> None:
         """Textual calls this after every change to the text."""
-        self._colours = None
+        self._colours, self._values = None, {}
 
     def mark_matches(self, matches: dict[int, list[tuple[int, int]]]) -> None:
         """By row, the columns at which each starts and ends."""
@@ -77,6 +80,12 @@ class CodeArea(SeeThrough, TypingArea):
         """By row, a message, and whether the line is still as it was when it failed."""
         if errors != self._errors:
             self._errors = errors
+            self.refresh()
+
+    def mark_values(self, values: dict[int, str]) -> None:
+        """By row, what each line that runs gives. They go with any change to the text."""
+        if values != self._values:
+            self._values = values
             self.refresh()
 
     def mark_changes(self, colours: dict[int, str], flash: bool = False) -> None:
@@ -133,9 +142,10 @@ class CodeArea(SeeThrough, TypingArea):
         else:
             row, column = wrapped.offset_to_location(Offset(0, at))
             strip = self._unmarked(y, row, column)
+            if row in self._values:
+                strip = self._with_values(strip, row, at)
             if row in self._errors:
-                end = wrapped.location_to_offset((row, len(self.document[row])))
-                strip = self._with_error(strip, *self._errors[row], end.x if end.y == at else None)
+                strip = self._with_error(strip, *self._errors[row], self._end_of(row, at))
             elif colour := self._changed.get(row):
                 strip = self._with_sign(strip, "▎", colour)
                 if self._flash < len(FLASH):
@@ -152,6 +162,20 @@ class CodeArea(SeeThrough, TypingArea):
         if (strip := self._drawn.get(key)) is None:
             strip = self._drawn[key] = super().render_line(y)
         return strip
+
+    def _end_of(self, row: int, at: int) -> int | None:
+        """Where that row's text ends, if this is the last of the lines that it is wrapped on."""
+        end = self.wrapped_document.location_to_offset((row, len(self.document[row])))
+        return end.x if end.y == at else None
+
+    def _with_values(self, strip: Strip, row: int, at: int) -> Strip:
+        """An error's message has the room, on its own line."""
+        strip = _with(strip, self.gutter_width - 1, _strip([("│", VALUE)], self.rich_style))
+        if (end := self._end_of(row, at)) is None or row in self._errors:
+            return strip
+        x = self.gutter_width + end + VALUE_GAP
+        words = rows.cut([(self._values[row], VALUE)], max(strip.cell_length - x, 0))
+        return _with(strip, x, _strip(words, self.rich_style)) if x < strip.cell_length else strip
 
     def _with_sign(self, strip: Strip, sign: str, colour: str) -> Strip:
         return _with(strip, self.gutter_width - 2, _strip([(sign, colour)], self.rich_style))

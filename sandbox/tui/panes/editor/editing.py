@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Awaitable, Coroutine
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, cast
+
+from textual.timer import Timer
 
 from sandbox.errors import Problem
 from sandbox.live.messages import ChangedText, CommandName, Frame, WorldFile
@@ -19,6 +23,8 @@ from sandbox.tui.panes.editor.box import EditorBox
 from sandbox.tui.world.changed_lines import ChangedLines
 from sandbox.tui.world.view import WorldView
 
+SOONEST_LOOK, LATEST_LOOK = 0.03, 0.4  # seconds, for a trace that is on its way
+
 Inside = list[list[int]] | None  # the way to a nested world; None is wherever the kind is at fault
 
 
@@ -28,15 +34,37 @@ class Editing:
         self._corner = ChangedLines(view.canvas)
         self._epoch: int | None = None
         self._opened_for: tuple[int | None, str | None] | None = None  # the world, and chosen kind
+        self._awaited_since: float | None = None
+        self._next_look: Timer | None = None
+        box.on_toggle = self._ask_for_traces
         feed.on_changes = lambda changes: self._start(self._show_changes(changes))
 
     def show(self, frame: Frame) -> None:
         if self._box.pane and self._box.is_open:
             self._box.pane.show(frame)
+        self._await_the_trace(frame)
         if frame.epoch != self._epoch:
             self._epoch = frame.epoch
             self._corner.clear()
             self._mention_drafts(frame)
+
+    def _ask_for_traces(self, wanted: bool) -> None:
+        self._view.camera.traced = wanted
+        self._view.aim()
+
+    def _await_the_trace(self, frame: Frame) -> None:
+        """A world that stands still sends no frame unasked."""
+        if self._next_look:
+            self._next_look.stop()
+        if not (frame.trace and frame.trace.awaited):
+            self._awaited_since = self._next_look = None
+            return
+        self._awaited_since = self._awaited_since or time.monotonic()
+        wait = min(SOONEST_LOOK + (time.monotonic() - self._awaited_since) / 8, LATEST_LOOK)
+        self._next_look = self._box.set_timer(wait, self._look_again)
+
+    def _look_again(self) -> None:
+        self._feed.session.look(deepcopy(self._view.camera))
 
     def _mention_drafts(self, frame: Frame) -> None:
         drafts = self._box.drafts

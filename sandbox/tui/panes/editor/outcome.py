@@ -32,6 +32,11 @@ KEYS = {
         ("shift+←", "select"),
         ("ctrl+c", "copy; ctrl+x cuts, ctrl+v pastes"),
     ],
+    "With an agent inspected": [
+        ("f5", "step one tick"),
+        ("f4", "go back one tick"),
+        ("f2", "each time that this line runs"),
+    ],
     "Go to": [
         ("ctrl+f", "find"),
         ("ctrl+g", "next match; also f3"),

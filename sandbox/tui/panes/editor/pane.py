@@ -24,19 +24,21 @@ from sandbox.tui.colouring import is_toml
 from sandbox.tui.dialogs.help import HelpPage
 from sandbox.tui.feed import answer
 from sandbox.tui.panes.drafts import Drafts, from_here
-from sandbox.tui.panes.editor.code_area import CodeArea
+from sandbox.tui.panes.editor.code_area import VALUE_GAP, CodeArea
 from sandbox.tui.panes.editor.completing import Completer
 from sandbox.tui.panes.editor.files import FileChooser, FileTab, FileTabs, name_among
 from sandbox.tui.panes.editor.finding import FindBar
 from sandbox.tui.panes.editor.marks import PlacedProblem, changed_rows, problems_in
 from sandbox.tui.panes.editor.open_file import UNREADABLE, OpenFile
 from sandbox.tui.panes.editor.outcome import KEYS, Outcome
+from sandbox.tui.panes.editor.why import PassesPage, WhyRows, of_the_failure, of_the_inspected
 from sandbox.tui.theme import BAD, GOOD
 
 FEWEST_COLUMNS, FEWEST_ROWS = 48, 10
 COLUMNS_AT_A_TIME = 8  # so that the world is not drawn afresh at every letter
 SPARE_ROWS = 2
 MESSAGE_COLUMNS = 32  # for the start of an error, beside its line
+VALUE_COLUMNS = 48  # the most that the pane widens by, for a line's values
 
 
 class EditorPane(Vertical):
@@ -49,6 +51,9 @@ class EditorPane(Vertical):
         Binding("ctrl+g,f3", "find_again(1)"),
         Binding("shift+f3,f15", "find_again(-1)"),  # some terminals send Shift-F3 as F15
         Binding("f8", "go_to_error"),
+        Binding("f2", "list_passes"),
+        Binding("f4", "step('step_back')"),
+        Binding("f5", "step('step')"),
         Binding("ctrl+o", "choose_file"),
         Binding("ctrl+n,ctrl+pagedown", "next_file(1)"),
         Binding("ctrl+pageup", "next_file(-1)"),
@@ -75,12 +80,14 @@ class EditorPane(Vertical):
         self._change: ChangedText | None = None  # the latest to the open file
         self._columns = 0
         self._saves = 0
+        self._is_just_opened = False  # and has yet to show any values
+        self._inspected_since_failure = False  # then its values show, not the failing agent's
         self._area = CodeArea(Completer(link), self.action_save)
         self._tabs, self._outcome = FileTabs(self.action_ask), Outcome()
-        self._find = FindBar(self._area)
+        self._find, self._why = FindBar(self._area), WhyRows()
 
     def compose(self) -> ComposeResult:
-        yield from (self._tabs, self._area, self._find, self._outcome)
+        yield from (self._tabs, self._area, self._find, self._why, self._outcome)
 
     def on_mount(self) -> None:
         self._link.on_news.append(self._hear)
@@ -108,7 +115,8 @@ class EditorPane(Vertical):
     @property
     def wanted_size(self) -> tuple[int, int]:
         rows = max(self._area.wrapped_document.height + SPARE_ROWS, FEWEST_ROWS)
-        return self._columns, rows + 1 + self._find.display + self._outcome.size.height
+        below = self._find.display + self._why.size.height + self._outcome.size.height
+        return self._columns, rows + 1 + below
 
     def take_focus(self) -> None:
         self.screen.set_focus(self._area)
@@ -135,6 +143,7 @@ class EditorPane(Vertical):
             self._left.pop(left.path, None)
             self._left[left.path] = left.text, area.cursor_location, area.history
         self._file, self._change, self._columns = file, None, 0
+        self._is_just_opened = not line
         self._load(file)
         if line:
             area.move_cursor((line - 1, 0))
@@ -213,8 +222,14 @@ class EditorPane(Vertical):
     def show(self, frame: Frame) -> None:
         before, self._frame = self._frame, frame
         self._outcome.show(frame)
+        if frame.errors != before.errors:
+            self._inspected_since_failure = False
+        elif frame.trace and before.camera and before.camera.selected != frame.trace.agent:
+            self._inspected_since_failure = True
         if (frame.errors, frame.files) != (before.errors, before.files):
             self._show()
+        elif frame.trace or before.trace:
+            self._explain()
 
     def _hear(self, news: News) -> None:
         if news.level in ("reload", "error"):  # from the link's thread
@@ -277,8 +292,17 @@ class EditorPane(Vertical):
         self._show_problem()
         if self.problem != spelt_out:
             self.post_message(self.Asked("place errors"))
+        self._explain()
+        self._widen()
+
+    def _widen(self) -> None:
+        area, values = self._area, self._why.explanation.lines.items()
         widths = [cell_len(line.expandtabs(4)) for line in area.document.lines]
         widths += [widths[row] + MESSAGE_COLUMNS for _, row, _ in self._problems if row is not None]
+        widths += [
+            widths[row] + VALUE_GAP + min(cell_len(line.summary), VALUE_COLUMNS)
+            for row, line in values
+        ]
         needed = max(widths) + area.gutter_width + 2  # with the cursor and the scroll bar
         if needed > self._columns:
             self._columns = max(needed + -needed % COLUMNS_AT_A_TIME, FEWEST_COLUMNS)
@@ -293,6 +317,40 @@ class EditorPane(Vertical):
 
     def on_resize(self) -> None:
         self._text_moved()
+
+    # Why an agent acts
+
+    def _explain(self) -> None:
+        if (file := self._current()) is None:
+            return
+        before, name = self._why.explanation, os.path.abspath(file.path)
+        now = of_the_inspected(self._frame, name, file.text, file.edited)
+        if not (now.lines and self._inspected_since_failure):
+            now = of_the_failure(self._frame, name, file.text) or now
+        self._why.explain(now, self._area.cursor_location[0])
+        self._area.mark_values({row: line.summary for row, line in now.lines.items()})
+        if now.lines and self._is_just_opened:
+            self._is_just_opened = False
+            if self._area.selection.end == (0, 0) and not file.edited:
+                self._area.move_cursor((min(now.lines), 0))
+                self.call_after_refresh(self._area.scroll_cursor_visible, center=True)
+        if now != before:
+            if not now.heading:
+                self._columns = 0  # the room goes back to the world
+            self._widen()
+
+    def on_text_area_selection_changed(self) -> None:
+        self._explain()
+
+    def action_list_passes(self) -> None:
+        row = self._area.cursor_location[0]
+        if line := self._why.explanation.lines.get(row):
+            self.app.push_screen(PassesPage(self._area.document[row], line))
+        elif not self._why.display:
+            self._outcome.say("Inspect an agent to see its values: click one.", "hint")
+
+    def action_step(self, command: Literal["step", "step_back"]) -> None:
+        self._link.do(command, 1)
 
     # Going elsewhere
 
