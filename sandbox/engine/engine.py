@@ -63,7 +63,7 @@ class Engine(Parts):
         self.seconds = 0.0  # spent ticking, without compiling
         self.last_report = TickReport(0)
         self._interrupted, self._native = False, NativeTicks(self.runner)
-        self._spare: Parts | None = None  # the fork in which the last trace ran
+        self._spare: Engine | None = None  # the fork in which the last trace ran
 
     @property
     def tick(self) -> int:
@@ -333,4 +333,5 @@ class Engine(Parts):
             )
         spare, self._spare = self._spare, None  # one that is interrupted is not used again
         trace, self._spare = traced(self, agent, found[0].name, link, spare)
+        self._spare._collect_garbage()
         return trace

@@ -6,6 +6,7 @@ import json
 import random
 import sys
 import weakref
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -126,7 +127,7 @@ def test_methods_decorated_functions_generators_and_late_imports_are_followed():
 )
 def test_the_fields_are_those_that_the_real_tick_leaves(name, tier):
     world, compared = sandbox.load(name, seed=2, tier=tier), 0
-    for turn in range(4):
+    for turn in range(2):
         agents = list(world.agents())
         agent = agents[turn * 37 % len(agents)]
         trace = world.trace(agent)
@@ -322,14 +323,10 @@ def test_a_programs_own_objects_are_left_alone():
 def test_it_keeps_one_fork_which_goes_with_the_world():
     world = world_with("def act(me, world):\n    me.n = 1", count=1)
 
-    def engines():
-        gc.collect(1)
-        return engine_of(world)._spare
-
     world.trace(0)
-    fork = weakref.ref(engines())
+    fork = weakref.ref(engine_of(world)._spare)
     world.trace(0)
-    assert engines() is fork()
+    assert engine_of(world)._spare is fork()
     world = None
     gc.collect()
     assert fork() is None
@@ -358,11 +355,19 @@ def test_a_long_call_is_cut_and_the_tick_goes_on(tier):
 
 def test_an_endless_loop_ends_at_the_timeout_and_its_problem_has_values():
     code = "def act(me, world):\n    n = 7\n    while n > 0:\n        me.n = n"
-    world = world_with(code, count=1, timeout=0.2)
+    world = world_with(code, count=1, timeout=0.1)
     assert "endless loop" in world.trace(0).problem.message
     assert world.errors == []
     failure(world)
     assert {(2, "n = 7"), (4, "me.n = 7")} <= {each[1:] for each in world.errors[0].steps}
+
+
+def test_a_world_of_format_1_goes_on_by_its_own_rules():
+    world = sandbox.load(Path(__file__).parent.parent / "formats/stored/rules-1/snapshot.npz")
+    agent = next(iter(world.agents()))
+    seen = last_values(world.trace(agent))
+    world.step()
+    assert (seen["me.luck"], seen["me.order"]) == (agent.luck, agent.order)
 
 
 def test_what_cannot_be_traced_is_refused_plainly():

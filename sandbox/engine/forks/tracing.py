@@ -16,7 +16,7 @@ from sandbox.engine.code.tracing.copies import Counterparts
 from sandbox.engine.code.tracing.limits import MOST_ITEMS, MOST_STEPS
 from sandbox.engine.code.tracing.recording import CallSteps
 from sandbox.engine.code.tracing.tracer import AgentTracer
-from sandbox.engine.forks.forking import forked
+from sandbox.engine.forks.forking import P, forked
 from sandbox.engine.parts import Parts
 from sandbox.engine.store.calls.notes import file_and_line
 from sandbox.engine.tick import ticking
@@ -25,9 +25,7 @@ from sandbox.errors import BehaviourError, Problem, located, problem_of
 LinkMaker = Callable[[str, int, int], Any]
 
 
-def traced(
-    parts: Parts, agent: int, kind: str, link: LinkMaker, spare: Parts | None
-) -> tuple[Trace, Parts]:
+def traced(parts: P, agent: int, kind: str, link: LinkMaker, spare: P | None) -> tuple[Trace, P]:
     """Also returns the fork. As the next trace's `spare`, it has its code loaded already."""
     counterparts = Counterparts(
         lambda other: parts.runner.agent_by_id(other.id),
@@ -105,7 +103,7 @@ class _TracedTick:
         notes, agent = [], self._tracer.agent
         for call in calls:
             if call.is_cut:
-                limit = f"{MOST_STEPS:,} steps, or {MOST_ITEMS:,} items of containers"
+                limit = f"{MOST_STEPS:,} steps, {MOST_ITEMS:,} items of containers or the timeout"
                 notes.append(
                     f"{call.name} is cut after {len(call.steps):,} steps; the limit is {limit}"
                 )

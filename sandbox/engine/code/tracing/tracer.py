@@ -12,9 +12,9 @@ from sandbox.behaviour.tracing.text import values_text
 from sandbox.engine.agent.classes import AgentClasses, Mode
 from sandbox.engine.code.roles import Failure, Role
 from sandbox.engine.code.tracing.copies import Counterparts
-from sandbox.engine.code.tracing.limits import MOST_STEPS
+from sandbox.engine.code.tracing.limits import MOST_STEPS, TooLong
 from sandbox.engine.code.tracing.recording import CallSteps
-from sandbox.engine.code.watchdog import Watchdog
+from sandbox.engine.code.watchdog import Timeout, Watchdog
 from sandbox.errors import ProblemStep
 
 MOST_LINES = 60  # that a problem holds
@@ -78,6 +78,9 @@ class AgentTracer:
             try:
                 watchdog.fuse = SECOND_TIMEOUT if self._is_endless else fuse
                 call.follow(function, me, world)
+            except Timeout:  # it may be quick enough without probes, or in machine code
+                call.is_cut = True
+                raise TooLong from None
             finally:
                 watchdog.fuse = fuse
 
@@ -87,14 +90,15 @@ class AgentTracer:
         """Of a run that has failed in the same way, or been cut."""
         problem, calls = failure.problem, list(self.calls.values())
         if calls and calls[-1].is_cut and not failure.timed_out:
-            text = f"values are not known after {MOST_STEPS:,} steps"
+            text = f"the call is too long to show values for; the limit is {MOST_STEPS:,} steps"
             return (ProblemStep(problem.file or "", problem.line or 1, text),)
         latest: dict[tuple[str, int], TraceStep] = {}
         for call in calls:
             taken_back = call.run == "first" and (call.name, "rerun") in self.calls
             for step in () if taken_back else call.steps:
-                latest.pop((step.file, step.line), None)
-                latest[step.file, step.line] = step
+                is_unfinished = call.is_cut and step is call.steps[-1] and not step.text
+                earlier = latest.pop((step.file, step.line), step)
+                latest[step.file, step.line] = earlier if is_unfinished else step
         failed = None if failure.timed_out else latest.get((problem.file or "", problem.line or 0))
         return tuple(
             ProblemStep(step.file, step.line, _values_at(step) if step is failed else step.text)
