@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 
 from sandbox import parsing
+from sandbox.behaviour.syntax.array_flow import GIVE_PLACES, KEEP_SHAPE
 from sandbox.behaviour.version import Version
 from sandbox.space.vec import Vec
 
 _PLACES = ("pos", "zero")
-_GIVE_PLACES = ("random_direction", "random_place", "offset", "wrap")
-_KEEP_SHAPE = ("turned", "limit", "unit")
 
 
 def fields_of_init(version: Version, dims: int) -> dict[str, int]:
@@ -29,7 +28,7 @@ def fields_of_init(version: Version, dims: int) -> dict[str, int]:
                 return 1
             case ast.Call(func=ast.Name(id="Vec"), args=arguments):
                 return len(arguments) if arguments[1:] else dims
-            case ast.Call(func=ast.Attribute(attr=name)) if name in _GIVE_PLACES:
+            case ast.Call(func=ast.Attribute(attr=name)) if name in GIVE_PLACES:
                 return dims
             case ast.Call(func=ast.Attribute(attr="choice"), args=[ast.Name(id=name)]):
                 items = constants.get(name)
@@ -37,12 +36,12 @@ def fields_of_init(version: Version, dims: int) -> dict[str, int]:
                 return len(first) if isinstance(first, Vec) else 0
             case ast.Call(func=ast.Attribute(attr="choice"), args=[ast.List(e) | ast.Tuple(e)]):
                 return max(map(axes_of, e), default=0)
-            case ast.Call(func=ast.Attribute(attr=name, value=of)) if name in _KEEP_SHAPE:
+            case ast.Call(func=ast.Attribute(attr=name, value=of)) if name in KEEP_SHAPE:
                 return axes_of(of)
             case ast.Attribute(attr=name, value=of):
                 if name in _PLACES or ast.unparse(node) == "world.size":
                     return dims
-                return axes_of(of) if name in _KEEP_SHAPE else fields.get(name, 0)
+                return axes_of(of) if name in KEEP_SHAPE else fields.get(name, 0)
             case ast.BinOp(left=a, right=b) | ast.IfExp(body=a, orelse=b):
                 return axes_of(a) or axes_of(b)
             case ast.UnaryOp(op=ast.USub() | ast.UAdd(), operand=of):

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from types import FrameType, FunctionType
 from typing import Any
 
+import numpy as np
+
 import sandbox
 from sandbox.behaviour.name_hints import CALLS_OR_FIELDS
 from sandbox.errors import did_you_mean
@@ -23,6 +25,10 @@ _UNCALLED = re.compile(r"\b(\w+)\.(\w+)\b(?!\s*\()")
 _CALLED = re.compile(r"\b(\w+)\.(\w+)\(")
 _SPAWNED = re.compile(r"\b(\w+) *= *me\.spawn\(")
 _PART_SET = re.compile(r"([\w.]+)(?:\.([xyz])|\[([012])\]) *([-+*/%]?)=(?!=)([^#;]+)")
+_AS_AN_ARRAY = (
+    "; take np.array() of it first. A stored array of up to three numbers is a Vec, unless "
+    "behaviours use it only as an array"
+)
 _FOR_NAME = {
     "self": "; the agent is called `me`",
     "random": "; add `import random` at the top, or use me.random(), me.randint() or me.choice()",
@@ -43,6 +49,8 @@ def remedy(error: BaseException, message: str, frame: FrameType, source: str) ->
         return _for_name(error.name, names, frame, source)
     if isinstance(error, ImportError) and error.name == "sandbox":
         return f"; it has {', '.join(sandbox.__all__)}"
+    if isinstance(error, IndexError) and "too many indices" in message and "[me." in source:
+        return "; a Vec has one index for each axis, so to pick several items take np.array() of it"
     if not isinstance(error, (AttributeError, TypeError, ValueError)):
         return ""
     return (
@@ -50,6 +58,7 @@ def remedy(error: BaseException, message: str, frame: FrameType, source: str) ->
         or _for_place(message, source)
         or _for_many(message, names, source)
         or _for_colour(message)
+        or _for_array(message)
         or _for_vec(message, names, source)
         or _for_sound(message, source)
         or _for_arguments(message, names)
@@ -141,6 +150,19 @@ def _for_colour(message: str) -> str:
     return f"; write '#{bytes(round(min(each * scale, 255)) for each in parts).hex()}'"
 
 
+def _for_array(message: str) -> str:
+    """An array used as a Vec, or a Vec as an array."""
+    if "truth value of an array" in message:
+        return "; to ask whether two arrays are the same, write (a == b).all()"
+    found = re.search(r"'(Vec|(?:numpy\.)?ndarray)' object has no attribute '(\w+)'", message)
+    if found and found[1] != "Vec":
+        return f"; it is an array, so write Vec(…).{found[2]}" if found[2] in _VEC_HAS else ""
+    if found:
+        return _AS_AN_ARRAY if hasattr(np.ndarray, found[2]) else ""
+    operator = re.search(r"operand type.* for (unary ~|\*\*|[@&|^]).*'Vec'", message)
+    return _AS_AN_ARRAY if operator else ""
+
+
 def _for_vec(message: str, names: Names, source: str) -> str:
     if "Vec doesn't define __round__" in message:
         return "; round each part, as in Vec(round(x) for x in v)"
@@ -149,7 +171,7 @@ def _for_vec(message: str, names: Names, source: str) -> str:
     if found := re.search(r"'Vec' object has no attribute '(\w+)'", message):
         return did_you_mean(found[1], _VEC_HAS) or f"; it has {', '.join(_VEC_HAS)}"
     if "not supported between" in message and "'Vec'" in message:
-        return "; compare its .x, .y or .length"
+        return "; compare its .x, .y or .length, or np.array() of it for each item"
     return ""
 
 

@@ -24,7 +24,8 @@ from sandbox.behaviour.parameters import Parameters
 from sandbox.behaviour.runtime import make_builtins
 from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.source import Source, holds_code, read_python
-from sandbox.behaviour.syntax import analysis, mutations
+from sandbox.behaviour.syntax import analysis, array_flow, mutations
+from sandbox.behaviour.syntax.array_uses import Field, Uses
 from sandbox.behaviour.syntax.rewrite import rewritten
 from sandbox.behaviour.syntax.trees import alike, remembered, tree_of
 from sandbox.behaviour.top_level.iterators import ITERTOOLS
@@ -173,13 +174,22 @@ class Version:
         return self.trees[self.source.file]
 
     @cached_property
-    def _all_trees(self) -> list[ast.Module]:
+    def _trees_by_file(self) -> dict[str, ast.Module]:
         """Its own first, and with those of modules that are yet to be imported."""
         trees = dict(self.trees)
         for file, text in self.source.helpers.items():
             with suppress(SyntaxError, BehaviourError):
                 trees[file] = trees.get(file) or tree_of(file, text)
-        return list(trees.values())
+        return trees
+
+    @property
+    def _all_trees(self) -> list[ast.Module]:
+        return list(self._trees_by_file.values())
+
+    @cached_property
+    def field_uses(self) -> Mapping[Field, Uses]:
+        """Those that tell an array from a Vec."""
+        return array_flow.uses_in(self.tree, *self._trees_by_file.items())
 
     @cached_property
     def lists_agents(self) -> bool:

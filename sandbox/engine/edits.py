@@ -121,6 +121,8 @@ class Edits:
                 if (codes := column.type.codes_for(values, meanings)) is not None:
                     column.put(rows, codes)
                     return
+            if isinstance(type_, types.Vector) and table.keeps_array(name, values.dtype):
+                type_ = None
             if type_ and table.fixed_type(name) is None:
                 table.admit_type(name, type_).put(rows, values)
                 return

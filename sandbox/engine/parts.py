@@ -54,6 +54,7 @@ class Parts:
             state, tier, threads, timeout, partial(type(self).make_agent, self)
         )
         self.roles, self.layers, self.vars = runner.roles, state.layers, state.vars
+        state.schema.uses = runner.roles.uses_of
         self.kind, self.links, self.mistakes = state.kind, state.links, runner.context.mistakes
         self.notices, self.problems = state.notices, Problems(state.notices)
         self.edits, self.inspection = Edits(runner), Inspection(runner, self.problems)

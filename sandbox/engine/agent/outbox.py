@@ -97,7 +97,7 @@ class Outbox:
     def _add_in_python(
         self, table: Table, name: str, target: int, value: Any, negated: bool
     ) -> None:
-        column, value = table.columns.get(name), types.tidied(value)
+        column, given, value = table.columns.get(name), value, types.tidied(value)
         if column and isinstance(column.type, types.Member):  # a sum is a plain value
             old = column.type.read(column.seen, target, self.meanings)
             column = table.admit(name, old - value if negated else old + value)[0]
@@ -106,9 +106,9 @@ class Outbox:
         if (column.type if column else types.FLOAT) in _SUMMED and types.COMPLEX.fits(value):
             self.add(table, name, target, value, negated)
             return
-        column = column or table.admit(name, value)[0]
+        column = column or table.admit(name, given)[0]
         if column.type.mutable and self.state.semantics > 1:
-            self.shared.add_to_field(column, target, value, negated)
+            self.shared.add_to_field(column, target, given, negated)
             return
         old = column.type.read(column.seen, target, self.meanings)
         value = list(value) if isinstance(old, list) and not negated else value

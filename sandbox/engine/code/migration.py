@@ -8,11 +8,12 @@ from contextlib import suppress
 import numpy as np
 
 from sandbox.behaviour.syntax import analysis
+from sandbox.behaviour.syntax.array_uses import Use, mean_an_array
 from sandbox.behaviour.version import Version
 from sandbox.engine.code.attempts import Attempts
 from sandbox.engine.code.roles import Failure, Role
 from sandbox.engine.code.runner import Runner
-from sandbox.engine.store import displaced
+from sandbox.engine.store import displaced, small_arrays
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.roster import Kind
@@ -94,6 +95,7 @@ def reinit(runner: Runner, role: Role, names: Collection[str]) -> None:
 
 def migrate(runner: Runner, role: Role, init_changed: bool, before: Version | None = None) -> None:
     kind, version, state = role.kind, role.version, runner.state
+    _follow_uses(runner)
     if kind is None or version is None:
         return
     for column in state.container_columns():
@@ -126,6 +128,24 @@ def migrate(runner: Runner, role: Role, init_changed: bool, before: Version | No
         call = f"world.reinit({', '.join(map(repr, [kind.name, *ignored]))})"
         kept = "init has changed, but living agents keep what they had"
         state.notices.say(f"{kept}; {call} sets it again")
+
+
+def _follow_uses(runner: Runner) -> None:
+    """New code may use as an array what has been stored as a Vec, in any table; or the reverse."""
+    state = runner.state
+    for column in small_arrays.arrays(state):
+        if Use.ONLY_VEC in column.uses and not mean_an_array(column.uses):
+            small_arrays.make_vecs(column)
+    for column in small_arrays.vecs_used_as_arrays(state):
+        table, name, first = column.table, column.name, column.values
+        role = runner.roles.get(table.name)
+        if role and role.kind is table and table.count and role.function("init"):
+            with suppress(Failure, KeyError):  # only `init` can tell that these ints were bools
+                type_, roots = _rehearse(runner, role, without=[name])[name]
+                if type_ is not types.ARRAY:
+                    continue
+                first = np.asarray(type_.read(roots, 0, runner.context.meanings))
+        small_arrays.make_arrays(table.columns[name], first.dtype)
 
 
 def _takes_in(column: Column, type_: types.FieldType) -> bool:

@@ -14,6 +14,7 @@ import numpy as np
 
 from sandbox.behaviour.source import Source, is_on_disk, read_python
 from sandbox.behaviour.syntax.advice import advice_on
+from sandbox.behaviour.syntax.array_uses import mean_an_array
 from sandbox.behaviour.top_level.values import EncodedValue
 from sandbox.behaviour.version import Version
 from sandbox.engine.agent.classes import AgentClasses
@@ -23,6 +24,7 @@ from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.code.watchdog import Watchdog
 from sandbox.engine.problems import Problems
+from sandbox.engine.store import small_arrays
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
 from sandbox.errors import BehaviourError, InputError, Problem, located
@@ -249,6 +251,7 @@ class Reloader:
             # These are remembered, so they need not hold up the ticks.
             advice_on(version.tree, version.rounds, role.kind is not None)
             version.may_change("")
+            version.field_uses.keys()
         return Change(role, source.texts, version)
 
     def _compile_ahead(self, role: Role, version: Version) -> None:
@@ -381,9 +384,13 @@ class Reloader:
             role.previous.inherit_values(role.version.top_level.values(), same_code=False)
             if role.kind:
                 migration.go_back(role.kind, role.previous_types, role.version.proven)
+        meant = [each for each in small_arrays.arrays(self._state) if mean_an_array(each.uses)]
         undo_log.set(role, "previous_types", {})
         undo_log.set(role, "version", role.previous)
         undo_log.set(role, "previous", None)
+        for column in meant:
+            if not mean_an_array(column.uses, of_bools=True):
+                small_arrays.make_vecs(column)
         if role.kind:
             undo_log.set(role.kind, "resettable", set())
 

@@ -9,10 +9,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from sandbox.behaviour.syntax.array_uses import ANY, OWN, VARS, Use, Uses
 from sandbox.behaviour.tracebacks import problem_from
 from sandbox.behaviour.version import Version
 from sandbox.engine.code.past_versions import CodeHistory
 from sandbox.engine.code.watchdog import Timeout
+from sandbox.engine.store.columns import Table
 from sandbox.engine.store.roster import Kind
 from sandbox.errors import BehaviourError, InputError, Problem, did_you_mean, how_to_allow_longer
 
@@ -96,6 +98,17 @@ class Roles(dict[str, Role]):
         """The fields of its own that the kind's code reads."""
         version = self[kind.name].version
         return version.own_reads if version else set()
+
+    def uses_of(self, table: Table, name: str) -> Uses:
+        """Values pass between kinds, so others' own uses count unless this one means a Vec."""
+        found: dict[Use, tuple[str, int]] = {}
+        others: dict[Use, tuple[str, int]] = {}
+        for role in list(self.values()):
+            uses = role.version.field_uses if role.version else {}
+            found = {**uses.get((VARS if type(table) is Table else ANY, name), {}), **found}
+            if isinstance(table, Kind):
+                (found if role.kind is table else others).update(uses.get((OWN, name), {}))
+        return found if found.keys() & {Use.ONLY_VEC, Use.LIKELY_VEC} else others | found
 
     def texts(self) -> Mapping[str, str]:
         """Of the files that are running, by name."""

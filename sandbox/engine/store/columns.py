@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sandbox.behaviour.syntax.array_uses import Uses, doubt_about, mean_an_array
 from sandbox.compiler.runtime.markers import beforehand
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store import field_types as types
@@ -20,7 +21,6 @@ from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.engine.store.notices import Notices
 from sandbox.engine.store.undo import UndoLog
 from sandbox.errors import did_you_mean
-from sandbox.space.vec import Vec
 
 MOST_FIELDS = 1000
 ROW_BITS = 32
@@ -44,6 +44,7 @@ class Schema:
         self.retyped: list[tuple[Table, str, FieldType]] | None = None  # by the attempt under way
         self.on_column: Callable[[Table, str], None] = lambda table, name: None
         self.on_colour: Callable[[Any], None] = lambda value: None
+        self.uses: Callable[[Table, str], Uses] = lambda table, name: {}  # by the running code
 
 
 class Column(Record):
@@ -75,6 +76,10 @@ class Column(Record):
 
     def hold(self, array: np.ndarray) -> None:
         self.array = self.seen = self.data = array
+
+    @property
+    def uses(self) -> Uses:
+        return self.table.schema.uses(self.table, self.name)
 
     @property
     def values(self) -> np.ndarray:
@@ -167,6 +172,7 @@ class Table(Record):
         self.columns: dict[str, Column] = {}
         self.running = slice(0, 0)  # the rows whose code this phase runs
         self.resettable: set[str] = set()  # fields to which new code may give any type
+        self._given_arrays: set[str] = set()  # that became Vecs; an undo leaves this for `retype`
 
     def title(self, name: str) -> str:
         return f"{self.name}.{name}"
@@ -189,12 +195,9 @@ class Table(Record):
         """The column for `value`, created or widened if need be, and the value as it fits there."""
         column = self.columns.get(name)
         so_far = column.type if column else self.fixed_type(name)
-        given, value = value, types.prepared(value, so_far, self.schema.strings)
-        if column is None and isinstance(given, np.ndarray) and isinstance(value, Vec):
-            self.schema.notices.say(
-                f"{self.title(name)} holds a Vec, as an array of up to three numbers is stored. "
-                "To change or compare its items one by one, keep a list, and take np.array() of it"
-            )
+        if types.is_small_array(value) and self.keeps_array(name, value.dtype):
+            value = np.asarray(value).view(types.KeptArray)
+        value = types.prepared(value, so_far, self.schema.strings)
         if column is None or not column.type.fits(value):
             fixed = self.fixed_type(name)
             if fixed and not fixed.fits(value):
@@ -203,6 +206,21 @@ class Table(Record):
         if column.type is types.COLOUR:
             self.schema.on_colour(value)
         return column, value
+
+    def keeps_array(self, name: str, dtype: np.dtype[Any]) -> bool:
+        """Whether an array of up to three numbers stays one there, rather than become a Vec."""
+        column = self.columns.get(name)
+        if column and column.type is types.ARRAY:
+            return True
+        is_settled = column and not column.type.mutable and name not in self.resettable
+        if is_settled or self.schema.strings.semantics == 1 or name in types.FIXED:
+            return False
+        if column and isinstance(column.type, types.Vector):
+            return False
+        if mean_an_array(self.schema.uses(self, name), of_bools=dtype.kind == "b"):
+            return True
+        self._given_arrays.add(name)
+        return False
 
     def write(self, rows: Any, name: str, value: Any) -> Column:
         """One value for all these rows."""
@@ -259,6 +277,9 @@ class Table(Record):
             column = Column(self, name, type_, kept)
         if old is None and name not in types.FIXED:
             self._notice_near_miss(name)
+        became_vecs = kept is None and name in self._given_arrays and type_.numeric
+        if became_vecs and (doubt := doubt_about(self.title(name), column.uses)):
+            self.schema.notices.say(doubt)
         if old and old.draft is not None and kept is not None:
             column.open()
             with suppress(TypeError):  # the phase starts again, and then finds the line

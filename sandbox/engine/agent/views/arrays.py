@@ -171,6 +171,10 @@ class ArrayView(NDArrayOperatorsMixin, Lent):
             finish()
         return result
 
+    def __imatmul__(self, other: Any) -> Any:
+        self._changed("__imatmul__", _numbers(other))
+        return self
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)

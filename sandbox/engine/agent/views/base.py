@@ -7,13 +7,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from sandbox.behaviour.lending import Finish, Lent
-from sandbox.compiler.runtime.markers import interpreted, refuse, unchecked
+from sandbox.compiler.runtime.markers import compiling, interpreted, refuse, unchecked
 from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.heap.changes import ITSELF
 from sandbox.engine.store.heap.forms import Form
 from sandbox.engine.store.heap.memory import LENGTH
 from sandbox.engine.store.heap.storing import InHeap, frozen_at
+from sandbox.space.vec import Vec
 
 _set_class = object.__dict__["__class__"].__set__
 
@@ -113,10 +116,21 @@ class View(InHeap):
     @interpreted
     def _through_copy(self, name: str, changes: bool, /, *arguments: Any, **keywords: Any) -> Any:
         plain = self._plain()
-        result = getattr(plain, name)(*map(plain_of, arguments), **keywords)
+        if name in ("__add__", "__mul__", "__imul__") and works_item_by_item(arguments[0]):
+            result = getattr(operator, name)(plain, plain_of(arguments[0]))
+            changes = changes and result is plain
+        else:
+            result = getattr(plain, name)(*map(plain_of, arguments), **keywords)
         if changes and result is not NotImplemented:
             self._access.overwrite(self, plain)
         return self if changes and result is plain else result
+
+
+def works_item_by_item(operand: Any) -> bool:
+    """Python asks such an operand before a list, so even `+=` gives a sum, and does not extend."""
+    if isinstance(operand, (np.ndarray, Vec)):
+        return True
+    return not compiling() and isinstance(operand, (np.number, np.bool_))
 
 
 def plain_of(value: Any) -> Any:

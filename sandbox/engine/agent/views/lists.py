@@ -11,7 +11,7 @@ from typing import Any
 
 from sandbox.behaviour.runtime import AnyAgent, Shared
 from sandbox.compiler.runtime.markers import compiling, interpreted, refuse, unchecked
-from sandbox.engine.agent.views.base import View, by_copy
+from sandbox.engine.agent.views.base import View, by_copy, works_item_by_item
 from sandbox.engine.store.heap import forms
 from sandbox.engine.store.heap.changes import ITS_LENGTH
 from sandbox.engine.store.heap.memory import ELEMENTS, LENGTH, OWN, SETTING, STRIDE
@@ -90,6 +90,8 @@ class SequenceView(View):
         return len(self) == len(other) and all(item == other[i] for i, item in enumerate(self))
 
     def __iadd__(self, items: Any) -> Any:
+        if works_item_by_item(items):
+            return list(self) + items
         self.extend(items)
         return self
 

@@ -21,7 +21,7 @@ from sandbox.compiler.runtime.markers import (
     users_line,
 )
 from sandbox.engine.agent.views.access import Access
-from sandbox.engine.agent.views.base import View
+from sandbox.engine.agent.views.base import View, works_item_by_item
 from sandbox.engine.store.calls.notes import CHANGED, KILLS, READ
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.containers import plain
@@ -216,7 +216,11 @@ class SharedAccess(Access):
         """`+=` or `-=` on the item at that path. A key that is not yet there is not needed."""
         if not compiling() and isinstance(value, (np.generic, int)):
             value = plain(value)
-        if isinstance(old, (list, deque)) and not negated:
+        if isinstance(old, (list, deque)) and works_item_by_item(value):
+            total = list(old) - value if negated else list(old) + value  # which is no list
+            about = SET, REPLACES | RESIZES * (needed < len(path)), len(path), needed
+            self._send(shape, owner, path, total, about)
+        elif isinstance(old, (list, deque)) and not negated:
             old.extend(value)
         elif isinstance(old, np.ndarray):
             old._add((), value, negated)  # type: ignore[attr-defined]

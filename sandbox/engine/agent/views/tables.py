@@ -6,6 +6,8 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import ItemsView, Iterator, KeysView, MutableMapping, ValuesView
 from typing import Any
 
+import numpy as np
+
 from sandbox.behaviour.runtime import Shared, SortedSet, rank
 from sandbox.compiler.library.mappings import Counting
 from sandbox.compiler.runtime.markers import compiling, interpreted, refuse, unchecked
@@ -69,6 +71,10 @@ class TableView(View):
     def __contains__(self, key: Any) -> bool:
         self._note(EACH_ITEM)
         return self._find(key) >= 0
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """Or numpy would take it for a sequence of its keys."""
+        return np.array(self._plain(), dtype)
 
     def clear(self) -> None:
         self._read_all()

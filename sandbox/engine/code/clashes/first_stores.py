@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.engine.store.containers import freeze, thaw
-from sandbox.engine.store.field_types import Meanings, is_mixed, tidied
+from sandbox.engine.store.field_types import Meanings, is_mixed, is_small_array, tidied
 from sandbox.engine.store.state import State
 
 _READ = object()  # before any store, so that what was stored may not be a first value
@@ -56,4 +56,4 @@ class FirstStores:
 
 
 def _frozen(value: Any) -> Any:
-    return freeze(value if is_mixed(value) else tidied(value))
+    return freeze(value if is_mixed(value) or is_small_array(value) else tidied(value))

@@ -4,7 +4,13 @@ A type's name is part of the stored formats. Both tiers run `fits`, `read`, `wri
 and `amount`.
 """
 
-from sandbox.engine.store.field_types.base import FieldType, Meanings, tidied
+from sandbox.engine.store.field_types.base import (
+    FieldType,
+    KeptArray,
+    Meanings,
+    is_small_array,
+    tidied,
+)
 from sandbox.engine.store.field_types.choosing import (
     BY_NAME,
     FIXED,
@@ -18,7 +24,7 @@ from sandbox.engine.store.field_types.choosing import (
 )
 from sandbox.engine.store.field_types.coded import AGENT, COLOUR, TEXT, Colour, Member
 from sandbox.engine.store.field_types.complex_numbers import COMPLEX
-from sandbox.engine.store.field_types.container import IN_FORMAT_1
+from sandbox.engine.store.field_types.container import ARRAY, IN_FORMAT_1
 from sandbox.engine.store.field_types.numeric import BOOL, FLOAT, INT, NUMBERS, VECTORS, Vector
 from sandbox.engine.store.heap.columns import About
 from sandbox.engine.store.named.members import MEMBERS, names_of
@@ -28,4 +34,5 @@ __all__ = [
     "FieldType", "INT", "IN_FORMAT_1", "MEMBERS", "Meanings", "Member", "NUMBERS", "TEXT",
     "VECTORS", "Vector", "common", "converted", "is_mixed", "names_of", "prepared", "tidied",
     "type_of", "type_of_array", "unmixed",
+    "ARRAY", "KeptArray", "is_small_array",
 ]  # fmt: skip

@@ -131,8 +131,20 @@ class FieldType:
         return values
 
 
+class KeptArray(np.ndarray):
+    """On its way into a field, where it is to stay an array however small it is."""
+
+
+def is_small_array(value: Any) -> bool:
+    """Whether it could be a Vec."""
+    is_row = isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "biuf"
+    return is_row and 1 <= value.size <= 3
+
+
 def tidied(value: Any) -> Any:
     """`value` in the form that `fits` expects, should it come from numpy."""
+    if type(value) is KeptArray:
+        return value
     if isinstance(value, np.ndarray) and value.ndim <= 1 and value.size <= 3:
         return Vec(value) if value.ndim else value.item()
     if isinstance(value, AgentSequence):

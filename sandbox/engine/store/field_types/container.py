@@ -9,7 +9,7 @@ import numpy as np
 
 from sandbox.compiler.runtime.markers import compiling, interpreted, refuse
 from sandbox.engine.store.containers import AgentSequence, thaw
-from sandbox.engine.store.field_types.base import FieldType, Meanings, tidied
+from sandbox.engine.store.field_types.base import FieldType, KeptArray, Meanings, tidied
 from sandbox.engine.store.field_types.numeric import INT
 from sandbox.engine.store.heap import columns as heap_columns
 from sandbox.engine.store.heap import storing
@@ -33,7 +33,9 @@ class Container(FieldType):
     def fits(self, value: Any) -> bool:
         if isinstance(value, np.ndarray):  # a small one is first made a Vec
             is_small = value.ndim <= 1 and 1 <= value.size <= 3
-            is_vec = is_small and (compiling() or value.dtype.kind in "biuf")
+            is_vec = is_small and (
+                compiling() or (value.dtype.kind in "biuf" and type(value) is not KeptArray)
+            )
             return self.name == "array" or not is_vec
         return isinstance(
             value, (list, tuple, set, frozenset, dict, deque, AgentSequence, storing.InHeap)
@@ -91,7 +93,8 @@ class Container(FieldType):
         return heap_columns.unpack(about, values, strings)
 
 
+ARRAY = Container(np.ndarray, name="array")
 CONTAINERS = (
     *(Container(list), Container(tuple), Container(set, frozenset), Container(dict)),
-    *(Container(deque), Container(np.ndarray, name="array")),
+    *(Container(deque), ARRAY),
 )
