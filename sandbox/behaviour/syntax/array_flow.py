@@ -37,16 +37,16 @@ class Sort(Enum):
     VARIABLES = auto()
 
 
-class Origin(NamedTuple):
+class ValueOrigin(NamedTuple):
     sort: Sort
     field: Field | None = None
     depth: int = 0  # of the lists and the like that it is in
 
 
-Origins = frozenset[Origin]
+Origins = frozenset[ValueOrigin]
 _NOTHING: Origins = frozenset()
-_AN_ARRAY, _A_VEC = frozenset([Origin(Sort.ARRAY)]), frozenset([Origin(Sort.VEC)])
-_NAMED = {"me": frozenset([Origin(Sort.ME)]), "world": frozenset([Origin(Sort.WORLD)])}
+_AN_ARRAY, _A_VEC = frozenset([ValueOrigin(Sort.ARRAY)]), frozenset([ValueOrigin(Sort.VEC)])
+_NAMED = {"me": frozenset([ValueOrigin(Sort.ME)]), "world": frozenset([ValueOrigin(Sort.WORLD)])}
 _VALUES = (Sort.WHOLE, Sort.SLICE)
 _MASKS = (Sort.EQUAL, Sort.UNEQUAL, Sort.ORDERED)
 _SINGLE = (*_MASKS, Sort.ABS)  # one number from a Vec, and one for each item from an array
@@ -80,7 +80,7 @@ def uses_in(tree: ast.Module, *files: tuple[str, ast.Module]) -> Mapping[Field, 
     return dict(flow.uses)
 
 
-def _of(origins: Iterable[Origin], *sorts: Sort) -> Origins:
+def _of(origins: Iterable[ValueOrigin], *sorts: Sort) -> Origins:
     return frozenset(each for each in origins if each.sort in sorts and not each.depth)
 
 
@@ -245,7 +245,7 @@ class _Flow:
             self._bind(container, held | _within(item))
 
     def _store(self, field: Field, origins: Origins, at: ast.AST) -> None:
-        itself = frozenset([Origin(Sort.WHOLE, field)])
+        itself = frozenset([ValueOrigin(Sort.WHOLE, field)])
         for use, sort in ((Use.GIVEN_ARRAY, Sort.ARRAY), (Use.GIVEN_VEC, Sort.VEC)):
             self._note(use, itself if _of(origins, sort) else _NOTHING, at)
         self._keep(origins | _items(origins), at)
@@ -333,7 +333,7 @@ class _Flow:
         elif name in _ONLY_VECS_HAVE:
             self._note(Use.ONLY_VEC, _of(whose, Sort.WHOLE), owner)
         if _of(whose, Sort.WORLD) and name == "vars":
-            return frozenset([Origin(Sort.VARIABLES)])
+            return frozenset([ValueOrigin(Sort.VARIABLES)])
         if _of(whose, Sort.MANY) or (name == "T" and _of(whose, Sort.ARRAY)):
             return _AN_ARRAY
         if name == "pos" or (_of(whose, Sort.WORLD) and name in ("zero", "size")):
@@ -341,7 +341,9 @@ class _Flow:
         if (field := self._field(owner, whose, name)) is None:
             return _NOTHING
         stored = self.stored.get((VARS if field[0] == VARS else ANY, name), _NOTHING)
-        return stored - _of(stored, Sort.ARRAY, Sort.PART, Sort.VEC) | {Origin(Sort.WHOLE, field)}
+        return stored - _of(stored, Sort.ARRAY, Sort.PART, Sort.VEC) | {
+            ValueOrigin(Sort.WHOLE, field)
+        }
 
     def _indexed(self, node: ast.Subscript, held: Origins, index: Origins) -> Origins:
         values, masks = _of(held, *_VALUES), _of(index, *_MASKS)
@@ -437,7 +439,7 @@ class _Flow:
         if name in _GIVE_VECS:
             return _A_VEC
         if _of(whose, Sort.WORLD) and name in ("agents", "links", "add"):
-            return frozenset([Origin(Sort.MANY)])
+            return frozenset([ValueOrigin(Sort.MANY)])
         if name in _GIVE_FIELDS and named:
             for field, origins in named.items():
                 self._store((ANY, field), origins, node)
