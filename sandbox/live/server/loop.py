@@ -5,33 +5,27 @@ from __future__ import annotations
 import gc
 import math
 import time
-from contextlib import nullcontext, suppress
-from pathlib import Path
+from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sandbox.engine import TickReport
-from sandbox.errors import BehaviourError, Problem, SandboxError, problem_of
-from sandbox.formats.workspace import find_world
+from sandbox.errors import SandboxError
 from sandbox.live.entries.holding import HeldRequests
 from sandbox.live.entries.policy import Kept
 from sandbox.live.entries.requests import Requests
 from sandbox.live.messages import Cancel, Look, Message, PageLook, Ready, Reply, Request
 from sandbox.live.own_faults import OwnFaults
-from sandbox.live.server.frames.frames import frame_of
+from sandbox.live.server.frames.sender import FrameSender
+from sandbox.live.server.launching import open_the_launch, wait_for_mending
 from sandbox.live.server.player import Player
 from sandbox.live.server.recovery import Checkpoints, recover
 from sandbox.live.server.reloads import Reloads
 from sandbox.live.server.request_monitor import RequestMonitor
 from sandbox.live.server.trials.trials import Trials
 from sandbox.live.server.undo import Undo
-from sandbox.picture.camera import Camera
 from sandbox.process.crash_log import Death, Doing
 
-if TYPE_CHECKING:
-    from sandbox.live.server.page.pictures import PagePictures
-
-FRAME_SECONDS = 1 / 60
 IDLE_SECONDS = 0.5
 CLEAR_OF_THE_BEAT = 0.03  # seconds that adopting may take, and a sounding world cannot spare
 WAIT_FOR_A_SAVE = 0.08  # seconds at most, since one more tick of the old code would delay the new
@@ -53,18 +47,11 @@ class Loop:
         self._put_off: list[int] = []  # requests that are held or on trial, as the crash log has it
         self._reloads = Reloads(player, self._trials, self.wake)
         self._checkpoints = Checkpoints(player)
-        self._looks: SimpleQueue[Look] = SimpleQueue()
-        self._look: Look | None = None  # not yet answered
-        self._stale = True  # the last frame no longer tells the truth
-        self._camera: Camera | None = None  # the performer's
-        self._page_looks: SimpleQueue[PageLook] = SimpleQueue()
-        self._page: PagePictures | None = None  # until somebody watches
-        self._next_frame = self._next_chores = self._next_collection = 0.0
-        self._frame_gap = 0.0  # between the last frame and `_next_frame`
+        self._faults = OwnFaults(lambda text: player.tell("error", text))
+        self._frames = FrameSender(player, self._undo, self._faults, self.wake)
+        self._next_chores = self._next_collection = 0.0
         self._unproven = False  # code has been adopted, and has not had a tick
         self._ticked = False  # a tick was the last thing to happen
-        self._held = 0  # changes that wait for the bar
-        self._faults = OwnFaults(lambda text: player.tell("error", text))
         player.on_tick = self._after_any_tick
 
     def wake(self) -> None:
@@ -78,12 +65,8 @@ class Loop:
             case Request():
                 self._requests.expect(message)
                 self._inbox.put(message)
-            case Look():
-                self._looks.put(message)
-                self.wake()
-            case PageLook():
-                self._page_looks.put(message)
-                self.wake()
+            case Look() | PageLook():
+                self._frames.receive(message)
             case Cancel():
                 self._requests.cancel(message.number)
                 self.wake()
@@ -97,7 +80,7 @@ class Loop:
             "beats_per_bar": clock.beats_per_bar,
             "has_tempo": clock.has_tempo,
             "hold": player.hold,
-            "held": self._held,
+            "held": self._frames.held,
         }
 
     # Beginning
@@ -107,9 +90,9 @@ class Loop:
         player = self.player
         problem = death and recover(player, death, self._requests.commands.named)
         if death and death.lines and not problem:
-            self._wait_for_mending(problem := death.problem(player.engine.timeout, {}))
+            wait_for_mending(player, problem := death.problem(player.engine.timeout, {}))
         elif not problem:
-            self._open()
+            open_the_launch(player, self._undo)
             if death:
                 player.tell("error", "the engine ended and left no checkpoint; the world is new")
         with self._faults.survived():
@@ -136,39 +119,6 @@ class Loop:
             player.send(Reply(number, error=cause))
         player.send(Ready(started, cause))
 
-    def _open(self) -> None:
-        player, launch = self.player, self.player.launch
-        player.crash_log.doing = Doing.REQUEST
-        try:
-            # Something may have been built in the empty world that stood in.
-            with self._undo.keeping("load") if player.engine.roles else nullcontext():
-                player.open(launch.world, launch.seed, launch.settings)
-            self._undo.begin("load")
-            waits = launch.replay_to is not None and not launch.plays_on
-            player.world.paused = launch.paused or waits
-            if (replay := player.replay) and (tick := launch.replay_to) is not None:
-                player.follow_replay(lambda: replay.seek(tick))
-        except BehaviourError as error:
-            self._wait_for_mending(problem_of(error))
-        finally:
-            player.crash_log.doing = Doing.WAITING
-
-    def _wait_for_mending(self, problem: Problem) -> None:
-        """An empty world stands in, so that the mistake can be mended with the view open."""
-        player = self.player
-        if not (problem.file and Path(problem.file).is_file() and player.launch.world):
-            raise BehaviourError(problem.message, problem.file, problem.line)
-        player.play(player.empty_world())
-        player.world.paused = True
-        player.unopened = [
-            *Path(problem.file).parent.glob("*.py"),
-            find_world(player.launch.world).absolute(),
-        ]
-        player.files_as_they_are = True
-        player.request_failed(problem)
-        player.tell("error", str(problem))
-        player.tell("notice", f"{player.launch.world} will open when that is mended")
-
     # Going round
 
     def run(self) -> None:
@@ -178,12 +128,12 @@ class Loop:
             except KeyboardInterrupt:
                 self.player.stay_paused()
                 self.player.tell("notice", "the tick was interrupted, and undone")
-                self._world_changed()
+                self._frames.world_changed()
             except Exception as error:  # a fault of ours, which must not cost the user their world
                 self._faults.report(error)
                 self.player.halt()
                 self.player.crash_log.doing = Doing.WAITING
-                self._world_changed()
+                self._frames.world_changed()
                 time.sleep(0.05)
         self.player.stop_recording()
 
@@ -192,19 +142,19 @@ class Loop:
         for request in self._collect():
             self._serve_or_hold(request)
         if self._trials.follow():
-            self._world_changed()
+            self._frames.world_changed()
             self._after_a_change()
             self._checkpoints.write()  # the outcome is no edit, yet a crash must not lose it
         adopting = self._make_waiting_changes()
         self._count_what_waits()
         if math.isinf(player.world.rate):  # no beat to keep, so a new camera need not wait a tick
-            self._show(only_at_once=True)
+            self._frames.show(only_at_once=True)
         now, rate = time.monotonic(), player.world.rate
         # New code has the next tick early. Those after it keep their times.
         early = 1 / rate if adopting and not self._keeps_time() else 0
         self._ticked = player.running and now + early >= self._tick_due(now)
         if self._ticked:
-            self._world_changed()
+            self._frames.world_changed()
             self._trials.tick(player.clock.strike(rate, now))
             if player.keeps_a_beat:
                 player.clock.keep_length(player.world.rate)
@@ -216,16 +166,13 @@ class Loop:
         if self._reloads.waiting and player.running and not (adopting or self._keeps_time()):
             return  # a frame of the old code would only delay the new
         with self._faults.survived():  # the world can do without these, so it does not pause
-            self._show()
+            self._frames.show()
         with self._faults.survived():
-            self._show_the_audience(after_a_tick=self._ticked)
+            # No moment is further from the next tick than the end of the last.
+            due = None if self._ticked else self._next_tick(time.monotonic())
+            self._frames.show_the_audience(due)
         with self._faults.survived():
             self._do_chores()
-
-    def _world_changed(self) -> None:
-        self._stale = True
-        if self._page:
-            self._page.world_changed()
 
     def _keeps_time(self) -> bool:
         return self.player.hold or self.player.sounds.sounding
@@ -241,8 +188,7 @@ class Loop:
         """Sleep until something is due, and return the requests that have come."""
         now = time.monotonic()
         times = [now + IDLE_SECONDS, self._checkpoint_due(), self._next_tick(now)]
-        times += [self._frame_due()] if self._look and self._stale else []
-        times += [self._page.due(self._next_tick(now))] if self._page else []
+        times += self._frames.due(self._next_tick(now))
         times += [now] if self._reloads.waiting and self._may_adopt() else []
         times += [now] if self._held_requests and not self.player.is_holding else []
         arrived = []
@@ -279,8 +225,7 @@ class Loop:
     def _count_what_waits(self) -> None:
         numbers = self._held_requests.numbers()
         saves = self._reloads.count() if self.player.hold else 0
-        if self._held != (held := len(numbers) + saves):
-            self._held, self._stale = held, True
+        self._frames.count_held(len(numbers) + saves)
         if self._put_off != (put_off := numbers + self._requests.on_trial()):
             self._put_off = put_off
             self.player.crash_log.note("put off", put_off or None)
@@ -300,7 +245,7 @@ class Loop:
         try:
             self._after_a_change()
             if policy.redraws:
-                self._world_changed()
+                self._frames.world_changed()
             # What has been answered for is never lost.
             if policy.kept is Kept.REPEATED and not reply.error:
                 self._checkpoints.keep_command(request)
@@ -339,65 +284,17 @@ class Loop:
         others = self._reloads.adopt()
         if others.keys() & player.unopened:
             try:
-                self._open()
+                open_the_launch(player, self._undo)
             except SandboxError as error:
                 player.tell("error", str(error))
         else:
             self._unproven = True
-        self._world_changed()
-        self._next_frame = 0.0
+        self._frames.world_changed(urgently=True)
         self._after_a_change()
         player.engine.load_ahead()  # rather than on the beat
 
     def _after_any_tick(self, report: TickReport) -> None:
-        if self._page:
-            self._page.after_tick(bleeped=len(report.places) > 0)
-        if self.monitor.serving:  # a long `world.step` is there to be watched
-            self._world_changed()
-            if time.monotonic() >= self._next_frame + 0.1:
-                self._show()
-            self._show_the_audience(after_a_tick=True)
-
-    def _frame_due(self) -> float:
-        """A new camera may have its frame early, and the one after waits the longer for it."""
-        early = self._look is not None and self._look.at_once
-        return self._next_frame - (self._frame_gap if early else 0)
-
-    def _show(self, only_at_once: bool = False) -> None:
-        while not self._looks.empty():
-            self._look = self._looks.get()
-            self._camera = self._look.camera
-            self._stale |= self._look.at_once
-        began = time.monotonic()
-        if not (self._look and self._stale and began >= self._frame_due()):
-            return
-        if only_at_once and not self._look.at_once:
-            return
-        camera, self._look, self._stale = self._look.camera, None, False
-        try:
-            self.player.send(frame_of(self.player, self._undo, camera, self._held))
-        except Exception as error:  # without its picture, a frame still keeps the view alive
-            self._faults.report(error)
-            self.player.send(frame_of(self.player, self._undo, None, self._held))
-        # However large the crowd, drawing leaves the ticks at least half of the time.
-        self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
-        self._next_frame = max(began, self._next_frame) + self._frame_gap
-
-    def _show_the_audience(self, after_a_tick: bool) -> None:
-        while not self._page_looks.empty():
-            look = self._page_looks.get()
-            if self._page is None:
-                from sandbox.live.server.page.pictures import PagePictures
-
-                self._page = PagePictures(self.player, self.wake)
-            self._page.ask(look)
-        if self._page:
-            self._page.follow(self._camera)
-            now = time.monotonic()
-            # No moment is further from the next tick than the end of the last.
-            due = self._page.due(None if after_a_tick else self._next_tick(now))
-            if due is not None and now >= due:
-                self._page.draw()
+        self._frames.after_a_tick(len(report.places) > 0, in_a_request=self.monitor.serving)
 
     def _checkpoint_due(self) -> float | None:
         # Until new code has had a tick, the world from before it is the better one to go back to.
