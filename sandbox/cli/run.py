@@ -60,6 +60,9 @@ def run(
     resume: Annotated[
         bool, typer.Option("--resume", help="Go on from the checkpoint, if there is one yet.")
     ] = False,
+    profile: Annotated[
+        bool, typer.Option("--profile", help="Say where the time went, by function and step.")
+    ] = False,
 ) -> None:
     """Run a world without the view, and write down what happened."""
     from sandbox.experiments.outputs.destinations import check_destinations
@@ -97,6 +100,7 @@ def run(
             every=every,
             checkpoint_every=checkpoint_every,
             resume=resume,
+            profile=profile,
             screen=_screen(picture_stream) if show else None,
             **pictures,
         )
@@ -108,6 +112,10 @@ def run(
         print_json(outcome["summary"])
     elif not piped:
         say(_in_words(outcome["summary"]))
+    if profile and not as_json:
+        from sandbox.cli.profile_table import profile_in_words
+
+        (tell if piped else say)("\n" + profile_in_words(outcome["summary"]["profile"]))
     exit_if_interrupted(outcome)
 
 

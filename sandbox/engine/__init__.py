@@ -1,5 +1,8 @@
 """Columns, layers, the four phases and undo. Other packages use only the names listed here."""
 
+import time
+from typing import TYPE_CHECKING
+
 from sandbox.engine.agent.agents import RowAgent
 from sandbox.engine.agent.links import no_agent
 from sandbox.engine.agent.me import Me
@@ -35,12 +38,24 @@ from sandbox.engine.store.roster import BUILT_IN, Kind
 from sandbox.engine.store.visuals.held import Distribution, LayerLook, MeasureLook
 from sandbox.engine.tick.ticking import TickReport
 
+if TYPE_CHECKING:
+    from sandbox.engine.profiling.profiler import Profiler
+
 __all__ = [
     "BUILT_IN", "CORES", "MOST_DEPTH", "TIERS", "AgentWorld", "AnyAgent", "Capture", "Cause",
     "Change", "Differences", "Distribution", "Engine", "Events", "Kind", "LayerLook", "LinkLooks",
     "LinkTable", "Looks", "Me", "MeasureLook", "Overcrowded", "PendingCapture", "Reruns", "Role",
     "RowAgent", "SlowCall", "TickReport", "are_alike", "bits", "checksum", "deferring",
     "differences", "digest", "emptied", "field_types", "flatten", "holds_sets", "no_agent",
-    "on_slow_call", "plain", "thaw", "timeout_in_force", "with_containers_as_json",
-    "with_users_code", "without_past_versions",
+    "on_slow_call", "plain", "start_profiler", "thaw", "timeout_in_force",
+    "with_containers_as_json", "with_users_code", "without_past_versions",
 ]  # fmt: skip
+
+
+def start_profiler() -> "Profiler":
+    """For a process that has only started up so far. Other runs never import it."""
+    # Not every system tells when a process began, but this one has been busy ever since.
+    importing = time.process_time()
+    from sandbox.engine.profiling.profiler import Profiler
+
+    return Profiler(importing)

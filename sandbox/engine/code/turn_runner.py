@@ -77,20 +77,17 @@ class TurnRunner:
 
     def _run(self, codes: dict[Role, tiers.Compiled | None]) -> None:
         runner, turns, watchdog = self._runner, self._turns, self._runner.watchdog
-        for code in filter(None, codes.values()):
-            runner.prepare(code)
-        by_kind = {
-            role.kind.number: (role, code.entry(self._worker) if code else None)
-            for role, code in codes.items()
-            if role.kind
-        }
+        for each in filter(None, codes.values()):
+            runner.prepare(each)
+        by_kind = {role.kind.number: (role, code) for role, code in codes.items() if role.kind}
         order, kind_of, stop, handed_over = turns.order, self._roster.kind_of, len(turns.order), 0
         traced = self._traced_turn(codes)
         while self._turn < stop:
-            role, entry = by_kind[kind_of[order[self._turn]]]
-            if entry is None or self._turn == traced:
-                self._in_python(role, stop if entry is None else traced + 1)
+            role, code = by_kind[kind_of[order[self._turn]]]
+            if code is None or self._turn == traced:
+                self._in_python(role, stop if code is None else traced + 1)
                 continue
+            entry = code.entry(self._worker)  # a profile may have replaced its program
             watchdog.native = True
             try:
                 outcome = entry(self._turn, traced if self._turn < traced else stop)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from sandbox.api.plots import WorldPlots
 from sandbox.api.world import engine_of
+from sandbox.engine import start_profiler
 from sandbox.errors import InputError
 from sandbox.experiments.outputs.destinations import check_apart
 from sandbox.experiments.outputs.playthrough import Playthrough
@@ -19,7 +22,28 @@ from sandbox.formats.workspace import find_world, sniff
 from sandbox.process.calls import Caller
 
 
-def run(
+class Unprofiled:
+    """What a run asks of a profiler, when it has none."""
+
+    def loaded(self) -> None:
+        pass
+
+    def output(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        return function
+
+
+def run(caller: Caller, *arguments: Any, profile: bool = False, **options: Any) -> dict[str, Any]:
+    if not profile:
+        return _run(Unprofiled(), caller, *arguments, **options)
+    with closing(start_profiler()) as profiler:
+        profiler.time_measuring(WorldPlots, "measure")
+        outcome = _run(profiler, caller, *arguments, **options)
+    outcome["summary"]["profile"] = profiler.result()
+    return outcome
+
+
+def _run(
+    profiler: Any,
     caller: Caller,
     source: dict[str, Any],
     settings: list[str],
@@ -65,19 +89,23 @@ def run(
             wanted = recorders_for(
                 caller, playing, files, options, every, checkpoint_every, resumed
             )
-            observers += map(stack.enter_context, wanted)
+            for option, recorder in wanted:
+                observer = profiler.output(option, recorder.__enter__)()
+                stack.push(profiler.output(option, recorder.__exit__))
+                observers.append(profiler.output(option, observer))
         if screen:
             from sandbox.experiments.outputs.text_picture import TextPicture
             from sandbox.picture.scene import Scene
 
             picture = TextPicture(Scene(engine), **screen)
+        profiler.loaded()
         drive(caller, playing, observers)
         if "save" in files:
-            world.save(files["save"])
+            profiler.output("--save", world.save)(files["save"])
     return {
-        "summary": summary(world, engine.seconds),
+        "summary": profiler.output("the digest", summary)(world, engine.seconds),
         "interrupted": caller.stopping,
-        "picture": picture.text() if screen else None,
+        "picture": profiler.output("--show", picture.text)() if screen else None,
     }
 
 
@@ -124,7 +152,7 @@ def replay(
     playing.listeners.append(lambda cue: caller.notice(str(cue)))
     with ExitStack() as stack:
         wanted = recorders_for(caller, playing, files, options)
-        drive(caller, playing, [*map(stack.enter_context, wanted)])
+        drive(caller, playing, [stack.enter_context(each) for _, each in wanted])
     if "save" in files:
         replay.world.save(files["save"])
         playing.pass_on_notices()

@@ -19,26 +19,30 @@ def recorders_for(
     every: int = 1,
     checkpoint_every: int = 1,
     resumed: bool = False,
-) -> Iterator[AbstractContextManager[Observer]]:
+) -> Iterator[tuple[str, AbstractContextManager[Observer]]]:
+    """Each with the option that asked for it."""
     world = playing.world
     written: recorders.Written = {}
     # Sound and events come first: they may refuse the run, before any other file is touched.
     ticks = playing.length if playing.keeps_its_rate else None
     for writer in recorders.sound_writers(files, world.rate, ticks):
-        yield recorders.sound(playing, writer, caller.notice)
+        yield "--wav and --midi", recorders.sound(playing, writer, caller.notice)
     if path := files.get("video"):
-        yield pictures.video(playing, path, options, ticks, caller.notice, lambda: caller.stopping)
+        yield (
+            "--video",
+            pictures.video(playing, path, options, ticks, caller.notice, lambda: caller.stopping),
+        )
     if path := files.get("events"):
-        yield recorders.events(world, path, resumed, written)
+        yield "--events", recorders.events(world, path, resumed, written)
     if path := files.get("csv"):
-        yield recorders.counts_and_measures(world, path, every, resumed, written)
+        yield "--csv", recorders.counts_and_measures(world, path, every, resumed, written)
     if path := files.get("fields"):
-        yield recorders.fields(world, path, every, resumed, written)
+        yield "--fields", recorders.fields(world, path, every, resumed, written)
     if path := files.get("plot"):
-        yield run_chart.chart(world, path)
+        yield "--plot", run_chart.chart(world, path)
     if path := files.get("png"):
-        yield pictures.still(playing, path, options)
+        yield "--png", pictures.still(playing, path, options)
     if path := files.get("gif"):
-        yield pictures.animation(playing, path, options, every)
+        yield "--gif", pictures.animation(playing, path, options, every)
     if path := files.get("checkpoint"):  # last, so that the other files are never behind it
-        yield recorders.checkpoints(world, path, checkpoint_every, written)
+        yield "--checkpoint", recorders.checkpoints(world, path, checkpoint_every, written)

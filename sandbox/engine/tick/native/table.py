@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sandbox.compiler.program import Program
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.machine import call_at
+from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.code.roles import Role
 from sandbox.engine.code.team import CODE, FIRST_ARGUMENT, JOB_WORDS, Team, finish
@@ -88,29 +89,38 @@ _PADDING = [0] * 6
 @kernel
 def go_round(table: CallTable, team: Team, roster: Roster, until: int) -> int:
     """From step `at`, until it comes to that one, or one gives a result other than 0."""
-    calls, step = table.calls, table.at[0]
+    step = table.at[0]
     while step != until:
-        at = step * _WIDTH
-        code, run, size = calls[at], calls[at + _RUN], calls[at + _THREADS]
-        d, e, f = calls[at + 4], calls[at + 5], calls[at + 6]
-        if run < 0:
-            result = call_at(code, calls[at + 1], calls[at + 2], calls[at + 3], d, e, f)
-        else:
-            base, count, firsts = (
-                roster.runs[run + BASE],
-                roster.runs[run + COUNT],
-                calls[at + _FIRSTS],
-            )
-            if size == 1:
-                result = call_at(code, table.firsts[firsts], base, base + count, d, e, f)
-            else:
-                for i in range(size):
-                    start, stop = base + count * i // size, base + count * (i + 1) // size
-                    team.jobs[i * JOB_WORDS + CODE] = code
-                    for word, value in enumerate((table.firsts[firsts + i], start, stop, d, e, f)):
-                        team.jobs[i * JOB_WORDS + FIRST_ARGUMENT + word] = value
-                result = finish(team, size)
-        if result:
+        if result := take_step(table, team, roster, step):
             return result
-        table.at[0] = step = step + 1 if at + _WIDTH < len(calls) else 0
+        table.at[0] = step = step_after(table, step)
     return 0
+
+
+@unchecked
+def step_after(table: CallTable, step: int) -> int:
+    return step + 1 if (step + 1) * _WIDTH < len(table.calls) else 0
+
+
+@unchecked
+def rows_of_step(table: CallTable, roster: Roster, step: int) -> int:
+    run = table.calls[step * _WIDTH + _RUN]
+    return roster.runs[run + COUNT] if run >= 0 else 0
+
+
+@unchecked
+def take_step(table: CallTable, team: Team, roster: Roster, step: int) -> int:
+    calls, at = table.calls, step * _WIDTH
+    code, run, size = calls[at], calls[at + _RUN], calls[at + _THREADS]
+    d, e, f = calls[at + 4], calls[at + 5], calls[at + 6]
+    if run < 0:
+        return call_at(code, calls[at + 1], calls[at + 2], calls[at + 3], d, e, f)
+    base, count, firsts = roster.runs[run + BASE], roster.runs[run + COUNT], calls[at + _FIRSTS]
+    if size == 1:
+        return call_at(code, table.firsts[firsts], base, base + count, d, e, f)
+    for i in range(size):
+        start, stop = base + count * i // size, base + count * (i + 1) // size
+        team.jobs[i * JOB_WORDS + CODE] = code
+        for word, value in enumerate((table.firsts[firsts + i], start, stop, d, e, f)):
+            team.jobs[i * JOB_WORDS + FIRST_ARGUMENT + word] = value
+    return finish(team, size)

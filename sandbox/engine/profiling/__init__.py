@@ -1,0 +1,1 @@
+"""Where a run's time goes. Nothing here is imported or called unless a profile is taken."""
