@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from pygments.lexers.python import PythonLexer
+from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
 # The first that fits gives a piece its sort.
@@ -24,11 +24,11 @@ _SORTS = (
 Pieces = list[tuple[str, str]]  # sort, or "" for none, and text
 
 
-def highlighted(source: str) -> Iterator[Pieces]:
-    """Each line that `splitlines` counts, lexed only as far as is asked for."""
+def highlighted(lines: Iterable[str], language: str = "python") -> Iterator[Pieces]:
+    """Each of these lines, which have no endings, lexed only as far as is asked for."""
     line: Pieces = []
-    text = "".join(f"{each}\n" for each in source.splitlines())
-    for _, token, piece in PythonLexer().get_tokens_unprocessed(text):
+    text = "".join(f"{each}\n" for each in lines)
+    for _, token, piece in get_lexer_by_name(language).get_tokens_unprocessed(text):
         sort = next((sort for wider, sort in _SORTS if token in wider), "")
         *ended, rest = piece.split("\n")
         for part in ended:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 from itertools import pairwise
 
-from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, Operator, String
 from textual.color import Color
 
+from sandbox.highlighting import highlighted
 from sandbox.live.logical_lines import logical_lines
 from sandbox.tui.text import Row
 from sandbox.tui.theme import ACCENT, COMMENT, DARK, GOOD, TEXT, VIOLET, WARNING
@@ -16,19 +15,14 @@ from sandbox.tui.theme import ACCENT, COMMENT, DARK, GOOD, TEXT, VIOLET, WARNING
 FLASH_STEP = 0.15  # seconds
 FLASH = (0.42, 0.42, 0.42, 0.36, 0.3, 0.24, 0.18, 0.12)  # its strength at each step
 
-# The first that fits gives a piece its colour.
-_COLOURS = (
-    (Comment, COMMENT),
-    (String.Doc, COMMENT),
-    (String, WARNING),
-    (Number, ACCENT),
-    (Keyword, VIOLET),
-    (Operator.Word, VIOLET),
-    (Name.Function, GOOD),
-    (Name.Class, GOOD),
-    (Name.Decorator, GOOD),
-    (Name.Builtin, ACCENT),
-)
+_COLOURS = {
+    "comment": COMMENT,
+    "string": WARNING,
+    "number": ACCENT,
+    "keyword": VIOLET,
+    "defined": GOOD,
+    "builtin": ACCENT,
+}
 
 
 def is_toml(file: object) -> bool:
@@ -49,10 +43,5 @@ def coloured(text: str, toml: bool) -> list[Row]:
 
 @lru_cache(maxsize=4096)
 def _rows(text: str, language: str) -> list[Row]:
-    rows: list[Row] = [[]]
-    for _, sort, piece in get_lexer_by_name(language).get_tokens_unprocessed(f"{text}\n"):
-        colour = next((colour for wider, colour in _COLOURS if sort in wider), TEXT)
-        first, *others = piece.split("\n")
-        rows[-1].append((first, colour))
-        rows += [[(other, colour)] for other in others]
-    return rows[:-1]
+    lines = highlighted(text.split("\n"), language)
+    return [[(piece, _COLOURS.get(sort, TEXT)) for sort, piece in line] for line in lines]

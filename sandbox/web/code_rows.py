@@ -18,7 +18,7 @@ def code_message(code: PageCode) -> str:
         return msgspec.json.encode(
             {"title": f"{code.name} is too long to show", "rows": []}
         ).decode()
-    coloured, last = list(highlighted(code.source)), 0  # a sort is a class in page.css
+    coloured, last = list(highlighted(code.source.splitlines())), 0  # a sort is a class in page.css
     rows: list[tuple[str, int | None, Pieces]] = []
     for mark, number, text in _with_changes_in_sight(code):
         if number is None:

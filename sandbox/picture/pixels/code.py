@@ -207,7 +207,7 @@ def _in_sight(
 
 
 def _highlighted(text: str) -> Iterator[Letters]:
-    for pieces in highlighted(text):
+    for pieces in highlighted(text.splitlines()):
         line: list[tuple[str, str]] = []
         for sort, piece in pieces:
             line += _in(_COLOURS[sort], piece, len(line))
