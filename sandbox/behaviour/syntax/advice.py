@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import difflib
-import sys
 from collections.abc import Iterator, Sequence
 
 from sandbox.behaviour.syntax.analysis import (
     AGENT_FUNCTIONS,
     FUNCTIONS,
+    LIBRARIES,
     MARK,
     names_read,
     nodes_in,
@@ -24,7 +24,6 @@ _OTHER_TOOLKITS = dict.fromkeys(("step", "go", "tick", "run", "main", "move", "a
 _OTHER_TOOLKITS |= {"__init__": "init", "initialise": "init", "initialize": "init", "start": "init"}
 _MERE_VALUES = (ast.BinOp, ast.Tuple, ast.Name, ast.Attribute, ast.Dict, ast.List)
 _QUESTIONS = ("chance", "won", "neighbours", "within", "nearest")
-_LIBRARIES = {*sys.stdlib_module_names, "sandbox", "numpy"}
 
 
 def advice_on(tree: ast.Module, rounds: Sequence[str], has_agents: bool) -> Advice:
@@ -142,7 +141,7 @@ def _never_asking(tree: ast.Module) -> Advice:
     """Answers read in a file that asks nothing, and has no module that could ask for it."""
     modules = [each.name for node in nodes_in(tree, ast.Import) for each in node.names]
     modules += [node.module or "" for node in nodes_in(tree, ast.ImportFrom)]
-    if any(name.partition(".")[0] not in _LIBRARIES for name in modules):
+    if any(name.partition(".")[0] not in LIBRARIES for name in modules):
         return
     attributes = nodes_in(tree, ast.Attribute)
     for answer, question in (("granted", "intend"), ("won", "claim")):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Any
 
@@ -13,6 +14,7 @@ AGENT_FUNCTIONS = ("init", "sense", "act")
 WORLD_FUNCTIONS = ("setup", "update")
 FUNCTIONS = AGENT_FUNCTIONS + WORLD_FUNCTIONS
 MARK = "one_at_a_time"
+LIBRARIES = {*sys.stdlib_module_names, "sandbox", "numpy"}  # which hold none of users' code
 _STATELESS = {
     *("__future__", "bisect", "cmath", "collections", "colorsys", "copy", "dataclasses", "enum"),
     *("fractions", "heapq", "itertools", "math", "numpy", "operator", "random", "sandbox"),

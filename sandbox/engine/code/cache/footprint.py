@@ -9,6 +9,7 @@ from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from sandbox.behaviour.draws import stand_ins
+from sandbox.behaviour.syntax.analysis import LIBRARIES
 from sandbox.behaviour.version import Version
 from sandbox.compiler import sources
 from sandbox.compiler.runtime.records import Cell
@@ -16,7 +17,6 @@ from sandbox.space.vec import Vec
 
 MOST_ITEMS = 5000  # in tables. Beyond that, describing them may cost as much as translating.
 MOST_OUTLINES = 512
-_LIBRARIES = {*sys.stdlib_module_names, "sandbox", "numpy"}
 # Where the compiler takes a number by evaluating it, and seldom needs it to be a constant.
 _SUMS = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Call, ast.keyword, ast.Tuple)
 _STORES = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return)
@@ -141,7 +141,7 @@ class Footprint:
             self._parts.append(f"module of {len(names)}")
             for name in names:
                 self._global(namespace, name)
-        elif module.__name__.partition(".")[0] in _LIBRARIES:
+        elif module.__name__.partition(".")[0] in LIBRARIES:
             self._parts.append(
                 f"library {module.__name__} {stand_ins.for_module(module) is module}"
             )
@@ -172,7 +172,7 @@ def _is_set(namespace: dict[str, Any], name: str) -> bool:
 def _name_in_library(value: Any) -> str:
     home = stand_ins.home_of(value)
     module, name = home or (getattr(value, "__module__", ""), getattr(value, "__name__", ""))
-    if not (isinstance(module, str) and module.partition(".")[0] in _LIBRARIES and callable(value)):
+    if not (isinstance(module, str) and module.partition(".")[0] in LIBRARIES and callable(value)):
         raise Changeable
     is_own = getattr(sys.modules.get(module), name, None) is value
     if not (is_own or home):

@@ -10,7 +10,7 @@ from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import bit_length
 from sandbox.compiler.runtime.markers import as_word, unchecked
 from sandbox.compiler.runtime.records import Record
-from sandbox.engine.store.calls.notes import AGAIN, ROW, THING
+from sandbox.engine.store.calls.notes import AGAIN, EARLIER, ROW, SEVERAL, THING
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.effects import CHANNEL, DIE, FIRST_NAMED, TARGET, WIDTH, WRITER, WRITES
 from sandbox.engine.store.roster import BASE, RUN_WORDS, Kind, Roster
@@ -19,7 +19,6 @@ from sandbox.engine.store.state import State
 from sandbox.space.chance import slot_for
 
 EMPTY = -1  # in place of a thing
-_EARLIER, _SEVERAL = -1, -2  # in place of a caller
 OwnReads = Callable[[Kind], set[str]]  # the fields that an agent's own death changes
 
 
@@ -77,7 +76,7 @@ class Verdicts(Record):
     @unchecked
     def change(self, thing: int, by: int) -> None:
         if self.table[(at := self.find(thing)) + 1] != by:
-            self.table[at + 1] = _SEVERAL
+            self.table[at + 1] = SEVERAL
 
 
 @kernel
@@ -104,21 +103,21 @@ def by_others(verdicts: Verdicts, effects: Effects, roster: Roster) -> int:
         if (thing := verdicts.word(guard, THING)) >= 0:
             at, caller = verdicts.find(thing), roster.ids[verdicts.word(guard, ROW)]
             alone = table[at] == EMPTY or table[at + 1] == caller
-            table[at], table[at + 1] = thing, caller if alone else _SEVERAL
+            table[at], table[at + 1] = thing, caller if alone else SEVERAL
     for i in range(len(verdicts.earlier_things)):
-        verdicts.change(verdicts.earlier_things[i], _EARLIER)
+        verdicts.change(verdicts.earlier_things[i], EARLIER)
     for i in range(effects.count):
         channel, writer = words[i * WIDTH + CHANNEL], words[i * WIDTH + WRITER]
         target = words[i * WIDTH + TARGET]
         if channel < len(verdicts.keys) and verdicts.keys[channel]:
-            by = _EARLIER if i < verdicts.earlier_effects else writer
+            by = EARLIER if i < verdicts.earlier_effects else writer
             verdicts.change(verdicts.keys[channel] + target, by)
         elif channel == DIE and roster.ids[target] == writer:
             kind = roster.kind_of[target]
             own = target - roster.runs[RUN_WORDS * kind + BASE]
             for at in range(0, len(verdicts.dying_keys), 2):
                 if verdicts.dying_keys[at] == kind:
-                    verdicts.change(verdicts.dying_keys[at + 1] + own, _SEVERAL)
+                    verdicts.change(verdicts.dying_keys[at + 1] + own, SEVERAL)
     for guard in range(verdicts.count):
         thing, caller = verdicts.word(guard, THING), roster.ids[verdicts.word(guard, ROW)]
         broken = table[verdicts.find(thing) + 1] != caller if thing >= 0 else thing == AGAIN

@@ -32,6 +32,7 @@ from sandbox.space.chance import slot_for
 READ, CHANGED, GUARDED = 1, 2, 4  # what one call has done to a thing
 THING, ROW, GUARD_LINE = range(3)  # a guard: a thing that was read and then changed, and by whom
 AGAIN, FOLLOWS = -1, -2  # in place of a thing: the call needs its own change, or merely read it
+EARLIER, SEVERAL = -1, -2  # in place of a caller
 MOST_REREADS = 32  # a call that waits to see its own change would never end
 KILLS, _MOST_PROBES, _MOST_SLOTS = "kills", 32, 1 << 24
 

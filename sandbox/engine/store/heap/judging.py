@@ -7,6 +7,7 @@ import numpy as np
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record
+from sandbox.engine.store.calls.notes import EARLIER, SEVERAL
 from sandbox.engine.store.heap import sequences, streams
 from sandbox.engine.store.heap.changes import (
     CALLER,
@@ -29,7 +30,6 @@ from sandbox.engine.store.heap.memory import KEY, LENGTH, OWN, Arena
 from sandbox.space.chance import slot_for, table_length
 
 _CHANGED, _BENEATH, _REPLACED = range(3)  # added to a thing
-_EARLIER, _SEVERAL = -1, -2  # in place of a caller
 _GONE = -1
 _VALUE, _LENGTH, _SORT = range(3)  # what is compared
 
@@ -77,7 +77,7 @@ class ItemJudge(Record):
     def enter(self, thing: int, caller: int) -> None:
         at = self.place(thing)
         alone = not self.callers[at] or self.callers[at + 1] == caller
-        self.callers[at], self.callers[at + 1] = thing, caller if alone else _SEVERAL
+        self.callers[at], self.callers[at + 1] = thing, caller if alone else SEVERAL
 
     @unchecked
     def has_another(self, thing: int, caller: int) -> bool:
@@ -97,7 +97,7 @@ def _enter(arena: Arena, judge: ItemJudge) -> int:
         change = judge.changes[i]
         flags, caller = (
             words[change + FLAGS],
-            words[change + CALLER] if i < judge.count else _EARLIER,
+            words[change + CALLER] if i < judge.count else EARLIER,
         )
         for step in steps(flags):
             level, root = _level(words, change, step == 1), words[change + ROOT]
