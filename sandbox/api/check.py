@@ -115,11 +115,10 @@ def _tried(world: World, only: Path | None) -> dict[str, Findings]:
     notices = [notice.text for notice in engine.notices if notice.level == "notice"]
     for name, role in engine.roles.items():
         if only is None or (role.file and Path(role.file).resolve() == only.resolve()):
-            why = engine.inspection.why_interpreted(role)
+            tier, why = engine.inspection.tier_of(role)
             errors = [
                 each for each in world.errors if each.kind == name or each.kind not in engine.roles
             ]
-            tier = "interpreted" if why or role.kind is None else "compiled"
             rounds = role.version.rounds if role.version else []
             if role.version and role.version.buttons:
                 notices = [f"buttons, not pressed: {', '.join(role.version.buttons)}", *notices]

@@ -28,7 +28,7 @@ class KindStatus(NamedTuple):
     count: int  # type: ignore[assignment]
     file: str | None
     version: int
-    tier: str
+    tier: str  # "compiled", "compiled except init" or "interpreted"
     why: Problem | None  # the line that keeps it interpreted
     seconds: float  # in the last tick
     set_aside: bool
@@ -91,7 +91,7 @@ class Inspection:
     def __init__(self, runner: Runner, problems: Problems) -> None:
         self._problems = problems
         self._runner, self._state, self.strings = runner, runner.state, runner.state.strings
-        self.locate, self.why_interpreted = runner.state.locate, runner.why_interpreted
+        self.locate, self.tier_of = runner.state.locate, runner.tier_of
 
     @property
     def next_id(self) -> int:
@@ -106,8 +106,7 @@ class Inspection:
         found = []
         for name, role in self._runner.roles.items():
             if role.kind:
-                why = self.why_interpreted(role)
-                tier = "interpreted" if why or self._runner.tier == "interpreted" else "compiled"
+                tier, why = self.tier_of(role)
                 about = role.file, role.version.number if role.version else 0, tier, why
                 health = role.seconds, bool(self._problems.of(name))
                 turns = role.version.rounds if role.version else [], role.joins("act")

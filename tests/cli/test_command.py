@@ -123,10 +123,15 @@ def test_new_refuses_a_file(capsys, tmp_path):
 def test_check_gives_the_tier_and_the_line_that_decided_it(tmp_path):
     (tmp_path / "quick.py").write_text("def act(me, world):\n    me.age = 1\n")
     (tmp_path / "slow.py").write_text("import json\ndef act(me, world):\n    json.dumps(1)\n")
-    done = sandbox(tmp_path, "check", "quick.py", "slow.py", "life")
+    init = "def init(me, world): eval('1')\n"
+    (tmp_path / "born.py").write_text(init + "def act(me, world): me.age = 1\n")
+    (tmp_path / "both.py").write_text(init + "def act(me, world): eval('2')\n")
+    done = sandbox(tmp_path, "check", "quick.py", "slow.py", "life", "born.py", "both.py")
     assert done.returncode == 0, done.stderr
     assert "quick.py: compiled" in done.stdout and "cell: compiled" in done.stdout
     assert "slow.py: interpreted" in done.stdout and "slow.py:3: " in done.stdout
+    assert "born.py: compiled except init" in done.stdout and "born.py:1: " in done.stdout
+    assert "both.py: interpreted" in done.stdout and "both.py:2: " in done.stdout
 
 
 TAKER = """\

@@ -247,20 +247,28 @@ class Runner:
             self.compile_seconds += time.perf_counter() - kernels.seconds() - began
         return found
 
-    def why_interpreted(self, role: Role) -> Problem | None:
-        """It compiles the role's functions to find out."""
+    def tier_of(self, role: Role) -> tuple[str, Problem | None]:
+        """And a line that does not compile: in `init` only if all that runs in each tick does.
+
+        It compiles the role's functions to find out.
+        """
         kind, version = role.kind, role.version
-        if kind is None or version is None or self.tier == "interpreted":
-            return None
-        whys = [
-            why
+        if kind is None or self.tier == "interpreted":
+            return "interpreted", None
+        if version is None:
+            return "compiled", None
+        whys = {
+            name: why
             for name in version.agent_functions[::-1]
             if (why := self.compiled(self.classes_for(version, name), kind, version, name).why)
-        ]
-        return min(whys, key=lambda why: why.line or 0, default=None)
+        }
+        if len(version.agent_functions) > 1 and (why := whys.pop("init", None)) and not whys:
+            return "compiled except init", why
+        why = min(whys.values(), key=lambda why: why.line or 0, default=None)
+        return "interpreted" if why else "compiled", why
 
     def insist_on_tier(self, role: Role) -> None:
-        if self.tier == "compiled" and (why := self.why_interpreted(role)):
+        if self.tier == "compiled" and (why := self.tier_of(role)[1]):
             raise DoesNotCompile(why, role)
 
     def loaded(self, code: tiers.Compiled, role: Role, count: int) -> tiers.Compiled | None:

@@ -147,7 +147,7 @@ class KindsPanel(Panel):
         count = [(f"{kind.count:,}".rjust(5), f"bold {TEXT}")]
         if row is None:
             return spread_whole(name, count, width)
-        code = [(f" v{row.version} ", MUTED), (row.tier, tier(row)[1])]
+        code = [(f" v{row.version} ", MUTED), (row.tier.split()[0], tier(row)[1])]
         if brief and width_of(name + code + count) < width:
             return [spread(name + code, count, width)]
         cost = spread([(" ", ""), *code], [(duration(row.seconds), MUTED)], width)
@@ -161,6 +161,8 @@ class KindsPanel(Panel):
         if row.set_aside:
             rows += wrapped("its newest code is set aside", tier(row)[1], width, "  ")
         if row.why is not None:
+            if row.tier != "interpreted":
+                rows += wrapped("only its init is interpreted", WARNING, width, "  ")
             source = [(f"  {where(row.why)} ", WARNING), (row.why.source.strip(), TEXT)]
             rows += at_most(2, folded(source, width, 2), width)
             rows += wrapped(row.why.message, MUTED, width, "  ")
