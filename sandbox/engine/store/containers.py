@@ -170,7 +170,7 @@ def _freeze(value: Any, strings: Vocabulary | None, depth: int) -> Any:
         return "V", *map(plain, value)
     if isinstance(value, np.generic) and type(value.item()) in _SCALARS:
         return value.item()
-    if type(value) is complex or isinstance(value, np.complexfloating):
+    if type(value) in (complex, np.complex64, np.complex128):
         return "Z", float(value.real), float(value.imag)
     _check_depth(depth)
     cls, items = value.__class__, value
