@@ -21,7 +21,7 @@ COPYING_SHARE, PAUSED_COPYING_SHARE = 0.02, 0.25  # of the main thread's time, a
 TRACING_SHARE = 0.25  # of a core, at most, while the world runs
 WAIT_FOR_A_GAP = 1.0  # seconds, before a world that has no beat and no time to spare is copied
 GIVE_UP_AFTER = 2.0  # seconds, on a trace that is no longer the one wanted
-COPYING_GUESS = 3e-7  # seconds for each agent and each cell of a layer, until a copy has been timed
+COPYING_GUESS = 1e-7  # seconds for each agent and each cell of a layer, until a copy has been timed
 
 
 class _Subject(NamedTuple):
@@ -50,7 +50,7 @@ class Tracer:
     def trace(self, camera: Camera | None) -> AgentTrace | None:
         """The latest, which may be of an earlier tick. Calling this is what begins the next."""
         player, outer = self._player, self._player.engine
-        if player.running or not (camera and (camera.traced or camera.selected is not None)):
+        if player.running or not (camera and camera.traced):
             self._copy = None
         elif not player.phase and self._may_copy():
             self._copied()  # now, since a tick that is half done cannot be copied
@@ -103,10 +103,9 @@ class Tracer:
         if not self._has_copy:
             if player.phase:
                 return "can be traced once this tick is finished"
-            if player.keeps_a_beat and 2 * self._cost > 1 / player.world.rate:
-                return "cannot be traced without delaying the beat; pause to see why"
             if not self._may_copy():
-                return ""
+                has_nothing = player.keeps_a_beat and self._latest is None
+                return "is traced only when that delays no beat; pause to see why" * has_nothing
         _, inside, agent = now.subject
         if isinstance(copy := self._copied(), Exception):
             return untraced(agent, copy).obstacle

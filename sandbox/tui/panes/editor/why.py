@@ -89,7 +89,7 @@ def _when(trace: AgentTrace, frame: Frame) -> str:
     ticks = f"{trace.tick:,} → {trace.tick + 1:,}"
     if frame.paused and trace.tick == frame.tick:
         return f"{'this' if frame.phase not in (None, 'update') else 'next'} tick, {ticks}"
-    return f"tick {ticks}"
+    return f"tick {ticks}" + " · tracing…" * (frame.paused and trace.awaited)
 
 
 class WhyRows(SeeThrough, RowWidget):
@@ -111,7 +111,7 @@ class WhyRows(SeeThrough, RowWidget):
         heading, lines = self.explanation
         rows = at_most(HEADING_ROWS, folded(heading, width, 2), width)
         if (line := lines.get(self._row)) is None:
-            said = f"line {self._row + 1} does not run · F5 steps, F4 goes back" if lines else ""
+            said = f"no values on line {self._row + 1} · F5 steps, F4 goes back" if lines else ""
             own = [cut([(said, MUTED)], width)]
         else:
             label = f"line {line.line}{', F2 for each' * (line.count > 1)}: "
