@@ -180,3 +180,7 @@ async def test_a_failing_agents_values_show_in_the_panel_and_beside_the_code_tha
         await beside(view, "gap = me.money - 12", "gap = 0")
         await view.keys("enter")
         await view.loses("gap = 0")
+        await view.keys("ctrl+z")
+        await view.sees("gap = 0")
+        await view.keys("f7", "backspace")
+        await view.loses("gap = 0")

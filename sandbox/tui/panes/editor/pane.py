@@ -298,7 +298,8 @@ class EditorPane(Vertical):
     def _widen(self) -> None:
         area, values = self._area, self._why.explanation.lines.items()
         widths = [cell_len(line.expandtabs(4)) for line in area.document.lines]
-        widths += [widths[row] + MESSAGE_COLUMNS for _, row, _ in self._problems if row is not None]
+        failed = {each.row for each in self._problems}  # an edit may have just cut those lines
+        widths += [width + MESSAGE_COLUMNS for row, width in enumerate(widths) if row in failed]
         widths += [
             widths[row] + VALUE_GAP + min(cell_len(line.summary), VALUE_COLUMNS)
             for row, line in values
