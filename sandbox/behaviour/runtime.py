@@ -14,6 +14,7 @@ from sandbox.behaviour.draws.stand_ins import only_looped_over
 from sandbox.behaviour.lending import foreign
 from sandbox.behaviour.numerics.hooks import hooks_for
 from sandbox.behaviour.seeding import never_unseeded
+from sandbox.behaviour.tracing.silence import OPEN
 from sandbox.compiler.library import hashes, prelude
 from sandbox.compiler.runtime.markers import compiling, constant, refuse
 from sandbox.compiler.runtime.records import same
@@ -230,6 +231,7 @@ def _exit(code: object = None) -> NoReturn:
 
 def make_builtins(importer: Callable[..., Any], semantics: int) -> dict[str, Any]:
     return vars(builtins) | {
+        "open": OPEN,
         **hooks_for(semantics),
         "__field_or__": field_or,
         "__foreign__": foreign,

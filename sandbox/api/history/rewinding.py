@@ -5,16 +5,16 @@ A tick between two checkpoints is had again by running on from the earlier, with
 
 from __future__ import annotations
 
-import io
 import numbers
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Any
 
 from sandbox.api.history.checkpoints import Checkpoint, CheckpointStore
 from sandbox.api.history.checksums import Checksums, on_copies
+from sandbox.behaviour.tracing.silence import silenced
 from sandbox.engine import Engine, deferring
 from sandbox.errors import InputError
 
@@ -194,14 +194,14 @@ def _rules(meta: dict[str, Any]) -> str:
 
 @contextmanager
 def _unobserved(engine: Engine) -> Iterator[None]:
-    """Ticks that are run again are not heard, printed, recorded or logged again."""
+    """Ticks that are run again are not heard, printed, written or recorded again."""
     held = [(e, e.listeners[:], e.tick_counters[:], list(e.notices)) for e in engine.family()]
     seconds, restore_logs = engine.seconds, engine.logs.way_back()
     for each, *_ in held:
         each.listeners.clear()
         each.tick_counters.clear()
     try:
-        with redirect_stdout(io.StringIO()):
+        with silenced():
             yield
     finally:
         for each, listeners, counters, notices in held:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-import io
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from typing import Any, TypeVar
 
+from sandbox.behaviour.tracing.silence import silenced
 from sandbox.engine.capture import Meta, PendingCapture
 from sandbox.engine.parts import Parts
 from sandbox.engine.restore import restore
@@ -21,7 +21,7 @@ def forked(parts: P, spare: P | None = None) -> tuple[P, list[str]]:
     """
     taken, copies = PendingCapture(parts).finish(), dict[int, Any]()
     fork, uncopied = _blank(parts, taken.meta, copies, spare), []
-    with redirect_stdout(io.StringIO()):
+    with silenced():
         restore(fork, taken.meta, taken.arrays, code=True)
     for old, new in zip(parts.family(), fork.family(), strict=True):
         if fork is not spare:

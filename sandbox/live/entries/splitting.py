@@ -38,4 +38,5 @@ def keep(player: Player, undo: Undo, side: str) -> None:
     player.marks += marks
     world.paused, world.rate, player.clock.has_tempo = right.paused, right.rate, has_tempo
     player.recording.note_rate()
+    player.engine.notices.extend(left.engine.notices)
     player.run_own_copies()

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Callable
-from contextlib import redirect_stdout
 
 from sandbox.api.world import World, engine_of, history_of, world_of
+from sandbox.behaviour.tracing.silence import silenced
 from sandbox.engine import Capture, Engine, are_alike
 from sandbox.errors import SandboxError
 from sandbox.live.messages import Level
@@ -34,7 +33,7 @@ class Split:
     def after_a_reset(self, seed: int | None) -> Split:
         """Another, since undoing the reset comes back to this one."""
         world = self.world.fork()
-        with redirect_stdout(io.StringIO()):
+        with silenced():
             world.reset(seed)
         return Split(world, self._crash_log, self._tell)
 
@@ -50,7 +49,7 @@ class Split:
         """Come to that world's tick. Raises InputError if its history does not reach."""
         outer, self._crash_log.doing = self._crash_log.doing, Doing.LEFT_SIDE
         try:
-            with redirect_stdout(io.StringIO()):
+            with silenced():
                 self._seek(right.tick - after_a_tick)
                 self._run_to(right.tick)
         finally:

@@ -123,7 +123,7 @@ def _distribution(
     style = legible(plot.colour)
     when = [(f"at tick {plot.tick:,}", WARNING)] if plot.tick < fresh else []
     heading = spread_whole([(plot.title, style)], when, width)
-    left = [each for each in on_the_left if type(each) is type(plot) and each.title == plot.title]
+    left: list[Any] = [e for e in on_the_left if type(e) is type(plot) and e.title == plot.title]
     if not (len(plot.x) if isinstance(plot, ScatterPlot) else plot.counts.any()):
         return _Section([*heading, [("  nothing to plot", MUTED)]])
     if isinstance(plot, ScatterPlot):
@@ -139,7 +139,7 @@ def _distribution(
 
 def _mark(plot: LinePlot, frame: Frame) -> float | None:
     """How far across it the sides of a split stage first differ."""
-    tick = frame.left and frame.left.first_difference
+    tick = frame.left.first_difference if frame.left else None
     if tick is None or not plot.first <= tick <= plot.last:
         return None
     return (tick - plot.first) / max(plot.last - plot.first, 1)

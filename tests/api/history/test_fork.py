@@ -1,5 +1,7 @@
 """A fork goes on as its world would have, and neither is touched by what the other does."""
 
+from pathlib import Path
+
 import pytest
 from api.garden import digests, garden
 from making import world_with
@@ -61,8 +63,8 @@ def test_a_fork_rewinds_to_before_it_was_made():
 
 @pytest.mark.parametrize("name", ["boids", "virus"])
 def test_a_fork_translates_nothing(monkeypatch, name):
-    world = sandbox.load(name, tier="compiled")
-    world.step(3)
+    world = sandbox.load(name, seed=1, tier="compiled")
+    world.step(20)  # until every function that it needs has been translated
     monkeypatch.setattr(tiers.ProgramSlot, "fill", lambda *_: pytest.fail("translated again"))
     fork = world.fork()
     assert digests(fork, 3) == digests(world, 3)
@@ -102,6 +104,29 @@ def test_what_cannot_be_copied_is_named(capsys):
     world.fork()
     assert "notes in bug cannot be copied" in world.notices[-1]
     assert capsys.readouterr().out == ""
+
+
+LOGGING = """
+from pathlib import Path
+log = open("top.txt", "w", buffering=1)
+def act(me, world):
+    log.write(f"{world.tick} ")
+    log.flush()
+    with Path("each.txt").open("a") as file:
+        file.write(f"{world.tick} ")
+"""
+
+
+def test_neither_a_fork_nor_a_trace_spoils_the_files_that_the_world_writes():
+    world = world_with(LOGGING, count=1)
+    world.step(2)
+    world.trace(0)
+    fork = world.fork()
+    world.step(1)
+    assert Path("top.txt").read_text() == Path("each.txt").read_text() == "0 1 2 "
+    fork.step(1)
+    assert (Path("top.txt").read_text(), Path("each.txt").read_text()) == ("0 1 2 ", "0 1 2 2 ")
+    assert "log in bug cannot be copied" in world.notices[-1]
 
 
 def test_a_world_is_not_forked_in_the_middle_of_a_tick():
