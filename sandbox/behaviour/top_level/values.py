@@ -307,6 +307,14 @@ class TopLevel:
                 lost.append(label)
         return lost
 
+    def take_open_files(self, other: TopLevel) -> None:
+        """Those that it has under the same labels, and the CSV writers on them."""
+        own = self.left_out()
+        for label, value in other.left_out().items():
+            is_file = isinstance(value, io.IOBase) or hasattr(value, "writerow")
+            if is_file and type(own.get(label)) is type(value):
+                self._slots[label].bind(value)
+
     @contextmanager
     def on_copies(self) -> Iterator[list[str]]:
         """Keep what is left out from ticks that are run again. Gives what cannot be so kept."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sandbox.api.world import history_of
+from sandbox.api.world import engine_of, history_of
 from sandbox.errors import InputError
 from sandbox.live.server.player import Player
 from sandbox.live.server.split import Split
@@ -38,5 +38,8 @@ def keep(player: Player, undo: Undo, side: str) -> None:
     player.marks += marks
     world.paused, world.rate, player.clock.has_tempo = right.paused, right.rate, has_tempo
     player.recording.note_rate()
-    player.engine.notices.extend(left.engine.notices)
+    theirs = engine_of(right).roles.versions()
+    for name, version in player.engine.roles.versions().items():
+        if name in theirs:  # or its log, which was opened for a fork, would go nowhere
+            version.top_level.take_open_files(theirs[name].top_level)
     player.run_own_copies()

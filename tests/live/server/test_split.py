@@ -114,6 +114,19 @@ def test_keeping_the_left_side_leaves_the_saved_file_and_can_be_undone(session, 
     assert ask(session, "live.left, world.digest()") == (None, before[1])
 
 
+def test_a_log_has_each_tick_once_whichever_side_is_kept(session, file):
+    logging = "log = open('log.txt', 'w', 1)\ndef update(world): print(world.tick, file=log)"
+    do(session, "pause")
+    file.write_text(walker() + logging)
+    do(session, "load", "walk")
+    do(session, "pause")
+    start = ask(session, "world.tick")
+    for command in [("split",), ("keep", "left"), ("split",), ("keep", "right"), ("pause",)]:
+        do(session, "step", 2)
+        do(session, *command)
+    assert Path("log.txt").read_text().split() == [*map(str, range(start + 10))]
+
+
 def test_the_right_side_goes_on_when_the_left_one_fails(session, file):
     file.write_text(walker("1 // (9 - world.tick)"))
     do(session, "pause")
