@@ -55,6 +55,7 @@ async def test_a_click_on_either_side_inspects_the_agent_drawn_there():
         for column, selected in ((x, 1), (x + across, None), (there + across, 1)):
             await view.pilot.click(offset=(column, y + 1))
             await view.until(lambda selected=selected: view.live.camera.selected == selected)
+        await view.sees("5.0 | 8.5")
 
 
 @in_a_loop

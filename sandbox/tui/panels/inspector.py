@@ -5,7 +5,7 @@ from __future__ import annotations
 from sandbox.picture.records import InspectedAgent
 from sandbox.tui.panels.base import Panel
 from sandbox.tui.text import Row, at_most, folded, line_in, padded, spread_whole, width_of, wrapped
-from sandbox.tui.theme import ACCENT, BAD, GOOD, MUTED, TEXT, WARNING
+from sandbox.tui.theme import ACCENT, BAD, DIFFERENT, GOOD, MUTED, TEXT, WARNING
 
 
 class Inspector(Panel):
@@ -22,6 +22,11 @@ class Inspector(Panel):
     def agent(self) -> InspectedAgent | None:
         return self.frame.picture.selected if self.frame.picture else None
 
+    @property
+    def _on_the_left(self) -> InspectedAgent | None:
+        left = self.frame.left
+        return left.picture.selected if left and left.picture else None
+
     def _outcome(self, won: bool, yes: str, no: str) -> Row:
         if self.frame.phase == "sense":
             return [("? asked", WARNING)]
@@ -29,11 +34,16 @@ class Inspector(Panel):
 
     def rows(self, width: int) -> list[Row]:
         self.items = []
+        left = self._on_the_left
         if (agent := self.agent) is None:
             selected = self.frame.camera.selected if self.frame.camera else None
             gone = "" if selected is None else f"Agent #{selected} is no longer alive. "
+            gone = f"Agent #{selected} is alive only on the left. " if left else gone
             return wrapped(f"{gone}Click an agent, or press i.", MUTED, width)
         rows = spread_whole([(agent.kind, f"bold {TEXT}")], [(f"#{agent.id}", ACCENT)], width)
+        if self.frame.left and not left:
+            rows += wrapped("is alive only on the right", DIFFERENT, width)
+        others = {name: (brief, full) for name, brief, full in left.fields} if left else {}
         lengths = (width_of([(name, "")]) for name, _, _ in agent.fields)
         names = max([7, *(each for each in lengths if each <= width // 2)])
 
@@ -47,8 +57,10 @@ class Inspector(Panel):
                 return beside
             return folded(label, width) + at_most(2, folded([("  ", ""), *value], width, 2), width)
 
-        for item, (name, brief, _) in enumerate(agent.fields):
-            own = labelled(name, self.highlight(item, MUTED), (brief, TEXT))
+        for item, (name, brief, full) in enumerate(agent.fields):
+            was, was_in_full = others.get(name, ("–", "") if left else (brief, full))
+            before = [(was, MUTED), (" | ", DIFFERENT)] * (was_in_full != full)
+            own = labelled(name, self.highlight(item, MUTED), *before, (brief, TEXT))
             self.items.append(range(len(rows), len(rows) + len(own)))
             rows += own
         for links in agent.links:

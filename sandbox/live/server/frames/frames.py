@@ -19,7 +19,7 @@ from sandbox.errors import Problem
 from sandbox.live.messages import Button, Frame, KindRow, Parameter, RerunRow, WorldFile
 from sandbox.live.server.frames.failed_texts import failed_texts
 from sandbox.live.server.frames.left_side import both_sides
-from sandbox.live.server.frames.tracer import trace_for
+from sandbox.live.server.frames.tracer import Tracer
 from sandbox.live.server.player import Player
 from sandbox.live.server.undo import Undo
 from sandbox.live.source_files import constants_in
@@ -32,7 +32,7 @@ LONGEST_VALUE = 10_000  # characters
 _written: WeakKeyDictionary[Version, dict[str, Parameter]] = WeakKeyDictionary()
 
 
-def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Frame:
+def frame_of(player: Player, undo: Undo, tracer: Tracer, camera: Camera | None, held: int) -> Frame:
     world, engine, clock = player.world, player.engine, player.clock
     recorder = player.recording.recorder
     # A typo at the prompt stays in `world.errors`, but leaves the screen with the next good entry.
@@ -86,7 +86,7 @@ def frame_of(player: Player, undo: Undo, camera: Camera | None, held: int) -> Fr
         recording=str(recorder.path) if recorder and recorder.recording else None,
         replay=player.replaying,
         files=_files(engine),
-        trace=trace_for(player, camera),
+        trace=tracer.trace(camera),
         changes=player.code_changes.take_changes(engine),  # last, as each is given only once
     )
 

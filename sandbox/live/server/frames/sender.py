@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from sandbox.live.messages import Look, PageLook
 from sandbox.live.own_faults import OwnFaults
 from sandbox.live.server.frames.frames import frame_of
+from sandbox.live.server.frames.tracer import Tracer
 from sandbox.live.server.player import Player
 from sandbox.live.server.undo import Undo
 from sandbox.picture.camera import Camera
@@ -26,6 +27,7 @@ class FrameSender:
         self, player: Player, undo: Undo, faults: OwnFaults, wake: Callable[[], None]
     ) -> None:
         self._player, self._undo, self._faults, self._wake = player, undo, faults, wake
+        self._tracer = Tracer(player)
         self.held = 0  # changes that wait for the bar
         self._looks: SimpleQueue[Look] = SimpleQueue()
         self._look: Look | None = None  # not yet answered
@@ -86,10 +88,10 @@ class FrameSender:
             return
         player, camera, self._look, self._stale = self._player, self._look.camera, None, False
         try:
-            player.send(frame_of(player, self._undo, camera, self.held))
+            player.send(frame_of(player, self._undo, self._tracer, camera, self.held))
         except Exception as error:  # without its picture, a frame still keeps the view alive
             self._faults.report(error)
-            player.send(frame_of(player, self._undo, None, self.held))
+            player.send(frame_of(player, self._undo, self._tracer, None, self.held))
         # However large the crowd, drawing leaves the ticks at least half of the time.
         self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
         self._next_frame = max(began, self._next_frame) + self._frame_gap

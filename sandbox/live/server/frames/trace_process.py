@@ -5,11 +5,8 @@ So code that hangs, crashes or keeps state in a library cannot touch the world i
 
 from __future__ import annotations
 
-import builtins
 import gc
-import io
 import os
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -18,23 +15,21 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from sandbox.behaviour.tracing.silence import silenced
 from sandbox.behaviour.tracing.text import shortened
 from sandbox.engine import Engine
 from sandbox.errors import SandboxError, located
 from sandbox.live.agent_trace import AgentTrace
 from sandbox.live.server.frames.trace_summary import summary_of
-from sandbox.live.server.trials.process import WorldCopy, _decoded
+from sandbox.live.server.trials.process import WorldCopy, give_objects
 from sandbox.process.child import HeadlessChild
 from sandbox.process.crash_log import CrashLog
-from sandbox.process.stacks import stack_of, users_frames
 from sandbox.space.vec import Vec
 
 if TYPE_CHECKING:
     from sandbox.process.calls import Caller
 
 NICENESS = 5  # the world's own threads come first
-
-_open = io.open
 
 
 def nested(engine: Engine, inside: list[list[int]]) -> Engine | None:
@@ -103,13 +98,6 @@ def untraced(agent: int, error: Exception) -> AgentTrace:
     return AgentTrace(agent, obstacle=f"cannot be traced: {shortened(why)}")
 
 
-def _open_sparing_files(file: Any, mode: str = "r", *others: Any, **keywords: Any) -> Any:
-    """Or looking at an agent would empty the log that its code keeps, or add lines to it."""
-    writes = not isinstance(file, int) and ("w" in mode or "a" in mode)
-    is_users = writes and users_frames(stack_of(sys._getframe()), beneath=__name__)
-    return _open(os.devnull if is_users else file, mode, *others, **keywords)
-
-
 def trace_in_copy(caller: Caller, folder: str, inside: Any, id_: int, tier: str) -> Any:
     """In the tracing process. Gives an `AgentTrace` as JSON, and its processor time."""
     began, found = time.process_time(), CrashLog(Path(folder)).read_checkpoint()
@@ -117,14 +105,12 @@ def trace_in_copy(caller: Caller, folder: str, inside: Any, id_: int, tier: str)
         raise SandboxError("the copy of the world was lost")
     capture, beside = found
     gc.collect()  # the last trace's worlds
-    builtins.open = io.open = _open_sparing_files
     caller.expect(capture.meta["timeout"])
-    outer = Engine.from_capture(capture, tier, threads=1)
+    with silenced():
+        outer = Engine.from_capture(capture, tier, threads=1)
     caller.watch(outer)
     outer.hearing = True
-    for each, by_role in zip(outer.family(), beside["objects"], strict=True):
-        for name, version in each.roles.versions().items():
-            vars(version.module).update(_decoded(each, by_role[name]))
+    give_objects(outer, beside["objects"])
     engine = nested(outer, inside)
     assert engine
     trace = summary_of(engine, id_, outer.tick)

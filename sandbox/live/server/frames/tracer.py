@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -157,10 +156,3 @@ class Tracer:
 def _size(engine: Engine) -> int:
     cells = math.prod(engine.space.size) * len(engine.inspection.layer_names())
     return sum(kind.count for kind in engine.kinds.values()) + cells
-
-
-_tracer_of = cache(Tracer)  # a process has one player, for as long as it lives
-
-
-def trace_for(player: Player, camera: Camera | None) -> AgentTrace | None:
-    return _tracer_of(player).trace(camera)

@@ -115,6 +115,13 @@ def _decoded(engine: Engine, objects: dict[str, str]) -> dict[str, Any]:
     return {k: Decoder(str, agent).decode(bytes.fromhex(data)) for k, data in objects.items()}
 
 
+def give_objects(copy: Engine, objects: list[Any]) -> None:
+    """Those of a `WorldCopy`, to the world that has been made from it."""
+    for each, by_role in zip(copy.family(), objects, strict=True):
+        for name, version in each.roles.versions().items():
+            vars(version.module).update(_decoded(each, by_role[name]))
+
+
 def try_code(
     caller: Caller, folder: str, code: list[list[Any]], tier: str, objects: list[Any], whole: bool
 ) -> Any:
@@ -132,9 +139,7 @@ def try_code(
     on_slow_call.append(
         lambda: slow.update(call.function for each in family for call in each.slow_calls(thread))
     )
-    for inner, by_role in zip(family, objects, strict=True):
-        for name, version in inner.roles.versions().items():
-            vars(version.module).update(_decoded(inner, by_role[name]))
+    give_objects(engine, objects)
     began, tried = time.monotonic(), [Tried(*each) for each in code]
     for each in tried:
         if each.source:
