@@ -1,4 +1,4 @@
-"""Makes demo.gif from the real view: boids, an edit, and a mistake that the world survives.
+"""Makes demo.gif from the real view: boids, an edit, a mistake, a split and a trace.
 
     python docs/make_demo.py        # needs the DejaVu Sans Mono font
 
@@ -80,14 +80,20 @@ async def perform(session):
         await until(lambda: app.live.feed.frame.picture and app.live.feed.frame.tick == 150)
         session.do("set_rate", 10)
         session.do("resume")
-        await film(25)
+        await film(12)
         await pilot.press("e")
         await until(lambda: app.live.editor.has_focus_within)
-        await save('me.colour = "gold"', 15)
-        await save("me.colour = me.haeding.x", 20)
-        await save("me.colour = me.pos.x / world.size[0]", 10)
-        await pilot.press("escape")
-        await film(20)
+        await save("me.colour = me.haeding.x", 18)
+        await save("me.colour = me.pos.x / world.size[0]", 8)
+        await pilot.press("escape", "|")
+        await until(lambda: app.live.feed.frame.left)
+        await film(10)
+        session.do("set_parameter", "boid", "MATCH", 0.0)
+        await film(45)
+        await pilot.press("k", "space", "i", "e")
+        await until(lambda: (trace := app.live.feed.frame.trace) and not trace.awaited)
+        await pilot.pause(0.5)
+        pictures += [photograph(app)] * 40
     return pictures
 
 
