@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from sandbox.api.refusals import BadName, refusing
+from sandbox.behaviour.lending import Lent
 from sandbox.behaviour.name_hints import CALLS_OR_FIELDS, LINK_CALLS
 from sandbox.behaviour.runtime import Shared
 from sandbox.compiler.runtime.records import Keyed, set_key
@@ -98,6 +99,10 @@ class Agent(Keyed, AnyAgent, Shared):
         column = kind.columns.get(name)
         if column is not None and column.type.numeric:
             return column.type.read(column.data, row, _NO_MEANINGS)
+        if column is not None and column.type.mutable:
+            borrowed = self._key[0].edits.borrowed
+            if borrowed.viewing and borrowed.access:
+                return borrowed.access.field(column, row)
         if column is None and name in LINK_CALLS:
             return getattr(_link_calls()(self), name)
         return self._get(kind, row, spelt(name))
@@ -138,15 +143,19 @@ class Agent(Keyed, AnyAgent, Shared):
             if self._engine.space.grid:
                 self._engine.mistakes.move(self.pos, value, place)
             self._engine.edits.move({kind: (np.array([row]), [place])})
-        else:
+            return
+        column = kind.columns.get(name) if type(value) is np.ndarray else None
+        if not (column and self._engine.edits.borrowed.has_lent(value, column, row, self.id)):
             kind.write(slice(row, row + 1), spelt(name), native(self._engine, value))
 
     def _add(self, name: str, value: Any, negated: bool) -> None:
         if other := self._as_other():
             other._add(name, value, negated)
         else:
-            change = operator.isub if negated else operator.iadd
-            setattr(self, name, change(getattr(self, name), value))
+            old = getattr(self, name)
+            new = (operator.isub if negated else operator.iadd)(old, value)
+            if new is not old or not isinstance(old, Lent):  # a view has made the change itself
+                setattr(self, name, new)
 
     def __delattr__(self, name: str) -> None:
         raise BadName(f"a field belongs to a whole kind: del world.agents(kind).{name}")

@@ -10,7 +10,7 @@ import numpy as np
 
 from sandbox.api import kinds, tables
 from sandbox.api.agent import Agent, finder, native, spelt
-from sandbox.api.arrays import field_array, write_elements
+from sandbox.api.arrays import CallOrField, field_array, write_elements
 from sandbox.api.refusals import BadIndex, BadName, refusing
 from sandbox.engine import BUILT_IN, Engine, Kind
 from sandbox.engine import field_types as types
@@ -201,6 +201,7 @@ class Agents:
             raise InputError(f"a field belongs to a whole kind: del world.agents(kind).{name}")
         self._engine.edits.drop(self._engine.kind(self._kind), spelt(name))
 
+    @CallOrField
     def become(self, kind: str) -> None:
         """Move these agents to another kind, with their ids, places and fields."""
         engine = self._engine
@@ -212,6 +213,7 @@ class Agents:
             if made:
                 kinds.set_up(engine, new)
 
+    @CallOrField
     def table(self, library: str = "dict") -> Any:
         """Their ids, places and fields as a dict of columns, or a "pandas" or "polars" frame."""
         dtypes: dict[str, np.dtype] = {}

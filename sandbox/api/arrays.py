@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable
 from enum import Enum
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -153,6 +154,27 @@ def field_array(values: np.ndarray, patch: Patch, columns: Iterable[Any]) -> Fie
     """`columns` are those that the values came from, with None for a kind that has none."""
     of_members = any(each and isinstance(each.type, types.Member) for each in columns)
     return (MemberArray if of_members else FieldArray).of(values, patch)
+
+
+class CallOrField:
+    """A method of many agents or links. A field of its name wins, but may still be called."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self.method = method
+
+    def __get__(self, many: Any, owner: type) -> Any:
+        name, call = self.method.__name__, self.method.__get__(many, owner)
+        if many is None or name not in many._field_names():
+            return call
+        values = many.__getattr__(name)
+        values.__class__, values._call = _callable(type(values)), call
+        return values
+
+
+@cache
+def _callable(cls: type) -> type:
+    """Not every field's array, since pandas calls whatever it can."""
+    return type(cls.__name__, (cls,), {"__call__": lambda self, *a, **k: self._call(*a, **k)})
 
 
 class LayerArray(_PlainResults):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import io
 from collections import Counter
+from collections.abc import Collection
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from itertools import product
@@ -11,9 +13,11 @@ from pathlib import Path
 
 from sandbox.api.opening.load import load
 from sandbox.api.world import World, engine_of
+from sandbox.behaviour.syntax.analysis import name_called, nodes_in, statements_behind
 from sandbox.behaviour.tracebacks import line_of
+from sandbox.behaviour.version import Version
 from sandbox.engine import Engine
-from sandbox.errors import BehaviourError, InputError, Problem, problem_of
+from sandbox.errors import BehaviourError, InputError, Problem, located, problem_of
 from sandbox.formats.presets.reading import read_preset
 from sandbox.formats.workspace import list_presets
 
@@ -122,6 +126,7 @@ def _tried(world: World, only: Path | None) -> dict[str, Findings]:
             rounds = role.version.rounds if role.version else []
             if role.version and role.version.buttons:
                 notices = [f"buttons, not pressed: {', '.join(role.version.buttons)}", *notices]
+            notices += _loops_in_update(role.version) if role.version else []
             reports[name] = Findings(errors, notices, tier, why, engine.name, rounds)
             notices = []
     if not world.errors and any(engine.roles[name].joins("act") for name in reports):
@@ -130,6 +135,29 @@ def _tried(world: World, only: Path | None) -> dict[str, Findings]:
         kinds = list(reports) if only else [name]  # a file's report is for all that share it
         report.reruns = _reruns(engine, clashes, kinds, engine.tick - began)
     return reports
+
+
+def _loops_in_update(version: Version) -> list[str]:
+    """The first over agents or links, which "compiled" would otherwise seem to cover."""
+    lines = []
+    for function in statements_behind(version.tree, "update"):
+        stores = [each for each in nodes_in(function, ast.Assign) if _lists_many(each.value, ())]
+        names = [name.id for each in stores for name in each.targets if isinstance(name, ast.Name)]
+        loops = (*nodes_in(function, ast.For), *nodes_in(function, ast.comprehension))
+        lines += [each.iter.lineno for each in loops if _lists_many(each.iter, names)]
+    text = (
+        "this loop in update is Python, at microseconds for each field that it touches; if it is "
+        "slow, move it to act, or use whole arrays, as in world.agents().energy += 1"
+    )
+    return [located(text, version.source.file, min(lines))] if lines else []
+
+
+def _lists_many(node: ast.expr, names: Collection[str]) -> bool:
+    if isinstance(node, ast.Call) and name_called(node) in ("enumerate", "zip", "list", "sorted"):
+        return any(_lists_many(each, names) for each in node.args)
+    if isinstance(node, ast.Call):
+        return name_called(node) in ("agents", "links")
+    return isinstance(node, ast.Name) and node.id in names
 
 
 def _go_on(engine: Engine, last: int) -> list[str]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import copy
 import marshal
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,7 +19,8 @@ import numpy as np
 from sandbox.engine.agent.views.direct import EditAccess
 from sandbox.engine.store.columns import Column, Table, bits
 from sandbox.engine.store.containers import freeze
-from sandbox.engine.store.field_types import Meanings
+from sandbox.engine.store.field_types import ARRAY, Meanings
+from sandbox.engine.store.heap.columns import of_arrays
 from sandbox.engine.store.heap.storing import is_plain_array
 from sandbox.engine.store.state import State
 
@@ -38,15 +39,15 @@ class _Copy:
 class Borrowed:
     def __init__(self, state: State) -> None:
         self._state, self.viewing = state, False
-        self._access: EditAccess | None = None
+        self.access: EditAccess | None = None  # once a view has been wanted
         self._copies: dict[Owner, dict[str, _Copy]] = {}
         # By kind and name: the copy, its text when it was borrowed, and how to set it.
         self.parameters: dict[tuple[str, str], tuple[Any, str, Callable[[Any], None]]] = {}
 
     def field(self, column: Column, row: int, owner: Owner, meanings: Meanings) -> Any:
         if self.viewing:
-            self._access = self._access or EditAccess(meanings)
-            return self._access.field(column, row)
+            self.access = self.access or EditAccess(meanings)
+            return self.access.field(column, row)
         copies, census = self._copies.setdefault(owner, {}), self._census()
         read = partial(column.type.read, column.data, row, meanings)
         held = copies.get(column.name)
@@ -71,16 +72,15 @@ class Borrowed:
 
     def forget_outdated(self) -> None:
         """After agents' code has run."""
-        if self._access:
-            self._access.forget_outdated()
+        if self.access:
+            self.access.forget_outdated()
 
     def collect(self, *owners: Owner) -> None:
         """Store what has been changed, of these owners or of all. It all stays borrowed."""
-        if self._access:
-            self._access.store_again()
-        for owner in owners or list(self._copies):
-            if owner in self._copies:
-                self._collect(owner)
+        if self.access:
+            self.access.store_again()
+        if self._copies:
+            self._collect(*(each for each in owners or self._copies if each in self._copies))
         for key, (value, text, store) in () if owners else list(self.parameters.items()):
             if repr(value) != text and self.parameters.pop(key, None) is not None:
                 store(value)
@@ -98,29 +98,50 @@ class Borrowed:
         table = self._state.links.tables.get(owner[0])
         return (table, row) if table and (row := table.find(*owner[1:])) >= 0 else None
 
-    def _collect(self, owner: Owner) -> None:
-        found = self._locate(owner)
-        if found is None:
-            return
-        (table, row), undo_log = found, self._state.undo_log
-        for name, held in list(self._copies[owner].items()):
-            column = table.columns.get(name)
-            if column and column.data[row] == held.stored:
-                stored, held.stored = held.stored, 0  # void, if it holds what no field can
-                frozen, held.stored = self._spelt(held.value), stored
-                if frozen != held.frozen:
-                    column = table.write(slice(row, row + 1), name, held.value)
-                    undo_log.set(held, "frozen", frozen)
-                    undo_log.set(held, "stored", column.data[row])
+    def _collect(self, *owners: Owner) -> None:
+        arrays: dict[Column, list[tuple[int, _Copy, Any]]] = {}  # far quicker to store together
+        for column, row, held, frozen in self._changed(owners):
+            if column.type is ARRAY and is_plain_array(held.value):
+                arrays.setdefault(column, []).append((row, held, frozen))
+            else:
+                column = column.table.write(slice(row, row + 1), column.name, held.value)
+                self._note_stored(held, frozen, column.data[row])
+        for column, changes in arrays.items():
+            roots = of_arrays(self._state.heap, [held.value for _, held, _ in changes])
+            column.put(np.array([row for row, _, _ in changes]), roots)
+            for (_, held, frozen), root in zip(changes, roots.tolist(), strict=True):
+                self._note_stored(held, frozen, root)
+
+    def _changed(self, owners: Iterable[Owner]) -> Iterator[tuple[Column, int, _Copy, Any]]:
+        for owner in owners:
+            if (found := self._locate(owner)) is None:
+                continue
+            table, row = found
+            for name, held in list(self._copies[owner].items()):
+                column = table.columns.get(name)
+                if column and column.data[row] == held.stored:
+                    stored, held.stored = held.stored, 0  # void, if it holds what no field can
+                    frozen, held.stored = self._spelt(held.value), stored
+                    if frozen != held.frozen:
+                        yield column, row, held, frozen
+
+    def _note_stored(self, held: _Copy, frozen: Any, address: int) -> None:
+        self._state.undo_log.set(held, "frozen", frozen)
+        self._state.undo_log.set(held, "stored", address)
+
+    def has_lent(self, array: np.ndarray, column: Column, row: int, owner: Owner) -> bool:
+        """Whether it is the field's own copy, as after `+=`, and so will be stored anyway."""
+        held = self._copies.get(owner, {}).get(column.name)
+        return held is not None and held.value is array and held.stored == column.data[row]
 
     def end(self) -> None:
-        if self._copies or self.parameters or self._access:
+        if self._copies or self.parameters or self.access:
             self.collect()
             self.forget()
 
     def forget(self) -> None:
-        if access := self._access:
-            self._access = None
+        if access := self.access:
+            self.access = None
             access.end(keep=False)
         self._copies.clear()
         self.parameters.clear()

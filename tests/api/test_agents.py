@@ -1,11 +1,14 @@
 """Adding, reading, changing and removing agents between ticks."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from making import places, values, world_with, write
 
 import sandbox
 from sandbox import Vec
+from sandbox.api.check import check
 
 BUG = """
     def init(me, world):
@@ -290,3 +293,54 @@ def test_many_kinds_get_the_fields_that_they_would_one_by_one(line, monkeypatch)
         assert values(world, "late", "k11") == [0, 0.5]
         digests.add(world.digest())
     assert len(digests) == 1
+
+
+def test_a_field_may_have_the_name_of_a_call_on_many():
+    world = world_with("def init(me, world):\n    me.table, me.become = 7 + me.id, 'a'", count=2)
+    bugs = world.agents()
+    bugs.table[1] += 1
+    assert (bugs.table.tolist(), bugs.become.tolist()) == ([7, 9], ["a", "a"])
+    assert bugs.table()["table"] == world.table()["table"] == [7, 9]
+    bugs[0].link(bugs[1], table=3)
+    assert world.links().table.tolist() == world.links().table()["table"] == [3]
+    world.add_kind("moth", behaviour="")
+    bugs[:1].become("moth")
+    assert bugs.kind.tolist() == ["moth", "bug"]
+
+
+SCORING = """
+import numpy as np
+def init(me, world):
+    me.weights = np.arange(8).reshape(4, 2) * (me.id + 1)
+    me.scores = np.zeros(4)
+def score(world):
+    players = world.agents()
+    for p in players:
+        p.scores += p.weights[:, 1]
+        p.scores *= p.scores - 1
+        p.weights[:, 0] -= p.weights[:, 1]
+"""
+
+
+@pytest.mark.parametrize("in_update", [True, False])
+def test_a_loop_changes_each_agents_arrays_as_numpy_would(in_update):
+    world = world_with(SCORING.replace("score(", "update(" if in_update else "score("), count=3)
+    plain = [SimpleNamespace(id=each) for each in range(3)]
+    exec(SCORING, names := {})
+    for each in plain:
+        names["init"](each, None)
+    for _ in range(2):
+        names["score"](SimpleNamespace(agents=lambda: plain))
+        if not in_update:
+            names["score"](world)
+            assert world.fork().digest() == world.digest()
+        world.step()
+    for name in ("scores", "weights"):
+        assert values(world, name) == [getattr(each, name).tolist() for each in plain]
+
+
+def test_check_names_a_loop_over_agents_in_update():
+    looping = check(write("bug", SCORING.replace("score(", "update(")))
+    assert looping.tier == "compiled"
+    assert ["bug.py:7: this loop in update is Python" in each for each in looping.notices] == [True]
+    assert check(write("idle", SCORING)).notices == []

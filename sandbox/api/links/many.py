@@ -11,7 +11,7 @@ import numpy as np
 from sandbox.api import tables
 from sandbox.api.agent import finder, native, spelt
 from sandbox.api.agents import Agents, one_for_each
-from sandbox.api.arrays import field_array, write_elements
+from sandbox.api.arrays import CallOrField, field_array, write_elements
 from sandbox.api.links.link import Link
 from sandbox.api.refusals import BadIndex, refusing
 from sandbox.engine import Engine, LinkTable
@@ -119,6 +119,7 @@ class Links:
             self._table.remove(rows)
             self._table.tidy()
 
+    @CallOrField
     def table(self, library: str = "dict") -> Any:
         """Their ends and fields as a dict of columns, or a "pandas" or "polars" frame."""
         rows, arrays = self._rows(), {"a": self.a, "b": self.b}
@@ -135,6 +136,9 @@ class Links:
             for name, each in arrays.items()
         }
         return tables.frame(columns, library, {name: each.dtype for name, each in arrays.items()})
+
+    def _field_names(self) -> list[str]:
+        return list(self._table.columns)
 
     def __dir__(self) -> list[str]:
         return sorted({"a", "b", "kind", "colour", "table", *self._table.columns})

@@ -9,7 +9,7 @@ import numpy as np
 from sandbox.behaviour.syntax.array_uses import Use, mean_an_array
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.columns import Column
-from sandbox.engine.store.heap.columns import stacked
+from sandbox.engine.store.heap.columns import of_arrays, stacked
 from sandbox.engine.store.state import State
 
 
@@ -38,7 +38,7 @@ def make_arrays(column: Column, dtype: Any) -> None:
     exact = (values.astype(dtype) == values).all() or np.dtype(dtype).kind == "f"
     values = values.astype(dtype) if exact else values
     if mean_an_array(column.uses, of_bools=values.dtype == bool):
-        rows = types.ARRAY.encoded(list(values), table.schema.strings)
+        rows = of_arrays(table.schema.heap, list(values)) if len(values) else []
         _replace(column, types.ARRAY, rows, f"arrays of {values.dtype}")
 
 

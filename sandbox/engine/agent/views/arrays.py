@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -19,7 +20,7 @@ from sandbox.compiler.runtime.records import Compound
 from sandbox.engine.agent.views.base import Detached, View
 from sandbox.engine.store.containers import freeze
 from sandbox.engine.store.heap.frozen import as_numbers, as_words
-from sandbox.engine.store.heap.memory import CELLS, LENGTH
+from sandbox.engine.store.heap.memory import CELLS
 
 
 class CellsView(View):
@@ -46,22 +47,31 @@ class CellsView(View):
         self._access.put_cell(self, self._form.axes + index, number)
 
     def _array(self) -> Any:
-        shape = tuple(self._word(CELLS + axis) for axis in range(self._form.axes))
         if compiling():
+            shape = tuple(self._word(CELLS + axis) for axis in range(self._form.axes))
             cls = SharedNdArray if self._access.shared else NdArray
             return array_over(self, self._form.dtype, shape, cls)
         python_cls = SharedArrayView if self._access.shared else ArrayView
-        return python_cls(self, _numbered(shape))
+        return python_cls(self, self._numbering())
+
+    def _numbering(self) -> np.ndarray:
+        heap = self._access.heap
+        start = self._side * heap.seen + self._at + CELLS
+        return _numbered(*heap.words[start : start + self._form.axes])
 
     def _cells(self, indices: Any) -> Any:
-        start, access = self._base + self._at + CELLS + self._form.axes, self._access
-        access.note_cells(self, indices)
-        words = access.heap.array[start : start + self._word(LENGTH)].take(indices)
-        return as_numbers(words, self._form.dtype)
+        access, form = self._access, self._form
+        if access.shared:
+            access.note_cells(self, indices)
+        start = self._side * access.heap.seen + self._at + CELLS + form.axes
+        words = access.heap.array[start:].take(indices)
+        if form.dtype.itemsize == 8:
+            return words.view(form.dtype)
+        return as_numbers(words, form.dtype)
 
-    def _put_cells(self, indices: Any, values: Any) -> None:
-        words = as_words(np.asarray(values)).ravel()
-        self._access.put_cells(self, np.ravel(indices) + self._form.axes, words)
+    def _put_cells(self, indices: Any, values: np.ndarray) -> None:
+        words = values.view(np.int64) if values.itemsize == 8 else as_words(values)
+        self._access.put_cells(self, indices.ravel() + self._form.axes, words.ravel())
 
 
 class SharedNdArray(NdArray, Shared):
@@ -92,12 +102,20 @@ class _Numbering(Compound):
 
 
 @lru_cache(maxsize=64)
-def _numbered(shape: tuple[int, ...]) -> np.ndarray:
+def _numbered(*shape: int) -> np.ndarray:
     return np.arange(math.prod(shape)).reshape(shape)
 
 
 def _numbers(value: Any) -> Any:
+    cls = type(value)
+    if cls is ArrayView or cls is SharedArrayView:
+        return value._plain()
+    if cls in _NO_VIEWS or (cls is tuple and _NO_VIEWS.issuperset(map(type, value))):
+        return value
     return without_views(value, np.asarray)
+
+
+_NO_VIEWS = frozenset((int, float, bool, slice, np.int64, np.float64))
 
 
 class ArrayView(NDArrayOperatorsMixin, Lent):
@@ -118,7 +136,7 @@ class ArrayView(NDArrayOperatorsMixin, Lent):
 
     def _whole(self) -> Any:
         store, indices = self._store, self._indices
-        whole = None if type(store) is Detached else store._array()._indices
+        whole = None if type(store) is Detached else store._numbering()
         same = whole is not None and (indices.shape, indices.strides) == (
             whole.shape,
             whole.strides,
@@ -141,7 +159,7 @@ class ArrayView(NDArrayOperatorsMixin, Lent):
 
     def _over(self, indices: Any) -> Any:
         """A view, unless numpy has made a copy."""
-        is_view = isinstance(indices, np.ndarray) and np.may_share_memory(indices, self._indices)
+        is_view = type(indices) is np.ndarray and np.may_share_memory(indices, self._indices)
         return type(self)(self._store, indices) if is_view else self._store._cells(indices)
 
     def __getitem__(self, key: Any) -> Any:
@@ -170,10 +188,6 @@ class ArrayView(NDArrayOperatorsMixin, Lent):
         for finish in finishes if method == "at" else ():
             finish()
         return result
-
-    def __imatmul__(self, other: Any) -> Any:
-        self._changed("__imatmul__", _numbers(other))
-        return self
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -204,6 +218,23 @@ def _of_a_copy(name: str) -> Any:
     return lambda self, *arguments: getattr(self._plain(), name)(*arguments)
 
 
+def _operators(name: str) -> dict[str, Any]:
+    """These spare numpy's search of its arguments for views, which takes most of the time."""
+    function, changing = getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")
+
+    def in_place(self: ArrayView, other: Any) -> Any:
+        self._store._put_cells(self._indices, changing(self._plain(), _numbers(other)))
+        return self
+
+    return {
+        f"__{name}__": lambda self, other: function(self._plain(), _numbers(other)),
+        f"__i{name}__": in_place,
+    }
+
+
+for _name in ("add", "sub", "mul", "truediv", "matmul"):
+    for _method in _operators(_name).items():
+        setattr(ArrayView, *_method)
 for _name in ("bool", "int", "float", "contains", "repr", "str", "format", "copy", "deepcopy"):
     setattr(ArrayView, f"__{_name}__", _of_a_copy(f"__{_name}__"))
 

@@ -12,7 +12,8 @@ import numpy as np
 from sandbox.behaviour.lending import Finish, Lent, without_views
 from sandbox.compiler.runtime.markers import as_word, compiling, interpreted, unchecked
 from sandbox.engine.agent.views.access import Access
-from sandbox.engine.agent.views.base import View
+from sandbox.engine.agent.views.arrays import ArrayView, CellsView
+from sandbox.engine.agent.views.base import Detached, View
 from sandbox.engine.store.columns import Column
 from sandbox.engine.store.containers import AgentSequence
 from sandbox.engine.store.field_types import Meanings
@@ -151,7 +152,7 @@ class DirectAccess(Access):
     # Only Python comes below here.
 
     def put_cells(self, cells: View, indices: np.ndarray, words: np.ndarray) -> None:
-        fill_stream(self.arena, np.concatenate([indices, words]))
+        fill_stream(self.arena, np.concatenate((indices, words)))
         self.run(landing.put_cells, cells, len(indices))
 
     def overwrite(self, view: View, value: Any) -> None:
@@ -250,6 +251,17 @@ class EditAccess(DirectAccess):
 
     def __init__(self, meanings: Meanings) -> None:
         super().__init__(meanings, lambda column, row, at: column.put(slice(row, row + 1), at))
+
+    def field(self, column: Column, row: int) -> Any:
+        """A shorter way to an array, since a loop in `update` may read one of each agent."""
+        at, words = column.data[row], self.heap.words
+        form = forms.BY_TAG[words[at]]
+        if form.sort != forms.RAW or at < FIRST_FREE or form not in column.contents.forms:
+            return super().field(column, row)
+        cells: Any = self.views.get(header := words[at + OWN])
+        if cells is None:
+            cells = self.views[header] = CellsView(self, form, column.contents, 0, header, row, ())
+        return cells._copy if type(cells) is Detached else ArrayView(cells, cells._numbering())
 
     def run(self, kernel: Any, view: View, *arguments: Any) -> int:
         self.heap.begin_changes()

@@ -10,7 +10,13 @@ from typing import Any
 import numpy as np
 
 from sandbox.engine.store.heap import forms, streams
-from sandbox.engine.store.heap.frozen import StreamReader, as_numbers, unspelt, written
+from sandbox.engine.store.heap.frozen import (
+    StreamReader,
+    array_written,
+    as_numbers,
+    unspelt,
+    written,
+)
 from sandbox.engine.store.heap.memory import (
     CELLS,
     FIRST_FREE,
@@ -71,6 +77,11 @@ def array_at(heap: Heap, header: int) -> np.ndarray:
     form, start = forms.BY_TAG[heap.words[header]], header + CELLS
     words = heap.array[start : start + heap.words[header + LENGTH]]
     return as_numbers(words[form.axes :], form.dtype).reshape(words[: form.axes])
+
+
+def of_arrays(heap: Heap, arrays: list[np.ndarray]) -> np.ndarray:
+    """The addresses of their copies."""
+    return _read_in(heap, np.concatenate([*map(array_written, arrays)]), len(arrays))
 
 
 def stacked(heap: Heap, roots: np.ndarray) -> np.ndarray | None:

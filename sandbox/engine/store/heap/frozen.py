@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -113,10 +115,13 @@ def _write_numbers(items: Sequence[Any], out: list[int]) -> bool:
 
 
 def array_written(array: np.ndarray) -> np.ndarray:
-    tag = form_for(("*", "R", array.dtype.name, array.ndim)).tag
-    return np.concatenate(
-        [[tag, array.ndim + array.size, -1, *array.shape], as_words(array.ravel())]
-    )
+    return np.concatenate((_opening(array.dtype, array.shape), as_words(array.ravel())))
+
+
+@lru_cache(maxsize=64)
+def _opening(dtype: np.dtype[Any], shape: tuple[int, ...]) -> np.ndarray:
+    tag = form_for(("*", "R", dtype.name, len(shape))).tag
+    return np.array([tag, len(shape) + math.prod(shape), -1, *shape], np.int64)
 
 
 def as_words(numbers: np.ndarray) -> np.ndarray:

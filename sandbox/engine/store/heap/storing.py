@@ -220,6 +220,8 @@ def _copy_in(target: memoryview, at: int, words: list[int]) -> None:
 def fill_stream(arena: Arena, words: Any) -> None:
     if len(words) > len(arena.stream):
         arena.stream = np.array(words, np.int64).data
+    elif type(words) is np.ndarray:
+        arena.stream[: len(words)] = words.data
     elif len(words) > 24:
         np.asarray(arena.stream)[: len(words)] = words
     else:
