@@ -144,9 +144,11 @@ class Agent(Keyed, AnyAgent, Shared):
                 self._engine.mistakes.move(self.pos, value, place)
             self._engine.edits.move({kind: (np.array([row]), [place])})
             return
-        column = kind.columns.get(name) if type(value) is np.ndarray else None
-        if not (column and self._engine.edits.borrowed.has_lent(value, column, row, self.id)):
-            kind.write(slice(row, row + 1), spelt(name), native(self._engine, value))
+        column, rows = kind.columns.get(name), slice(row, row + 1)
+        if column and column.type.numeric and column.type.fits(value):
+            column.put(rows, value)
+        elif not (column and self._engine.edits.borrowed.has_lent(value, column, row, self.id)):
+            kind.write(rows, spelt(name), native(self._engine, value))
 
     def _add(self, name: str, value: Any, negated: bool) -> None:
         if other := self._as_other():

@@ -129,10 +129,10 @@ class Borrowed:
         self._state.undo_log.set(held, "frozen", frozen)
         self._state.undo_log.set(held, "stored", address)
 
-    def has_lent(self, array: np.ndarray, column: Column, row: int, owner: Owner) -> bool:
-        """Whether it is the field's own copy, as after `+=`, and so will be stored anyway."""
-        held = self._copies.get(owner, {}).get(column.name)
-        return held is not None and held.value is array and held.stored == column.data[row]
+    def has_lent(self, value: Any, column: Column, row: int, owner: Owner) -> bool:
+        """Whether it is the field's own array, as after `+=`, and so will be stored anyway."""
+        held = self._copies.get(owner, {}).get(column.name) if type(value) is np.ndarray else None
+        return held is not None and held.value is value and held.stored == column.data[row]
 
     def end(self) -> None:
         if self._copies or self.parameters or self.access:
