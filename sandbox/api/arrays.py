@@ -167,7 +167,7 @@ class CallOrField:
         if many is None or name not in many._field_names():
             return call
         values = many.__getattr__(name)
-        values.__class__, values._call = _callable(type(values)), call
+        values.__class__, values._call = _callable(values.__class__), call
         return values
 
 

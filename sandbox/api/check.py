@@ -143,8 +143,9 @@ def _loops_in_update(version: Version) -> list[str]:
     for function in statements_behind(version.tree, "update"):
         stores = [each for each in nodes_in(function, ast.Assign) if _lists_many(each.value, ())]
         names = [name.id for each in stores for name in each.targets if isinstance(name, ast.Name)]
-        loops = (*nodes_in(function, ast.For), *nodes_in(function, ast.comprehension))
-        lines += [each.iter.lineno for each in loops if _lists_many(each.iter, names)]
+        walked = [each.iter for each in nodes_in(function, ast.For)]
+        walked += [each.iter for each in nodes_in(function, ast.comprehension)]
+        lines += [each.lineno for each in walked if _lists_many(each, names)]
     text = (
         "this loop in update is Python, at microseconds for each field that it touches; if it is "
         "slow, move it to act, or use whole arrays, as in world.agents().energy += 1"

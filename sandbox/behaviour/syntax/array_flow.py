@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -74,7 +75,8 @@ def uses_in(tree: ast.Module, *files: tuple[str, ast.Module]) -> Mapping[Field, 
     flow = _Flow(dict(files))
     for _ in range(_MOST_PASSES):
         before = dict(flow.stored)
-        flow.follow()
+        with suppress(RecursionError):  # a file too deep to follow must still load
+            flow.follow()
         if flow.stored == before:
             break
     return dict(flow.uses)
@@ -107,18 +109,28 @@ def _root(node: ast.expr) -> str:
     return getattr(node, "id", "")
 
 
+def _functions_in(tree: ast.Module) -> Iterator[ast.FunctionDef]:
+    """A lambda that is given a name is one too."""
+    yield from nodes_in(tree, ast.FunctionDef)
+    for node in nodes_in(tree, ast.Assign):
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Lambda(arguments, body)):
+                yield ast.FunctionDef(name, arguments, [ast.Return(body)], [])
+
+
 class _Flow:
     def __init__(self, trees: dict[str, ast.Module]) -> None:
         self.uses: dict[Field, dict[Use, tuple[str, int]]] = defaultdict(dict)
         self.stored: dict[Field, Origins] = {}
         self._trees, self._file = trees, ""
         self._functions = [
-            (file, each) for file, tree in trees.items() for each in nodes_in(tree, ast.FunctionDef)
+            (file, each) for file, tree in trees.items() for each in _functions_in(tree)
         ]
         self._by_name = {each.name: (file, each) for file, each in reversed(self._functions)}
         self._modules, self._numpy = set[str](), set[str]()  # the names that imports give
         for tree in trees.values():
-            for node in (*nodes_in(tree, ast.Import), *nodes_in(tree, ast.ImportFrom)):
+            node: ast.Import | ast.ImportFrom
+            for node in (*nodes_in(tree, ast.Import), *nodes_in(tree, ast.ImportFrom)):  # type: ignore[assignment]
                 for each in node.names:
                     name = each.asname or each.name.partition(".")[0]
                     self._modules.add(name)
@@ -422,7 +434,7 @@ class _Flow:
         named = {each.arg or "": self._value(each.value) for each in node.keywords}
         first, every = given[0] if given else _NOTHING, _NOTHING.union(*given, *named.values())
         owner = function.value if isinstance(function, ast.Attribute) else None
-        whose = self._value(owner) if owner else _NOTHING
+        whose = self._value(owner or function)
         if name in _CHANGE_THE_FIRST or (name == "at" and _root(function) in self._numpy):
             self._note(Use.ONLY_ARRAY, _of(first, *_VALUES), node)
         if _root(function) in self._numpy:

@@ -213,14 +213,22 @@ class Table(Record):
         if column and column.type is types.ARRAY:
             return True
         is_settled = column and not column.type.mutable and name not in self.resettable
-        if is_settled or self.schema.strings.semantics == 1 or name in types.FIXED:
-            return False
-        if column and isinstance(column.type, types.Vector):
+        holds_vecs = column and isinstance(column.type, types.Vector)
+        if is_settled or holds_vecs or self.schema.strings.semantics == 1:
             return False
         if mean_an_array(self.schema.uses(self, name), of_bools=dtype.kind == "b"):
             return True
+        if (
+            column and column.type.mutable and name not in self._given_arrays
+        ):  # so there will be no `retype`
+            self.schema.undo_log.tidy_on_undo(lambda: self._given_arrays.discard(name))
+            self._notice_vecs(column)
         self._given_arrays.add(name)
         return False
+
+    def _notice_vecs(self, column: Column) -> None:
+        if doubt := doubt_about(self.title(column.name), column.uses):
+            self.schema.notices.say(doubt)
 
     def write(self, rows: Any, name: str, value: Any) -> Column:
         """One value for all these rows."""
@@ -277,9 +285,8 @@ class Table(Record):
             column = Column(self, name, type_, kept)
         if old is None and name not in types.FIXED:
             self._notice_near_miss(name)
-        became_vecs = kept is None and name in self._given_arrays and type_.numeric
-        if became_vecs and (doubt := doubt_about(self.title(name), column.uses)):
-            self.schema.notices.say(doubt)
+        if kept is None and name in self._given_arrays and type_.numeric:
+            self._notice_vecs(column)
         if old and old.draft is not None and kept is not None:
             column.open()
             with suppress(TypeError):  # the phase starts again, and then finds the line

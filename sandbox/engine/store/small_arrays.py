@@ -38,7 +38,7 @@ def make_arrays(column: Column, dtype: Any) -> None:
     exact = (values.astype(dtype) == values).all() or np.dtype(dtype).kind == "f"
     values = values.astype(dtype) if exact else values
     if mean_an_array(column.uses, of_bools=values.dtype == bool):
-        rows = of_arrays(table.schema.heap, list(values)) if len(values) else []
+        rows = of_arrays(table.schema.heap, list(values)) if len(values) else np.zeros(0, int)
         _replace(column, types.ARRAY, rows, f"arrays of {values.dtype}")
 
 

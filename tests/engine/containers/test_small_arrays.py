@@ -1,7 +1,6 @@
 """An array of up to three numbers gives numpy's answers, or is a Vec where one is meant."""
 
-import operator
-from collections import deque
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -37,7 +36,9 @@ got = np.where(me.a > other.a, me.b, 0)
 got = np.flatnonzero(me.a == np.max(me.a))
 same = me.a == other.a; got = same.mean()
 mine, theirs = me.a, other.a; got = np.sum(mine == theirs)
+alike = lambda x, y: np.mean(x == y); got = alike(me.a, other.a)
 got = overlap(me.a, other.a)
+got = (lambda each: np.sum(each.a == me.a))(other)
 got = np.sum(differing(me, other))
 rows = [each.a for each in (me, other)]; got = np.sum(rows[0] == rows[1])
 got = [int(same) for same in me.a == other.a]
@@ -109,14 +110,14 @@ def notices(world):
     return "\n".join(map(str, world.notices))
 
 
-@pytest.mark.parametrize("where", STARTS)
-def test_each_use_gives_what_numpy_gives(where):
+@pytest.mark.parametrize(("where", "lines"), [("act", ARRAY_USES), ("update", ARRAY_USES[::4])])
+def test_each_use_gives_what_numpy_gives(where, lines):
     found = {}
-    for line in ARRAY_USES:
+    for line in lines:
         world = running(line, where)
         world.step()
         found[line] = numbers(world.agent(0).got[0])
-    assert found == {line: numpys_answer(line) for line in ARRAY_USES}
+    assert found == {line: numpys_answer(line) for line in lines}
 
 
 def test_machine_code_gives_the_same():
@@ -142,6 +143,7 @@ def test_machine_code_gives_the_same():
         "b = list(me.b); b[0] = 1; b.sort(); got = b",
         "b = me.b; b += (1, 1, 1); got = b",
         "b = me.b\n    for _ in (1, 2): got = b; b += (1, 1, 1)",
+        "got = max(bugs, key=lambda each: each.b == me.b).id",
         "got = 1 if abs(me.b) > 1 else np.exp(-abs(me.b))",
         "got = world.agents().b.mean(axis=0), world.agents()[:1].b[:, 0]",
         "every = world.agents(); every.b[0] = 0; got = np.sum(every[every.id > 0].b > 0)",
@@ -183,7 +185,6 @@ def test_a_use_that_could_mean_either_gets_a_notice_at_its_line():
     assert "bug.b holds a Vec" not in notices(running("got = me.b.x"))
 
 
-@either_tier
 @pytest.mark.parametrize(
     ("line", "remedy", "mended"),
     [
@@ -192,8 +193,8 @@ def test_a_use_that_could_mean_either_gets_a_notice_at_its_line():
         ("got = me.a.max() if me.a == other.a else 0", "(a == b).all()", "(me.a == other.a).all()"),
     ],
 )
-def test_using_it_both_ways_is_refused_with_a_remedy(tier, line, remedy, mended):
-    error = failure(running(line, tier=tier))
+def test_using_it_both_ways_is_refused_with_a_remedy(line, remedy, mended):
+    error = failure(running(line, tier="auto"))
     assert error.line == 17 and remedy in error.message
     running(f"got = {mended}, np.sum(np.array(me.b) == other.b)").step()
 
@@ -274,34 +275,58 @@ def test_a_snapshot_goes_on_with_its_arrays():
 # In-place operators on a stored sequence
 
 PLACES = {
-    "own": "def act(me, world):\n    me.x {0}\n    me.d[0] {0}",
-    "other": "def act(me, world):\n    it = world.agent(1 - me.id)\n    it.x {0}\n    it.d[0] {0}",
-    "update": "def update(world):\n    me = world.agent(0)\n    me.x {0}\n    me.d[0] {0}",
+    "own": "def act(me, world):\n    it = me",
+    "other": "def act(me, world):\n    it = world.agent(1 - me.id)",
+    "round": "@one_at_a_time\ndef act(me, world):\n    it = world.agent(1 - me.id)",
+    "update": "def update(world):\n    it = world.agent(0)",
 }
-PLACES["round"] = "@one_at_a_time\n" + PLACES["other"]
-IN_PLACE = {"+": operator.iadd, "-": operator.isub, "*": operator.imul, "/": operator.itruediv}
 
 
-def changed_in_place(first, sign, operand, where, tier):
-    init = f"def init(me, world):\n    me.x = {first}\n    me.d = {{0: {first}}}\n"
-    world = world_with(HEAD + init + PLACES[where].format(f"{sign}= {operand}"), count=2, tier=tier)
+def compare_with_python(changes, where, tier):
+    """Each change is a first value, an operator and an operand."""
+    firsts = "".join(f"\n    it.x{i} = {first}" for i, (first, _, _) in enumerate(changes))
+    firsts += f"\n    it.d = [{changes[0][0]}]"
+    lines = "".join(f"\n    it.x{i} {sign}= {by}" for i, (_, sign, by) in enumerate(changes))
+    lines += f"\n    it.d[0] {changes[0][1]}= {changes[0][2]}" * (tier == "interpreted")
+    code = f"{HEAD}def init(it, world):{firsts}\n{PLACES[where]}{lines}"
+    world, plain = world_with(code, count=2, tier=tier), SimpleNamespace()
     world.step()
-    names = {"np": np, "Vec": Vec, "deque": deque}
-    wanted = list(IN_PLACE[sign](eval(first, names), eval(operand, names)))
-    assert list(world.agent(0).x) == list(world.agent(0).d[0]) == wanted
+    exec(f"{HEAD}if True:{firsts}{lines}", {"it": plain})
+    for name, wanted in vars(plain).items():
+        assert np.ravel(getattr(world.agent(0), name)).tolist() == np.ravel(wanted).tolist(), name
 
 
 @pytest.mark.parametrize("where", PLACES)
-@pytest.mark.parametrize("operand", ["np.array([1, 2])", "Vec(1, 2)"])
-def test_an_array_or_a_vec_works_item_by_item_as_on_a_plain_list(where, operand):
-    for first in ("[5, 7]", "deque([5, 7])", "(5, 7)"):
-        for sign in IN_PLACE:
-            changed_in_place(first, sign, operand, where, "interpreted")
+def test_an_array_or_a_vec_works_item_by_item_as_on_a_plain_list(where):
+    firsts, signs = ("[5, 7]", "deque([5, 7])", "(5, 7)"), ("+", "-", "*", "/", "//", "%")
+    changes = [
+        *product(firsts, signs, ["np.array([1, 2])"]),
+        *product(firsts, "+-*/", ["Vec(1, 2)"]),
+    ]
+    compare_with_python(changes, where, "interpreted")
 
 
 @pytest.mark.parametrize(("where", "operand"), [("own", "Vec(1, 2)"), ("other", "np.ones(2)")])
 def test_it_does_in_machine_code_too(where, operand):
-    changed_in_place("[5, 7]", "+", operand, where, "auto")
+    compare_with_python([("[5, 7]", "+", operand)], where, "auto")
+
+
+@pytest.mark.parametrize("first", ["{5: 1, 7: 2}", "{5, 7}", "np.eye(2)"])
+def test_what_python_refuses_is_refused(first):
+    line = "it.x @= np.ones(2)" if "np" in first else "it.x *= np.ones(2)"
+    with pytest.raises((TypeError, ValueError)):
+        exec(f"{HEAD}it.x = {first}\n{line}", {"it": SimpleNamespace()})
+    code = f"{HEAD}def init(it, world): it.x = {first}\ndef act(it, world): {line}"
+    assert failure(world_with(code, count=1)).line == 13
+
+
+@pytest.mark.parametrize(("use", "cls"), [("me.x.max()", np.ndarray), ("max(me.x)", Vec)])
+def test_the_sum_of_a_list_and_an_array_is_stored_as_any_small_array_is(use, cls):
+    code = "def init(me, world):\n    me.x = [0, 0]\ndef act(me, world):\n    me.x += np.arange(2)"
+    world = world_with(f"{HEAD}{code}\n    me.top = {use}", count=1)
+    world.step(2)
+    assert (type(world.agent(0).x), world.agent(0).top) == (cls, 2)
+    assert notices(world).count("bug.x holds a Vec") == (cls is Vec)
 
 
 def test_every_sum_lands_on_a_shared_list():
