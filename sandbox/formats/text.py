@@ -29,7 +29,8 @@ def read_start(
     try:
         with opener(path, "rb") as file:
             encoding = json.detect_encoding(file.peek(4)[:4]) if any_unicode else "utf-8-sig"
-            return io.TextIOWrapper(file, encoding, errors).read(length)
+            with io.TextIOWrapper(file, encoding, errors) as text:
+                return text.read(length)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         message = "this is not a whole gzip file; if it is text already, take .gz off its name"
         raise InputError(message, path) from None

@@ -23,6 +23,12 @@ def test_a_packed_file_is_the_plain_one(name, text):
     assert (packed.digest(), repr(packed)) == (plain.digest(), repr(plain))
 
 
+def test_reading_warns_of_no_open_file(recwarn):
+    Path("glider.rle").write_bytes(GLIDER)
+    sandbox.load("glider.rle")
+    assert not [each for each in recwarn if "glider.rle" in str(each.message)]
+
+
 def test_a_preset_and_a_stamp_may_name_one():
     Path("a.rle.gz").write_bytes(gzip.compress(GLIDER))
     Path("a.txt.gz").write_bytes(gzip.compress(MAZE))
