@@ -1,6 +1,8 @@
 """Captures share their copies of whatever has not changed, so every edit must be noticed."""
 
+import gc
 import random
+import weakref
 from contextlib import suppress
 
 import pytest
@@ -8,6 +10,7 @@ from making import save, world_with
 
 import sandbox
 from sandbox.api.world import engine_of
+from sandbox.engine import PendingCapture
 
 CODE = """
     def init(me, world):
@@ -88,3 +91,17 @@ def test_reading_fields_is_no_edit():
     world.agents("bug").n.sum(), len(world.agent(1).past)
     world.digest()
     assert engine_of(world).revision == before
+
+
+def test_a_tick_may_begin_while_a_pending_capture_is_being_collected():
+    """As it may when another thread collects: references are cleared, then callbacks are called."""
+    world = world_with("def act(me, world): pass", count=1)
+
+    def cycle():
+        pass
+
+    cycle.holds = cycle, PendingCapture(engine_of(world))
+    watcher = weakref.ref(cycle, lambda _: world.step())
+    del cycle
+    gc.collect()
+    assert (watcher(), world.tick) == (None, 1)

@@ -54,7 +54,11 @@ class UndoLog:
 
     def finish_captures(self) -> None:
         while self.waiting:
-            self.waiting.pop().finish()
+            try:
+                pending = self.waiting.pop()
+            except KeyError:  # another thread has just collected the last
+                return
+            pending.finish()
 
     @property
     def depth(self) -> int:
