@@ -251,3 +251,15 @@ def test_the_manuals_examples(session):
         reply = enter(session, example.source)
         assert (reply.error, reply.value or "") == (None, example.want.strip()), example.source
     assert ask(session, "len(world.errors), tuple(world.size)") == (0, (20, 20))
+
+
+def test_an_entrys_text_is_kept_only_while_it_has_a_function(session):
+    kept = "sum(file.startswith('<repl') for file in list(linecache.cache))"
+    before = ask(session, f"import linecache; {kept}")
+    ask(session, "def outer():\n    return lambda: 1 / 0  # the old line")
+    ask(session, "inner = outer(); del outer")
+    for number in range(30):
+        ask(session, f"def again(): return [x for x in range({number})]")
+        assert enter(session, "def (").error
+    assert ask(session, kept) <= before + 2  # for `inner` and `again`
+    assert "# the old line" in enter(session, "inner()").error

@@ -6,9 +6,11 @@ import ast
 import linecache
 import reprlib
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from types import CodeType
 from typing import Any
+from weakref import ref
 
 from sandbox import parsing
 from sandbox.behaviour.remedies import remedy
@@ -63,11 +65,19 @@ class _Interruptible(ast.NodeTransformer):
     visit_ExceptHandler = visit_While = _checked
 
 
+def _with_inner(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_inner(constant)
+
+
 class Evaluator:
     def __init__(self, names: dict[str, Any], check: Callable[[], None], entries: int = 0) -> None:
         """`check` raises once the running entry must end."""
         self.names = names | {"__name__": "__main__", _CHECK: check}
         self.entries = entries
+        self._code: dict[str, list[ref[CodeType]]] = {}  # of each entry whose text is kept
 
     @property
     def file(self) -> str:
@@ -75,8 +85,15 @@ class Evaluator:
         return f"<repl {self.entries}>"
 
     def admit(self, code: str) -> str:
-        """Number an entry and keep its text, where tracebacks and `inspect` will look for it."""
+        """Number an entry and keep its text, where tracebacks and `inspect` will look for it.
+
+        An earlier entry's is kept for as long as any function that it defined.
+        """
+        for file in [file for file, code in self._code.items() if not any(c() for c in code)]:
+            del self._code[file]
+            linecache.cache.pop(file, None)
         self.entries += 1
+        self._code[self.file] = []
         text = as_written(code)
         lines = [line + "\n" for line in text.split("\n")[:-1]]
         linecache.cache[self.file] = (len(text), None, lines, self.file)
@@ -89,12 +106,17 @@ class Evaluator:
         ending = None
         if isinstance(last, ast.Expr):
             tree.body.pop()
-            ending = compile(ast.Expression(last.value), self.file, "eval", dont_inherit=True)
-        exec(compile(tree, self.file, "exec", dont_inherit=True), self.names)
+            ending = self._compiled(ast.Expression(last.value), "eval")
+        exec(self._compiled(tree, "exec"), self.names)
         value = ending and eval(ending, self.names)
         if value is not None:
             self.names["_"] = value
         return brief(value)
+
+    def _compiled(self, tree: ast.Module | ast.Expression, mode: str) -> CodeType:
+        code = compile(tree, self.file, mode, dont_inherit=True)
+        self._code[self.file] += map(ref, _with_inner(code))
+        return code
 
     def explain(self, error: BaseException, engine: Engine, cause: str | None = None) -> Problem:
         """The failure as the user should read it: beginning at their line, without our frames."""
