@@ -25,6 +25,7 @@ from sandbox.live.server.request_monitor import RequestMonitor
 from sandbox.live.server.trials.trials import Trials
 from sandbox.live.server.undo import Undo
 from sandbox.process.crash_log import Death, Doing
+from sandbox.process.memory import collect_and_trim
 
 IDLE_SECONDS = 0.5
 CLEAR_OF_THE_BEAT = 0.03  # seconds that adopting may take, and a sounding world cannot spare
@@ -304,7 +305,7 @@ class Loop:
         """It may take a tenth of a second, so not while a beat is kept or a save is awaited."""
         if not (self.player.sounds.sounding or self._reloads.heard):
             began = time.monotonic()
-            gc.collect()
+            collect_and_trim()
             self._next_collection = began + (time.monotonic() - began) / COLLECTIONS_SHARE
 
     def _do_chores(self) -> None:

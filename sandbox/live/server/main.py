@@ -18,6 +18,7 @@ from sandbox.live.server.player import Player
 from sandbox.live.wire import Wire
 from sandbox.process.child import leave
 from sandbox.process.crash_log import CrashLog, Death
+from sandbox.process.memory import use_one_heap
 from sandbox.process.printing import stand_in
 
 LAST_WORDS = 1.0  # seconds for the recording to be closed, once the front has gone
@@ -27,6 +28,7 @@ def main(descriptor: int, folder: Path) -> None:
     # A long collection would make a tick late, so the loop chooses a moment for each full one.
     gc.set_threshold(700, 10, 50 * FULL_COLLECTION_AFTER)
     sys.setswitchinterval(0.0002)  # or a compile in another thread makes ticks late
+    use_one_heap()
     wire = Wire(Connection(descriptor))
     messages = iter(wire)
     launch = next(messages, None)
