@@ -15,6 +15,7 @@ from sandbox.compiler.runtime import kernels
 from sandbox.engine.capture import Capture, PendingCapture, digest
 from sandbox.engine.code.reloading import SlowCall
 from sandbox.engine.code.roles import Role
+from sandbox.engine.forks.dropped import made_worlds
 from sandbox.engine.forks.forking import forked
 from sandbox.engine.interrupts import deferring, deliver
 from sandbox.engine.parts import Parts
@@ -300,6 +301,7 @@ class Engine(Parts):
     @classmethod
     def from_capture(cls, taken: Capture, tier: str = "auto", threads: int | None = None) -> Engine:
         engine = cls.blank_like(taken.meta, tier, threads)
+        made_worlds.add(engine, taken)
         engine.restore(taken)
         return engine
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from sandbox.behaviour.tracing.silence import silenced
 from sandbox.engine.capture import Meta, PendingCapture
+from sandbox.engine.forks.dropped import made_worlds
 from sandbox.engine.parts import Parts
 from sandbox.engine.restore import restore
 
@@ -21,6 +22,8 @@ def forked(parts: P, spare: P | None = None) -> tuple[P, list[str]]:
     """
     taken, copies = PendingCapture(parts).finish(), dict[int, Any]()
     fork, uncopied = _blank(parts, taken.meta, copies, spare), []
+    if fork is not spare:
+        made_worlds.add(fork, taken)
     with silenced():
         restore(fork, taken.meta, taken.arrays, code=True)
     for old, new in zip(parts.family(), fork.family(), strict=True):

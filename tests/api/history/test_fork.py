@@ -1,5 +1,7 @@
 """A fork goes on as its world would have, and neither is touched by what the other does."""
 
+import gc
+import weakref
 from pathlib import Path
 
 import pytest
@@ -191,3 +193,18 @@ def test_agents_differ_by_their_links():
     assert differences(engine_of(world), engine_of(fork)).ids.tolist() == [2, 4]
     fork.agent(0).link(fork.agent(1), weight=2)
     assert differences(engine_of(world), engine_of(fork)).ids.tolist() == [0, 1, 2, 4]
+
+
+def test_dropped_forks_do_not_pile_up_while_full_collections_are_put_off():
+    world = world_with(COUNTING, count=1, size=(700, 700))
+    world.add_layer("heat")  # 4 MB
+    kept, forks = world.fork(), weakref.WeakSet()
+    gc.collect()
+    gc.disable()
+    try:
+        for _ in range(12):
+            forks.add(world.fork())
+            assert len(forks) <= 8
+    finally:
+        gc.enable()
+    assert kept.digest() == world.digest()
