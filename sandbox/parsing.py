@@ -1,10 +1,15 @@
-"""Parsing Python while other threads do the same, and walking its trees."""
+"""Parsing Python while other threads do the same, and going through its trees."""
 
 import ast
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 
+F = TypeVar("F", bound=Callable[..., Any])
+
+ANSWERS = "answers"  # the attribute of a node that holds what is remembered of it
 _TRIES = 20
 _LEAVES = {"identifier", "string", "int", "constant", "expr_context"}
 _LEAVES |= {"operator", "boolop", "unaryop", "cmpop"}
@@ -48,3 +53,20 @@ def walk(tree: ast.AST) -> list[ast.AST]:
             elif child is not None:
                 nodes.append(child)
     return nodes
+
+
+def remembered(function: F) -> F:
+    """For a function of a node. Its answer is kept on the node, and so lasts as long as the tree.
+
+    Only that for the latest arguments is kept, or a file would hold every text of its helpers.
+    """
+
+    @wraps(function)
+    def recalled(node: ast.AST, *arguments: Any) -> Any:
+        answers = node.__dict__.get(ANSWERS) or node.__dict__.setdefault(ANSWERS, {})
+        known = answers.get(function)
+        if known is None or known[0] != arguments:
+            known = answers[function] = arguments, function(node, *arguments)
+        return known[1]
+
+    return cast(F, recalled)

@@ -15,11 +15,11 @@ from sandbox.behaviour.seeding import Seeded
 from sandbox.behaviour.syntax.analysis import nodes_in
 from sandbox.behaviour.syntax.dependents import following, steps_of
 from sandbox.behaviour.syntax.rewrite import rewritten
-from sandbox.behaviour.syntax.trees import remembered
 from sandbox.behaviour.top_level.contents import are_scalars
 from sandbox.compiler import sources
 from sandbox.compiler.runtime.records import Cell
 from sandbox.errors import InputError, did_you_mean
+from sandbox.parsing import remembered
 
 if TYPE_CHECKING:
     from sandbox.behaviour.version import Version

@@ -27,13 +27,14 @@ from sandbox.behaviour.source import Source, holds_code, read_python
 from sandbox.behaviour.syntax import analysis, array_flow, mutations
 from sandbox.behaviour.syntax.array_uses import Field, Uses
 from sandbox.behaviour.syntax.rewrite import rewritten
-from sandbox.behaviour.syntax.trees import alike, remembered, tree_of
+from sandbox.behaviour.syntax.trees import alike, tree_of
 from sandbox.behaviour.top_level.iterators import ITERTOOLS
 from sandbox.behaviour.top_level.statement_log import Statements, watched
 from sandbox.behaviour.top_level.values import EncodedValue, EncodedValues, TopLevel
 from sandbox.compiler import sources
 from sandbox.compiler.runtime.markers import users_globals
 from sandbox.errors import BehaviourError
+from sandbox.parsing import remembered
 
 VERSION = "__sandbox__"  # in the globals of each of a version's modules
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from enum import EnumType
-from functools import lru_cache, partial
+from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, cast
 
@@ -40,6 +40,7 @@ from sandbox.compiler.values import (
     pack,
     unpack,
 )
+from sandbox.parsing import remembered
 
 Keywords = dict[str, Value]
 
@@ -223,7 +224,7 @@ def _bind(
     return bound
 
 
-@lru_cache(maxsize=256)  # each entry keeps a whole tree alive
+@remembered
 def _is_generator(node: ast.AST) -> bool:
     return any(isinstance(each, (ast.Yield, ast.YieldFrom)) for each in scopes.nodes_in_scope(node))
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from enum import EnumType
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from sandbox.compiler import (
@@ -45,6 +45,7 @@ from sandbox.compiler.values import (
     pack,
     unpack,
 )
+from sandbox.parsing import remembered
 
 Visit = Callable[[Value], None]
 Comprehension = ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp
@@ -227,7 +228,7 @@ def _listed_in_registers(cx: Context, node: ast.ListComp, source: Value) -> Valu
     return lists.fixed(cx, pack(tuple, items), pack(tuple, tests))
 
 
-@lru_cache(maxsize=2048)
+@remembered
 def _as_verdicts(node: ast.ListComp) -> ast.GeneratorExp | None:
     """`[x for x in items if test]` as `((x, not not test) for x in items)`."""
     match node:

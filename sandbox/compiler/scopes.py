@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
 from sandbox.compiler import flow, memory, sources
@@ -20,6 +19,7 @@ from sandbox.compiler.values import (
     holds_iterator,
     options_of,
 )
+from sandbox.parsing import remembered
 
 _COMPREHENSIONS = (ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
 _SCOPES = (ast.FunctionDef, ast.Lambda, *_COMPREHENSIONS)
@@ -37,7 +37,7 @@ def nodes_in_scope(node: ast.AST) -> Iterator[ast.AST]:
             yield from nodes_in_scope(child)
 
 
-@lru_cache(maxsize=256)  # each entry keeps a whole tree alive
+@remembered
 def assigned_in(node: ast.AST) -> tuple[str, ...]:
     """The names that a scope owns, or that a statement binds."""
     if isinstance(node, _COMPREHENSIONS):

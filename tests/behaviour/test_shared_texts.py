@@ -1,5 +1,6 @@
 """Versions of one text share what follows from it, and nothing else."""
 
+import ast
 import gc
 import random
 import tracemalloc
@@ -8,6 +9,8 @@ import pytest
 from making import both_tiers, save, values, world_with, write
 
 import sandbox
+from sandbox.behaviour.syntax import trees
+from sandbox.engine.code import reloading
 
 ACT = "def act(me, world):\n    "
 
@@ -120,3 +123,19 @@ def test_memory_does_not_grow_with_reloads(edited):
     finally:
         tracemalloc.stop()
     assert after - before < 200_000
+
+
+def test_the_compiler_keeps_no_tree_of_a_version_that_has_gone(monkeypatch):
+    monkeypatch.setattr(trees, "MOST_TEXTS", 1)
+    monkeypatch.setattr(reloading, "RECENT", 1)
+    code = ACT + "me.x = sum([gone for gone in (me.id, 1) if gone > {}])"
+    world = world_with(code.format(0), count=1, tier="compiled")
+
+    def trees_after(numbers):
+        for number in numbers:
+            save(world, code.format(number))
+            world.step()
+        gc.collect()
+        return sum(type(each) is ast.ListComp for each in gc.get_objects())
+
+    assert trees_after(range(1, 5)) >= trees_after(range(5, 9))

@@ -9,7 +9,7 @@ from typing import Any
 from weakref import WeakSet
 
 from sandbox.behaviour.syntax import analysis
-from sandbox.behaviour.syntax.trees import remembered
+from sandbox.parsing import remembered
 
 
 class Mark:

@@ -17,7 +17,7 @@ from sandbox.behaviour.syntax.analysis import (
 )
 from sandbox.behaviour.syntax.drawing_advice import drawing_advice
 from sandbox.behaviour.syntax.sound_advice import sound_advice
-from sandbox.behaviour.syntax.trees import remembered
+from sandbox.parsing import remembered
 
 Advice = Iterator[tuple[int, str]]  # the line, and what to say
 _OTHER_TOOLKITS = dict.fromkeys(("step", "go", "tick", "run", "main", "move", "advance"), "act")

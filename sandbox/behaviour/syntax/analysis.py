@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from sandbox import parsing
-from sandbox.behaviour.syntax.trees import Node, remembered
+from sandbox.behaviour.syntax.trees import Node
+from sandbox.parsing import remembered
 
 AGENT_FUNCTIONS = ("init", "sense", "act")
 WORLD_FUNCTIONS = ("setup", "update")

@@ -16,7 +16,7 @@ import numpy as np
 
 from sandbox.behaviour.syntax.analysis import FUNCTIONS, is_round, name_called, names_read, nodes_in
 from sandbox.behaviour.syntax.array_uses import ANY, OWN, VARS, Field, Use, Uses
-from sandbox.behaviour.syntax.trees import remembered
+from sandbox.parsing import remembered
 from sandbox.space.vec import Vec
 
 

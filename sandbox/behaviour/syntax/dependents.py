@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence, Set
 from dataclasses import dataclass
 
 from sandbox.behaviour.syntax.analysis import altered, names_bound, names_read, nodes_in
-from sandbox.behaviour.syntax.trees import remembered
+from sandbox.parsing import remembered
 
 
 @dataclass(frozen=True)

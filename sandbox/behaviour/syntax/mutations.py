@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from enum import IntEnum
 
 from sandbox.behaviour.syntax.analysis import name_called, nodes_in, walked
-from sandbox.behaviour.syntax.trees import remembered
+from sandbox.parsing import remembered
 
 _ADDING = {"append", "extend"}
 _CHANGING = _ADDING | {

@@ -9,18 +9,15 @@ from __future__ import annotations
 import ast
 import warnings
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from sandbox import parsing
 from sandbox.errors import BehaviourError
 
-F = TypeVar("F", bound=Callable[..., Any])
 Node = TypeVar("Node", bound=ast.AST)
 
 MOST_TEXTS = 32
 MOST_CHARACTERS = 100_000  # in all of them, since a tree is hundreds of times its text's size
-_ANSWERS = "answers"  # the attribute of a node that holds what is remembered of it
 
 _recent: dict[tuple[str, str], ast.Module] = {}  # the last used comes last
 
@@ -48,28 +45,11 @@ def _parse(text: str, file: str) -> ast.Module:
         raise BehaviourError("this file is nested too deeply for Python to read", file, 1) from None
 
 
-def remembered(function: F) -> F:
-    """For a function of a node. Its answer is kept on the node, and so lasts as long as the tree.
-
-    Only that for the latest arguments is kept, or a file would hold every text of its helpers.
-    """
-
-    @wraps(function)
-    def recalled(node: ast.AST, *arguments: Any) -> Any:
-        answers = node.__dict__.get(_ANSWERS) or node.__dict__.setdefault(_ANSWERS, {})
-        known = answers.get(function)
-        if known is None or known[0] != arguments:
-            known = answers[function] = arguments, function(node, *arguments)
-        return known[1]
-
-    return cast(F, recalled)
-
-
 def alike(node: Node) -> Node:
     """Another node with the same children."""
     made = ast.AST.__new__(type(node))
     made.__dict__ = held = node.__dict__.copy()
-    held.pop(_ANSWERS, None)
+    held.pop(parsing.ANSWERS, None)
     return made
 
 

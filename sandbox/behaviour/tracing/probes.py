@@ -14,7 +14,8 @@ from typing import Any
 
 from sandbox.behaviour.syntax.analysis import name_called, nodes_in
 from sandbox.behaviour.syntax.rewrite import rewritten
-from sandbox.behaviour.syntax.trees import copied, remembered
+from sandbox.behaviour.syntax.trees import copied
+from sandbox.parsing import remembered
 
 NEW_PROBE = "__new_probe__"  # a built-in, which each function calls as it starts
 PROBE = "__probe__"  # and the local that holds what it gave

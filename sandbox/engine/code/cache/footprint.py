@@ -13,10 +13,10 @@ from sandbox.behaviour.syntax.analysis import LIBRARIES
 from sandbox.behaviour.version import Version
 from sandbox.compiler import sources
 from sandbox.compiler.runtime.records import Cell
+from sandbox.parsing import remembered
 from sandbox.space.vec import Vec
 
 MOST_ITEMS = 5000  # in tables. Beyond that, describing them may cost as much as translating.
-MOST_OUTLINES = 512
 # Where the compiler takes a number by evaluating it, and seldom needs it to be a constant.
 _SUMS = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.IfExp, ast.Call, ast.keyword, ast.Tuple)
 _STORES = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return)
@@ -180,19 +180,18 @@ def _name_in_library(value: Any) -> str:
     return f"{module}:{name} {is_own}"
 
 
-_outlines: dict[Hashable, _Outline] = {}
+@remembered
+def _outlines(tree: ast.AST) -> dict[Varying, _Outline]:
+    return {}
 
 
 def _outline(function: FunctionType, varying: Varying) -> _Outline:
-    code = function.__code__
-    key = code, function.__globals__["__source__"], varying
-    if (found := _outlines.get(key)) is None:
-        if (tree := sources.tree_of(function)) is None:
-            raise Changeable
-        if len(_outlines) >= MOST_OUTLINES:
-            _outlines.clear()
+    if (tree := sources.tree_of(function)) is None:
+        raise Changeable
+    code, known = function.__code__, _outlines(tree)
+    if (found := known.get(varying)) is None:
         spelt, local = _Speller(tree, varying), {*code.co_varnames, *code.co_cellvars}
-        found = _outlines[key] = _Outline(
+        found = known[varying] = _Outline(
             " ".join(spelt.parts),
             tuple(each.value for each in spelt.literals),
             " ".join(map(str, spelt.lines)),
