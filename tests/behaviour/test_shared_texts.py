@@ -115,7 +115,8 @@ def test_memory_does_not_grow_with_reloads(edited):
             world.step()
         assert values(world, "x") == [numbers[-1]]
         gc.collect()
-        return tracemalloc.get_traced_memory()[0]
+        # Python replaces its table of interned strings, one large block, at moments of its own.
+        return sum(each.size for each in tracemalloc.take_snapshot().traces if each.size < 500_000)
 
     tracemalloc.start()
     try:
