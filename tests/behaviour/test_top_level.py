@@ -292,6 +292,12 @@ LEFT_OUT = {
     "iterator": ("ids = iter(range(999))", "x = next(ids)"),
     "generator": ("ids = (n for n in range(999))", "x = next(ids)"),
     "in a dict": ("ids = {'a': iter(range(999))}", "x = next(ids['a'])"),
+    "generator in a dict": ("ids = {'a': (n for n in range(999))}", "x = next(ids['a'])"),
+    "generator put there later": (
+        "ids = {}",
+        "x = next(ids.setdefault(0, (n for n in range(99))))",
+    ),
+    "of itertools": ("ids = [itertools.chain(range(99))]", "x = next(ids[0])"),
     "put there later": ("ids = {}", "x = next(ids.setdefault(0, iter(range(999))))"),
 }
 
@@ -329,6 +335,23 @@ def test_a_rewind_goes_ahead_when_what_is_left_out_makes_no_difference():
     seen = digests(world, 6)
     world.rewind(3)
     assert world.digest() == seen[3]
+
+
+def test_a_fork_goes_on_with_an_iterator_through_ticks_that_are_undone():
+    parts = "GAP = 1\nids = iter(range(999))", "x = next(ids); 1 / (me.id + GAP)"
+    world, expected = running(parts), digests(running(parts), 4)
+
+    def fail(each):
+        each.params("bug").GAP = -1
+        with pytest.raises(sandbox.BehaviourError):
+            each.step()
+        each.params("bug").GAP = 1
+
+    world.step(2)
+    fail(world)
+    fork = world.fork()
+    fail(fork)
+    assert digests(fork, 2) == digests(world, 2) == expected[2:]
 
 
 def test_a_programs_own_list_is_left_to_it():

@@ -61,19 +61,33 @@ class Undoable:
     """Any other iterator. It gives again what a tick took from it, if that tick is undone."""
 
     def __init__(self, iterator: Iterator[Any]) -> None:
-        self._original, (self._rest,) = iterator, itertools.tee(iterator, 1)
+        self._original = iterator
+        # Empty, or an item and the rest. From Python 3.14 an `itertools.tee` cannot be deep-copied.
+        self._rest: list[Any] = []
 
     def __iter__(self) -> Undoable:
         return self
 
     def __next__(self) -> Any:
-        return next(self._rest)
+        if not self._rest:
+            self._rest.extend((next(self._original), []))
+        item, self._rest = self._rest
+        return item
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Undoable:
+        made = Undoable(copy.deepcopy(self._original, memo))
+        rest, end = self._rest, made._rest
+        while rest:  # too long a chain to recurse down
+            item, rest = rest
+            end.extend((copy.deepcopy(item, memo), []))
+            end = end[1]
+        return made
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object() if name.startswith("_") else self._original, name)
 
     def way_back(self) -> Callable[[], None]:
-        then = copy.copy(self._rest)
+        then = self._rest
         return lambda: setattr(self, "_rest", then)
 
 

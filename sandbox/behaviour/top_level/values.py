@@ -297,12 +297,15 @@ class TopLevel:
             for label, value in other._named.items()
             if label in self._named and label not in values and type(value) not in contents.SCALARS
         }
+        wrapped: dict[Any, Undoable] = {}
         for label, value in values.items():
             try:
                 if (made := copy.deepcopy(value, ours)) is value:
                     raise Unstorable
-                self._slots[label].bind(made)
-                self.rebound(self._slots[label].holder, self._slots[label].name)
+                slot = self._slots[label]
+                slot.bind(made)
+                slot.iterators = _made_undoable(slot, wrapped)
+                self.rebound(slot.holder, slot.name)
             except Exception:  # a file, a lock, a generator, a cache
                 lost.append(label)
         return lost
@@ -319,6 +322,8 @@ class TopLevel:
     def on_copies(self) -> Iterator[list[str]]:
         """Keep what is left out from ticks that are run again. Gives what cannot be so kept."""
         originals, used_up = self.left_out(), []
+        ways_back: list[Callable[[], None]] = []
+        wrapped: dict[Any, Undoable] = {}
         try:
             for label, value in originals.items():
                 try:
@@ -326,8 +331,13 @@ class TopLevel:
                 except Exception:  # a file, a lock, a generator
                     if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
                         used_up.append(label)
+                    else:
+                        held = _made_undoable(self._slots[label], wrapped)
+                        ways_back += [each.way_back() for each in held]
             yield used_up
         finally:
+            for undo in ways_back:
+                undo()
             for label, value in originals.items():
                 self._slots[label].bind(value)
 
