@@ -238,7 +238,7 @@ class Loop:
         if policy.kept is not Kept.LATER:
             player.abandon_phases()
             self._checkpoints.keep_edits()
-        epoch, revision = player.epoch, player.engine.revision
+        epoch, revision, split = player.epoch, player.engine.revision, player.split
         reply = self._requests.answer(request)
         if reply is None:
             self._count_what_waits()
@@ -247,6 +247,10 @@ class Loop:
             self._after_a_change()
             if policy.redraws:
                 self._frames.world_changed()
+            if player.split is not split:  # ahead of a fork's first tick, which is slower
+                self._frames.world_changed(urgently=True)
+                with self._faults.survived():
+                    self._frames.show()
             # What has been answered for is never lost.
             if policy.kept is Kept.REPEATED and not reply.error:
                 self._checkpoints.keep_command(request)
