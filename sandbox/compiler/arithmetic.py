@@ -18,6 +18,7 @@ _QUICK_POWERS = {2: numeric.squared, 0.5: numeric.rooted} if sys.platform == "li
 _BITWISE = ("and", "or", "xor")
 _SIGNED = {"eq": "eq", "ne": "ne", "lt": "slt", "le": "sle", "gt": "sgt", "ge": "sge"}
 _ORDERED = {"eq": "oeq", "ne": "une", "lt": "olt", "le": "ole", "gt": "ogt", "ge": "oge"}
+_OVERFLOW = "an int passed 64 bits"
 
 
 def binary(cx: Context, op: str, a: Value, b: Value) -> Value:
@@ -59,13 +60,13 @@ def _on_ints(cx: Context, op: str, x: str, y: str) -> str:
         second = code.compute(f"xor i64 {y}, {result if op == 'add' else x}")
         signs = code.compute(f"and i64 {code.compute(f'xor i64 {x}, {result}')}, {second}")
         block, fits = code.block, code.compute(f"icmp sge i64 {signs}, 0")
-        code.require(fits)
+        code.require(fits, why=_OVERFLOW)
         cx.overflow_tests.append((block, fits, code.block))
         return result
     if op in ("add", "sub", "mul"):
         both = code.call("{i64, i1}", f"llvm.s{op}.with.overflow.i64", ("i64", x), ("i64", y))
         overflowed = code.compute(f"extractvalue {{i64, i1}} {both}, 1")
-        code.require(code.compute(f"xor i1 {overflowed}, true"))
+        code.require(code.compute(f"xor i1 {overflowed}, true"), why=_OVERFLOW)
         return code.compute(f"extractvalue {{i64, i1}} {both}, 0")
     if op in ("floordiv", "mod"):
         return _divide(cx, op, x, y)
@@ -77,9 +78,10 @@ def _on_ints(cx: Context, op: str, x: str, y: str) -> str:
         code.require(code.compute(f"icmp sge i64 {y}, 0"))
         by = code.call("i64", "llvm.smin.i64", ("i64", y), ("i64", "63"))
         return code.compute(f"ashr i64 {x}, {by}")
-    code.require(code.compute(f"icmp ult i64 {y}, 64"))
+    code.require(code.compute(f"icmp ult i64 {y}, 64"), why=_OVERFLOW)
     shifted = code.compute(f"shl i64 {x}, {y}")
-    code.require(code.compute(f"icmp eq i64 {code.compute(f'ashr i64 {shifted}, {y}')}, {x}"))
+    back = code.compute(f"ashr i64 {shifted}, {y}")
+    code.require(code.compute(f"icmp eq i64 {back}, {x}"), why=_OVERFLOW)
     return shifted
 
 
@@ -113,7 +115,8 @@ def _exact_float(cx: Context, value: Value) -> Value:
     """Python divides ints exactly, which floats can do only up to 2**53."""
     if class_of(value) is int and cx.frame.checked:
         shifted = cx.code.compute(f"add i64 {as_int(cx, value)}, {1 << 53}")
-        cx.code.require(cx.code.compute(f"icmp ule i64 {shifted}, {1 << 54}"))
+        exact = cx.code.compute(f"icmp ule i64 {shifted}, {1 << 54}")
+        cx.code.require(exact, why="an int in a division passed 2**53")
     return Value(FLOAT, (as_float(cx, value),))
 
 
@@ -129,7 +132,8 @@ def compare(cx: Context, op: str, a: Value, b: Value) -> Value:
         if int in classes and cx.frame.checked and not small:
             # Rounding an int to a float keeps the order, so only a large tie can be a false one.
             differ = code.compute(f"fcmp une double {x}, {y}")
-            code.require(code.compute(f"or i1 {differ}, {magnitude_below(cx, x, 2.0**53)}"))
+            sure = code.compute(f"or i1 {differ}, {magnitude_below(cx, x, 2.0**53)}")
+            code.require(sure, why="an int beyond 2**53 was compared with a float")
         return Value(BOOL, (code.compute(f"fcmp {_ORDERED[op]} double {x}, {y}"),))
     x, y = as_int(cx, a), as_int(cx, b)
     return Value(BOOL, (cx.code.compute(f"icmp {_SIGNED[op]} i64 {x}, {y}"),))
@@ -159,7 +163,7 @@ def magnitude_below(cx: Context, x: str, limit: float) -> str:
 def from_libm(cx: Context, name: str, *operands: str) -> Value:
     """Call the C library that Python calls. Whether inf or nan is an error is left to Python."""
     result = cx.code.call("double", name, *(("double", operand) for operand in operands))
-    cx.code.require(magnitude_below(cx, result, float("inf")))
+    cx.code.require(magnitude_below(cx, result, float("inf")), why="the result is inf or nan")
     return Value(FLOAT, (result,))
 
 
@@ -171,5 +175,5 @@ def whole(cx: Context, rounding: str, value: Value) -> Value:
     if rounding != "trunc":  # which the conversion does itself
         rounded = intrinsic(cx, rounding, rounded).register
     if cx.frame.checked:
-        cx.code.require(magnitude_below(cx, rounded, 2.0**63))
+        cx.code.require(magnitude_below(cx, rounded, 2.0**63), why=_OVERFLOW)
     return Value(INT, (cx.code.compute(f"fptosi double {rounded} to i64"),))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Callable
 
 from sandbox.compiler.runtime.native import VECTORISED
 from sandbox.compiler.runtime.records import FAULT, OUT_OF_SCRATCH, STOPPED
@@ -10,6 +11,7 @@ from sandbox.compiler.values import Unsupported
 
 MOST_INSTRUCTIONS = 100_000
 _EXITS = {FAULT: "fault", OUT_OF_SCRATCH: "full", STOPPED: "stopped"}
+UNCOVERED = "machine code does not cover these values"
 ZERO = {"i1": "false", "i8": "0", "i64": "0", "double": "0.0", "ptr": "null"}
 
 
@@ -54,6 +56,8 @@ class Builder:
 
     def __init__(self, module: Module, arguments: list[str]) -> None:
         self.module = module
+        self.fault_code: Callable[[str], int] = lambda why: FAULT  # what a fault here returns
+        self._exits = dict(_EXITS)
         self.blocks: list[Block] = []
         self.count = 0
         self.entry = self.new_block()
@@ -125,15 +129,23 @@ class Builder:
         self.do(f"br i1 {condition}, label {yes.label}, label {no.label}")
         return yes, no
 
-    def require(self, condition: str, otherwise: int = FAULT) -> None:
-        onward = self.new_block()
-        self.do(f"br i1 {condition}, label {onward.label}, label %{_EXITS[otherwise]}, !prof !1")
+    def require(self, condition: str, otherwise: int = FAULT, why: str = UNCOVERED) -> None:
+        """`why` is for a profile to show, so a case in which Python raises needs none."""
+        onward, way_out = self.new_block(), self._exit(otherwise, why)
+        self.do(f"br i1 {condition}, label {onward.label}, label {way_out}, !prof !1")
         self.block = onward
+
+    def fault(self, why: str) -> None:
+        self.do(f"br label {self._exit(FAULT, why)}")
+
+    def _exit(self, code: int, why: str) -> str:
+        code = self.fault_code(why) if code == FAULT else code
+        return "%" + self._exits.setdefault(code, f"fault{-code}")
 
     def finish(self, signature: str) -> None:
         self.entry.lines.append(f"br label {self.blocks[1].label}")
         lines = [f"define {signature} nounwind {{"]
         for block in self.blocks:
             lines += [f"{block.label[1:]}:", *block.lines]
-        lines += [f"{label}:\nret i64 {code}" for code, label in _EXITS.items()]
+        lines += [f"{label}:\nret i64 {code}" for code, label in self._exits.items()]
         self.module.definitions.append("\n".join([*lines, "}"]))

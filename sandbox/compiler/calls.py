@@ -24,6 +24,7 @@ from sandbox.compiler import (
     starred,
     statements,
 )
+from sandbox.compiler.builder import UNCOVERED
 from sandbox.compiler.context import Activation, Context
 from sandbox.compiler.library import hashed, prelude
 from sandbox.compiler.runtime.markers import ITEMS, Replaced, mark_of
@@ -143,7 +144,7 @@ def call_function(
 ) -> Value:
     mark = mark_of(function)
     if mark == "interpreted":
-        cx.fault()
+        cx.fault(why=function.why or UNCOVERED)
     if mark == "kernel":
         if not cx.in_kernel:
             return flow.split_all(cx, arguments, lambda *a: routines.call_kernel(cx, function, a))

@@ -6,13 +6,13 @@ import ast
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
+from sandbox.compiler.builder import UNCOVERED, Block, Builder
 from sandbox.compiler.runtime.records import Scratch, Visits
 from sandbox.compiler.values import NONE, ListOf, Type, Unsupported, Value
 
-if TYPE_CHECKING:
-    from sandbox.compiler.builder import Block, Builder
+_FIRST_SITE = -16  # and downwards, clear of the faults that have a meaning
 
 
 class Unreachable(Exception):
@@ -56,6 +56,12 @@ class RowCopy(NamedTuple):
     word: int
 
 
+class FaultSite(NamedTuple):
+    file: str | None
+    line: int | None
+    why: str
+
+
 @dataclass(eq=False)
 class Activation:
     """One inlined call, or the scope of one comprehension."""
@@ -90,6 +96,7 @@ class Lessons:
     lists_given: set[ListOf] = field(default_factory=set)  # away
     facts: set[Hashable] = field(default_factory=set)  # from `declare`
     expected: Collection[Any] = ()  # facts that code much like this has declared
+    fault_codes: dict[FaultSite, int] | None = None  # if each site is to return its own
 
 
 @dataclass
@@ -108,6 +115,8 @@ class Context:
         self, code: Builder, lessons: Lessons, intern: Callable[[str], int], scratch: Scratch | None
     ) -> None:
         self.code = code
+        if lessons.fault_codes is not None:
+            code.fault_code = partial(self._code_of_site, lessons.fault_codes)
         self.lessons = lessons
         self.intern = intern
         self.needs = Needs([scratch], facts=lessons.facts)
@@ -175,10 +184,24 @@ class Context:
     def resume(self, edge: Edge) -> None:
         self.code.block, self.variables = edge.block, edge.variables
 
-    def fault(self) -> NoReturn:
+    def fault(self, why: str = UNCOVERED) -> NoReturn:
         """Python would raise here, or do something rare: leave it to Python."""
-        self.code.do("br label %fault")
+        self.code.fault(why)
         raise Unreachable
+
+    def users_place(self) -> tuple[str | None, int | None]:
+        """The file and line of the innermost users' code that is being compiled."""
+        frame, node = self.frame, self.node
+        while not frame.user and frame.caller:
+            frame, node = frame.caller, frame.called_at
+        if not frame.user:
+            return None, None
+        line = getattr(node, "lineno", 0) or getattr(frame.node, "lineno", 1)
+        return frame.function.__code__.co_filename, line
+
+    def _code_of_site(self, codes: dict[FaultSite, int], why: str) -> int:
+        file, line = self.users_place()
+        return codes.setdefault(FaultSite(file, line, why), _FIRST_SITE - len(codes))
 
     def blame(self, refusal: Unsupported, frame: Activation, node: ast.AST) -> None:
         if refusal.line is None and frame.user:

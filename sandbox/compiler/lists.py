@@ -232,7 +232,10 @@ def _get(cx: Context, items: Value, word: int) -> str:
     llvm, place = _header(cx, items, word)
     found = cx.code.compute(f"load {llvm}, {place}")
     if word == LENGTH and _among(_type(items), cx.lessons.lists_given):
-        cx.code.require(cx.code.compute(f"icmp sge i64 {found}, 0"))
+        cx.code.require(
+            cx.code.compute(f"icmp sge i64 {found}, 0"),
+            why="a list was used after it had been stored",
+        )
     elif word == LENGTH:
         cx.lists_trusted.add(_type(items))
     return found

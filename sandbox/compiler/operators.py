@@ -299,7 +299,7 @@ def same_item(cx: Context, a: Value, b: Value) -> Value:
             raise Unsupported("arrays do not compile as items to compare; use (a == b).all()")
         if class_of(x) is class_of(y) is float:
             p, q = in_registers(cx, x).register, in_registers(cx, y).register
-            cx.code.require(cx.code.compute(f"fcmp ord double {p}, {q}"))
+            cx.code.require(cx.code.compute(f"fcmp ord double {p}, {q}"), why="a nan was compared")
         return compare(cx, "eq", x, y)
 
     return flow.split_all(cx, [a, b], compare_options)

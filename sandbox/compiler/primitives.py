@@ -30,6 +30,7 @@ from sandbox.compiler import (
     scopes,
     sequences,
 )
+from sandbox.compiler.builder import UNCOVERED
 from sandbox.compiler.context import Context, Unreachable
 from sandbox.compiler.convert import as_float, as_int, in_registers
 from sandbox.compiler.library import deques, hashed, mappings, numeric, prelude, tuples
@@ -298,7 +299,7 @@ def _give_away(cx: Context, value: Value) -> Value:
         sequences.refuse_change(cx, value)
     elif getattr(value.tag, "stands_for", None) is np.ndarray:
         if "outside" in getattr(unpack(value)[0].type, "name", ""):
-            cx.fault()
+            cx.fault(why="an array from outside the function was stored")
         scopes.give_away(cx, value)
     elif is_hashed(value) or is_compound(value):
         for part in unpack(value):
@@ -307,11 +308,8 @@ def _give_away(cx: Context, value: Value) -> Value:
 
 
 def _users_line(cx: Context) -> Value:
-    frame, node = cx.frame, cx.node
-    while not frame.user and frame.caller:
-        frame, node = frame.caller, frame.called_at
-    line = getattr(node, "lineno", None) or getattr(frame.node, "lineno", 1)
-    return const(f"{frame.function.__code__.co_filename}:{line}" if frame.user else "")
+    file, line = cx.users_place()
+    return const(f"{file}:{line}" if file else "")
 
 
 def _leave_users_code(cx: Context) -> Value:
@@ -324,8 +322,8 @@ def _leave_users_code(cx: Context) -> Value:
     raise Unreachable
 
 
-def _hand_over(cx: Context) -> Value:
-    cx.code.require("false")
+def _hand_over(cx: Context, why: Value = NONE) -> Value:
+    cx.code.require("false", why=why.constant or UNCOVERED)
     return NONE
 
 

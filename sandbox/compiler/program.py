@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sandbox.compiler.context import Lessons, Needs
+from sandbox.compiler.context import FaultSite, Lessons, Needs
 from sandbox.compiler.runtime import native
 from sandbox.compiler.runtime.records import Cell, Record, Scratch, Strings, Visits
 from sandbox.compiler.values import FLOAT, INT, Pointer, Value, const
@@ -23,15 +23,21 @@ def translate(
     scratch: Scratch,
     expected: Collection[Any] = (),
     literals: Mapping[ast.Constant, Cell] = {},
+    fault_codes: dict[FaultSite, int] | None = None,
 ) -> Program:
     """The program for `function(*constants, start, stop)`. This only writes its IR.
 
     The `expected` facts are those of an earlier version, which save a walk if they still hold.
     The `literals` are read as data.
+
+    Given `fault_codes` to fill, each place that faults returns a number of its own. Ordinary code
+    holds no lines, so that an edit which only moves it finds it in the cache.
     """
     arguments = [*map(const, constants), Value(INT, ("%start",)), Value(INT, ("%stop",))]
     head = "ptr %links, i64 %start, i64 %stop"
-    lessons = Lessons(constants=dict[Any, Any](literals), expected=expected)
+    lessons = Lessons(
+        constants=dict[Any, Any](literals), expected=expected, fault_codes=fault_codes
+    )
     return Program(*_ir_for(function, arguments, head, strings, scratch, lessons), [])
 
 

@@ -15,6 +15,7 @@ from sandbox.compiler.values import INT, Type, Unsupported, Value, at_run_time, 
 # Deeper than this, Python takes over: well inside both its own limit and a thread's stack.
 MOST_DEPTH = 200
 MOST_VARIANTS = 16
+_TOO_DEEP = "the recursion is too deep"
 
 
 def call_kernel(cx: Context, function: Any, arguments: Sequence[Value]) -> Value:
@@ -42,9 +43,9 @@ def call_recursive(
         _define(cx, key, node, function, bound)
     returned = cx.lessons.return_types.get(key)
     if returned is None:  # no way out of the recursion has been seen
-        cx.fault()
+        cx.fault(why=_TOO_DEEP)
     code = cx.code
-    code.require(code.compute(f"icmp slt i64 {cx.depth}, {MOST_DEPTH}"))
+    code.require(code.compute(f"icmp slt i64 {cx.depth}, {MOST_DEPTH}"), why=_TOO_DEEP)
     flow.poll(cx)
     out = code.compute_once(f"alloca [{len(returned.layout)} x i64]")
     deeper = code.compute(f"add i64 {cx.depth}, 1")
@@ -71,7 +72,8 @@ def _define(
     cx: Context, key: Any, node: sources.Function, function: Any, bound: dict[str, Value]
 ) -> None:
     around = cx.code, cx.variables, cx.frame, cx.depth, cx.changing
-    code = cx.code = Builder(cx.code.module, ["%links"])
+    code = Builder(cx.code.module, ["%links"])
+    code.fault_code, cx.code = cx.code.fault_code, code
     root = Activation(node.args, frozenset(), None, None, None, user=False, checked=True)
     cx.frame, cx.variables, cx.depth = cx.lessons.frames.setdefault(key, root), {}, "%depth"
     parameters = {

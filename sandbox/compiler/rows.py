@@ -14,7 +14,7 @@ from sandbox.compiler.context import Context, RowCopy, RowStart
 from sandbox.compiler.convert import as_int
 from sandbox.compiler.values import BOOL, FALSE, INT, NONE, Array, Value, const
 
-_FAULTS = re.compile("label %(?:fault|full)")
+_FAULTS = re.compile(r"label %(?:fault\d*|full)")
 
 
 def begin_row(cx: Context, index: Value, inner: Value = FALSE) -> Value:

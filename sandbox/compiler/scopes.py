@@ -150,7 +150,8 @@ def _read_local(cx: Context, frame: Activation, name: str) -> Value:
             raise StartAgain
         cx.fault()
     if UNBOUND.type in options_of(value.type):
-        return flow.split(cx, value, lambda held: cx.fault() if held == UNBOUND else held)
+        why = "an array was used after it had been stored"  # or else Python raises
+        return flow.split(cx, value, lambda held: cx.fault(why) if held == UNBOUND else held)
     return value
 
 

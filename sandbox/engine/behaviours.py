@@ -199,7 +199,7 @@ class Behaviours:
                 key = state.key(Occasion.UPDATE) + number
                 if name == "setup" and state.semantics > 1:  # each file's may run by itself
                     key = state.key(Occasion.SETUP) + zlib.crc32(role.name.encode())
-                with Seeded(key, state.semantics):
+                with Seeded(key, state.semantics), self._runner.timer.hook(role, name):
                     self._run_hook(role, name)
                 role.seconds += time.perf_counter() - began
 

@@ -15,6 +15,7 @@ from sandbox.compiler.runtime import kernels
 from sandbox.engine.capture import Capture, PendingCapture, digest
 from sandbox.engine.code.reloading import SlowCall
 from sandbox.engine.code.roles import Role
+from sandbox.engine.code.runner import CallTimer
 from sandbox.engine.forks.dropped import made_worlds
 from sandbox.engine.forks.forking import forked
 from sandbox.engine.interrupts import deferring, deliver
@@ -27,7 +28,7 @@ from sandbox.engine.store.sound.effects import from_within
 from sandbox.engine.store.sound.settings import USUAL, SoundSettings, levels_of
 from sandbox.engine.store.visuals.held import Visuals
 from sandbox.engine.tick import ticking
-from sandbox.engine.tick.native.running import NativeTicks
+from sandbox.engine.tick.native.running import NativeTicks, TickTimer
 from sandbox.engine.tick.ticking import TickReport
 from sandbox.errors import InputError
 from sandbox.sounds import Levels
@@ -156,6 +157,9 @@ class Engine(Parts):
     def compile_seconds(self) -> float:
         return kernels.seconds() + sum(each.runner.compile_seconds for each in self.family())
 
+    def time_with(self, calls: CallTimer, ticks: TickTimer) -> None:
+        self.runner.timer, self._native.timer = calls, ticks
+
     def step(self) -> TickReport:
         self.advance(1)
         return self.last_report
@@ -225,6 +229,10 @@ class Engine(Parts):
         self.last_report = report
         for count in self.tick_counters:
             count(ticks)
+        if self.listeners:
+            self.tell_listeners(report)
+
+    def tell_listeners(self, report: TickReport) -> None:
         for listener in list(self.listeners):
             listener(report)
 

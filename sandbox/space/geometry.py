@@ -106,7 +106,7 @@ class Space(Record):
             if type(x) is not int:
                 x = math.floor(_finite(x) + 0.5)
             if compiling() and not wraps and not -(2**61) < x < 2**61:
-                hand_over()  # an offset from there would not fit in a word
+                hand_over("a coordinate passed 2**61")  # an offset would not fit in a word
             return x if not wraps or 0 <= x < size else x % size
         side = float(size)
         if type(x) is float and 0.0 < x < side:

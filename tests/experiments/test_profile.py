@@ -88,8 +88,26 @@ def test_calls_handed_to_python_have_their_line_and_reason(tmp_path, name, mark)
     assert (part["why"], part["source"][:6]) == ("an int passed 64 bits", "return")
 
 
+@pytest.mark.parametrize(
+    "line, why",
+    [
+        ("me.y = deep(250 * (me.id == 0))", "the recursion is too deep"),
+        ("me.y = (2**60 * (me.id == 0) + 1) / 3", "an int in a division passed 2**53"),
+        ("me.pos = (2**62 * (me.id == 0), 0)", "a coordinate passed 2**61"),
+    ],
+)
+def test_each_cause_of_a_hand_over_has_its_reason(tmp_path, line, why):
+    deep = "def deep(n):\n    return n and deep(n - 1) + 1\n"
+    write_world(
+        tmp_path, f"{deep}def act(me, world):\n    {line}\n", 'size = [12, 8]\nedges = "closed"'
+    )
+    parts = profile_of("w.toml", 2 * UNTRACED)["parts"]
+    assert [part["why"] for part in parts if part["extra"] and part["line"]] == [why]
+
+
 def test_python_says_why_and_nested_worlds_and_outputs_have_their_parts(tmp_path):
     code = "def act(me, world):\n    import os\n\ndef update(world):\n    world.measure('m', 1)\n"
+    code += "\ndef init(me, world):\n    pass\n\ndef setup(world):\n    pass\n"
     inner = write_world(tmp_path, code).rename("inner.toml")
     (tmp_path / "w.toml").write_text(
         f"size = [4, 4]\nworlds.a = {{ preset = '{inner}', at = [1, 1] }}"
@@ -98,6 +116,8 @@ def test_python_says_why_and_nested_worlds_and_outputs_have_their_parts(tmp_path
     assert calls_in(profile) == {
         ("inner/walker.act", None, 1): 15,
         ("inner/walker.update", None, 4): 5,
+        ("inner/walker.init", None, 7): 3,
+        ("inner/walker.setup", None, 10): 1,
     }
     assert "walker.py:2: " in named(profile, "inner/walker.act")["why"]
     assert named(profile, "nested world inner")["group"] == "engine"

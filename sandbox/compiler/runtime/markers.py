@@ -26,9 +26,9 @@ ARRAY_HOOKS = (PLAIN, ITEMS, METHODS, POWER, MATMUL)
 NUMPYS_NUMBERS = (np.float64, np.int64, np.longlong, np.bool_)
 
 
-def _marker(mark: str) -> Callable[[F], F]:
+def _marker(mark: str, **more: str) -> Callable[[F], F]:
     def decorate(function: F) -> F:
-        function.__dict__["compiled_as"] = mark
+        function.__dict__.update(more, compiled_as=mark)
         return function
 
     return decorate
@@ -41,7 +41,12 @@ def unchecked(function: F) -> F:
 
 def interpreted(function: F) -> F:
     """A rare path: machine code that reaches this call faults, and Python takes over."""
-    return _marker("interpreted")(function)
+    return interpreted_because(why="")(function)
+
+
+def interpreted_because(why: str) -> Callable[[F], F]:
+    """As `interpreted`, with a reason for a profile to show."""
+    return _marker("interpreted", why=why)
 
 
 def seldom(function: F) -> F:
@@ -191,7 +196,7 @@ def refuse(reason: str) -> None:
     """Reached while compiling, keep the caller interpreted for this reason."""
 
 
-def hand_over() -> None:
+def hand_over(why: str = "", /) -> None:
     """Machine code faults here, but what follows is still compiled, so its refusals show."""
 
 

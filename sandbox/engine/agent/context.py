@@ -148,4 +148,4 @@ class AgentContext:
         elif is_for_a_vec(agent._kind, name, value):
             setattr(agent, name, Vec(value))
         else:
-            hand_over()
+            hand_over("the field is new, or needs a wider type")

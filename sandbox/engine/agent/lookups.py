@@ -21,7 +21,7 @@ from sandbox.compiler.runtime.markers import (
     declare,
     fixed_list,
     hand_over,
-    interpreted,
+    interpreted_because,
     is_inner_row,
     unchecked,
 )
@@ -244,7 +244,7 @@ class Group:
                 return None
             reach *= 4.0
 
-    @interpreted
+    @interpreted_because("a neighbour index had to be made")
     def _nearest_by_trees(self, centre: Vec, radius: float | None) -> Any:
         """They last until the agents' places next change, other than within a round."""
         self.worker.found.effort[WASTED] = 0
@@ -347,7 +347,7 @@ def _checked_radius(radius: Any) -> float:
     return min(float(radius), 1e15)
 
 
-@interpreted
+@interpreted_because("a neighbour index had to be made")
 def build_index(kind: Kind, which: int, clock: Moment, reach: float = 0.0) -> bins.Bins:
     if which not in kind.wanted_bins:
         kind.bins[which] = bins.Bins()

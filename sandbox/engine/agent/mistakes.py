@@ -22,6 +22,7 @@ from sandbox.compiler.runtime.markers import (
     constant,
     first_time,
     interpreted,
+    interpreted_because,
 )
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store.columns import Column
@@ -96,7 +97,7 @@ class Mistakes(Record):
         if new := [colours.is_unknown(text) for text in strings[len(self.unknown) :]]:
             self.unknown = np.concatenate([self.unknown, new]).data
 
-    @interpreted
+    @interpreted_because("the colour is not a known one")
     def unknown_colour(self, text: str, line: SourceLine | None = None) -> None:
         """Once for a line, which may build any number of them; and not for a mere copy of one."""
         line, names = (line, {}) if line else _running()

@@ -15,7 +15,7 @@ from sandbox.compiler.runtime.markers import (
     constant,
     declared,
     hand_over,
-    interpreted,
+    interpreted_because,
     refuse,
 )
 from sandbox.engine.agent.mistakes import Mistakes
@@ -51,7 +51,7 @@ class Outbox:
                 elif is_for_a_vec(table, name, value):
                     self._send(verb, table, name, target, Vec(value))
                 else:
-                    hand_over()
+                    hand_over("the field is new, or needs a wider type")
                 return
             column, value = table.admit(name, value)
         if column.type is types.COLOUR and verb != "inherit":
@@ -93,7 +93,7 @@ class Outbox:
         else:
             self._add_in_python(table, name, target, value, negated)
 
-    @interpreted
+    @interpreted_because("the sum needs a wider type")
     def _add_in_python(
         self, table: Table, name: str, target: int, value: Any, negated: bool
     ) -> None:

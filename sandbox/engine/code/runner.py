@@ -6,9 +6,9 @@ import itertools
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from sandbox.engine.code.interpreter import Interpreter
 from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.threads import Share, Threads
 from sandbox.engine.code.watchdog import SHORT_FUSE, Watchdog
-from sandbox.engine.store.calls.notes import NO_CALLS, file_and_line
+from sandbox.engine.store.calls.notes import NO_CALLS, Calls, file_and_line
 from sandbox.engine.store.effects import WRITTEN, Worker
 from sandbox.engine.store.heap.memory import AT_LINE
 from sandbox.engine.store.roster import MOST_KINDS, Kind
@@ -51,6 +51,46 @@ class DoesNotCompile(Failure):
     """The compiled tier was demanded, and this code does not compile."""
 
 
+class FaultedCall(NamedTuple):
+    fault: int
+    code: tiers.Compiled
+    classes: AgentClasses
+    role: Role
+    name: str
+    in_python: Callable[[], None]
+
+
+class CallTimer:
+    """The points at which a profile times and counts users' functions. This one does neither."""
+
+    _untimed = nullcontext()
+
+    def hook(self, role: Role, name: str) -> AbstractContextManager[object]:
+        """Around `setup` or `update`."""
+        return self._untimed
+
+    def calls(self, role: Role, name: str, mode: Mode) -> AbstractContextManager[object]:
+        """Around those of one phase or round. Reruns may be of other roles too."""
+        return self._untimed
+
+    def ran(self, role: Role, name: str, count: int, code: tiers.Compiled | None) -> None:
+        """After calls that went together."""
+
+    def had_turns(self, name: str, mode: Mode, codes: dict[Role, tiers.Compiled | None]) -> None:
+        """After those that went one at a time."""
+
+    def ran_again(self, name: str, calls: Calls) -> None:
+        """After the reruns, with the line at which each had clashed."""
+
+    def faulted(self) -> None:
+        """Machine code has just stopped, and a call is about to be taken back."""
+
+    def hand_over(self, call: FaultedCall) -> bool:
+        """Returns whether Python has made it. If not, machine code tries again."""
+        call.in_python()
+        return True
+
+
 class Runner:
     def __init__(
         self,
@@ -67,7 +107,7 @@ class Runner:
         self.modes = Modes(state, self.interpreter.init_of)
         self.classes = self.modes[Mode.TOGETHER]
         self.context = self.classes.context
-        self.compile_seconds = 0.0
+        self.compile_seconds, self.timer = 0.0, CallTimer()
         self._learnt = self._outdated_calls = 0
         self._initialised: dict[Role, int] = {}
 
@@ -203,13 +243,20 @@ class Runner:
     def _run(self, role: Role, name: str, rows: slice, back: TakingBack) -> None:
         kind, version = role.kind, role.version
         assert kind and version
-        kind.running = rows
-        back.before(kind)
-        kind.is_lattice()
-        code = self._machine_code(role, kind, version, name, back)
-        if code:
-            self.interpreter.guarded(role, name, partial(self._natively, role, name, code, back))
-            return
+        with self.timer.calls(role, name, Mode.TOGETHER):
+            kind.running = rows
+            back.before(kind)
+            kind.is_lattice()
+            if code := self._machine_code(role, kind, version, name, back):
+                natively = partial(self._natively, role, name, code, back)
+                self.interpreter.guarded(role, name, natively)
+            else:
+                self._in_python(role, name, rows, back)
+        self.timer.ran(role, name, rows.stop - rows.start, code)
+
+    def _in_python(self, role: Role, name: str, rows: slice, back: TakingBack) -> None:
+        kind, version = role.kind, role.version
+        assert kind and version
         everyone = rows.stop - rows.start == kind.count
         own = kind.order if everyone else np.arange(rows.start, rows.stop)
         key, semantics = self.state.clock.key + kind.number, self.state.semantics
@@ -358,6 +405,7 @@ class Runner:
                 if not filled:
                     code.seconds_each = (time.perf_counter() - began) * size / (stop - start)
                 break
+            self.timer.faulted()
             faults = [
                 (Share(worker, worker.running[0], end), fault, worker.make_room())
                 for (worker, _, end), fault in zip(shares, outcomes, strict=True)
@@ -369,9 +417,10 @@ class Runner:
                     back.restore(kind, slice(row - kind.base, end - kind.base))
             shares, filled = [], True
             for (worker, row, end), fault, made_room in faults:
-                call = partial(self.interpreter.run, self.classes, role, name, [row])
+                in_python = partial(self.interpreter.run, self.classes, role, name, [row])
+                call = FaultedCall(fault, code, self.classes, role, name, in_python)
                 self.check_limits(worker, role, name)
-                if self.recover(worker, fault, made_room, call):
+                if self.recover(worker, call, made_room):
                     row, handed_over = row + 1, handed_over + 1
                 shares += [Share(worker, row, end)] * (row < end)
             for worker in state.workers:  # or the watchdog would take an idle one for a stuck one
@@ -399,11 +448,9 @@ class Runner:
             about = state.clock.tick, self.watchdog.timeout, state.roster.ids[worker.running[0]]
             raise failure(error, role, role.version, name, *about)
 
-    def recover(
-        self, worker: Worker, fault: int, made_room: bool, call: Callable[[], None]
-    ) -> bool:
+    def recover(self, worker: Worker, call: FaultedCall, made_room: bool) -> bool:
         """Make in Python the call that machine code gave up on, unless it only lacked room."""
-        watchdog, memory = self.watchdog, worker.scratch.memory
+        watchdog, memory, fault = self.watchdog, worker.scratch.memory, call.fault
         if fault == OUT_OF_SCRATCH and len(memory) < MOST_SCRATCH_WORDS:
             worker.scratch.memory = np.empty(8 * len(memory), np.int64).data
             return False
@@ -413,7 +460,8 @@ class Runner:
             if watchdog.cancelled:
                 raise KeyboardInterrupt
             watchdog.fuse = SHORT_FUSE  # Python runs it too, only to learn the line
-        call()
+        if not self.timer.hand_over(call):
+            return False
         self._outdated_calls += self.state.heap.learnt != self._learnt
         if self._outdated_calls > FEW_OUTDATED:
             raise Retyped

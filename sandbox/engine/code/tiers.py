@@ -14,6 +14,7 @@ from weakref import ref
 from sandbox.behaviour.tracebacks import line_of
 from sandbox.behaviour.version import Version
 from sandbox.compiler import program as programs
+from sandbox.compiler.context import FaultSite
 from sandbox.compiler.program import Linked, Program
 from sandbox.compiler.runtime import native
 from sandbox.compiler.runtime.records import Cell, Record
@@ -138,6 +139,16 @@ class Compiled:
             reason = "most calls need Python; is an int passing 64 bits? Keep it small with %"
             self.program, self.why = None, _problem(reason, *self._whole_function)
 
+    def find_fault_sites(
+        self, classes: AgentClasses, kind: Kind, version: Version, name: str
+    ) -> dict[int, FaultSite]:
+        """Change to code whose faults each return one of these numbers."""
+        codes: dict[FaultSite, int] = {}
+        program = _translate(classes, self._roles, kind, version, name, for_each_row, {}, codes)
+        program.load()
+        self.program, self._linked = program, {}
+        return {code: site for site, code in codes.items()}
+
     def entry(self, worker: Worker) -> Linked:
         assert self.program is not None
         key = worker, len(self.program.native)  # better code may be added at any moment
@@ -165,6 +176,7 @@ def _translate(
     name: str,
     over_rows: Callable[..., int],
     literals: Mapping[ast.Constant, Cell],
+    fault_codes: dict[FaultSite, int] | None = None,
 ) -> Program:
     state, worker = classes.state, classes.state.workers[0]
     in_turn = classes.context.in_turn
@@ -173,7 +185,7 @@ def _translate(
     served = classes.context.stream.serving(programs.translate)
     facts = _facts_now(roles, kind, name, classes.mode)
     with state.strings.pinning():
-        return served(loop, constants, state.strings, worker.scratch, facts, literals)
+        return served(loop, constants, state.strings, worker.scratch, facts, literals, fault_codes)
 
 
 def _facts_now(roles: Roles, kind: Kind, name: str, mode: Mode) -> Any:

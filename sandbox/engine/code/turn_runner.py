@@ -13,7 +13,7 @@ from sandbox.behaviour.seeding import Seeded
 from sandbox.engine.agent.classes import Mode
 from sandbox.engine.code import tiers
 from sandbox.engine.code.roles import Role
-from sandbox.engine.code.runner import Runner, may_make_fields
+from sandbox.engine.code.runner import FaultedCall, Runner, may_make_fields
 from sandbox.engine.store.calls.turns import CALL, TURN
 
 FEW_RERUNS = 1000  # that Python gets through in less time than the compiler needs
@@ -31,6 +31,10 @@ class TurnRunner:
 
     def run(self, calls: dict[Role, int]) -> list[np.ndarray]:
         """`calls` says how many each role has. Returns the effects that are yet to land."""
+        with self._runner.timer.calls(next(iter(calls)), self._name, self._classes.mode):
+            return self._as_a_phase(calls)
+
+    def _as_a_phase(self, calls: dict[Role, int]) -> list[np.ndarray]:
         runner, state, succeeded = self._runner, self._runner.state, False
         began = time.perf_counter()
         self._interpreter.begin_phase()
@@ -50,6 +54,7 @@ class TurnRunner:
             if self._interpreter.waiting:
                 raise self._interpreter.waiting
             self._turns.finish()
+            runner.timer.had_turns(self._name, self._classes.mode, codes)
             succeeded = True
         finally:
             batches = runner.tidy(succeeded)
@@ -96,13 +101,15 @@ class TurnRunner:
             if outcome >= 0:
                 self._turn = outcome
                 continue
+            runner.timer.faulted()
             self._turn, made_room = turns.counters[TURN], turns.make_room()
             turns.take_back()
             runner.check_limits(self._worker, role, self._name)
             for table in runner.state.links.tables.values():
                 table.take_back(turns.counters[CALL])
-            call = partial(self._in_python, role, self._turn + 1)
-            handed_over += runner.recover(self._worker, outcome, made_room, call)
+            in_python = partial(self._in_python, role, self._turn + 1)
+            call = FaultedCall(outcome, code, self._classes, role, self._name, in_python)
+            handed_over += runner.recover(self._worker, call, made_room)
         for code in filter(None, codes.values()) if runner.tier == "auto" else ():
             code.judge(handed_over, stop)
 

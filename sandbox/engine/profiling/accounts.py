@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from sandbox.behaviour.tracebacks import line_of
-from sandbox.compiler.fault_sites import FaultSite
+from sandbox.compiler.context import FaultSite
 from sandbox.engine.code.roles import Role
+from sandbox.engine.engine import Engine
 from sandbox.engine.profiling import step_names as names
 from sandbox.engine.profiling.ledger import (
     CODE,
@@ -26,6 +27,7 @@ class WorldLedger(Ledger):
     def __init__(self) -> None:
         super().__init__(_LOADING)
         self.inner = ""  # the name of the nested world that is ticking
+        self.outermost: Engine | None = None
         self._of_steps: dict[tuple[str, str], Account] = {}
 
     def step(self, name: str) -> Account:
@@ -37,15 +39,19 @@ class WorldLedger(Ledger):
             account = self._of_steps[self.inner, name] = self.accounts[TimedPart(ENGINE, shown)]
         return account
 
-    def function(self, role: Role, name: str) -> TimedPart:
+    def name_of(self, engine: Engine) -> str:
+        return "" if engine is self.outermost else engine.name
+
+    def function(self, engine: Engine, role: Role, name: str) -> TimedPart:
         code = getattr(role.function(name), "__code__", None)
         place = (code.co_filename, code.co_firstlineno) if code else (role.file, None)
-        return TimedPart(CODE, f"{self.inner and f'{self.inner}/'}{role.name}.{name}", *place)
+        world = self.name_of(engine)
+        return TimedPart(CODE, f"{world and f'{world}/'}{role.name}.{name}", *place)
 
     def extra(self, function: TimedPart, role: Role, extra: str, site: FaultSite) -> Account:
         """For some of a function's calls, at a line."""
         account = self.accounts[
-            TimedPart(CODE, function.name, site.file, site.line, extra, site.reason)
+            TimedPart(CODE, function.name, site.file, site.line, extra, site.why)
         ]
         if site.file and site.line and role.version and not account.source:
             account.source = line_of(role.version.source.texts, site.file, site.line).strip()

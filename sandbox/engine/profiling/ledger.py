@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import functools
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 from time import perf_counter_ns
-from typing import Any, NamedTuple
+from typing import NamedTuple, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 GROUPS = "code", "engine", "outputs", "starting", "profiling"
 CODE, ENGINE, OUTPUTS, STARTING, PROFILING = GROUPS
@@ -43,7 +44,7 @@ class Ledger:
     def __init__(self, first: TimedPart) -> None:
         self.accounts: dict[TimedPart, Account] = defaultdict(Account)
         self.stack = [self.accounts[first]]
-        self._thread, self._restoring = threading.get_ident(), ExitStack()
+        self._thread = threading.get_ident()
         self._began = self._since = perf_counter_ns()
 
     @property
@@ -51,48 +52,44 @@ class Ledger:
         """The seconds that have been charged."""
         return (self._since - self._began) / 1e9
 
+    def is_following(self) -> bool:
+        return threading.get_ident() == self._thread
+
     def charge(self, account: Account) -> None:
         """With the time since the last charge."""
-        now = perf_counter_ns()
-        account.nanoseconds += now - self._since
-        account.readings += 1
-        self._since = now
+        if self.is_following():
+            now = perf_counter_ns()
+            account.nanoseconds += now - self._since
+            account.readings += 1
+            self._since = now
 
-    def within(self, account: Account, function: Callable[..., Any], *arguments: Any) -> Any:
-        stack = self.stack
-        self.charge(stack[-1])
-        stack.append(account)
-        try:
-            return function(*arguments)
-        finally:
-            self.charge(stack.pop())
+    def within(self, account: Account) -> Ledger:
+        """For a `with`, which a generator would make several times as slow."""
+        if self.is_following():
+            self.charge(self.stack[-1])
+            self.stack.append(account)
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        if self.is_following():
+            self.charge(self.stack.pop())
 
     def move(self, nanoseconds: float, source: Account, target: Account) -> None:
         nanoseconds = min(nanoseconds, source.nanoseconds)
         source.nanoseconds -= nanoseconds
         target.nanoseconds += nanoseconds
 
-    def around(self, function: Callable[..., Any], probe: Callable[..., Any]) -> Callable[..., Any]:
-        """`probe` is called in its place, with the function and then the positional arguments."""
-        thread, current = self._thread, threading.get_ident
-
-        @functools.wraps(function)
-        def probed(*arguments: Any, **keywords: Any) -> Any:
-            if current() != thread:
+    def timed(self, function: Callable[P, T], account: Callable[[], Account]) -> Callable[P, T]:
+        def in_account(*arguments: P.args, **keywords: P.kwargs) -> T:
+            with self.within(account()):
                 return function(*arguments, **keywords)
-            return probe(
-                functools.partial(function, **keywords) if keywords else function, *arguments
-            )
 
-        return probed
-
-    def replace(self, owner: Any, name: str, probe: Callable[..., Any]) -> None:
-        """Until `close`. The engine has no hooks for this, which every run would pay for."""
-        self._restoring.callback(setattr, owner, name, original := getattr(owner, name))
-        setattr(owner, name, self.around(original, probe))
+        return in_account
 
     def close(self) -> None:
-        self._restoring.close()
         self.charge(self.stack[-1])
         cost, own = _cost_of_a_reading(), self.accounts[OWN_WORK]
         for account in self.accounts.values():
@@ -102,7 +99,7 @@ class Ledger:
 def _cost_of_a_reading() -> float:
     """In nanoseconds, with the probe's own calls. The quickest batch was the least disturbed."""
     ledger, calls = Ledger(OWN_WORK), 200
-    probed = ledger.around(int, lambda *call: ledger.within(ledger.accounts[OWN_WORK], *call))
+    probed = ledger.timed(int, lambda: ledger.accounts[OWN_WORK])
     batches = []
     for _ in range(5):
         began = perf_counter_ns()

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial, reduce, wraps
 from typing import Any
 
 from sandbox.compiler.runtime import kernels
@@ -13,6 +16,7 @@ from sandbox.engine.behaviours import Behaviours
 from sandbox.engine.code import tiers
 from sandbox.engine.code.clashes.taking_back import TakingBack
 from sandbox.engine.code.runner import Runner
+from sandbox.engine.code.threads import Threads
 from sandbox.engine.engine import Engine
 from sandbox.engine.logs import Logs
 from sandbox.engine.profiling import step_names as names
@@ -26,10 +30,10 @@ from sandbox.engine.profiling.ledger import (
     Account,
     TimedPart,
 )
-from sandbox.engine.profiling.native_probes import NativeProbes
+from sandbox.engine.profiling.native_probes import NativeProbes, TickProbes
 from sandbox.engine.store.events import EventLog
 from sandbox.engine.store.sorted_effects import Effects
-from sandbox.engine.tick import becoming, population, rounds, settling, steps
+from sandbox.engine.tick import becoming, population, reruns, rounds, settling, steps
 from sandbox.engine.tick.native.plan import TickPlan
 from sandbox.engine.tick.native.running import NativeTicks
 from sandbox.space.bins import Bins
@@ -39,30 +43,33 @@ Call = Callable[..., Any]
 _IMPORTING = TimedPart(STARTING, "starting Python, and importing")
 _COMPILING = TimedPart(STARTING, "compiling or loading your machine code")
 _KERNELS = TimedPart(STARTING, "compiling or loading the engine's machine code")
-_MEASURES, _EVENTS = "counts and measures", "events, lines and sounds"
-_ENTERING = "entering and leaving machine code"
-_STEPS: list[tuple[Any, str, str]] = [
-    (lookups, "refresh_indexes", names.INDEXES),
-    (Bins, "build", names.INDEXES),
-    (Runner, "prepare", names.INDEXES),
-    (TickPlan, "prepare", names.INDEXES),
-    (population, "sort_by_place", "sorting agents by place"),
-    (TakingBack, "judged", names.CLASHES),
-    (Effects, "hold", names.EFFECTS),
-    (NativeTicks, "keep", names.UNDO),
-    (NativeTicks, "ready", _ENTERING),
-    (NativeTicks, "run", _ENTERING),
-    (Behaviours, "run_hooks", "before and after each update"),
-    (rounds, "run", "ordering and settling rounds"),
-    (becoming, "carry_out", "changes of kind"),
-    (settling, "report", _EVENTS),
-    (EventLog, "collect", _EVENTS),
-    (Logs, "take_readings", _MEASURES),
-]
+_MEASURES = "counts and measures"
+_LISTENING = TimedPart(OUTPUTS, "taking in sounds and events")
+
+# Each of these is replaced while a profile is taken, so that other runs pay nothing for it. It must
+# be called through its class or module. What needs more than a time is told to the worlds' timers.
+_STEPS: dict[str, list[Call]] = {
+    names.INDEXES: [lookups.refresh_indexes, Bins.build, Runner.prepare, TickPlan.prepare],
+    names.CLASHES: [TakingBack.judged, reruns.run_again],
+    names.EFFECTS: [Effects.hold],
+    names.UNDO: [NativeTicks.keep],
+    _MEASURES: [Logs.take_readings],
+    "sorting agents by place": [population.sort_by_place],
+    "entering and leaving machine code": [NativeTicks.ready, NativeTicks.run],
+    "before and after each update": [Behaviours.run_hooks],
+    "ordering and settling rounds": [rounds.run],
+    "changes of kind": [becoming.carry_out],
+    "events, lines and sounds": [settling.report, EventLog.collect],
+}
+_PARTS: dict[TimedPart, list[Call]] = {
+    _COMPILING: [tiers.Compiled.__init__, tiers.Compiled.load, tiers.is_cached],
+    _KERNELS: [kernels.native_for],
+    _LISTENING: [Engine.tell_listeners],
+}
 
 
 class Profiler:
-    """From its making until `close`, for every world on this thread."""
+    """From its making until `close`, for every world on this thread. The first is the run's own."""
 
     def __init__(self, importing: float) -> None:
         """`importing` is the seconds that the process took to get this far."""
@@ -71,30 +78,25 @@ class Profiler:
         ledger.accounts[OWN_WORK].nanoseconds = 1e9 * (self._before - importing)
         ledger.accounts[_IMPORTING].nanoseconds = 1e9 * importing
         self._ticks = Counter[str]()  # of the outermost world, by how they passed
-        self._depth = 0  # worlds that are ticking
-        self._native = NativeProbes(ledger, self._ticks)
-        CallProbes(ledger)
-        for owner, function, name in _STEPS:
-            self._time_step(owner, function, name)
-        probes: list[tuple[Any, str, Call]] = [
-            (tiers.Compiled, "__init__", self._as(_COMPILING)),
-            (tiers.Compiled, "load", self._as(_COMPILING)),
-            (tiers, "is_cached", self._as(_COMPILING)),
-            (kernels, "native_for", self._as(_KERNELS)),
-            (Engine, "advance", self._advance),
-            (Engine, "_after_ticks", self._after_ticks),
-            (steps, "run", self._steps),
-        ]
-        for owner, function, probe in probes:
-            ledger.replace(owner, function, probe)
+        self._handed_over = Counter[TimedPart]()
+        self._native, self._restoring = NativeProbes(ledger), ExitStack()
+        for name, functions in _STEPS.items():
+            for function in functions:
+                self._time(function, partial(ledger.step, name))
+        for part, functions in _PARTS.items():
+            for function in functions:
+                self._time(function, partial(self._account, part))
+        self._replace(Engine.__init__, partial(self._new_world, Engine.__init__))
+        self._replace(Engine.advance, partial(self._advance, Engine.advance))
+        self._replace(steps.run, partial(self._steps, steps.run))
 
-    def time_measuring(self, owner: Any, function: str) -> None:
+    def time_measuring(self, function: Call) -> None:
         """That function of a class is how users' code takes a measure."""
-        self._time_step(owner, function, _MEASURES)
+        self._time(function, partial(self._ledger.step, _MEASURES))
 
     def output(self, name: str, function: Call) -> Call:
         """The function, with its time counted as that output's."""
-        return self._ledger.around(function, self._as(TimedPart(OUTPUTS, name)))
+        return self._ledger.timed(function, partial(self._account, TimedPart(OUTPUTS, name)))
 
     def loaded(self) -> None:
         self._native.settle()
@@ -103,6 +105,7 @@ class Profiler:
 
     def close(self) -> None:
         self._native.settle()
+        self._restoring.close()
         self._ledger.close()
 
     def result(self) -> dict[str, Any]:
@@ -126,46 +129,63 @@ class Profiler:
         parts = [_as_data(*each) for each in sorted(used, key=order)]
         return {"seconds": self._ledger.elapsed + self._before, "ticks": ticks, "parts": parts}
 
-    def _time_step(self, owner: Any, function: str, name: str) -> None:
-        within, step = self._ledger.within, self._ledger.step
-        self._ledger.replace(owner, function, lambda *call: within(step(name), *call))
+    def _replace(self, function: Call, probe: Call) -> None:
+        """In its class or module, until `close`."""
+        *classes, name = function.__qualname__.split(".")
+        owner = reduce(getattr, classes, sys.modules[function.__module__])
+        is_following = self._ledger.is_following
 
-    def _as(self, part: TimedPart) -> Call:
-        def probe(*call: Any) -> Any:
-            stack = self._ledger.stack
-            tracing = stack[-1] is self._ledger.accounts.get(TRACING)
-            return self._ledger.within(stack[-1] if tracing else self._ledger.accounts[part], *call)
+        @wraps(function)
+        def probed(*arguments: Any, **keywords: Any) -> Any:
+            return (probe if is_following() else function)(*arguments, **keywords)
 
-        return probe
+        setattr(owner, name, probed)
+        self._restoring.callback(setattr, owner, name, function)
 
-    def _advance(self, advance: Call, engine: Engine, most: int) -> int:
-        outer, self._ledger.inner = self._ledger.inner, engine.name if self._depth else ""
-        self._depth += 1
-        first = engine.tick
+    def _time(self, function: Call, account: Callable[[], Account]) -> None:
+        self._replace(function, self._ledger.timed(function, account))
+
+    def _account(self, part: TimedPart) -> Account:
+        top, accounts = self._ledger.stack[-1], self._ledger.accounts
+        return top if top is accounts.get(TRACING) else accounts[part]
+
+    def _new_world(self, make: Call, engine: Engine, *arguments: Any) -> None:
+        make(engine, *arguments)
+        ledger, ticks = self._ledger, Counter[str]()
+        if ledger.outermost is None:
+            ledger.outermost, ticks = engine, self._ticks
+        calls = CallProbes(ledger, engine, self._handed_over)
+        engine.time_with(calls, TickProbes(ledger, engine, self._native, ticks))
+
+    def _advance(self, advance: Callable[[Engine, int], int], engine: Engine, most: int) -> int:
+        ledger, first = self._ledger, engine.tick
+        outer, ledger.inner = ledger.inner, ledger.name_of(engine)
         try:
-            return self._ledger.within(self._ledger.step(names.REST), advance, engine, most)
+            with ledger.within(ledger.step(names.REST)):
+                return advance(engine, most)
         finally:
-            self._depth, self._ledger.inner = self._depth - 1, outer
-            self._ticks["all"] += (engine.tick - first) * (not self._depth)
-            if self._depth and not engine.parent:  # one that users' code has made, and may drop
-                self._native.settle(engine._native)
+            ledger.inner = outer
+            if engine is ledger.outermost:
+                self._ticks["all"] += engine.tick - first
+            elif not engine.parent:  # one that users' code has made, and may drop
+                self._native.settle(engine)
 
-    def _after_ticks(self, after: Call, engine: Engine, *report: Any) -> None:
-        if not engine.listeners:
-            return after(engine, *report)
-        account = self._ledger.accounts[TimedPart(OUTPUTS, "taking in sounds and events")]
-        return self._ledger.within(account, after, engine, *report)
-
-    def _steps(self, run: Call, some: Iterable[Any], *threads: Any) -> None:
+    def _steps(
+        self,
+        run: Callable[[Iterable[Any], Threads | None], None],
+        steps: Iterable[Any],
+        threads: Threads | None = None,
+    ) -> None:
         ledger, stack = self._ledger, self._ledger.stack
 
         def followed() -> Iterator[Any]:
-            for step in some:
-                stack[-1] = account = self._ledger.step(names.name_of(step))
+            for step in steps:
+                stack[-1] = account = ledger.step(names.name_of(step))
                 yield step
                 ledger.charge(account)
 
-        ledger.within(stack[-1], run, followed(), *threads)
+        with ledger.within(stack[-1]):
+            run(followed(), threads)
 
 
 def _as_data(part: TimedPart, account: Account) -> dict[str, Any]:

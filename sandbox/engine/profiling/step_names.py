@@ -35,8 +35,8 @@ _OF_MODULES = {
     ]
 }
 _OF_FUNCTIONS: dict[Any, str] = {
-    plan._refill: INDEXES,
-    plan._refill_by_cell: INDEXES,
+    plan.refill_bins: INDEXES,
+    plan.refill_by_cell: INDEXES,
     UndoLog.keep: UNDO,
 }
 
@@ -53,4 +53,4 @@ def name_of(step: Any) -> str:
 
 
 def runs_calls_again(step: Any) -> bool:
-    return isinstance(step, KernelStep) and step.kernel is clashing._run
+    return isinstance(step, KernelStep) and step.kernel is clashing.run_calls

@@ -46,7 +46,9 @@ def run_again(
         roles = {runner.roles[k.name]: n for k, n in zip(roster.kinds, counts, strict=False) if n}
         batches = batches + TurnRunner(runner, Mode.RERUN, NAMES[occasion]).run(roles)
         turns.clear()
-    return batches, that_ran(calls, order, rows)
+    calls = that_ran(calls, order, rows)
+    runner.timer.ran_again(NAMES[occasion], calls)
+    return batches, calls
 
 
 def that_ran(calls: Calls, order: np.ndarray, rows: np.ndarray) -> Calls:

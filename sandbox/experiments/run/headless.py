@@ -36,7 +36,7 @@ def run(caller: Caller, *arguments: Any, profile: bool = False, **options: Any) 
     if not profile:
         return _run(Unprofiled(), caller, *arguments, **options)
     with closing(start_profiler()) as profiler:
-        profiler.time_measuring(WorldPlots, "measure")
+        profiler.time_measuring(WorldPlots.measure)
         outcome = _run(profiler, caller, *arguments, **options)
     outcome["summary"]["profile"] = profiler.result()
     return outcome

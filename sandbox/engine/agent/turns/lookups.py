@@ -8,7 +8,7 @@ from typing import Any
 
 from sandbox.compiler.runtime.kernels import kernel
 from sandbox.compiler.runtime.lanes import NEVER
-from sandbox.compiler.runtime.markers import declare, interpreted, unchecked
+from sandbox.compiler.runtime.markers import declare, interpreted_because, unchecked
 from sandbox.compiler.runtime.records import Handles
 from sandbox.engine.agent.lookups import KEPT_FOR, Group
 from sandbox.engine.store.calls.turns import DEATHS, TURN, USED, Turns
@@ -144,7 +144,7 @@ def _gather_living(
     return n + (best != NEVER)
 
 
-@interpreted
+@interpreted_because("a neighbour index had to be made")
 def _first_needed(kind: Kind, reach: float, tick: int) -> None:
     kind.chains.reach, kind.chains.wanted_until = reach, tick + KEPT_FOR
     build_chains(kind)

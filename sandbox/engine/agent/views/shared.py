@@ -15,7 +15,7 @@ from sandbox.compiler.runtime.markers import (
     compiling,
     declare,
     declared,
-    interpreted,
+    interpreted_because,
     refuse,
     unchecked,
     users_line,
@@ -232,7 +232,7 @@ class SharedAccess(Access):
                 refuse("+= on a shared string, tuple, set or dict does not compile; use a list")
             self._add_in_python(shape, owner, path, needed, old, value, negated)
 
-    @interpreted
+    @interpreted_because("the sum needs a wider type")
     def _add_in_python(
         self, shape: Shape, owner: int, path: Any, needed: int, old: Any, value: Any, negated: bool
     ) -> None:

@@ -10,7 +10,13 @@ import numpy as np
 
 from sandbox.behaviour.runtime import Shared, SortedSet, rank
 from sandbox.compiler.library.mappings import Counting
-from sandbox.compiler.runtime.markers import compiling, interpreted, refuse, unchecked
+from sandbox.compiler.runtime.markers import (
+    compiling,
+    interpreted,
+    interpreted_because,
+    refuse,
+    unchecked,
+)
 from sandbox.engine.agent.views.base import Detached, View, by_copy
 from sandbox.engine.store.containers import thaw
 from sandbox.engine.store.heap import forms, tables
@@ -64,7 +70,7 @@ class TableView(View):
                 return entry
         return tables.MISSING
 
-    @interpreted
+    @interpreted_because("machine code cannot look up such a key")
     def _search_in_python(self, key: Any) -> int:
         return self._search(key)
 

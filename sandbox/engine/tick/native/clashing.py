@@ -131,7 +131,7 @@ class ClashingCalls(Record):
             run, listings = RUN_WORDS * kind.number, (kind.listing, state.roster.listing)
             yield KernelStep(_count_dead, (kind, self, state.roster, run, *listings))
         yield KernelStep(_drop_writes, (self, self.verdicts, effects))
-        yield KernelStep(_run, (self, state.workers[0], state.roster, state.turns.cell_log))
+        yield KernelStep(run_calls, (self, state.workers[0], state.roster, state.turns.cell_log))
         yield KernelStep(sorted_effects.take, (effects, state.workers[0]), effects.make_room)
         yield KernelStep(_sort_again, (self, effects), effects.make_room)
 
@@ -277,7 +277,7 @@ def _drop_writes(calls: ClashingCalls, verdicts: Verdicts, effects: Effects) -> 
 
 
 @kernel
-def _run(calls: ClashingCalls, worker: Worker, roster: Roster, cell_log: WordLog) -> int:
+def run_calls(calls: ClashingCalls, worker: Worker, roster: Roster, cell_log: WordLog) -> int:
     turn, cell_log.used[0] = 0, 0
     while calls.count and 0 <= turn < calls.turns:
         at = 2 * roster.kind_of[calls.order[turn]]

@@ -107,6 +107,7 @@ class TickPlan:
         self, runner: Runner, agents: list[AgentsStep], reruns: dict[Kind, Compiled], whole: bool
     ) -> None:
         """One that is not `whole` ends with the births."""
+        self.whole = whole
         context, roles = runner.context, runner.roles
         self._context, self._agents = context, agents
         self._inits = {role.kind for role in roles.values() if role.kind and role.function("init")}
@@ -210,9 +211,9 @@ class TickPlan:
             yield KernelStep(directory.refill, (each,))
         for kind in state.kinds.values():
             if kind.by_cell in self._needs[ByCell.refresh]:
-                yield KernelStep(_refill_by_cell, (state.roster, kind.by_cell, kind))
+                yield KernelStep(refill_by_cell, (state.roster, kind.by_cell, kind))
             for level in kind.wanted_bins:
-                yield KernelStep(_refill, (state.roster, kind.bins[level], kind))
+                yield KernelStep(refill_bins, (state.roster, kind.bins[level], kind))
 
     def _beginning(self) -> Steps:
         state = self._state
@@ -305,7 +306,7 @@ def _has_other_rows(kind: Kind) -> int:
 
 
 @kernel
-def _refill(roster: Roster, index: bins.Bins, kind: Kind) -> int:
+def refill_bins(roster: Roster, index: bins.Bins, kind: Kind) -> int:
     if index.made_after != kind.changes:
         if not index.suits(kind.count):
             return 1
@@ -315,7 +316,7 @@ def _refill(roster: Roster, index: bins.Bins, kind: Kind) -> int:
 
 
 @kernel
-def _refill_by_cell(roster: Roster, index: ByCell, kind: Kind) -> int:
+def refill_by_cell(roster: Roster, index: ByCell, kind: Kind) -> int:
     if index.made_after != kind.changes:
         by_cell.fill(index, roster, kind.base, kind.count)
         index.made_after = kind.changes

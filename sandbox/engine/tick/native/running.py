@@ -11,7 +11,8 @@ from sandbox.engine.agent import lookups
 from sandbox.engine.agent.classes import Mode
 from sandbox.engine.code import tiers
 from sandbox.engine.code.runner import Runner
-from sandbox.engine.store.roster import Kind, Slice
+from sandbox.engine.code.team import Team
+from sandbox.engine.store.roster import Kind, Roster, Slice
 from sandbox.engine.tick import moves
 from sandbox.engine.tick.native.plan import (
     PHASES,
@@ -29,6 +30,16 @@ TIME_EVERY = 0.2  # seconds between the ticks in which each behaviour is timed
 _NO_STEP = -1
 
 
+class TickTimer:
+    """The points at which a profile times and counts these ticks. This one does neither."""
+
+    def go_round(self, plan: TickPlan, team: Team, roster: Roster, until: int) -> int:
+        return go_round(plan.table, team, roster, until)
+
+    def left(self, plan: TickPlan, gave_up: bool) -> None:
+        """Machine code has ended its last tick for now, or given it up."""
+
+
 class NativeTicks:
     def __init__(self, runner: Runner) -> None:
         self._runner, self._state = runner, runner.state
@@ -38,6 +49,7 @@ class NativeTicks:
         self._compiled = 0.0
         self._arrays: dict[int, np.ndarray] = {}  # of the columns and their drafts, by address
         self._timed = time.monotonic()
+        self.timer = TickTimer()
         self.reported = False  # whether the last tick's events are waiting for a report
 
     def ready(self, whole: bool) -> bool:
@@ -165,7 +177,7 @@ class NativeTicks:
         table, team, roster = plan.table, self._runner.threads.team, self._state.roster
         result = self._time(plan) if time.monotonic() > self._timed + TIME_EVERY else 0
         while True:
-            result = result or go_round(table, team, roster, _NO_STEP)
+            result = result or self.timer.go_round(plan, team, roster, _NO_STEP)
             step = table.steps[table.at[0]]
             if not (isinstance(step, KernelStep) and step.helper):
                 assert table.at[0] < plan.settling, step
@@ -185,8 +197,8 @@ class NativeTicks:
         self._timed = time.monotonic()
         for i, step in table.over_rows:
             if isinstance(step, AgentsStep) and i >= table.at[0]:
-                result, began = go_round(table, team, roster, i), time.perf_counter()
-                if result := result or go_round(table, team, roster, i + 1):
+                result, began = self.timer.go_round(plan, team, roster, i), time.perf_counter()
+                if result := result or self.timer.go_round(plan, team, roster, i + 1):
                     return result
                 seconds = (time.perf_counter() - began) * table.threads_of(i)
                 step.code.seconds_each = seconds / max(step.kind.count, 1)
@@ -211,6 +223,7 @@ class NativeTicks:
     def _leave(self, plan: TickPlan, visited: list[bytes]) -> None:
         runner, state, at = self._runner, self._state, plan.table.at[0]
         gave_up = plan.sensing <= at < plan.settling
+        self.timer.left(plan, gave_up)
         if clashing := plan.clashing:
             state.turns.clear()
             if gave_up and at >= plan.landing:
