@@ -10,6 +10,7 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -67,18 +68,25 @@ def write_text(path: Name, text: str) -> None:
         file.write(text.encode())
 
 
+def numbered(stem: str, mark: str, first: int = 1) -> Iterator[str]:
+    """Names to try until one is free: with the mark "-", `stem`, `stem-2` and so on."""
+    return (stem if n == 1 else f"{stem}{mark}{n}" for n in count(first))
+
+
 def write_beside(path: Path, ending: str, content: bytes) -> tuple[Path, bool]:
     """A file named for `path` that replaces none, and whether it is new or had this content."""
-    number = 1
-    while True:
-        file = path.with_name(f"{path.stem}{f'-{number}' if number > 1 else ''}{ending}")
-        if not os.path.lexists(file):
-            with replacing(file) as opened:
-                opened.write(content)
-            return file, True
+    names = (path.with_name(stem + ending) for stem in numbered(path.stem, "-"))
+    return write_first_free(names, content)
+
+
+def write_first_free(names: Iterator[Path], content: bytes) -> tuple[Path, bool]:
+    """Unless an earlier one has this content. Returns the file, and whether it is new."""
+    while os.path.lexists(file := next(names)):
         if file.is_file() and file.stat().st_size == len(content) and file.read_bytes() == content:
             return file, False
-        number += 1
+    with replacing(file) as opened:
+        opened.write(content)
+    return file, True
 
 
 def append(file: BinaryIO, pieces: Iterable[bytes]) -> None:

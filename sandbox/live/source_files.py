@@ -12,7 +12,7 @@ from pathlib import Path
 from sandbox import parsing
 from sandbox.behaviour.source import read_python
 from sandbox.errors import BehaviourError, InputError
-from sandbox.files import replacing
+from sandbox.files import replacing, write_first_free
 from sandbox.formats.workspace import create, is_bundled_in
 
 WORKSPACE = Path("behaviours")
@@ -36,11 +36,8 @@ def text_of(file: str | Path) -> str | None:
 
 def keep_copy(file: Path) -> Path:
     """Before it is overwritten: walker.py is kept as walker.py.1~, or the next free number."""
-    data, names = file.read_bytes(), (file.with_name(f"{file.name}.{n}~") for n in count(1))
-    copy = next(each for each in names if not each.exists() or each.read_bytes() == data)
-    with replacing(copy) as kept:
-        kept.write(data)
-    return copy
+    names = (file.with_name(f"{file.name}.{n}~") for n in count(1))
+    return write_first_free(names, file.read_bytes())[0]
 
 
 def workspace_copy(file: Path, helpers: list[Path]) -> Path:

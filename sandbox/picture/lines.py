@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +20,13 @@ class Lines(NamedTuple):
     rank: np.ndarray  # 0 to 1, the same from tick to tick; in a crowd the lowest are drawn
 
     def only(self, chosen: np.ndarray) -> Lines:
-        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return Lines(*(column.take(rows, axis=0) for column in self))
+        return Lines(*rows_of(self, chosen))
+
+
+def rows_of(columns: Iterable[np.ndarray], chosen: np.ndarray) -> list[np.ndarray]:
+    """By a mask, or by their numbers."""
+    rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+    return [column.take(rows, axis=0) for column in columns]
 
 
 def rank_of(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from sandbox.api.opening import life_patterns
 from sandbox.colours import INVISIBLE, UNSET_COLOUR
 from sandbox.engine import Differences, LayerLook, Looks, MeasureLook, differences
 from sandbox.picture import palette
-from sandbox.picture.lines import Lines, inside, rank_of, short_way, within
+from sandbox.picture.lines import Lines, inside, rank_of, rows_of, short_way, within
 from sandbox.picture.records import (
     HistogramPlot,
     InspectedAgent,
@@ -55,8 +55,7 @@ class VisibleAgents(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def only(self, chosen: np.ndarray) -> VisibleAgents:
-        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return VisibleAgents(*(column.take(rows, axis=0) for column in self))
+        return VisibleAgents(*rows_of(self, chosen))
 
 
 class Scene:

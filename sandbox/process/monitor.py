@@ -80,7 +80,7 @@ class Monitor:
         return self._now - self._since[what][1]
 
     def give_up(self, stack: Stack) -> NoReturn:
-        """Die as by the alarm, but with only the guilty thread's stack."""
+        """Die as by the alarm, but with only the stuck thread's stack."""
         with suppress(OSError):
             (self.crash_log.folder / "stuck").write_bytes(dump_of(stack))
         _exit(1)

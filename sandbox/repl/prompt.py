@@ -133,7 +133,7 @@ class Prompt:
         self.app.create_background_task(self._follow_the_beat())
 
     async def _follow_the_beat(self) -> None:
-        """It is asked for, since a guest gets no frames."""
+        """It is asked for, since an attached prompt gets no frames."""
         while True:
             reply = await asyncio.wrap_future(self._link.ask_for_the_beat())
             before, self._beat = self._beat, Frame(**reply.value or {})

@@ -61,7 +61,7 @@ def _break(text: str, width: int) -> int:
 
 def cut(row: Row, width: int) -> Row:
     """The whole words that fit, and an ellipsis if there are more."""
-    if width_of(row) <= width:
+    if not row or width_of(row) <= width:
         return row
     row, text = _spelt_out(row)
     if cell_len(text.rstrip()) <= width:

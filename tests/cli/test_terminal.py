@@ -76,13 +76,13 @@ def test_a_plain_paste_in_the_pane_and_in_attach(workspace):
         text = "import time; time.sleep(0.2)\n" + PASTE.format(mark=mark)  # it comes meanwhile
         terminal.tmux("set-buffer", text.replace("\t", "    ") if options else text)
         terminal.tmux("paste-buffer", *options)
-        runs(guest, mark)
+        runs(client, mark)
 
     with Terminal("walk", "--silent") as view:
         view.shows("walker")
         view.press(":")
         view.shows("tab complete")
-        with Attached() as guest, Terminal("attach") as attached:
+        with Attached() as client, Terminal("attach") as attached:
             attached.shows(">>>")
             paste(view, 1)
             paste(attached, 2)
@@ -90,7 +90,7 @@ def test_a_plain_paste_in_the_pane_and_in_attach(workspace):
             paste(attached, 4, "-r")
             view.press("6", "C-z", "*7", "Enter")
             view.shows(">>> 6*7")
-            assert ask(guest, "world.count(), len(world.errors)") == (20, 0)
+            assert ask(client, "world.count(), len(world.errors)") == (20, 0)
 
 
 def test_ctrl_z_suspends_and_fg_brings_the_prompt_back(workspace, monkeypatch):
@@ -129,14 +129,14 @@ def test_the_socket_is_private(session):
     with Client(str(folder / "socket")):  # says nothing, and keeps nobody waiting
         with pytest.raises(AuthenticationError):
             Client(str(folder / "socket"), authkey=b"wrong")
-        with Attached() as guest:
-            assert ask(guest, "1 + 1") == 2
+        with Attached() as client:
+            assert ask(client, "1 + 1") == 2
 
 
-def test_a_guest_that_goes_away_takes_its_entry_with_it(session, tmp_path):
-    with Attached() as guest:
+def test_a_client_that_goes_away_takes_its_entry_with_it(session, tmp_path):
+    with Attached() as client:
         begun = tmp_path / "begun"
-        guest.evaluate(f"open({str(begun)!r}, 'w').close(); world.step(10**9)")
+        client.evaluate(f"open({str(begun)!r}, 'w').close(); world.step(10**9)")
         until(begun.exists)
     assert ask(session, "world.count('walker')") == 20
 
@@ -162,8 +162,8 @@ def test_bad_input_exits_2_and_leaves_nothing(workspace):
 
 def engine_pid():
     until(lambda: find_folders(Path.cwd()))
-    with Attached() as guest:
-        return ask(guest, "import os; os.getpid()")
+    with Attached() as client:
+        return ask(client, "import os; os.getpid()")
 
 
 @pytest.mark.parametrize("ending", ["quit", "close", "terminate", "kill", "kill while stuck"])
@@ -190,8 +190,8 @@ def test_the_repl_alone(workspace):
         terminal.shows(">>>")
         terminal.type("def act(me, world):", "me.mark = 41 + 1", "")
         terminal.type("world.behaviour('walker').act = act")
-        with Attached() as guest:
-            runs(guest, 42)
+        with Attached() as client:
+            runs(client, 42)
         terminal.press("world.params('walker').ST", "Tab")
         terminal.shows(".STRIDE")
         terminal.press("C-c")
@@ -222,34 +222,34 @@ def test_changing_runaway_while_it_runs(workspace):
     editor = shlex.join([sys.executable, str(script)])
     with Terminal("runaway", "--silent", VISUAL=editor) as terminal:
         terminal.shows("compiled")
-        with Attached() as guest:
+        with Attached() as client:
             state = "bugs = world.agents(); bugs.id.tolist(), bugs.freq.tolist(), world.paused"
-            before = ask(guest, state)
+            before = ask(client, state)
             terminal.press("E")
             terminal.shows("the editor is open")
-            until(lambda: ask(guest, "world.params('runaway').TURN") == 180)
+            until(lambda: ask(client, "world.params('runaway').TURN") == 180)
             terminal.press("Enter")
             terminal.shows("running")
 
             good = file.read_text().replace("    me.freq =", "    me.bumps = 7\n    me.freq =")
             file.write_text(good)
-            until(lambda: ask(guest, "hasattr(world.agent(0), 'bumps')"))
+            until(lambda: ask(client, "hasattr(world.agent(0), 'bumps')"))
             file.write_text("def oops(:\n" + good)
             terminal.shows("runaway.py:1: SyntaxError")
-            tick = ask(guest, "world.tick")
-            until(lambda: ask(guest, "world.tick") > tick)
+            tick = ask(client, "world.tick")
+            until(lambda: ask(client, "world.tick") > tick)
 
             terminal.press("e")
             terminal.shows("Ctrl-S saves")
             terminal.press("#", "C-s")
-            until(lambda: ask(guest, "len(world.errors)") == 0)
+            until(lambda: ask(client, "len(world.errors)") == 0)
             terminal.press("Escape")
             until(lambda: "ctrl+s save" not in terminal.screen)
             terminal.press(":")
             terminal.shows("tab complete")
             terminal.type("int(world.agents().bumps.sum()) * 1000 + 1")
             terminal.shows(str(7000 * len(before[0]) + 1))
-            assert ask(guest, state) == before
+            assert ask(client, state) == before
 
 
 def test_osc_comes_in_as_parameters_and_goes_out_as_bleeps(workspace):

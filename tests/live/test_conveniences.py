@@ -49,8 +49,8 @@ def test_what_a_cleaner_removes_is_put_back(own, workspace):
     until(lambda: all((folder / name).exists() for name in ("key", "checkpoint", "settings")))
     assert folder.stat().st_mode & 0o077 == 0
     kill(session)
-    with Attached() as guest:
-        assert ask(guest, "world.digest(), world.paused") == (digest, True)
+    with Attached() as client:
+        assert ask(client, "world.digest(), world.paused") == (digest, True)
 
 
 def test_a_world_runs_on_where_nothing_can_be_written(own):

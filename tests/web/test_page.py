@@ -71,10 +71,10 @@ def test_a_saved_edit_arrives_and_the_page_outlasts_restarts():
             until(lambda: browser.execute_script("return document.fullscreenElement !== null"))
             page.send_keys("f")
 
-            with Attached() as guest:
-                engine = ask(guest, "__import__('os').getpid()")
+            with Attached() as client:
+                engine = ask(client, "__import__('os').getpid()")
                 os.kill(engine, signal.SIGKILL)
-                until(lambda: any("engine" in news.text for news in list(guest.news)))
+                until(lambda: any("engine" in news.text for news in list(client.news)))
             file.write_text(tile(BLUE))
             sees(browser, BLUE)
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from sandbox.errors import InputError
+from sandbox.files import numbered
 from sandbox.formats.reels import read_header, reels_in
 from sandbox.formats.text import MEGABYTE, quoted
 
@@ -29,8 +29,8 @@ def automatic_folder(sessions: Path, world: str) -> Path:
     """Makes the folder, so that two runs started in one second cannot share it."""
     stem = time.strftime("%Y-%m-%d-%H%M%S-") + re.sub(r"[^\w-]+", "-", world)[:40].strip("-")
     sessions.mkdir(parents=True, exist_ok=True)
-    for attempt in itertools.count(1):
-        path = sessions / (stem if attempt == 1 else f"{stem}-{attempt}")
+    for name in numbered(stem, "-"):
+        path = sessions / name
         with suppress(FileExistsError):
             path.mkdir()
             break

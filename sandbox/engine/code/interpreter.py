@@ -19,7 +19,7 @@ from sandbox.engine.code.roles import Failure, Role, Roles, failure
 from sandbox.engine.code.tracing.limits import TooLong
 from sandbox.engine.code.watchdog import Timeout, Watchdog
 from sandbox.engine.store.calls.notes import CutShort
-from sandbox.engine.store.calls.turns import Cramped
+from sandbox.engine.store.calls.turns import NoRoomForBirth
 from sandbox.engine.store.effects import CLAIMS, DRAWS, Overcrowded
 from sandbox.engine.store.roster import Kind
 from sandbox.engine.store.state import State
@@ -84,7 +84,7 @@ class Interpreter:
                     context.end_call()
                 elif looked:
                     looked.clear()
-            except (KeyboardInterrupt, Cramped, TooLong):
+            except (KeyboardInterrupt, NoRoomForBirth, TooLong):
                 raise
             except BaseException as error:
                 if state.schema.number == self._schema or isinstance(error, Timeout):

@@ -193,7 +193,7 @@ def _place(births: Births, cells: Occupancy, clock: Moment) -> int:
 @kernel
 def _count(births: Births, roster: Roster, turnover: Turnover) -> int:
     """Returns the words that their events need, if there is no room for those or for them."""
-    runs, cursors, born, words, cramped = roster.runs, births.cursors, 0, 0, False
+    runs, cursors, born, words, full = roster.runs, births.cursors, 0, 0, False
     for kind in range(len(runs) // RUN_WORDS):
         runs[RUN_WORDS * kind + ARRIVALS] = cursors[4 * kind + _STRANGERS] = 0
     for i in range(births.count):
@@ -203,9 +203,9 @@ def _count(births: Births, roster: Roster, turnover: Turnover) -> int:
     for run in range(0, len(runs), RUN_WORDS):
         born += (arrivals := runs[run + ARRIVALS])
         words += 2 * arrivals + turnover.HEAD * (arrivals > 0)
-        cramped |= runs[run + COUNT] + arrivals > runs[run + CAPACITY]
-    cramped |= roster.total + born > births.max_agents
-    return words * (cramped or turnover.used + words > len(turnover.words))
+        full |= runs[run + COUNT] + arrivals > runs[run + CAPACITY]
+    full |= roster.total + born > births.max_agents
+    return words * (full or turnover.used + words > len(turnover.words))
 
 
 @kernel

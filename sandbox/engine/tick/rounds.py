@@ -12,7 +12,7 @@ from sandbox.engine.code.attempts import Retyped
 from sandbox.engine.code.roles import Role
 from sandbox.engine.code.runner import Runner
 from sandbox.engine.code.turn_runner import TurnRunner
-from sandbox.engine.store.calls.turns import BIRTHS, Cramped
+from sandbox.engine.store.calls.turns import BIRTHS, NoRoomForBirth
 from sandbox.engine.store.roster import BORN, DEAD, DRIFTED, DYING, Kind
 from sandbox.engine.store.state import State
 from sandbox.engine.tick import becoming, deaths, population, settling
@@ -36,8 +36,8 @@ def run(runner: Runner, role: Role, name: str, first_newborn: int) -> None:
     state.turns.start(own, state.next_id, state.max_agents)
     try:
         batches = TurnRunner(runner, Mode.ROUND, name).run({role: len(own)})
-    except Cramped as cramped:
-        if (short := cramped.kind) is None:
+    except NoRoomForBirth as no_room:
+        if (short := no_room.kind) is None:
             population.check_room(state, state.turns.room + 1)
         assert short
         short.spare_rows = min(max(4 * (short.capacity - short.count), 64), state.max_agents)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from sandbox.engine import Engine
 from sandbox.errors import InputError
 from sandbox.experiments.outputs.recorders import WRITTEN, checksum_until
 from sandbox.experiments.run.driving import load_watched
+from sandbox.files import numbered
 from sandbox.formats.presets.merging import differences
 from sandbox.formats.presets.overrides import check_settings
 from sandbox.formats.presets.schema import Preset
@@ -96,7 +96,7 @@ def files_for_the_rest(
             if not ticks and path.exists():
                 del files[name]
                 continue
-            stems = (f"{path.stem}.from-{tick}{f'-{n}' if n > 1 else ''}" for n in count(1))
+            stems = numbered(f"{path.stem}.from-{tick}", "-")
             files[name] = next(str(p) for p in map(path.with_stem, stems) if not os.path.lexists(p))
             kept = f"{path.name} is kept as it is, and " if path.exists() else ""
             caller.notice(f"{kept}the rest goes to {files[name]}")

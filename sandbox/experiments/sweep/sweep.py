@@ -86,7 +86,7 @@ def carry_out(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Results:
     files = {"--csv": outputs.csv, "--series": outputs.series, "--plot": outputs.plot}
-    check_destinations(files | {"--csv's journal": outputs.csv and _log_of(outputs.csv)})
+    check_destinations(files | {"--csv's resume log": outputs.csv and _log_of(outputs.csv)})
     points = plan.points
     plan.bundle.check_apart(files, [plan.settings, plan.vary, points and points.columns])
     check_apart(files, [points.file] if points and points.file else [])

@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 import numpy as np
 
-from sandbox.errors import InputError
+from sandbox.errors import InputError, missing_extra
 from sandbox.formats.networks.network import MOST_FIELDS, Network, numbered
 from sandbox.formats.text import quoted
 
@@ -21,7 +21,7 @@ def read_graphml(text: str, path: Path) -> Network:
     try:
         import networkx
     except ImportError:
-        raise InputError("GraphML needs networkx: pip install networkx", path) from None
+        raise InputError(missing_extra("GraphML", "networkx", "networks").message, path) from None
     blank_lines = text.count("\n", 0, len(text) - len(text := text.lstrip()))
     _check_xml(text, path, blank_lines)
     try:

@@ -26,13 +26,13 @@ ANSWER_WITHIN = 10.0  # seconds
 
 
 class AttachServer:
-    """The serving end. It lives in the front process, so guests outlast a restart of the engine."""
+    """The serving end. It is in the front process, so clients outlast a restart of the engine."""
 
     def __init__(self, folder: Path, requester: Requester) -> None:
         self._requester = requester
         self._address = str(folder / "socket")
         self._key = secrets.token_bytes(32)
-        self._guests: set[Wire] = set()
+        self._clients: set[Wire] = set()
         self._open = True
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(self._address)
@@ -45,8 +45,8 @@ class AttachServer:
         self._open = False
         with suppress(OSError), socket.socket(socket.AF_UNIX) as knock:
             knock.connect(self._address)  # closing a socket does not wake its `accept`
-        for guest in list(self._guests):
-            guest.hang_up()
+        for client in list(self._clients):
+            client.hang_up()
 
     def _accept(self) -> None:
         with self._listener:
@@ -60,39 +60,39 @@ class AttachServer:
             answer_challenge(connection, self._key)
             self._serve(Wire(connection))
 
-    def _serve(self, guest: Wire) -> None:
+    def _serve(self, client: Wire) -> None:
         running: dict[int, Future[Reply]] = {}
 
         def pass_on(news: News) -> None:
-            guest.send(news, droppable=True)
+            client.send(news, droppable=True)
 
         def forward(request: Request) -> None:
             def answer(done: Future[Reply]) -> None:
                 del running[request.number]
-                guest.send(replace(done.result(), number=request.number))
+                client.send(replace(done.result(), number=request.number))
 
             name: Any = request.name  # the world refuses one that is no command
             running[request.number] = self._requester.do(name, *request.args, **request.keywords)
             running[request.number].add_done_callback(answer)
 
-        self._guests.add(guest)
+        self._clients.add(client)
         self._requester.on_news.append(pass_on)
         try:
-            for message in guest:
+            for message in client:
                 if isinstance(message, Request):
                     forward(message)
                 elif isinstance(message, Cancel) and (future := running.get(message.number or 0)):
                     self._requester.cancel(future)
         finally:
             self._requester.on_news.remove(pass_on)
-            self._guests.discard(guest)
+            self._clients.discard(client)
             for future in list(running.values()):  # nobody is left to press Ctrl-C
                 self._requester.cancel(future)
-            guest.hang_up()
+            client.hang_up()
 
 
 class Attached(Requester):
-    """The guest's end: a link to the sandbox running in the current folder, or above it."""
+    """The client's end: a link to the sandbox running in the current folder, or above it."""
 
     def __init__(self, near: Path | None = None) -> None:
         """One that is running in the folder `near`, or above it, comes first."""

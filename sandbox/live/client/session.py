@@ -69,7 +69,7 @@ class Session(Requester):
         self._supervisor = threading.Thread(target=self._supervise, name="session", daemon=True)
         self._mender = threading.Thread(target=self._keep_mending, name="folder", daemon=True)
         self._closed = threading.Event()
-        self._servers: list[AttachServer] = []  # guests stay with the one they came in by
+        self._servers: list[AttachServer] = []  # clients stay with the one they attached to
         self._faults = OwnFaults(lambda text: self.tell(News("error", text)))
 
     def __enter__(self) -> Session:

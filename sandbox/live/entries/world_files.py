@@ -10,7 +10,6 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from sandbox.api.saving.recipe_basis import note_first_walls, walls_of
 from sandbox.behaviour.source import find_behaviour
 from sandbox.engine import Cause, Engine, Role
 from sandbox.errors import InputError, did_you_mean
-from sandbox.files import replacing
+from sandbox.files import numbered, replacing
 from sandbox.formats import skeletons
 from sandbox.formats.names import check_kind_name
 from sandbox.formats.presets.merging import Keys, put
@@ -261,7 +260,7 @@ def _for_toml(name: str, value: Any) -> Any:
 
 
 def _numbered(path: Path) -> Iterator[Path]:
-    return (path if n == 1 else path.with_stem(f"{path.stem}_{n}") for n in count(1))
+    return map(path.with_stem, numbered(path.stem, "_"))
 
 
 def _names_no_world(path: Path) -> bool:

@@ -5,7 +5,6 @@ Neither the running text nor any file of the user's is lost on the way.
 
 from __future__ import annotations
 
-from itertools import count
 from pathlib import Path
 
 from sandbox.api.opening.origin import Origin
@@ -13,7 +12,7 @@ from sandbox.api.world import world_of
 from sandbox.behaviour.source import is_on_disk
 from sandbox.engine import Engine, Role
 from sandbox.errors import BehaviourError
-from sandbox.files import write_text
+from sandbox.files import numbered, write_text
 from sandbox.formats import skeletons
 from sandbox.formats.workspace import making
 from sandbox.live import source_files
@@ -120,8 +119,7 @@ class KindFile:
         helpers = self._helpers_beside(wanted.parent)
         # A module is imported by its name, so one that differs needs a folder of its own.
         apart = not _fit(helpers) or any(map(self._player.passes_over, self._helpers))
-        for number in count(2 if apart else 1):
-            stem = wanted.stem if number == 1 else f"{wanted.stem}_{number}"
+        for stem in numbered(wanted.stem, "_", first=2 if apart else 1):
             path = wanted.parent / stem / wanted.name if apart else wanted.with_stem(stem)
             texts = self._helpers_beside(path.parent) | {path: self._text}
             if str(path) not in taken and _fit(texts):

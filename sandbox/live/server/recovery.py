@@ -1,4 +1,4 @@
-"""Carrying on after an engine process has died: from its checkpoint, without the guilty code."""
+"""Carrying on after an engine process has died: from its checkpoint, without the faulty code."""
 
 from __future__ import annotations
 
@@ -195,9 +195,9 @@ def _set_aside(player: Player, death: Death) -> Problem:
     }
     problem = death.problem(player.engine.timeout, texts)
     outermost = [file for file, _ in death.lines[-1:]] or (death.untried if death.at_import else [])
-    guilty = [(each, role) for each, role in roles if _files(role).intersection(outermost)]
+    faulty = [(each, role) for each, role in roles if _files(role).intersection(outermost)]
     in_a_tick = death.doing in (Doing.TICK, Doing.TRACED_TICK) and not death.in_an_entry
-    if not guilty or not (death.at_import or in_a_tick or death.doing == Doing.RELOAD):
+    if not faulty or not (death.at_import or in_a_tick or death.doing == Doing.RELOAD):
         player.request_failed(problem)
         if not death.in_an_entry:  # whoever typed it gets it as their answer
             player.tell("error", str(problem))
@@ -208,7 +208,7 @@ def _set_aside(player: Player, death: Death) -> Problem:
         player.files_as_they_are = death.doing == Doing.RELOAD  # a preset's new kind: not again
         return problem
     carries_on = True
-    for engine, role in guilty:
+    for engine, role in faulty:
         own = replace(problem, kind=role.name, file=problem.file or role.file)
         untried = {
             f: t for f, t in death.untried.items() if f in _files(role) and t != role.seen.get(f)

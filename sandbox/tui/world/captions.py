@@ -7,7 +7,7 @@ import re
 from sandbox.live.messages import Frame, KindRow
 from sandbox.picture.cells.shapes import SHAPE_CHARS
 from sandbox.picture.records import KindLegend, LayerLegend
-from sandbox.tui.text import Row, duration, legible, number, width_of
+from sandbox.tui.text import Row, duration, first_that_fits, legible, number
 from sandbox.tui.theme import ACCENT, BAD, DIFFERENT, FAINT, GOOD, MUTED, TEXT, VIOLET, WARNING
 from sandbox.tui.world.brushes import Brush
 from sandbox.tui.world.control import CameraControl
@@ -15,10 +15,6 @@ from sandbox.tui.world.control import CameraControl
 
 def _joined(parts: list[Row], between: str = " · ") -> Row:
     return [piece for part in parts if part for piece in ((between, FAINT), *part)][1:]
-
-
-def _first_whole(width: int, *rows: Row) -> Row:
-    return next((row for row in rows if width_of(row) <= width), [])
 
 
 def _fewer_words(part: Row) -> list[Row]:
@@ -69,13 +65,14 @@ def title(control: CameraControl, brush: Brush | None, value: float, width: int)
     shape = [(size, f"bold {TEXT}"), (" across, time down" * (len(picture.size) == 1), MUTED)]
     heat = [_heat(layer, camera.colours == "none") for layer in picture.heat]
     brief = [*doing, *([row[0], *row[2:-1]] for row in heat)]
-    return _first_whole(
+    return first_that_fits(
         width,
         _joined([shape, *doing, *heat]),
         *([_joined([*doing, *heat])] if brief else []),
         *(_joined(brief[:end]) for end in range(len(brief), 0, -1)),
         *_fewer_words(doing[0] if doing else []),
         shape[:1],
+        [],
     )
 
 
@@ -128,4 +125,4 @@ def census(frame: Frame, width: int) -> Row:
     forms.append([*warning, *shortest])
     for shown in range(min(len(shortest) - 1, width // 6), 0, -1):
         forms.append([*warning, *shortest[:shown], [(f"+{len(shortest) - shown}", MUTED)]])
-    return _first_whole(width, *(_joined(parts, "  ") for parts in [*forms, warning]))
+    return first_that_fits(width, *(_joined(parts, "  ") for parts in [*forms, warning]), [])

@@ -149,8 +149,8 @@ class TestInterruption:
             _, message = process.communicate(timeout=60)
         assert process.returncode == status and "Traceback" not in message
         assert len(rows_of(tmp_path / "t.csv")) == 4
-        with (tmp_path / "t.csv.resume").open("a") as journal:
-            journal.write('[5,{"tick"')  # as a kill in the middle of a write leaves it
+        with (tmp_path / "t.csv.resume").open("a") as log:
+            log.write('[5,{"tick"')  # as a kill in the middle of a write leaves it
         for name in ("hold", "started"):
             (tmp_path / name).unlink()
         assert "resuming after 4 of 8" in command(tmp_path, *self.ARGUMENTS).stderr

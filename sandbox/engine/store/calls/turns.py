@@ -40,7 +40,7 @@ _AHEAD, _RECENT = 8, 64
 USED, OF_OTHERS = "used", "of others"  # declared of a column; the first, of the cells too
 
 
-class Cramped(Interruption):
+class NoRoomForBirth(Interruption):
     """A kind has no row left for a birth. Making more moves every row, so no call may be open."""
 
     def __init__(self, kind: Kind | None) -> None:
@@ -277,9 +277,9 @@ class Turns(Record):
             place = space.cell_numbered(cell) + space.to_middle
         born = self.counters[BIRTHS]
         if born - self.counters[DEATHS] >= self.room or born >= self.max_agents:
-            _cramped(None)
+            _no_room(None)
         if kind.count + kind.tally[BORN] == kind.capacity:
-            _cramped(kind)
+            _no_room(kind)
         row = kind.base + kind.count + kind.tally[BORN]
         at = self.log.add(0) if compiling() else 0  # what may fault comes before any change
         if kind.takes_room:
@@ -345,8 +345,8 @@ class Turns(Record):
 
 
 @interpreted
-def _cramped(kind: Kind | None) -> None:
-    raise Cramped(kind)
+def _no_room(kind: Kind | None) -> None:
+    raise NoRoomForBirth(kind)
 
 
 def _put_back(columns: dict[int, Column], entries: np.ndarray) -> None:
