@@ -226,8 +226,12 @@ class LayerArray(_PlainResults):
             engine, name = self._layer
             if (place := self._place(index)) is not None:
                 index = tuple(engine.space.cell_of(engine.space.clamped(place)))
-            if name != "wall" and _would_lose(np.asarray(value), self.dtype):
-                wider = types.FLOAT if np.asarray(value).dtype.kind == "f" else types.INT
+            if (values := np.asarray(value)).dtype.kind == "c":  # numpy would only warn
+                raise TypeError(
+                    f"world.{name} holds real numbers; take abs() of complex ones, or .real"
+                )
+            if name != "wall" and _would_lose(values, self.dtype):
+                wider = types.FLOAT if values.dtype.kind == "f" else types.INT
                 engine.layers.admit_type(name, wider)
                 target = engine.edits.layer(name)
         target[self._for_numpy(index)] = value

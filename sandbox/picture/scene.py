@@ -291,6 +291,8 @@ class Scene:
 def _short(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.5g}" if not value.is_integer() else repr(value)
+    if isinstance(value, complex):
+        return f"{value:.4g}"
     if isinstance(value, Vec):
         parts = (f"{part:.4g}" if isinstance(part, float) else str(part) for part in value)
         return f"({', '.join(parts)})"

@@ -8,6 +8,7 @@ from making import either_tier, failure, save, values, world_with
 
 import sandbox
 from sandbox.api.world import engine_of
+from sandbox.picture.scene import Scene
 
 TOP = "import cmath\nimport numpy as np\nfrom sandbox import Vec, one_at_a_time\n"
 INIT = TOP + "def init(me, world): me.z = complex(me.id, -1)\n"
@@ -137,3 +138,11 @@ def test_code_that_uses_one_is_told_why_it_is_interpreted():
         world.step()
         (status,) = engine_of(world).inspection.status()
         assert "keep the two parts as floats" in status.why.message and status.why.line == 5
+
+
+def test_the_inspector_shows_four_figures_of_each_part():
+    world = sandbox.World(size=[3, 3])
+    [agent] = world.add("rock")
+    agent.z = complex(1 / 3, -20 / 3)
+    fields = Scene(engine_of(world)).inspect(agent.id).fields
+    assert ("z", "0.3333-6.667j") in [row[:2] for row in fields]
