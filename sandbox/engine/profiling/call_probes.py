@@ -50,7 +50,9 @@ class CallProbes(CallTimer):
         return self._ledger.function(self._engine, role, name)
 
     def _account(self, role: Role, name: str) -> Account:
-        return self._ledger.accounts[self._function(role, name)]
+        """Calls that users' code makes on another thread are neither timed nor counted."""
+        ledger = self._ledger
+        return ledger.accounts[self._function(role, name)] if ledger.is_following() else Account()
 
     def hook(self, role: Role, name: str) -> AbstractContextManager[object]:
         account = self._account(role, name)
@@ -87,6 +89,8 @@ class CallProbes(CallTimer):
             account.why = str(refused.why) if refused and refused.why else account.why or _FEW_CALLS
 
     def ran_again(self, name: str, calls: Calls) -> None:
+        if not self._ledger.is_following():
+            return
         with self._ledger.within(self._own):
             state, lines = self._engine.state, []
             places = zip(calls.lines.tolist(), calls.kinds.tolist(), strict=True)
@@ -104,7 +108,7 @@ class CallProbes(CallTimer):
         self._ledger.charge(self._ledger.stack[-1])
 
     def hand_over(self, call: FaultedCall) -> bool:
-        if call.fault in (OUT_OF_SCRATCH, STOPPED):
+        if call.fault in (OUT_OF_SCRATCH, STOPPED) or not self._ledger.is_following():
             return super().hand_over(call)
         if self._replaced:  # another thread's fault, in the code that has just gone
             return False

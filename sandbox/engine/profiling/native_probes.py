@@ -78,13 +78,15 @@ class TickProbes(TickTimer):
 
     def go_round(self, plan: TickPlan, team: Team, roster: Roster, until: int) -> int:
         """Until its steps' times are settled, all of this is the profile's own."""
+        if not self._ledger.is_following():
+            return super().go_round(plan, team, roster, until)
         times = self._native.times_of(self._engine, plan)
         with self._ledger.within(self._own):
             return go_round_timed(times, plan.table, team, roster, until)
 
     def left(self, plan: TickPlan, gave_up: bool) -> None:
         self._ticks["whole" if plan.whole else "partly"] += plan.progress.ticks
-        if gave_up:
+        if gave_up and self._ledger.is_following():
             lost = self._native.times_of(self._engine, plan).take_back(plan.table.at[0])
             self._ledger.move(lost, self._own, self._ledger.step(_GIVEN_UP))
             self._ticks["given_up"] += 1
