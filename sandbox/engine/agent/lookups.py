@@ -300,26 +300,27 @@ def _beside(
         n = _occupants(found, cells, x, y, 0, area, low, high, me)
         return sort_into_rows(found, n) if in_order else rows_of(found, n)
     if area == 1:
-        return _in_square(found, cells, y * width + x, _NINE, (low, high), in_order)
-    return _in_square(found, cells, y * width + x, _TWENTY_FIVE, (low, high), in_order)
+        return _in_square(found, cells, y * width + x, _NINE, (low, high, me), in_order)
+    return _in_square(found, cells, y * width + x, _TWENTY_FIVE, (low, high, me), in_order)
 
 
 @unchecked
 def _in_square(
-    found: Found, cells: Occupancy, centre: int, steps: Any, rows: tuple[int, int], in_order: int
+    found: Found, cells: Occupancy, centre: int, steps: Any, rows: tuple[int, ...], in_order: int
 ) -> int:
-    roster, (low, high), n, width = cells.roster, rows, 0, cells.space.extent[0]
+    """One that has asked to move looks from there, and so may be among the cells around."""
+    roster, (low, high, me), n, width = cells.roster, rows, 0, cells.space.extent[0]
     around = tuple(centre + dy * width + dx for dx, dy in steps)
     if not in_order:
         for cell in around:
             found.spare[n] = row = cells.holders[cell] - 1
-            n += (low <= row) & (row < high)
+            n += (low <= row) & (row < high) & (row != me)
         return n
     short, most = roster.tags_fit(31), 8 if len(steps) == 8 else 32
     last, mask = LAST[32] if short else LAST[64], (1 << roster.row_bits) - 1
     for i, cell in enumerate(around):
         row = cells.holders[cell] - 1
-        wanted = (low <= row) & (row < high)
+        wanted = (low <= row) & (row < high) & (row != me)
         row &= -wanted
         found.tags[i] = roster.ids[row] << roster.row_bits | row | (wanted - 1) & last
         n += wanted

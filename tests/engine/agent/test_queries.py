@@ -272,3 +272,33 @@ def test_a_places_cell_is_the_nearest_wrapped_or_clamped():
 def test_a_bad_query_names_its_line_and_cause(tier, line, words):
     error = failure(world_with(f"def act(me, world):\n    {line}", count=1, tier=tier))
     assert error.line == 2 and words in error.message and "agent 0" in error.message
+
+
+MOVED = """
+    AREA = 1
+    def init(me, world):
+        me.listed = me.counted = me.near = 0
+    def act(me, world):
+        me.pos += (1, 0)
+        me.listed = sum(10 + other.id for other in list(me.neighbours(area=AREA)))
+        me.counted, me.near = len(me.neighbours(area=AREA)), len(me.within(AREA))
+"""
+
+
+@pytest.mark.parametrize("tier", ["interpreted", "compiled"])
+@pytest.mark.parametrize("count", [12, 81], ids=["sparse", "full"])
+def test_one_that_has_moved_looks_from_there_and_does_not_find_itself(tier, count):
+    for area in (1, 2):
+        world = world_with(MOVED, count=count, tier=tier, size=[9, 9])
+        world.params("bug").AREA = area
+        before = {each.id: tuple(each.pos) for each in world.agents()}
+        world.step()
+        for id_, (x, y) in before.items():
+            gaps = {
+                other: (abs((a - x - 1 + 4) % 9 - 4), abs((b - y + 4) % 9 - 4))
+                for other, (a, b) in before.items()
+                if other != id_
+            }
+            found, me = [other for other in gaps if max(gaps[other]) <= area], world.agent(id_)
+            assert (me.listed, me.counted) == (sum(found) + 10 * len(found), len(found))
+            assert me.near == sum(math.hypot(*gap) <= area for gap in gaps.values())
