@@ -54,6 +54,7 @@ def _text(name: str, metavar: str, help: str) -> Any:
     return typer.Option(name, metavar=metavar, help=help, show_default=False)
 
 
+SilentOption = Annotated[bool, typer.Option("--silent", help="Leave the speakers alone.")]
 WebOption = Annotated[
     str | None, _text("--web", "[HOST:]PORT", "Serve a page on which an audience can watch.")
 ]
@@ -75,7 +76,7 @@ def _opening(front: Callable[..., None]) -> Callable[..., None]:
         record: Annotated[
             str | None, _text("--record", "NAME", "Name the recording, so that it is always kept.")
         ] = None,
-        silent: Annotated[bool, _flag("--silent", "Leave the speakers alone.")] = False,
+        silent: SilentOption = False,
         osc: Annotated[str | None, _text("--osc", "[HOST:]PORT", "Send sounds as OSC.")] = None,
         superdirt: Annotated[
             str | None, _text("--superdirt", "[HOST:]PORT", "Send sounds to SuperDirt.")
@@ -201,11 +202,17 @@ repl = _opening(_repl)
 
 
 def open_view(
-    world: str, tier: str, threads: int | None, start: int | None, end: int | None, web: str | None
+    world: str,
+    tier: str,
+    threads: int | None,
+    start: int | None,
+    end: int | None,
+    web: str | None,
+    silent: bool,
 ) -> None:
     """Show a recording in the view: playing from its beginning or `start`, or paused at `end`."""
     from sandbox.live.messages import Launch
 
     launch = Launch(world, tier=tier, threads=threads, record=_records_by_default())
     launch.replay_to, launch.plays_on = (start, True) if end is None else (end, False)
-    _view(launch, web)
+    _view(launch, web, speakers=not silent)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from sandbox.cli.calling import call_in_a_child, exit_if_interrupted
-from sandbox.cli.live import WebOption, open_view, prepare_for_live
+from sandbox.cli.live import SilentOption, WebOption, open_view, prepare_for_live
 from sandbox.cli.options import (
     PixelsOption,
     ThreadsOption,
@@ -53,6 +53,7 @@ def replay(
         bool, typer.Option("--code", help="Lay the code over those pictures, as it changed.")
     ] = False,
     web: WebOption = None,
+    silent: SilentOption = False,
 ) -> None:
     """Play a recording from sessions/ exactly, showing the code as it changed."""
     given = {"save": save, "wav": wav, "midi": midi, "video": video, "gif": gif, "png": png}
@@ -70,7 +71,7 @@ def replay(
 
     path = find_recording(session)
     if in_the_view:
-        open_view(str(path), tier.value, threads, start, to, web)
+        open_view(str(path), tier.value, threads, start, to, web, silent)
         return
 
     from sandbox.experiments.outputs.destinations import check_destinations, require_extra
