@@ -148,6 +148,20 @@ class Behaviours:
             new.number, role.versions = own.number, count
             self._undo_log.set(role, "history", CodeHistory.of(line, tried=own.number))
 
+    def follow_files(self, role: Role, like: Role) -> None:
+        """Those of its twin in another world. Its own code runs on, as an earlier version does."""
+        version = role.version
+        if not version or (role.file, role.seen) == (like.file, like.seen):
+            return
+        self._undo_log.set(role, "file", like.file)
+        self._undo_log.set(role, "seen", dict(like.seen))
+        folders = [*([Path(role.file).parent] if role.file else []), *self.folders]
+        source = PastVersion.of(version).source(
+            role.file_for(version.source.text), folders, like.seen
+        )
+        source.objects = version.source.objects
+        self.use_source(role, source)
+
     @deferring
     def set_parameter(self, role: Role, name: str, value: Any) -> None:
         if role.version is None:

@@ -464,3 +464,29 @@ def test_a_failure_that_does_not_come_again_still_stands():
     world = world_with(code, count=1)
     assert "once" in failure(world).message
     assert world.errors[0].steps == ()
+
+
+def test_a_note_says_who_else_changes_the_agent():
+    code = """
+        from sandbox import one_at_a_time
+        def init(me, world):
+            me.ill, me.coins, me.mail, me.own = False, 0, [], 0
+        def act(me, world):
+            me.own += 1
+            if me.id in (1, 3):
+                world.agent(2).mail.append(me.id)
+            if me.id == 3:
+                world.agent(2).ill = True
+        @one_at_a_time
+        def pay(me, world):
+            me.own += 1
+            if me.id == 0:
+                world.agent(2).coins += 5
+    """
+    world = world_with(code, count=4, kinds={"a_rock": {"behaviour": "", "count": 0}})
+    assert world.trace(2).notes == [
+        "its ill ends as True, changed by agent 3",
+        "its coins ends as 5, changed by another's rerun or turn",
+        "its mail ends as [1, 3], changed by agents 1, 3",
+    ]
+    assert world.trace(1).notes == []

@@ -17,6 +17,7 @@ from sandbox.engine.code.tracing.limits import MOST_ITEMS, MOST_STEPS
 from sandbox.engine.code.tracing.recording import CallSteps
 from sandbox.engine.code.tracing.tracer import AgentTracer
 from sandbox.engine.forks.forking import P, forked
+from sandbox.engine.forks.others_changes import OthersChanges
 from sandbox.engine.parts import Parts
 from sandbox.engine.store.calls.notes import file_and_line
 from sandbox.engine.tick import ticking
@@ -51,6 +52,7 @@ class _TracedTick:
     def __init__(self, fork: Parts, role: Role, tracer: AgentTracer) -> None:
         self._fork, self._role, self._tracer = fork, role, tracer
         self._clash: str | None = None  # "file:line"
+        self._others: OthersChanges | None = None
 
     def run(self) -> Trace:
         fork, role, tracer, state = self._fork, self._role, self._tracer, self._fork.state
@@ -88,6 +90,7 @@ class _TracedTick:
         elif phase == "resolve" and (sensed := calls.get(("sense", "first"))):
             sensed.requests.resolved()
         elif phase == "act":
+            self._others = OthersChanges(self._fork, self._tracer.agent, self._tracer.effects)
             for line in state.reruns.lines[state.reruns.ids == self._tracer.agent].tolist():
                 self._clash = state.strings[line]
                 for step in calls["act", "first"].steps if ("act", "first") in calls else ():
@@ -114,6 +117,8 @@ class _TracedTick:
             text = "act clashes here, over something that it read and then changed"
             text += "" if again else "; it is killed before it can run again"
             notes.append(located(text, *file_and_line(self._clash)))
+        if completed and self._others:
+            notes += self._others.notes([s for c in calls if c.run != "first" for s in c.steps])
         if completed:
             found = self._fork.inspection.locate(agent)
             if found is None:

@@ -173,6 +173,8 @@ def _up_to_births(runner: Runner) -> Iterator[str]:
     yield "resolve"
     acted = runner.phase(Occasion.ACT, runs, sensed)
     batches = sensed.batches + acted.batches
+    if state.tracer:
+        state.tracer.effects = batches
     if acted.taken_back is not state.reruns:
         state.undo_log.set(state, "reruns", acted.taken_back)
     yield "act"

@@ -18,7 +18,7 @@ from sandbox.live.entries.pause_condition import PauseCondition
 from sandbox.live.entries.policy import Kept, command
 from sandbox.live.server.player import Player
 from sandbox.live.server.request_monitor import RequestMonitor
-from sandbox.live.server.undo import Undo
+from sandbox.live.server.undo import Side, Undo
 from sandbox.space.vec import Vec
 
 
@@ -155,7 +155,7 @@ class Controls:
         splitting.split(self._player)
 
     @command(Kept.AT_ONCE)
-    def keep(self, side: str) -> None:
+    def keep(self, side: Side) -> None:
         """End the split, and go on with the "left" or the "right" side."""
         splitting.keep(self._player, self._undo, side)
 

@@ -130,13 +130,6 @@ class Player:
         self.passed_over = {file: text_of(file) for file in self.engine.behaviours.changed_files()}
         self.files_as_they_are = True
 
-    def run_own_copies(self) -> None:
-        """As `take_files_as_they_are`, saying which."""
-        self.take_files_as_they_are()
-        for name in (Path(file).name for file in self.passed_over):
-            advice = "this world runs its own copy until the next save or world.reload()"
-            self.engine.notices.say(f"{name} has changed; {advice}")
-
     def passes_over(self, file: str) -> bool:
         """Whether this file has text that the world has not read, and is not about to."""
         changed = file in self.engine.behaviours.changed_files()

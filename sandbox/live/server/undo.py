@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sandbox.api.world import World, engine_of, history_of, world_of
@@ -18,8 +19,9 @@ from sandbox.process.printing import clipped
 MOST_WORLDS = 16
 MOST_BYTES = 512 * 2**20  # for them all, with their histories; one is kept whatever its size
 
-How = Literal["reset", "load", "assignment", "keep"]
-_DONE = {"reset": "reset", "keep": "kept the left side"}
+Side = Literal["left", "right"]  # of a split stage, which has been kept
+How = Literal["reset", "load", "assignment", Side]
+_DONE = {"reset": "reset", "left": "kept the left side", "right": "kept the right side"}
 
 
 class WayBack:
@@ -188,7 +190,10 @@ class Undo:
         target.append(leaving)
         self._beginning = wanted.beginning
         if wanted.own_code:  # otherwise it takes up what was saved while it was away
-            player.run_own_copies()
+            player.take_files_as_they_are()
+            for name in (Path(file).name for file in player.passed_over):
+                advice = "this world runs its own copy until the next save or world.reload()"
+                player.engine.notices.say(f"{name} has changed; {advice}")
         return wanted.title
 
     def _keep(self) -> _Kept:
@@ -196,7 +201,7 @@ class Undo:
         player.abandon_phases()
         engine, way_back = player.engine, WayBack(player)
         tick, revision = _moment(player.world)
-        edited = began is None or began.how in ("assignment", "keep") or began.moment[1] != revision
+        edited = began is None or began.how not in ("reset", "load") or began.moment[1] != revision
         roles = [role for each in engine.family() for role in each.roles.values()]
         typed = any(role.version and role.version.source.file != role.file for role in roles)
         return _Kept(

@@ -112,6 +112,23 @@ def test_keeping_the_left_side_leaves_the_saved_file_and_can_be_undone(session, 
     assert sides(session) == before
     do(session, "keep", "right")
     assert ask(session, "live.left, world.digest()") == (None, before[1])
+    do(session, "undo")
+    assert sides(session) == before
+
+
+def test_the_kept_left_side_is_edited_in_its_own_file_and_takes_the_next_save(session, file):
+    expected = unedited(5)
+    split_at(session, 2)
+    file.write_text(walker(5))
+    see(session, lambda frame: frame.left.edits)
+    do(session, "keep", "left")
+    assert do(session, "file_to_show", "walker") == str(file)
+    assert do(session, "typed_over", str(file)) == walker()
+    assert ask(session, "world.step(3); world.digest()") == expected
+    assert not [*file.parent.glob("walker_*")]
+    file.write_text(walker(6))
+    do(session, "resume")
+    runs(session, 6)
 
 
 def test_a_log_has_each_tick_once_whichever_side_is_kept(session, file):
@@ -158,6 +175,7 @@ def test_the_split_outlives_a_crash_and_the_recording_follows_the_kept_side(work
         do(session, "step", 3)
         do(session, "split")
         do(session, "set_parameter", "walker", "STRIDE", 2)
+        ask(session, "world.behaviour('walker').sense = lambda me, world: None")
         do(session, "step", 4)
         before = sides(session)
         assert enter(session, "import os; os._exit(1)").error

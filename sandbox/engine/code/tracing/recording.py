@@ -9,6 +9,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum
 from types import FrameType
 from typing import Any
 
@@ -189,7 +190,8 @@ class Probe:
         return value
 
     def reading(self, written: str, value: Any) -> Any:
-        if written != "me" and self.call.copy.is_brief(value):
+        is_its_name = isinstance(value, Enum) and written.endswith(f".{value.name}")
+        if written != "me" and not is_its_name and self.call.copy.is_brief(value):
             self.step.read[written] = self.call.copy(value)
         return value
 

@@ -32,6 +32,7 @@ class AgentTracer:
         self.agent, self._counterparts = agent, counterparts or Counterparts()
         self.calls: dict[tuple[str, RunName], CallSteps] = {}
         self.failures: list[Failure] = []
+        self.effects: list[np.ndarray] = []  # of all first runs
         self._is_endless = is_endless
         self.after_phase: Callable[[str], None] = lambda phase: None
 
