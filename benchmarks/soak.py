@@ -28,6 +28,7 @@ from sandbox.picture.camera import Camera
 
 WALKERS = 1200  # enough to be compiled before each swap
 HISTORY = 16 * 2**20  # bytes; small, so that it is full before memory is judged
+UNDONE = 2  # worlds that undo keeps, likewise
 MOST_GROWTH = 20  # MB
 PATIENCE = 90  # seconds
 CALM = 0.9  # of the run has no crashes
@@ -165,6 +166,7 @@ class Performer:
         self.done, self.digests, self.our_faults = Counter(), {}, []
         session.on_news.append(self.hear)
         self.ask(f"world.history_budget = {HISTORY}")
+        self.ask(f"from sandbox.live.server import undo; undo.MOST_WORLDS = {UNDONE}")
         _, _, self.walkers, _, stones = self.ask(ROLL_CALL)
         self.stones = [(0, stones)]  # their ids, from each tick at which they changed
 
@@ -297,11 +299,23 @@ class Performer:
         self.do("evaluate_for", "walker", "def sense(me, world):\n    me.intend(me.pos)")
         self.good_save()
 
+    def trace(self):
+        """As the editor asks for an inspected agent's lines."""
+        self.good_save()
+        agent = self.dice.randrange(WALKERS)
+
+        def is_traced():
+            self.session.look(Camera(selected=agent, traced=True))
+            trace = self.session.frame.trace
+            return trace and trace.agent == agent and trace.tick is not None
+
+        self.do("pause")
+        self.until(f"a trace of {agent}", is_traced)
+        self.do("resume")
+
     def watch(self, **options):
-        """Half of the time with an agent's lines showing in the editor."""
-        traced = {"selected": self.dice.randrange(WALKERS), "traced": self.dice.random() < 0.5}
         for _ in range(self.dice.randint(1, 6)):
-            self.session.look(Camera(trails=True, plot_points=100, **traced, **options))
+            self.session.look(Camera(trails=True, plot_points=100, **options))
             time.sleep(0.1)
 
     def crash(self):
@@ -328,7 +342,7 @@ class Performer:
         weights = {self.good_save: 25, self.bad_save: 20, self.endless_save: 1, self.entry: 15}
         weights |= {self.burst_of_saves: 3, self.other_save: 4, self.bad_entry: 10, self.stone: 8}
         weights |= {self.rewind: 10, self.phases: 4, self.crash: 15 if crashes else 0}
-        weights |= {self.split: 8, self.pause_when: 3, self.versions: 3}
+        weights |= {self.split: 8, self.pause_when: 3, self.versions: 3, self.trace: 8}
         [action] = self.dice.choices(list(weights), list(weights.values()))
         self.done[action.__name__.replace("_", " ")] += 1
         action()
