@@ -65,10 +65,11 @@ class VideoWriter(MixingWriter):
         self._container = av.open(file.name, "w", "mp4", options={"movflags": "+faststart"})
         self._draft.callback(self._abandon)
         self._picture = self._container.add_stream("libx264", FRAME_RATE, _H264)
-        self._picture.width, self._picture.height = self._size
-        self._picture.pix_fmt, self._picture.thread_type = "yuv420p", "FRAME"
+        encoder = self._picture.codec_context
+        encoder.width, encoder.height = self._size
+        encoder.pix_fmt, encoder.thread_type = "yuv420p", "FRAME"
         self._sound = self._container.add_stream("aac", SAMPLE_RATE, _AAC, layout="stereo")
-        self._sound.bit_rate = 192_000
+        self._sound.codec_context.bit_rate = 192_000
         self._reformatter = VideoReformatter()
         self._container.start_encoding()
 

@@ -95,6 +95,7 @@ def test_a_bleep_and_its_flash_keep_together_through_a_change_of_tempo(tmp_path)
     assert np.corrcoef(wav, sound_of("a.mp4")[: 3 * RATE, 0])[0, 1] > 0.99
 
 
+@pytest.mark.filterwarnings("error::DeprecationWarning")
 def test_it_is_a_file_that_ordinary_players_open():
     beacon(10, "def init(me, world):\n    me.colour = '#e03c28'\n")
     assert run("w.toml", 2, video="a.mp4")["notices"] == ""
