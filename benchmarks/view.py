@@ -111,7 +111,7 @@ def split():
         for turn in range(15):
             start = time.perf_counter()
             terminal.press("|")
-            terminal.read(5, until="unchanged")
+            terminal.read(5, until="since tick")
             times.append((time.perf_counter() - start) * 1000)
             terminal.read(0.5)
             terminal.press("k")

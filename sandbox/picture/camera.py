@@ -55,8 +55,15 @@ class Camera(Struct):
         return self.columns, self.rows * 2
 
 
+def is_tall(camera: Camera) -> bool:
+    """If so, the sides of a split stage lie one above the other."""
+    return camera.pixels[1] > camera.pixels[0]
+
+
 def halved(camera: Camera) -> Camera:
-    """For one side of a split stage, which has a heading above it and a rule beside it."""
+    """For one side of a split stage, which has a heading above it and may have a rule beside it."""
+    if is_tall(camera):
+        return replace(camera, rows=max(camera.rows // 2 - 1, 1))
     return replace(camera, columns=max((camera.columns - 1) // 2, 1), rows=max(camera.rows - 1, 1))
 
 

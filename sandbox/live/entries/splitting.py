@@ -12,7 +12,7 @@ from sandbox.live.server.player import Player
 from sandbox.live.server.split import Split
 from sandbox.live.server.undo import Side, Undo
 
-SIDES = "j keeps the left side, k the right"
+SIDES = "j keeps the unchanged side, k the edited one"
 
 
 def split(player: Player) -> None:
@@ -23,7 +23,7 @@ def split(player: Player) -> None:
     history_of(player.world).forget_future()
     player.split = made = Split(player.world.fork(), player.crash_log, player.tell)
     made.renderer.copy_from(player.renderer)
-    player.tell("notice", f"split: {replayed}the right side takes your edits; {SIDES}")
+    player.tell("notice", f"split: {replayed}one side takes your edits; {SIDES}")
 
 
 def keep(player: Player, undo: Undo, side: Side) -> None:

@@ -41,7 +41,7 @@ def in_world(world_view: WorldView, frame: Frame, unsaved: bool) -> tuple[Hint, 
     else:
         hints += [("K", "new kind")] * (not frame.kinds)
         if frame.left:
-            hints += [("j", "keep left"), ("k", "keep right")]
+            hints += [("j", "keep unchanged"), ("k", "keep edited")]
             differ = frame.left.first_difference is not None
             hints += [("D", "who differs"), ("g", "go to ≠")] * differ
         hints += [("u", "undo")] * frame.can_undo + [("U", "redo")] * frame.can_redo

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
 from textual.geometry import Offset, Region
 
 from sandbox.live.messages import Frame, LeftSide
+from sandbox.picture.camera import is_tall
 from sandbox.picture.records import Picture
 from sandbox.tui.text import Row, cut, first_that_fits
 from sandbox.tui.theme import BAD, DIFFERENT, FAINT, GOOD, MUTED, TEXT
@@ -45,26 +47,34 @@ def _right_heading(left: LeftSide, width: int) -> Row:
     return first_that_fits(width, *forms, *(name + state for state in (*named, *states)), name)
 
 
-def side_by_side(frame: Frame, columns: int) -> Picture | None:
+def _second_corner(frame: Frame) -> Offset:
+    """Where the right side's heading begins."""
+    assert frame.picture and frame.camera
+    rows, columns = frame.picture.chars.shape
+    return Offset(0, rows + 1) if is_tall(frame.camera) else Offset(columns + 1, 0)
+
+
+def both_pictures(frame: Frame) -> Picture | None:
     """Only its characters and colours. None unless the stage is split."""
-    if not (frame.left and frame.left.picture and frame.picture):
+    if not (frame.left and frame.left.picture and frame.picture and frame.camera):
         return None
-    rows, width = frame.picture.chars.shape
-    whole = Characters.blank(rows + 1, max(columns, 2 * width + 1))
-    headings = _left_heading(frame.left, frame.tick, width), _right_heading(frame.left, width)
-    for x, picture, heading in zip(
-        (0, width + 1), (frame.left.picture, frame.picture), headings, strict=True
+    (rows, width), second = frame.picture.chars.shape, _second_corner(frame)
+    whole = Characters.blank(frame.camera.rows, frame.camera.columns)
+    for (x, y), picture, heading in (
+        (Offset(0, 0), frame.left.picture, _left_heading(frame.left, frame.tick, width)),
+        (second, frame.picture, _right_heading(frame.left, width)),
     ):
-        whole.put(Region(x, 0, width, 1), Characters.of_row(heading, width))
-        whole.put(Region(x, 1, width, rows), Characters(picture.chars, picture.fg, picture.bg))
-    whole.chars[:, width], whole.fg[:, width] = ord("│"), int(FAINT[1:], 16)
+        whole.put(Region(x, y, width, 1), Characters.of_row(heading, width))
+        whole.put(Region(x, y + 1, width, rows), Characters(picture.chars, picture.fg, picture.bg))
+    rule = np.s_[:, width : second.x]
+    whole.chars[rule], whole.fg[rule] = ord("│"), int(FAINT[1:], 16)
     return Picture(*whole)
 
 
 def within_a_side(frame: Frame, spot: Offset) -> tuple[Offset, Picture | None]:
     if not (frame.left and frame.picture):
         return spot, None
-    across = frame.picture.chars.shape[1] + 1
-    if spot.x < across:
-        return spot - Offset(0, 1), frame.left.picture
-    return spot - Offset(across, 1), frame.picture
+    second, heading = _second_corner(frame), Offset(0, 1)
+    if spot.y < second.y if second.y else spot.x < second.x:
+        return spot - heading, frame.left.picture
+    return spot - second - heading, frame.picture

@@ -20,7 +20,7 @@ from sandbox.tui.world import captions
 from sandbox.tui.world.brushes import Brush, brushes_for
 from sandbox.tui.world.canvas import Canvas
 from sandbox.tui.world.control import CameraControl
-from sandbox.tui.world.sides import NOT_SPLIT, side_by_side, within_a_side
+from sandbox.tui.world.sides import NOT_SPLIT, both_pictures, within_a_side
 
 SPIN_RATE, SPIN_STEP = 20, 0.012  # steps a second; radians a step
 MOST_REACH = 12
@@ -69,7 +69,7 @@ class WorldView(Widget, can_focus=True):
         self._frame = frame
         if frame.picture:
             if frame.picture is not self.control.picture:
-                self.canvas.show(side_by_side(frame, self.size.width) or frame.picture)
+                self.canvas.show(both_pictures(frame) or frame.picture)
             self.control.picture, self.control.is_split = frame.picture, frame.left is not None
             if frame.camera == self._sent and frame.picture.inside != self.camera.inside:
                 self.enter(frame.picture.inside)  # the nested world has gone
