@@ -104,31 +104,28 @@ def paused_share(terminal, seconds=10):
 
 
 def split():
+    """Flocks go on thickening, so each tick costs more than the last."""
     with tempfile.TemporaryDirectory() as at, contextlib.closing(Terminal(at, BOIDS)) as terminal:
         terminal.read(120, until="compiled")
-        terminal.read(5)
+        terminal.read(2)
         times = []
-        for turn in range(15):
+        for turn in range(9):
             start = time.perf_counter()
             terminal.press("|")
             terminal.read(5, until="since tick")
             times.append((time.perf_counter() - start) * 1000)
-            terminal.read(0.5)
-            terminal.press("k")
-            terminal.read(0.5 + turn * 0.003)
-        terminal.press("|")
-        terminal.read(1)
-        alike = frames_a_second(terminal, 10)
-        terminal.press("3\x1b[C")  # the first slider, one step up
+            terminal.read(0.3)
+            if turn < 8:
+                terminal.press("k")
+                terminal.read(0.3 + turn * 0.003)
+        terminal.press("3\x1b[B\x1b[C")  # the second slider, one step up
         terminal.read(5, until="≠")
-        terminal.read(2)
-        apart = frames_a_second(terminal, 10)
-    print(f"{statistics.median(times):7.1f}  ms from | to both sides of 10,000 boids")
-    print(f"{times[0]:7.1f}  ms the first time, and {max(times):.1f} at most")
-    for (frames, ticks), state in ((alike, "the same"), (apart, "apart")):
-        print(
-            f"{ticks:7.1f}  ticks a second of 30, and {frames:.1f} frames, while they are {state}"
-        )
+        print(f"{statistics.median(times):7.1f}  ms from | to both sides of 10,000 boids")
+        print(f"{times[0]:7.1f}  ms the first time, and {max(times):.1f} at most")
+        for _ in range(4):
+            tick = TICK.findall(STYLES.sub(b"", terminal.read(0.5)))[-1].decode()
+            frames, ticks = frames_a_second(terminal, 8)
+            print(f"{ticks:7.1f}  ticks a second of 30, and {frames:.1f} frames, from tick {tick}")
 
 
 def main():

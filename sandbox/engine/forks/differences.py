@@ -24,7 +24,8 @@ class Differences(NamedTuple):
 
 def differences(a: Parts, b: Parts) -> Differences:
     found = list(_found(a, b))
-    ids = np.unique(np.concatenate([_NOBODY, *(ids for _, ids in found)]))
+    ids = np.sort(np.concatenate([_NOBODY, *(ids for _, ids in found)]))
+    ids = ids[np.diff(ids, prepend=-1) > 0]  # in a fraction of the time that np.unique takes
     return Differences(ids, list(dict.fromkeys(name for name, _ in found)))
 
 

@@ -13,7 +13,7 @@ from sandbox.api.history.replay import Cue, Replay
 from sandbox.api.opening.load import load
 from sandbox.api.saving.snapshots import sources_of
 from sandbox.api.world import World, engine_of, history_of
-from sandbox.engine import Capture, Cause, TickReport
+from sandbox.engine import Capture, Cause, Engine, TickReport
 from sandbox.errors import BehaviourError, Problem, SandboxError
 from sandbox.formats.workspace import find_world, sniff
 from sandbox.live.messages import Launch, Level, Message, News, PageCode, Replaying
@@ -124,6 +124,10 @@ class Player:
         self.recording.follow(world, text, start)
         for listener in self.on_world:
             listener(world)
+
+    def engines(self) -> list[Engine]:
+        """All that tick: on both sides of a split stage, and within those."""
+        return [*self.engine.family(), *(self.split.engine.family() if self.split else ())]
 
     def take_files_as_they_are(self) -> None:
         """The world goes on with its own copy of any file that differs, until that is saved."""

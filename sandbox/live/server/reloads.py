@@ -83,7 +83,7 @@ class Reloads:
             self._versions, opened = versions, self._epoch != player.epoch
             self._settle_after(SETTLE_AFTER_OPENING if opened else SETTLE_AFTER_A_SAVE)
         elif not (self._settling and self._settling.is_alive()) and not all(
-            each.behaviours.reloader.is_settled for each in player.engine.family()
+            each.behaviours.reloader.is_settled for each in player.engines()
         ):
             self._settle_after(SETTLE_AFTER_A_SAVE)
         if self._epoch != player.epoch:
@@ -174,14 +174,16 @@ class Reloads:
     def _settle_after(self, seconds: float) -> None:
         if self._settling:
             self._settling.cancel()
-        self._settling = threading.Timer(seconds, self._settle, [self._player.engine, self._saves])
+        self._settling = threading.Timer(
+            seconds, self._settle, [self._player.engines(), self._saves]
+        )
         self._settling.daemon = True
         self._settling.start()
 
-    def _settle(self, engine: Engine, saves: int) -> None:
+    def _settle(self, engines: list[Engine], saves: int) -> None:
         """It gives way to another save."""
         with suppress(Exception):  # the world is changing meanwhile, and this will be tried again
-            for each in list(engine.family()):
+            for each in engines:
                 for _ in each.behaviours.reloader.settling():
                     if saves != self._saves:
                         return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from queue import SimpleQueue
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from sandbox.live.server.page.pictures import PagePictures
 
 FRAME_SECONDS = 1 / 60
+SHARE_WHEN_BEHIND, MOST_GAP_WHEN_BEHIND = 0.1, 1 / 15  # for frames, while ticks are overdue
 SECONDS_IN_A_REQUEST = 0.1  # more between frames, while an entry runs ticks
 
 
@@ -93,7 +95,11 @@ class FrameSender:
             self._faults.report(error)
             player.send(frame_of(player, self._undo, self._tracer, None, self.held))
         # However large the crowd, drawing leaves the ticks at least half of the time.
-        self._frame_gap = max(FRAME_SECONDS, 2 * (time.monotonic() - began))
+        now, rate = time.monotonic(), player.world.rate
+        self._frame_gap = max(FRAME_SECONDS, 2 * (now - began))
+        if player.running and rate < math.inf and player.clock.due(rate, now) < began:
+            gap = min((now - began) / SHARE_WHEN_BEHIND, MOST_GAP_WHEN_BEHIND)
+            self._frame_gap = max(self._frame_gap, gap)
         self._next_frame = max(began, self._next_frame) + self._frame_gap
 
     def show_the_audience(self, next_tick: float | None) -> None:
