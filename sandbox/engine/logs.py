@@ -70,8 +70,9 @@ class Logs:
 
         return go_back
 
-    def copy_from(self, other: Logs) -> None:
-        self.events.replace(other.events.batches, other.events.unreported)
+    def copy_from(self, other: Logs, same_codes: bool) -> None:
+        """`same_codes` says whether each string has one code in both worlds."""
+        self.events.copy_from(other.events, self._state.strings if same_codes else None)
         self.readings = other.readings.copy()
 
     def pack(self, arrays: dict[str, np.ndarray], prefix: str) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def forked(parts: P, spare: P | None = None) -> tuple[P, list[str]]:
     for old, new in zip(parts.family(), fork.family(), strict=True):
         if fork is not spare:
             _copy_shapes(old, new)
-        new.logs.copy_from(old.logs)
+        new.logs.copy_from(old.logs, same_codes=fork is not spare)
         new.problems.by_cause = old.problems.by_cause
         for name, role in old.roles.items():
             twin = new.roles[name]

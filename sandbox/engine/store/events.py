@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple, overload
 
@@ -18,7 +18,7 @@ from sandbox.compiler.runtime.markers import unchecked
 from sandbox.compiler.runtime.records import Record
 from sandbox.engine.store import field_types as types
 from sandbox.engine.store.containers import flatten, thaw
-from sandbox.engine.store.effects import CHANNEL, LOG, TARGET, VALUE, WRITER, Channels
+from sandbox.engine.store.effects import CHANNEL, LOG, TARGET, VALUE, WRITER, Channel
 from sandbox.engine.store.named.vocabulary import Vocabulary
 from sandbox.engine.store.sorted_effects import Effects
 from sandbox.engine.store.undo import UndoLog
@@ -298,46 +298,78 @@ class EventLog:
         head = {"tick": self.tick, "event": event, "id": agent, "kind": kind}
         self._add(1, 100 * len(values), lambda *_: iter([_with_values(head, thaw(frozen))]))
 
-    def from_agents(
-        self, effects: Effects, channels: Channels, kinds: list[str], strings: Vocabulary
-    ) -> None:
+    def from_agents(self, effects: Effects, kinds: list[str], strings: Vocabulary) -> None:
         if (heads := effects.on(LOG)) is None:
             return
         named = [positions for _, positions in effects.named("log")]
         words, objects = effects.words[np.sort(np.concatenate([heads, *named]))], effects.objects
-        tick, meanings = self.tick, types.Meanings(strings, lambda id_: id_ if id_ >= 0 else None)
-
-        firsts = None
-
-        def read(start: int, stop: int) -> Iterator[Event]:
-            nonlocal firsts
-            if firsts is None:
-                firsts = np.append(np.flatnonzero(words[:, CHANNEL] == LOG), len(words))
-            some = words[firsts[start] : firsts[stop]]
-            found: list[tuple[Event, Event]] = []
-            data: dict[types.FieldType, Any] = {}  # every effect's value, as if of that type
-            for i, row in enumerate(some.tolist()):
-                if row[CHANNEL] == LOG:
-                    head = {"tick": tick, "event": strings[row[VALUE]], "id": row[WRITER]}
-                    found.append((head | {"kind": kinds[row[TARGET]]}, {}))
-                    continue
-                _, type_, name = channels.by_number[row[CHANNEL]]
-                if type_ and type_ not in data:
-                    data[type_] = type_.received(some[:, VALUE:], ..., objects).ravel().data
-                value = type_.read(data[type_], i, meanings) if type_ else thaw(objects[row[VALUE]])
-                found[-1][1][name] = value
-            return (_with_values(*each) for each in found)
-
-        def codes() -> np.ndarray:
-            found = [words[words[:, CHANNEL] == LOG, VALUE]]
-            for number in set(words[:, CHANNEL].tolist()) - {LOG}:
-                if type_ := channels.by_number[number][1]:
-                    values = type_.received(words[:, VALUE:], words[:, CHANNEL] == number, objects)
-                    found.append(type_.string_codes(values, strings))
-            return np.unique(np.concatenate(found))
-
-        strings.holders[read] = codes
+        used = {n: each for n, each in effects.present().items() if each.verb == "log"}
+        read = _Logged(self.tick, words, objects, used, kinds, strings)
         self._add(len(heads), words.nbytes + 100 * len(objects), read)
+
+    def copy_from(self, other: EventLog, strings: Vocabulary | None) -> None:
+        """With `strings` that have the same codes, nothing here keeps the other's world alive."""
+
+        def own(batch: Batch) -> Batch:
+            if strings is None or not isinstance(read := batch.read, _Logged):
+                return batch
+            made = Batch(batch.tick, batch.length, batch.weight, read.among(strings))
+            if "line" in vars(batch):
+                made.line = batch.line
+            return made
+
+        self.replace(map(own, other.batches), map(own, other.unreported))
+
+
+@dataclass(eq=False)
+class _Logged:
+    """Reads the events that agents logged in one phase, from their effects."""
+
+    tick: int
+    words: np.ndarray
+    objects: list[Any]
+    channels: dict[int, Channel]
+    kinds: list[str]
+    strings: Vocabulary
+
+    def __post_init__(self) -> None:
+        codes = partial(_codes_in, self.words, self.objects, self.channels, self.strings)
+        self.strings.holders[self] = codes
+
+    def among(self, strings: Vocabulary) -> _Logged:
+        return _Logged(self.tick, self.words, self.objects, self.channels, self.kinds, strings)
+
+    @cached_property
+    def _firsts(self) -> np.ndarray:
+        return np.append(np.flatnonzero(self.words[:, CHANNEL] == LOG), len(self.words))
+
+    def __call__(self, start: int, stop: int) -> Iterator[Event]:
+        some, objects = self.words[self._firsts[start] : self._firsts[stop]], self.objects
+        meanings = types.Meanings(self.strings, lambda id_: id_ if id_ >= 0 else None)
+        found: list[tuple[Event, Event]] = []
+        data: dict[types.FieldType, Any] = {}  # every effect's value, as if of that type
+        for i, row in enumerate(some.tolist()):
+            if row[CHANNEL] == LOG:
+                head = {"tick": self.tick, "event": self.strings[row[VALUE]], "id": row[WRITER]}
+                found.append((head | {"kind": self.kinds[row[TARGET]]}, {}))
+                continue
+            _, type_, name = self.channels[row[CHANNEL]]
+            if type_ and type_ not in data:
+                data[type_] = type_.received(some[:, VALUE:], ..., objects).ravel().data
+            value = type_.read(data[type_], i, meanings) if type_ else thaw(objects[row[VALUE]])
+            found[-1][1][name] = value
+        return (_with_values(*each) for each in found)
+
+
+def _codes_in(
+    words: np.ndarray, objects: list[Any], channels: dict[int, Channel], strings: Vocabulary
+) -> np.ndarray:
+    found = [words[words[:, CHANNEL] == LOG, VALUE]]
+    for number, (_, type_, _) in channels.items():
+        if type_:
+            values = type_.received(words[:, VALUE:], words[:, CHANNEL] == number, objects)
+            found.append(type_.string_codes(values, strings))
+    return np.unique(np.concatenate(found))
 
 
 def _of_births(tick: int, kind: str, ids: np.ndarray, parents: np.ndarray | None) -> Batch:

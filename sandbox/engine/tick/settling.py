@@ -106,7 +106,7 @@ def _run(runner: Runner, some: Steps) -> None:
 
 
 def report(state: State, effects: Effects) -> None:
-    state.events.from_agents(effects, state.channels, list(state.kinds), state.strings)
+    state.events.from_agents(effects, list(state.kinds), state.strings)
     if (stops := effects.on(STOP)) is not None and state.stopped is None:
         state.undo_log.set(state, "stopped", state.strings[effects.words[stops[0], VALUE]])
     if (lines := lines_in(effects, state.roster)) is not None:

@@ -131,6 +131,17 @@ def test_neither_a_fork_nor_a_trace_spoils_the_files_that_the_world_writes():
     assert "log in bug cannot be copied" in world.notices[-1]
 
 
+def test_a_fork_has_the_events_so_far_and_does_not_keep_its_world_alive():
+    world = world_with("def act(me, world): me.log('met', who=f'bug {me.id}', n=[1])", count=2)
+    world.step(3)
+    fork, events, engine = world.fork(), list(world.events), weakref.ref(engine_of(world))
+    del world
+    gc.collect()
+    assert engine() is None
+    engine_of(fork).state.free_strings()
+    assert list(fork.events) == events and events[-1]["who"] == "bug 1"
+
+
 def test_a_world_is_not_forked_in_the_middle_of_a_tick():
     world = world_with("def update(world): world.fork()")
     with pytest.raises((BehaviourError, InputError), match="between ticks"):
