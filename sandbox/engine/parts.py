@@ -82,6 +82,11 @@ class Parts:
         for each in self.family():
             each.runner.background = on
 
+    def spare_a_core_up_to(self, seconds: float) -> None:
+        """Of work for one thread. Beyond that, even a world in the `background` has every core."""
+        for each in self.family():
+            each.runner.threads.spare_up_to = seconds
+
     @property
     def outermost(self) -> Self:
         return self.parent[0].outermost if self.parent else self

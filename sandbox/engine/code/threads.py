@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,13 +28,14 @@ class Threads:
     def __init__(self, state: State, wanted: int | None) -> None:
         self.state, self.wanted = state, wanted  # None is as many as pay
         self.spare_cores = 0
+        self.spare_up_to = math.inf  # seconds of work; more than that has every core
         self.team = Team(1, spins=False)
 
     def size_for(self, count: int, seconds_each: float) -> int:
         """How many are to share that many rows. They are ready afterwards."""
-        size = self.wanted or min(
-            CORES - self.spare_cores, int(count * seconds_each / WORTH_A_THREAD)
-        )
+        work = count * seconds_each
+        cores = CORES - self.spare_cores * (work <= self.spare_up_to)
+        size = self.wanted or min(cores, int(work / WORTH_A_THREAD))
         size, state = min(size, count // FEWEST_ROWS), self.state
         if size <= 1:
             return 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -30,6 +31,7 @@ from sandbox.process.crash_log import CrashLog, Doing
 from sandbox.process.printing import Printer, clipped
 
 EMPTY_SIZE = [64, 32]
+SIDES_SHARE = 0.2  # of the time between ticks, that each side of a split may take on its own
 
 
 class Player:
@@ -182,6 +184,7 @@ class Player:
         """Finish one tick. Returns False, with the world paused, if that cannot be done."""
         before = self.engine, self.engine.tick
         self.recording.note_rate()
+        self._share_cores()
         with self._ticking():
             if self._phases:
                 while self._next_phase():
@@ -196,6 +199,12 @@ class Player:
         self.sounds.ticked(self.engine, due)
         self.has_sounded |= bool(self.engine.last_report.sounds)
         return not self._pauses()
+
+    def _share_cores(self) -> None:
+        """The view has one to itself, unless both sides of a split need it to keep their rate."""
+        seconds = SIDES_SHARE / self.world.rate if self.split else 0
+        for engine in (self.engine, *([self.split.engine] if self.split else [])):
+            engine.spare_a_core_up_to(seconds or math.inf)
 
     def _pauses(self) -> bool:
         if condition := self.pause_condition:
