@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 
 import forking
 import pytest
@@ -13,6 +14,8 @@ from sandbox.live.messages import Launch
 
 # In each process that the tests start, numpy's idle threads would spin for a while.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A shell starts a background job with Ctrl-C ignored, and tests of it would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 gc.set_threshold(20_000)
 if not os.environ.get("FRESH_PROCESSES"):
     forking.install()
