@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from textual.app import SystemCommand
 from textual.screen import Screen
+from textual.worker import WorkerFailed
 
 from sandbox.live.client.session import Session
 from sandbox.live.messages import News
@@ -76,6 +77,8 @@ class SandboxApp(OrderedApp):
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual closes the app after any exception that gets this far. `run` opens another."""
+        if isinstance(error, WorkerFailed) and not self.is_running:
+            return  # its widgets have gone, since the app is closing
         self.fault = self.fault or error
         super()._handle_exception(error)
         self._exit_renderables.clear()  # its traceback, with every local variable

@@ -1,9 +1,11 @@
 """Input that arrives in one burst, as over a slow line, does what it would do key by key."""
 
+import asyncio
+import contextlib
 from pathlib import Path
 
 from textual import events
-from tui.driving import WALKER, in_a_loop, viewing
+from tui.driving import FIELD, WALKER, in_a_loop, viewing, write
 
 
 def burst(view, *keys):
@@ -42,3 +44,17 @@ async def test_the_mouse_does_not_overtake_the_choice_of_a_brush():
             view.app.post_message(kind(None, *view.over(1, 3), 0, 0, 1, False, False, False))
         burst(view, "b", "up", "enter")
         await view.becomes("world.count('rock'), bool(world.wall[1, 2])", (2, True))
+
+
+@in_a_loop
+async def test_work_that_outlasts_the_screen_is_no_fault():
+    async def until_the_editor_has_gone(box):
+        while box.is_attached:
+            with contextlib.suppress(asyncio.CancelledError):
+                await asyncio.sleep(0)
+        return box.screen
+
+    write({"behaviours/walker.py": WALKER, "worlds/field.toml": FIELD})
+    async with viewing() as view:
+        view.app.before_more_input(until_the_editor_has_gone(view.live.editor))
+    assert view.app.fault is None
