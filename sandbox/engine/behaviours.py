@@ -119,14 +119,17 @@ class Behaviours:
                 objects = {k: v for k, v in role.objects.items() if k in kept}
                 self._undo_log.set(role, "objects", objects)
 
+    def _source_of(self, role: Role, past: PastVersion) -> Source:
+        folders = [*([Path(role.file).parent] if role.file else []), *self.folders]
+        return past.source(role.file_for(past.text), folders, role.seen)
+
     def _step(self, role: Role, target: PastVersion) -> None:
         """To the version of its own that is like the target; or to that, as a new one."""
         self._edits.borrowed.collect()
         running = self._as_past(role)
         line = role.history.lined_up(running)
         own = target if target in line else next(filter(target.is_like, reversed(line)), None)
-        folders = [*([Path(role.file).parent] if role.file else []), *self.folders]
-        source = target.source(role.file_for(target.text), folders, role.seen)
+        source = self._source_of(role, target)
         source.objects = role.objects.get(own.number, {}) if own else {}
         # A module that only this version imports has not been saved, though it may differ.
         texts = SavedTexts({})
@@ -155,10 +158,7 @@ class Behaviours:
             return
         self._undo_log.set(role, "file", like.file)
         self._undo_log.set(role, "seen", dict(like.seen))
-        folders = [*([Path(role.file).parent] if role.file else []), *self.folders]
-        source = PastVersion.of(version).source(
-            role.file_for(version.source.text), folders, like.seen
-        )
+        source = self._source_of(role, PastVersion.of(version))
         source.objects = version.source.objects
         self.use_source(role, source)
 
